@@ -1,0 +1,32 @@
+//! Sunda's intermediate representation: SSA in which every value has a stamp, every check is a guard, and every
+//! guard can say, by a frame state, where the JVM should carry on.
+//!
+//! A [`Function`] is one kernel. Its only outermost loop, the *element loop*, counts from 0 to argument 0, and its
+//! body is the work of one element. The crate knows neither the JVM nor any device.
+#![forbid(unsafe_code)]
+
+mod cfg;
+mod counted;
+pub mod eval;
+mod fold;
+mod function;
+mod infer;
+pub mod interpret;
+mod layout;
+mod loops;
+mod op;
+mod stamp;
+mod state;
+pub mod text;
+mod verify;
+
+pub use cfg::{Cfg, Homes};
+pub use counted::Counted;
+pub use fold::Folded;
+pub use function::{Block, BlockData, Function, Inst, Output, Stage, Terminator, Value};
+pub use layout::{ClassWord, Layout, LoadCheck, NarrowRefs};
+pub use loops::{Loop, LoopData, Loops};
+pub use op::{Access, BinaryOp, Cause, Condition, Guard, MathFn, Op, Place, UnaryOp};
+pub use stamp::{ClassId, JavaType, Kind, Stamp};
+pub use state::{FrameState, MethodId, Scope, Slot, State, VirtualObject};
+pub use verify::{VerifyError, verify};

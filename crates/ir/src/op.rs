@@ -1,0 +1,299 @@
+//! The operations. Arithmetic follows Java, and is total: nothing but a guard can fail.
+
+use crate::{JavaType, Kind, Stamp, State};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumIter, EnumString, FromRepr, IntoEnumIterator};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, EnumIter)]
+#[strum(serialize_all = "snake_case")]
+pub enum UnaryOp {
+    Neg,
+    Not,
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Rint,
+    BitCount,
+    LeadingZeros,
+    TrailingZeros,
+    ReverseBytes,
+    Reverse,
+}
+
+/// Both operands have the result's kind. Shift counts are masked. Integer division by zero gives 0, and so does the
+/// remainder; a guard in front keeps the program from seeing that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, EnumIter)]
+#[strum(serialize_all = "snake_case")]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    /// Integers only; floats use [`MathFn::Remainder`].
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Ushr,
+    Min,
+    Max,
+    MulHigh,
+}
+
+impl BinaryOp {
+    /// The value that changes nothing, for the operations that are exactly associative and commutative on integers.
+    pub fn identity(self, kind: Kind) -> Option<u64> {
+        let (least, most) = Stamp::any(kind).range()?;
+        match self {
+            BinaryOp::Add | BinaryOp::Or | BinaryOp::Xor => Some(0),
+            BinaryOp::Mul => Some(1),
+            BinaryOp::And => Some(kind.normalize(u64::MAX)),
+            BinaryOp::Min => Some(most as u64),
+            BinaryOp::Max => Some(least as u64),
+            _ => None,
+        }
+    }
+}
+
+/// A comparison. On floats, each is false if an operand is NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, EnumIter)]
+#[strum(serialize_all = "snake_case")]
+pub enum Condition {
+    Eq,
+    Lt,
+    Le,
+    /// Unsigned less-than, for integers.
+    Below,
+}
+
+/// A function on doubles whose bits are those of the running VM's own routine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, EnumIter, FromRepr)]
+#[strum(serialize_all = "snake_case")]
+#[repr(u8)]
+pub enum MathFn {
+    Exp,
+    Log,
+    Log10,
+    Sin,
+    Cos,
+    Tan,
+    Tanh,
+    Cbrt,
+    Pow,
+    /// Java's `%`.
+    Remainder,
+    StrictLog,
+    StrictLog10,
+    StrictLog1p,
+    StrictExpm1,
+    StrictSin,
+    StrictCos,
+    StrictTan,
+    StrictAsin,
+    StrictAcos,
+    StrictAtan,
+    StrictSinh,
+    StrictCosh,
+    StrictTanh,
+    StrictAtan2,
+    StrictIeeeRemainder,
+}
+
+impl MathFn {
+    /// The class and the name of the method that it computes.
+    pub fn method(self) -> Option<(&'static str, String)> {
+        let name = self.to_string();
+        match name.strip_prefix("strict_") {
+            None if self == MathFn::Remainder => None,
+            None => Some(("java/lang/Math", name)),
+            Some("ieee_remainder") => Some(("java/lang/StrictMath", "IEEEremainder".into())),
+            Some(name) => Some(("java/lang/StrictMath", name.into())),
+        }
+    }
+
+    pub fn of_method(class: &str, name: &str) -> Option<MathFn> {
+        MathFn::iter().find(|function| function.method().is_some_and(|method| (method.0, &*method.1) == (class, name)))
+    }
+
+    pub fn arity(self) -> usize {
+        match self {
+            MathFn::Pow | MathFn::Remainder | MathFn::StrictAtan2 | MathFn::StrictIeeeRemainder => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// Where in an object a load or store goes. Accesses to different places never touch the same memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Place {
+    /// An instance field, or a static field in its class's mirror. `id` tells apart fields at the same offset.
+    Field { id: u32, offset: u32, ty: JavaType },
+    /// An element of an array; the index is an operand. Arrays of booleans count as arrays of bytes.
+    Element(JavaType),
+}
+
+impl Place {
+    /// See [`Access::alias`].
+    pub fn alias(self) -> u32 {
+        match self {
+            Place::Element(ty) => 1 + ty as u32,
+            Place::Field { id, .. } => 16 + id,
+        }
+    }
+
+    pub fn ty(self) -> JavaType {
+        match self {
+            Place::Field { ty, .. } | Place::Element(ty) => ty,
+        }
+    }
+}
+
+/// A lowered access, at `object + offset + index * stamp.size_in_bytes()`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Access {
+    pub offset: u32,
+    /// The value as it lies in memory. Reading a compressed reference gives the full one.
+    pub stamp: Stamp,
+    /// Accesses with different numbers never touch the same memory. Number 0 is never written.
+    pub alias: u32,
+}
+
+/// Why a guard is there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, FromRepr)]
+#[strum(serialize_all = "snake_case")]
+#[repr(u8)]
+pub enum Cause {
+    Null,
+    Bounds,
+    Zero,
+    /// The object has a class that the kernel was not compiled for.
+    Class,
+    /// A class had not been loaded or initialized when the kernel was compiled.
+    Unlinked,
+    /// The path throws.
+    Throw,
+    /// The path does something that no kernel can.
+    Unsupported,
+    /// Two elements may store to the same place.
+    Alias,
+    /// A test asked for it.
+    Forced,
+}
+
+impl Cause {
+    /// Whether a failure means that Java throws an exception.
+    pub fn throws(self) -> bool {
+        matches!(self, Cause::Null | Cause::Bounds | Cause::Zero | Cause::Throw)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Guard {
+    pub cause: Cause,
+    /// The front end's number for the bytecode that the guard came from.
+    pub site: u32,
+    /// Where the JVM carries on. A guard in front of the element loop has none: it declines the whole range.
+    pub state: Option<State>,
+    /// The loops that the guard has been moved out of. It may then fail although the bytecode would not.
+    pub hoists: u8,
+    pub max_hoists: u8,
+}
+
+impl Guard {
+    /// The site of a guard that no bytecode asked for.
+    pub const NO_SITE: u32 = u32::MAX;
+
+    pub fn new(cause: Cause, site: u32, state: Option<State>) -> Guard {
+        Guard { cause, site, state, hoists: 0, max_hoists: u8::MAX }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Op {
+    /// Bits in the form of [`Kind::normalize`]. Constants belong to no block.
+    Const(u64),
+    /// An argument of the kernel. Arguments belong to no block.
+    Arg(u32),
+    /// A parameter of a block.
+    Param,
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    Compare(Condition),
+    /// `(condition, if_true, if_false)`.
+    Select,
+    /// `a * b + c`, rounded once.
+    Fma,
+    /// Java's cast to this kind.
+    Convert(Kind),
+    /// The same bits in another kind.
+    Bitcast(Kind),
+    Math(MathFn),
+    /// `(value, guard or anchor)`: the value with a better stamp. Loads take refined operands, so moving a load
+    /// only where its operands are defined keeps it behind its checks.
+    Refine,
+    /// A point that nothing moves from, for a `Refine` that a branch justifies.
+    Anchor,
+    /// `(condition)`: the element gives up unless the condition holds.
+    Guard(Guard),
+    /// `(array)`.
+    Length,
+    /// `(object)`.
+    ClassOf,
+    /// `(object, index?)`.
+    Load(Place),
+    /// `(object, index?, value)`.
+    Store(Place),
+    /// `(object, index?)`, once lowered.
+    Read(Access),
+    /// `(object, index?, value)`, once lowered.
+    Write(Access),
+    /// `(value)`: hands the element's value to the last sink. It is the last thing that an element does.
+    Emit,
+    /// `(objects..., index?)`: true in a lane unless a lower lane that is here too has one of the same objects, and
+    /// the same index.
+    FirstAt,
+    /// False now and then, at random, to force deoptimizations.
+    Lucky,
+}
+
+impl Op {
+    /// Whether the result depends on the operands alone, and computing it anywhere is harmless.
+    pub fn is_arithmetic(self) -> bool {
+        matches!(
+            self,
+            Op::Unary(_)
+                | Op::Binary(_)
+                | Op::Compare(_)
+                | Op::Select
+                | Op::Fma
+                | Op::Convert(_)
+                | Op::Bitcast(_)
+                | Op::Math(_)
+        )
+    }
+
+    /// Whether running it twice would show.
+    pub fn has_effect(self) -> bool {
+        matches!(self, Op::Store(_) | Op::Write(_) | Op::Emit)
+    }
+
+    /// The alias number of the memory that it loads or stores.
+    pub fn alias(self) -> Option<u32> {
+        match self {
+            Op::Length | Op::ClassOf => Some(0),
+            Op::Load(place) | Op::Store(place) => Some(place.alias()),
+            Op::Read(access) | Op::Write(access) => Some(access.alias),
+            _ => None,
+        }
+    }
+
+    pub fn guard(self) -> Option<Guard> {
+        match self {
+            Op::Guard(guard) => Some(guard),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Frame states: the JVM's view of an element at one bytecode.
+
+use crate::{ClassId, Value};
+use cranelift_entity::entity_impl;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct State(u32);
+entity_impl!(State, "s");
+
+/// A method, by its index in the table that the VM keeps for one compilation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct MethodId(pub u32);
+
+/// A local variable, a stack slot or a field of a virtual object. A long or a double is followed by a dead slot in
+/// locals and on the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Slot {
+    Dead,
+    Value(Value),
+    /// An index into [`FrameState::objects`].
+    Object(u32),
+}
+
+/// One inlined method. The innermost has not yet run the bytecode at `bci`. The others are inside the call at
+/// `bci`, whose arguments are off their stacks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scope {
+    pub method: MethodId,
+    pub bci: u32,
+    pub locals: Vec<Slot>,
+    pub stack: Vec<Slot>,
+}
+
+/// An object that the kernel never allocated. Its fields are in the order in which the VM lists them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct VirtualObject {
+    pub class: ClassId,
+    pub fields: Vec<Slot>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FrameState {
+    /// Outermost first.
+    pub scopes: Vec<Scope>,
+    pub objects: Vec<VirtualObject>,
+}
+
+impl FrameState {
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+        let in_scopes = self.scopes.iter().flat_map(|scope| scope.locals.iter().chain(&scope.stack));
+        in_scopes.chain(self.objects.iter().flat_map(|object| &object.fields))
+    }
+
+    pub fn slots_mut(&mut self) -> impl Iterator<Item = &mut Slot> {
+        let in_scopes = self.scopes.iter_mut().flat_map(|scope| scope.locals.iter_mut().chain(&mut scope.stack));
+        in_scopes.chain(self.objects.iter_mut().flat_map(|object| &mut object.fields))
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.slots().filter_map(|slot| match slot {
+            Slot::Value(value) => Some(*value),
+            _ => None,
+        })
+    }
+
+    pub fn replace_values(&mut self, mut replace: impl FnMut(Value) -> Value) {
+        for slot in self.slots_mut() {
+            if let Slot::Value(value) = slot {
+                *value = replace(*value);
+            }
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! The IR as text, for tests and for reading. `docs/ir.md` gives the syntax.
+
+mod parse;
+mod print;
+
+pub use parse::{ParseError, parse};
