@@ -1,0 +1,44 @@
+//! A cursor over big-endian bytes.
+
+use crate::Error;
+
+pub(crate) struct Bytes<'a> {
+    all: &'a [u8],
+    pub position: usize,
+}
+
+impl<'a> Bytes<'a> {
+    pub fn new(all: &'a [u8]) -> Bytes<'a> {
+        Bytes { all, position: 0 }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.position == self.all.len()
+    }
+
+    pub fn take(&mut self, count: usize) -> Result<&'a [u8], Error> {
+        let taken = self.all.get(self.position..self.position + count).ok_or(Error::Cut)?;
+        self.position += count;
+        Ok(taken)
+    }
+
+    fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
+        self.take(N)?.try_into().map_err(|_| Error::Cut)
+    }
+
+    pub fn u8(&mut self) -> Result<u8, Error> {
+        self.array().map(u8::from_be_bytes)
+    }
+
+    pub fn u16(&mut self) -> Result<u16, Error> {
+        self.array().map(u16::from_be_bytes)
+    }
+
+    pub fn u32(&mut self) -> Result<u32, Error> {
+        self.array().map(u32::from_be_bytes)
+    }
+
+    pub fn u64(&mut self) -> Result<u64, Error> {
+        self.array().map(u64::from_be_bytes)
+    }
+}

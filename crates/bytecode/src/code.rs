@@ -1,0 +1,131 @@
+//! The body of a method, and which of its locals are live where.
+
+use crate::bytes::Bytes;
+use crate::{Error, Instruction};
+use fixedbitset::FixedBitSet;
+use std::sync::OnceLock;
+
+/// A row of the exception table. `catch_type` is 0 for `finally`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: u32,
+    pub end: u32,
+    pub target: u32,
+    pub catch_type: u16,
+}
+
+#[derive(Debug)]
+pub struct Code {
+    /// With their bytecode indexes, in order.
+    pub instructions: Vec<(u32, Instruction)>,
+    pub handlers: Vec<Handler>,
+    pub max_locals: u16,
+    /// For each bytecode index at which an instruction starts, its position in `instructions`.
+    positions: Vec<Option<u32>>,
+    live: OnceLock<Vec<FixedBitSet>>,
+}
+
+impl Code {
+    pub fn decode(bytecode: &[u8], max_locals: u16, handlers: Vec<Handler>) -> Result<Code, Error> {
+        let mut bytes = Bytes::new(bytecode);
+        let (mut instructions, mut positions) = (Vec::new(), vec![None; bytecode.len()]);
+        while !bytes.is_done() {
+            positions[bytes.position] = Some(instructions.len() as u32);
+            instructions.push((bytes.position as u32, Instruction::read(&mut bytes)?));
+        }
+        let jumps = instructions.iter().flat_map(|(_, instruction)| instruction.targets());
+        let mut targets = jumps.chain(handlers.iter().map(|handler| handler.target));
+        if let Some(bad) = targets.find(|&bci| positions.get(bci as usize).is_none_or(Option::is_none)) {
+            return Err(Error::Target(bad));
+        }
+        Ok(Code { instructions, handlers, max_locals, positions, live: OnceLock::new() })
+    }
+
+    /// The position in [`Code::instructions`] of the instruction that starts at `bci`.
+    pub fn position(&self, bci: u32) -> usize {
+        self.positions[bci as usize].expect("an instruction starts here") as usize
+    }
+
+    pub fn at(&self, bci: u32) -> &Instruction {
+        &self.instructions[self.position(bci)].1
+    }
+
+    /// The index of the instruction that follows the one at `bci`.
+    pub fn after(&self, bci: u32) -> u32 {
+        self.instructions[self.position(bci) + 1].0
+    }
+
+    /// Where control goes from `bci` without an exception: the jump targets, and then the next instruction.
+    pub fn successors(&self, bci: u32) -> Vec<u32> {
+        let mut successors = self.at(bci).targets();
+        successors.extend(self.at(bci).falls_through().then(|| self.after(bci)));
+        successors
+    }
+
+    pub fn handlers_at(&self, bci: u32) -> impl Iterator<Item = &Handler> {
+        self.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&bci))
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.instructions.iter().any(|(bci, instruction)| instruction.targets().iter().any(|target| target <= bci))
+    }
+
+    /// Whether a local may be read at or after `bci`, also by a handler, before it is written.
+    pub fn is_live(&self, bci: u32, local: usize) -> bool {
+        self.live.get_or_init(|| self.find_live_locals())[self.position(bci)].contains(local)
+    }
+
+    fn find_live_locals(&self) -> Vec<FixedBitSet> {
+        let none = FixedBitSet::with_capacity(self.max_locals.into());
+        let mut live = vec![none.clone(); self.instructions.len()];
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (position, (bci, instruction)) in self.instructions.iter().enumerate().rev() {
+                let mut here = none.clone();
+                self.successors(*bci).into_iter().for_each(|next| here.union_with(&live[self.position(next)]));
+                match *instruction {
+                    Instruction::Store(_, local) => here.remove(local.into()),
+                    Instruction::Load(_, local) | Instruction::Increment(local, _) => here.insert(local.into()),
+                    _ => {}
+                }
+                self.handlers_at(*bci).for_each(|handler| here.union_with(&live[self.position(handler.target)]));
+                changed |= here != live[position];
+                live[position] = here;
+            }
+        }
+        live
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use sunda_ir::Kind;
+
+    #[test]
+    fn a_handler_keeps_a_local_alive() {
+        // iload_0, iload_0, idiv, ireturn; and the handler: pop, iload_1, ireturn.
+        let bytecode = [26, 26, 108, 172, 87, 27, 172];
+        let guarded = Code::decode(&bytecode, 2, vec![Handler { start: 0, end: 3, target: 4, catch_type: 0 }]).unwrap();
+        assert!(guarded.is_live(2, 1) && !guarded.is_live(3, 1) && !guarded.is_live(2, 0));
+        assert!(!Code::decode(&bytecode, 2, vec![]).unwrap().is_live(2, 1));
+    }
+
+    #[test]
+    fn wide_forms_and_switches() {
+        let switch = [170, 0, 0, 0, 0, 22, 0, 0, 0, 4, 0, 0, 0, 5, 0, 0, 0, 22, 255, 255, 255, 250];
+        let code =
+            Code::decode(&[&[196, 132, 1, 0, 255, 254], &switch[..], &[139, 177]].concat(), 300, vec![]).unwrap();
+        assert_eq!(code.at(0), &Instruction::Increment(256, -2));
+        assert_eq!(code.at(6), &Instruction::Switch { cases: [(5, 0)].into(), default: 28 });
+        assert_eq!(code.at(28), &Instruction::Convert(Kind::F32, Kind::I32));
+        assert!(code.has_loops());
+    }
+
+    #[test]
+    fn bad_code_is_an_error() {
+        assert_eq!(Code::decode(&[168, 0, 3], 0, vec![]).err(), Some(Error::Opcode(168)));
+        assert_eq!(Code::decode(&[167, 0, 1], 0, vec![]).err(), Some(Error::Target(1)));
+        assert_eq!(Code::decode(&[17, 0], 0, vec![]).err(), Some(Error::Cut));
+    }
+}

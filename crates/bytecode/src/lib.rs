@@ -1,0 +1,32 @@
+//! Java bytecode, decoded once for both of its readers: the compiler's front end, and the interpreter that finishes
+//! elements which gave up. Input is what a JVM has already verified.
+#![forbid(unsafe_code)]
+
+mod bytes;
+mod code;
+mod descriptor;
+mod instruction;
+mod patch;
+mod pool;
+
+pub use code::{Code, Handler};
+pub use descriptor::{Signature, field_type};
+pub use instruction::{Instruction, Invoke, Test};
+pub use patch::{Redirect, redirect_calls};
+pub use pool::{Constant, ConstantPool, MemberRef};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("the class file is cut short")]
+    Cut,
+    #[error("constant {0} is missing or of the wrong kind")]
+    Constant(u16),
+    #[error("it uses opcode {0}, which Sunda does not read")]
+    Opcode(u8),
+    #[error("a jump leads to bytecode index {0}, where no instruction starts")]
+    Target(u32),
+    #[error("`{0}` is no descriptor")]
+    Descriptor(String),
+    #[error("`{method}` has {found} calls of `{callee}`, not one")]
+    Calls { method: String, callee: String, found: usize },
+}
