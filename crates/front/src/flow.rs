@@ -1,0 +1,193 @@
+//! The control flow of one method, reshaped so that parsing it once gives loops that optimize well.
+//!
+//! - **Entering in the middle.** To start inside a loop would make the loops around it irreducible. So the rest of
+//!   each one's current iteration is a copy of its own, which then jumps to the intact loop.
+//! - **Rotation.** A loop that starts with its test gets one copy of the test in front and one at the bottom. Its
+//!   preheader then runs only if its body will, so guards can move there.
+//!
+//! Handlers are left out.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+use sunda_bytecode::{Code, Instruction};
+
+/// The longest test that rotation copies, in instructions.
+const MAX_TEST: usize = 48;
+
+#[derive(Clone)]
+pub(crate) struct Node {
+    pub bci: u32,
+    /// Positions in [`Code::instructions`]. A node with none falls through.
+    pub body: Range<usize>,
+    /// In the order of [`Code::successors`].
+    pub successors: Vec<usize>,
+}
+
+pub(crate) struct Flow {
+    /// The entry is node 0, and has no predecessor.
+    pub nodes: Vec<Node>,
+    /// The reachable nodes in reverse post-order.
+    pub order: Vec<usize>,
+    /// For each loop header, the locals that its loop writes.
+    pub loops: FxHashMap<usize, FxHashSet<usize>>,
+    /// The nodes from which every path throws.
+    pub doomed: FxHashSet<usize>,
+}
+
+/// A natural loop: its header, and its nodes with the header among them.
+type NaturalLoop = (usize, FxHashSet<usize>);
+
+impl Flow {
+    /// Gives `None` if a loop has several entries.
+    pub fn new(code: &Code, entry: u32) -> Option<Flow> {
+        let mut nodes = basic_blocks(code, entry);
+        let start = nodes.iter().rposition(|node| node.bci == entry)?;
+        if entry != 0 {
+            nodes = peel(&nodes, start)?;
+        }
+        for (header, members) in natural_loops(&nodes)? {
+            rotate(code, &mut nodes, header, &members);
+        }
+        let writes = |members: FxHashSet<usize>| {
+            let instructions = members.into_iter().flat_map(|node| &code.instructions[nodes[node].body.clone()]);
+            let written = instructions.filter_map(|(_, instruction)| match *instruction {
+                Instruction::Store(_, local) | Instruction::Increment(local, _) => Some(usize::from(local)),
+                _ => None,
+            });
+            written.collect()
+        };
+        let loops = natural_loops(&nodes)?.into_iter().map(|(header, members)| (header, writes(members))).collect();
+        let order = reverse_post_order(&nodes);
+        let mut doomed = FxHashSet::default();
+        for &index in order.iter().rev() {
+            let node = &nodes[index];
+            let returns = matches!(node.last(code), Some(Instruction::Return(_)));
+            if !returns && node.successors.iter().all(|next| doomed.contains(next)) {
+                doomed.insert(index);
+            }
+        }
+        Some(Flow { nodes, order, loops, doomed })
+    }
+}
+
+impl Node {
+    fn empty(bci: u32, successor: usize) -> Node {
+        Node { bci, body: 0..0, successors: vec![successor] }
+    }
+
+    fn last<'a>(&self, code: &'a Code) -> Option<&'a Instruction> {
+        code.instructions[self.body.clone()].last().map(|(_, instruction)| instruction)
+    }
+}
+
+fn basic_blocks(code: &Code, entry: u32) -> Vec<Node> {
+    let mut starts = vec![0, code.position(entry), code.instructions.len()];
+    for (position, (_, instruction)) in code.instructions.iter().enumerate() {
+        let targets = instruction.targets();
+        if !targets.is_empty() || !instruction.falls_through() {
+            starts.push(position + 1);
+        }
+        starts.extend(targets.into_iter().map(|target| code.position(target)));
+    }
+    starts.sort_unstable();
+    starts.dedup();
+    let node_at = |bci| 1 + starts.partition_point(|&start| start < code.position(bci));
+    let blocks = starts.windows(2).map(|pair| Node {
+        bci: code.instructions[pair[0]].0,
+        body: pair[0]..pair[1],
+        successors: code.successors(code.instructions[pair[1] - 1].0).into_iter().map(node_at).collect(),
+    });
+    std::iter::once(Node::empty(0, 1)).chain(blocks).collect()
+}
+
+fn reverse_post_order(nodes: &[Node]) -> Vec<usize> {
+    let mut seen = vec![false; nodes.len()];
+    let (mut order, mut stack) = (Vec::new(), vec![(0, nodes[0].successors.iter())]);
+    while let Some((node, successors)) = stack.last_mut() {
+        match successors.next() {
+            Some(&next) if std::mem::replace(&mut seen[next], true) => {}
+            Some(&next) => stack.push((next, nodes[next].successors.iter())),
+            None => {
+                order.push(*node);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+/// Outer loops come first.
+fn natural_loops(nodes: &[Node]) -> Option<Vec<NaturalLoop>> {
+    let order = reverse_post_order(nodes);
+    let (mut position, mut preds) = (vec![0; nodes.len()], vec![Vec::new(); nodes.len()]);
+    for (index, &node) in order.iter().enumerate() {
+        position[node] = index;
+        nodes[node].successors.iter().for_each(|&next| preds[next].push(node));
+    }
+    let mut loops = Vec::new();
+    for &header in &order {
+        let mut work: Vec<usize> =
+            preds[header].iter().copied().filter(|&pred| position[pred] >= position[header]).collect();
+        if work.is_empty() {
+            continue;
+        }
+        let mut members = FxHashSet::from_iter([header]);
+        while let Some(node) = work.pop() {
+            if position[node] < position[header] {
+                return None;
+            }
+            if members.insert(node) {
+                work.extend(&preds[node]);
+            }
+        }
+        loops.push((header, members));
+    }
+    Some(loops)
+}
+
+/// The graph that starts at `start`. Copy `d` holds the `d`-th loop around `start` (from the outside, counting from
+/// 1) whole, and the rest of the iteration of the loop around that one.
+fn peel(nodes: &[Node], start: usize) -> Option<Vec<Node>> {
+    let mut around = natural_loops(nodes)?;
+    around.retain(|(_, members)| members.contains(&start));
+    let mut copies = vec![(0, 0)];
+    let mut indexes = FxHashMap::default();
+    let mut reach = |copies: &mut Vec<_>, node: usize, from_copy: usize| {
+        let depth = around.iter().filter(|(_, members)| members.contains(&node)).count();
+        let is_header = depth > 0 && around[depth - 1].0 == node;
+        let key = (node, from_copy.min(if is_header { depth } else { depth + 1 }));
+        *indexes.entry(key).or_insert_with(|| {
+            copies.push(key);
+            copies.len() - 1
+        })
+    };
+    let mut peeled = vec![Node::empty(nodes[start].bci, reach(&mut copies, start, usize::MAX))];
+    while let Some(&(node, copy)) = copies.get(peeled.len()) {
+        let successors = nodes[node].successors.iter().map(|&next| reach(&mut copies, next, copy)).collect();
+        peeled.push(Node { successors, ..nodes[node].clone() });
+    }
+    Some(peeled)
+}
+
+fn rotate(code: &Code, nodes: &mut Vec<Node>, header: usize, members: &FxHashSet<usize>) {
+    let test = &nodes[header];
+    if !matches!(test.last(code), Some(Instruction::If(..))) || test.body.len() > MAX_TEST {
+        return;
+    }
+    // Nodes that earlier rotations added belong to outer loops, so they count as outside.
+    let stays = match test.successors[..] {
+        [taken, other] if members.contains(&taken) != members.contains(&other) => usize::from(members.contains(&other)),
+        _ => return,
+    };
+    let body = test.successors[stays];
+    if body == header {
+        return;
+    }
+    let (new_header, bottom) = (nodes.len(), nodes.len() + 1);
+    nodes[header].successors[stays] = new_header;
+    nodes.extend([Node::empty(nodes[body].bci, body), nodes[header].clone()]);
+    for &member in members {
+        nodes[member].successors.iter_mut().filter(|next| **next == header).for_each(|next| *next = bottom);
+    }
+}

@@ -1,0 +1,101 @@
+//! What the front end asks of a VM. No question loads or initializes a class.
+
+use std::sync::Arc;
+use sunda_bytecode::{Code, ConstantPool, Invoke};
+use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
+
+/// A live object that a value may be, from which to guess classes. A guess is always guarded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sample(pub u32);
+
+#[derive(Clone, Debug)]
+pub struct ClassInfo {
+    /// In the internal form, such as `java/lang/Math`.
+    pub name: Arc<str>,
+    /// Whether it can have no subtypes.
+    pub is_leaf: bool,
+    pub is_initialized: bool,
+    pub is_jdk: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct MethodInfo {
+    pub holder: ClassId,
+    pub name: Arc<str>,
+    pub descriptor: Arc<str>,
+    /// Whether every call of it reaches it, whatever the receiver's class.
+    pub is_final: bool,
+    pub pool: Arc<ConstantPool>,
+    /// Its body, or why that may not be inlined, as in "it is native".
+    pub code: Result<Arc<Code>, Arc<str>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FieldInfo {
+    pub holder: ClassId,
+    /// The same for every way of naming the field.
+    pub id: u32,
+    pub offset: u32,
+    pub ty: JavaType,
+    pub is_final: bool,
+    pub is_volatile: bool,
+}
+
+impl FieldInfo {
+    pub fn place(self) -> Place {
+        Place::Field { id: self.id, offset: self.offset, ty: self.ty }
+    }
+}
+
+/// What a static field holds now.
+#[derive(Clone, Copy, Debug)]
+pub enum StaticValue {
+    /// A primitive's bits, or 0 for null.
+    Bits(u64),
+    Object(Sample),
+}
+
+/// The objects that elements have brought to one bytecode after giving up.
+#[derive(Clone, Debug, Default)]
+pub struct Seen {
+    pub classes: Vec<ClassId>,
+    pub null: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MathSupport {
+    /// A kernel can call the routine that the VM itself uses.
+    Routine,
+    /// The VM has no routine of its own, so the method's bytecode is the truth.
+    Bytecode,
+    Unknown,
+}
+
+/// The `resolve` methods take an index into the constant pool of `from`. They give `None` if a class is not loaded
+/// yet or linking would fail.
+pub trait Vm {
+    fn class(&mut self, class: ClassId) -> ClassInfo;
+    fn method(&mut self, method: MethodId) -> MethodInfo;
+    fn resolve_class(&mut self, from: MethodId, index: u16) -> Option<ClassId>;
+    fn resolve_field(&mut self, from: MethodId, index: u16, is_static: bool) -> Option<FieldInfo>;
+    fn resolve_method(&mut self, from: MethodId, index: u16, invoke: Invoke) -> Option<MethodId>;
+    /// The method that a virtual or interface call of `method` reaches on an instance of `class`.
+    fn select(&mut self, class: ClassId, method: MethodId) -> Option<MethodId>;
+    fn is_subtype(&mut self, class: ClassId, of: ClassId) -> bool;
+    /// All instance fields, inherited ones too; or `None` if the VM must see each instance, as with a finalizer.
+    fn virtual_fields(&mut self, class: ClassId) -> Option<Vec<FieldInfo>>;
+    fn boolean_array(&mut self) -> ClassId;
+    /// Only for a field of an initialized class.
+    fn static_value(&mut self, field: FieldInfo) -> StaticValue;
+    fn math(&mut self, function: MathFn) -> MathSupport;
+
+    fn sample_class(&mut self, sample: Sample) -> ClassId;
+    /// `None` unless the sample is an array.
+    fn sample_length(&mut self, sample: Sample) -> Option<u32>;
+    /// What a reference field holds, or some elements of an array of references, with `None` for null. A sample
+    /// that has no such place gives nothing.
+    fn sample_load(&mut self, sample: Sample, place: Place) -> Vec<Option<Sample>>;
+    fn seen(&mut self, method: MethodId, bci: u32) -> Seen;
+    /// How many loops a guard of this bytecode may be moved out of, as earlier failures have taught.
+    fn max_hoists(&mut self, method: MethodId, bci: u32) -> u8;
+}
