@@ -1,0 +1,128 @@
+//! Keeps lanes from losing each other's updates. Takes the lowered stage.
+//!
+//! One thread loses none of its own `counts[k]++`, so its lanes may lose none. Where an element may both load and
+//! store a location, the first of these that works is used:
+//!
+//! 1. Its stores lie apart from every other element's, by their stride.
+//! 2. The objects are the same for all elements, and a guard shows that those stored to are not those loaded from.
+//! 3. The accesses go into an [exclusive region](region), which lanes that store to the same place take in turns.
+//!
+//! An element that only reads what another one writes races under threads too, and needs nothing.
+
+mod region;
+mod stride;
+
+use crate::bounds::At;
+use std::collections::BTreeMap;
+use sunda_ir::{BinaryOp, Cause, Cfg, Condition, Function, Guard, Homes, Loop, Loops, Op, Stamp, UnaryOp, Value};
+
+/// The most pairs of objects that are compared in front of a kernel, for one kind of place.
+const MAX_PAIRS: usize = 256;
+
+struct Analysis {
+    cfg: Cfg,
+    loops: Loops,
+    homes: Homes,
+    elements: Loop,
+}
+
+impl Analysis {
+    fn new(func: &Function) -> Analysis {
+        let cfg = Cfg::new(func);
+        let (loops, homes) = (Loops::new(&cfg), cfg.homes(func));
+        Analysis { elements: loops.element_loop(), cfg, loops, homes }
+    }
+
+    fn is_invariant(&self, value: Value) -> bool {
+        self.loops.is_invariant(self.elements, &self.homes, value)
+    }
+
+    fn in_front<'a>(&self, func: &'a mut Function) -> At<'a> {
+        At(func, self.loops[self.elements].preheader)
+    }
+}
+
+/// With `may_alias`, no guard is added.
+pub(crate) fn separate_lanes(func: &mut Function, may_alias: bool) {
+    let analysis = Analysis::new(func);
+    let mut by_alias: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
+    for &inst in analysis.loops[analysis.elements].blocks.iter().flat_map(|&block| &func[block].insts) {
+        func[inst].op.alias().into_iter().for_each(|alias| by_alias.entry(alias).or_default().push(inst));
+    }
+    let mut unproven = Vec::new();
+    for accesses in by_alias.into_values() {
+        if is_safe(func, &analysis, &accesses, false) {
+            continue;
+        }
+        let groups = if may_alias { None } else { split_by_object(func, &analysis, &accesses) };
+        unproven.extend(
+            groups.unwrap_or(vec![accesses]).into_iter().filter(|group| !is_safe(func, &analysis, group, !may_alias)),
+        );
+    }
+    for accesses in unproven {
+        for region in updates(func, &Analysis::new(func), &accesses).unwrap_or(vec![accesses]) {
+            region::make_exclusive(func, &region);
+        }
+    }
+}
+
+fn is_store(func: &Function, access: Value) -> bool {
+    func[access].op.has_effect()
+}
+
+/// The object and the index, if any.
+fn address(func: &Function, access: Value) -> &[Value] {
+    let args = &func[access].args;
+    &args[..args.len() - usize::from(is_store(func, access))]
+}
+
+fn is_safe(func: &mut Function, analysis: &Analysis, accesses: &[Value], may_guard: bool) -> bool {
+    let stores: Vec<Value> = accesses.iter().copied().filter(|&access| is_store(func, access)).collect();
+    if stores.is_empty() || stores.len() == accesses.len() {
+        return true;
+    }
+    let indexes: Option<Vec<Value>> = stores.iter().map(|&store| address(func, store).get(1).copied()).collect();
+    let Some(apart) = indexes.and_then(|indexes| stride::lie_apart(func, analysis, &indexes)) else { return false };
+    match func.as_constant(apart) {
+        Some(bits) => bits != 0,
+        None => may_guard.then(|| guard(func, analysis, apart)).is_some(),
+    }
+}
+
+fn guard(func: &mut Function, analysis: &Analysis, condition: Value) {
+    let At(func, block) = analysis.in_front(func);
+    func.append(block, Op::Guard(Guard::new(Cause::Alias, Guard::NO_SITE, None)), &[condition], Stamp::Void);
+}
+
+/// The accesses to each object, behind a guard that each object stored to is none of the others.
+fn split_by_object(func: &mut Function, analysis: &Analysis, accesses: &[Value]) -> Option<Vec<Vec<Value>>> {
+    let mut by_object: BTreeMap<Value, Vec<Value>> = BTreeMap::new();
+    accesses.iter().for_each(|&access| by_object.entry(func[access].args[0]).or_default().push(access));
+    let stored = by_object.iter().filter(|(_, group)| group.iter().any(|&access| is_store(func, access)));
+    let pairs: Vec<_> =
+        stored.flat_map(|(&a, _)| by_object.keys().filter(move |&&b| a != b).map(move |&b| (a, b))).collect();
+    if pairs.len() > MAX_PAIRS || !by_object.keys().all(|&object| analysis.is_invariant(object)) {
+        return None;
+    }
+    let mut at = analysis.in_front(func);
+    let any_same = pairs.into_iter().fold(at.0.boolean(false), |any, (a, b)| {
+        let same = at.compare(Condition::Eq, a, b);
+        at.binary(BinaryOp::Or, any, same)
+    });
+    let distinct = at.0.build(at.1, Op::Unary(UnaryOp::Not), &[any_same]);
+    guard(func, analysis, distinct);
+    Some(by_object.into_values().collect())
+}
+
+/// The accesses in pairs, if all are a load and then, in the same block, a store to the same address. Each such
+/// update can be exclusive by itself.
+fn updates(func: &Function, analysis: &Analysis, accesses: &[Value]) -> Option<Vec<Vec<Value>>> {
+    let is_update = |pair: &[Value]| match *pair {
+        [load, store] => {
+            let together = analysis.homes[load] == analysis.homes[store] && address(func, load) == address(func, store);
+            together && !is_store(func, load) && is_store(func, store)
+        }
+        _ => false,
+    };
+    accesses.chunks(2).map(|pair| is_update(pair).then(|| pair.to_vec())).collect()
+}

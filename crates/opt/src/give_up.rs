@@ -1,0 +1,86 @@
+//! Paths that give up. Such a path ends in a guard that always fails and a jump to the end of the element, so that
+//! every block lies inside the element loop. Where it can, the branch that leads there becomes a guard.
+
+use cranelift_entity::SecondaryMap;
+use sunda_ir::{Block, Cause, Cfg, Function, Guard, Op, Stamp, Terminator, UnaryOp, Value};
+
+/// Ends each path at its first guard that always fails, and leaves endless loops to the JVM.
+pub(crate) fn cut_paths(func: &mut Function) -> bool {
+    let Some(end) = func.element_end() else { return false };
+    let mut changed = cut_endless_loops(func, end);
+    let to_end = Terminator::Jump(end, Vec::new());
+    for block in Cfg::new(func).order {
+        let in_element = |inst: Value| func[inst].op.guard().is_some_and(|guard| guard.state.is_some());
+        let Some(last) = func[block].insts.iter().position(|&inst| func.gives_up(inst) && in_element(inst)) else {
+            continue;
+        };
+        // Work since the last effect is wasted, and the first guard in it has a state from before that work. The
+        // interpreter does not step into calls, though, so it needs the later state to see a class or reach a loop.
+        let insts = &func[block].insts[..=last];
+        let unseen = insts.iter().rposition(|&inst| func[inst].op.has_effect()).map_or(0, |effect| effect + 1);
+        let is_exact =
+            func[insts[last]].op.guard().is_some_and(|guard| matches!(guard.cause, Cause::Class | Cause::Unsupported));
+        let first = (unseen..last).find(|&index| !is_exact && func[insts[index]].op.guard().is_some()).unwrap_or(last);
+        let (guard, earliest) = (insts[last], func[insts[first]].op.guard().and_then(|guard| guard.state));
+        changed |= first + 1 != func[block].insts.len() || func[block].end != to_end;
+        if let Op::Guard(guard) = &mut func[guard].op {
+            guard.state = earliest;
+        }
+        func[block].insts.splice(first.., [guard]);
+        func[block].end = to_end.clone();
+    }
+    changed
+}
+
+fn cut_endless_loops(func: &mut Function, end: Block) -> bool {
+    let cfg = Cfg::new(func);
+    let mut reaches_end = SecondaryMap::<Block, bool>::new();
+    let mut work = vec![end];
+    while let Some(block) = work.pop() {
+        if !std::mem::replace(&mut reaches_end[block], true) {
+            work.extend(&cfg.preds[block]);
+        }
+    }
+    let mut changed = false;
+    for &header in cfg.order.iter().filter(|&&block| !reaches_end[block]) {
+        if let (Some(state), Some(preheader)) = (func[header].entry_state, cfg.idom(header)) {
+            let never = func.boolean(false);
+            func.append(
+                preheader,
+                Op::Guard(Guard::new(Cause::Unsupported, Guard::NO_SITE, Some(state))),
+                &[never],
+                Stamp::Void,
+            );
+            changed = true;
+        }
+    }
+    changed
+}
+
+pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
+    let mut changed = false;
+    for block in Cfg::new(func).order {
+        let Terminator::Branch(condition, targets) = func[block].end else { continue };
+        let Some(side) = targets.iter().position(|&target| only_gives_up(func, target)) else { continue };
+        let stays = if side == 0 { func.build(block, Op::Unary(UnaryOp::Not), &[condition]) } else { condition };
+        let moved = std::mem::take(&mut func[targets[side]]).insts;
+        func[moved[moved.len() - 1]].args[0] = stays;
+        func[block].insts.extend(moved);
+        func[block].end = Terminator::Jump(targets[1 - side], Vec::new());
+        changed = true;
+    }
+    changed
+}
+
+/// Whether the block does nothing but compute a frame state, in a way that is cheap and safe before its branch.
+fn only_gives_up(func: &Function, block: Block) -> bool {
+    let harmless = |op: Op| match op {
+        Op::Math(_) => false,
+        Op::Refine | Op::Length | Op::Load(_) => true,
+        op => op.is_arithmetic(),
+    };
+    func[block]
+        .insts
+        .split_last()
+        .is_some_and(|(&last, rest)| func.gives_up(last) && rest.iter().all(|&inst| harmless(func[inst].op)))
+}
