@@ -1,0 +1,51 @@
+//! The calling convention of a kernel on the processor: it takes one pointer, to a [`Context`].
+
+pub const ENTRY_SYMBOL: &str = "kernel";
+pub const MAX_LANES: usize = 32;
+
+/// Addresses are plain numbers here. A set of lanes is a number too, with bit `n` for lane `n`.
+#[derive(Clone, Debug, Default)]
+#[repr(C, align(64))]
+pub struct Context {
+    /// For [`Context::math`], the operands and then the results in the first row. For a reload, the objects and the
+    /// offsets, and then the references in the first row.
+    pub operands: [[u64; MAX_LANES]; 2],
+    /// For each lane that gave up, the pc offset at which it did.
+    pub pcs: [i32; MAX_LANES],
+    /// The state of each lane's random numbers, for forced deoptimization.
+    pub seeds: [u32; MAX_LANES],
+
+    /// The arguments, 8 bytes each. They are read before the first pause.
+    pub args: u64,
+    /// A word whose lowest bit asks the kernel to pause.
+    pub poll_word: u64,
+    /// The routine that a kernel calls to pause. It takes the context in `rdi` and preserves every register.
+    pub pause: u64,
+    /// A C function of the context, a [`sunda_ir::MathFn`] and a set of lanes.
+    pub math: u64,
+    /// The frame whose stack slots hold the live references during a pause.
+    pub pause_frame: u64,
+    /// Where lanes that give up leave their values: a row of [`MAX_LANES`] words for each location of a frame.
+    pub columns: u64,
+    /// Where ordered values go. It has room for [`MAX_LANES`] more than there are elements.
+    pub buffer: u64,
+    /// What [`sunda_ir::LoadCheck`] needs, renewed after each pause.
+    pub bad_bits: u64,
+    pub load_shift: u64,
+    pub regions: u64,
+    /// A forced guard fails in a lane whose random number is below this.
+    pub bad_luck: u64,
+
+    /// The pc offset of the pause, or of the guard that declined the range.
+    pub pc: u64,
+    /// The lanes whose reference the pause is to load.
+    pub reload: u64,
+    /// The lanes whose values are in the columns.
+    pub staged: u64,
+    /// The first element of the last vector that ran.
+    pub last_vector: u64,
+    /// How many values were emitted, and which lanes of the last vector emitted ordered ones.
+    pub emitted: u64,
+    pub last_emitted: u64,
+    pub reduced: u64,
+}

@@ -1,0 +1,65 @@
+//! What the agent asks of the compiler process, and what it gets back. A message is its length and then postcard.
+
+use crate::Isa;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::io::{self, Read, Write};
+use sunda_ir::{Function, Layout, Output};
+
+/// The choices that change a kernel's code and never its results.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Tuning {
+    pub isa: Option<Isa>,
+    pub lanes: Option<u32>,
+    /// A seed with which to add guards that fail at random.
+    pub force_deopt: Option<u64>,
+    /// Whether a guard that objects are distinct has failed.
+    pub may_alias: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub func: Function,
+    pub layout: Layout,
+    /// Whether the kernel takes up one element in its middle, so that the element cannot be run again.
+    pub resumes: bool,
+    pub tuning: Tuning,
+}
+
+/// What the runtime must know about a kernel's code.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tables {
+    pub lanes: u32,
+    /// Whether each lane has its own element. If not, lanes run along inner loops, one element at a time.
+    pub across_elements: bool,
+    pub output: Output,
+    pub oop_map: Vec<i32>,
+    pub debug_info: Vec<u8>,
+    /// The stack slots that frames of elements use. Any further ones are for pauses.
+    pub element_slots: u16,
+    /// The most distinct references that a pause and the waiting frames hold together.
+    pub references: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    /// A position-independent ELF object.
+    pub object: Vec<u8>,
+    pub tables: Tables,
+}
+
+pub type Reply = Result<Compiled, String>;
+
+pub fn send(message: &impl Serialize, to: &mut impl Write) -> io::Result<()> {
+    let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;
+    to.write_all(&(bytes.len() as u64).to_le_bytes())?;
+    to.write_all(&bytes)?;
+    to.flush()
+}
+
+pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
+    let (mut length, mut bytes) = ([0; 8], Vec::new());
+    from.read_exact(&mut length)?;
+    from.take(u64::from_le_bytes(length)).read_to_end(&mut bytes)?;
+    postcard::from_bytes(&bytes).map_err(io::Error::other)
+}

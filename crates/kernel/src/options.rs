@@ -1,0 +1,177 @@
+//! The agent's options: `device=cpu,math=ulp,eager,report=FILE`. In a value, `%2C` is a comma and `%25` a percent sign.
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::fmt;
+use std::fs::File;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+use std::str::FromStr;
+use strum::{Display, EnumString, VariantNames};
+
+const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b'%');
+const NAMES: &str = "device, math, eager, report, isa, lanes, force-deopt";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Device {
+    #[default]
+    Auto,
+    Cpu,
+    Cuda,
+    Hsail,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum MathMode {
+    #[default]
+    Exact,
+    Ulp,
+}
+
+/// An instruction set. Each includes those before it.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantNames, Serialize, Deserialize,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Isa {
+    Avx2,
+    Avx512,
+}
+
+impl Isa {
+    /// The best one that this processor has.
+    pub fn of_host() -> Option<Isa> {
+        use std::arch::is_x86_feature_detected as has;
+        let avx2 = has!("avx2") && has!("fma") && has!("bmi2") && has!("lzcnt");
+        let avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl");
+        avx2.then_some(if avx512 { Isa::Avx512 } else { Isa::Avx2 })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    pub device: Device,
+    pub math: MathMode,
+    pub eager: bool,
+    pub report: Option<PathBuf>,
+    pub isa: Option<Isa>,
+    pub lanes: Option<u32>,
+    pub force_deopt: Option<u64>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OptionsError {
+    #[error("unknown option {0:?}; the options are {NAMES}")]
+    Unknown(String),
+    #[error("{name} cannot be {value:?}; it takes {takes}")]
+    Value { name: String, value: String, takes: String },
+    #[error("device {0} is not available: {1}")]
+    Missing(Device, &'static str),
+    #[error("cannot write the report {0:?}: {1}")]
+    Report(PathBuf, std::io::Error),
+}
+
+impl Options {
+    pub fn parse(text: &[u8]) -> Result<Options, OptionsError> {
+        let mut options = Options::default();
+        for option in text.split(|&byte| byte == b',').filter(|option| !option.is_empty()) {
+            let mut parts = option.splitn(2, |&byte| byte == b'=');
+            let name = String::from_utf8_lossy(parts.next().unwrap_or_default());
+            let bytes: Vec<u8> = percent_decode(parts.next().unwrap_or_default()).collect();
+            let value = Setting { name: &name, value: &String::from_utf8_lossy(&bytes) };
+            match &*name {
+                "device" => options.device = value.one_of()?,
+                "math" => options.math = value.one_of()?,
+                "isa" => options.isa = Some(value.one_of()?),
+                "lanes" => options.lanes = Some(value.read("a number")?),
+                "force-deopt" => options.force_deopt = Some(value.read("a number")?),
+                "eager" if bytes.is_empty() => options.eager = true,
+                "eager" => return Err(value.error("no value")),
+                "report" if bytes.is_empty() => return Err(value.error("a file")),
+                "report" => options.report = Some(OsString::from_vec(bytes.clone()).into()),
+                _ => return Err(OptionsError::Unknown(name.into())),
+            }
+        }
+        Ok(options)
+    }
+
+    /// Whether this machine can do what the options ask. An old report is left as it is.
+    pub fn check(&self) -> Result<(), OptionsError> {
+        if let Some(lanes) = self.lanes.filter(|lanes| !matches!(lanes, 4 | 8 | 16 | 32)) {
+            return Err(Setting { name: "lanes", value: &lanes.to_string() }.error("4, 8, 16 or 32"));
+        }
+        match self.device {
+            Device::Cuda | Device::Hsail => {
+                return Err(OptionsError::Missing(self.device, "this release has no back end for it"));
+            }
+            Device::Cpu if Isa::of_host().is_none() => {
+                return Err(OptionsError::Missing(self.device, "the processor lacks AVX2"));
+            }
+            _ => {}
+        }
+        let Some(path) = &self.report else { return Ok(()) };
+        File::options()
+            .append(true)
+            .create(true)
+            .open(path)
+            .map(drop)
+            .map_err(|error| OptionsError::Report(path.clone(), error))
+    }
+}
+
+struct Setting<'a> {
+    name: &'a str,
+    value: &'a str,
+}
+
+impl Setting<'_> {
+    fn error(&self, takes: &str) -> OptionsError {
+        OptionsError::Value { name: self.name.into(), value: self.value.into(), takes: takes.into() }
+    }
+
+    fn read<T: FromStr>(&self, takes: &str) -> Result<T, OptionsError> {
+        self.value.parse().map_err(|_| self.error(takes))
+    }
+
+    fn one_of<T: FromStr + VariantNames>(&self) -> Result<T, OptionsError> {
+        self.read(&T::VARIANTS.join(", "))
+    }
+}
+
+impl fmt::Display for Options {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "device={},math={}{}", self.device, self.math, if self.eager { ",eager" } else { "" })?;
+        self.isa.map_or(Ok(()), |isa| write!(f, ",isa={isa}"))?;
+        self.lanes.map_or(Ok(()), |lanes| write!(f, ",lanes={lanes}"))?;
+        self.force_deopt.map_or(Ok(()), |seed| write!(f, ",force-deopt={seed}"))?;
+        self.report
+            .as_ref()
+            .map_or(Ok(()), |path| write!(f, ",report={}", percent_encode(path.as_os_str().as_bytes(), ESCAPED)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_file_name_survives_the_trip_to_the_agent() {
+        let report = Some(OsString::from_vec(b"a,b=%2C \xc3\xa9\xff.json".to_vec()).into());
+        let options = Options { device: Device::Cpu, eager: true, report, lanes: Some(8), ..Options::default() };
+        assert_eq!(Options::parse(options.to_string().as_bytes()).unwrap(), options);
+    }
+
+    #[test]
+    fn errors_name_the_cause_and_the_choices() {
+        let error =
+            |text: &str| Options::parse(text.as_bytes()).and_then(|options| options.check()).unwrap_err().to_string();
+        assert!(error("eager,fast").starts_with("unknown option \"fast\"; the options are device,"));
+        assert_eq!(error("device=tpu"), "device cannot be \"tpu\"; it takes auto, cpu, cuda, hsail, off");
+        assert_eq!(error("lanes=3"), "lanes cannot be \"3\"; it takes 4, 8, 16 or 32");
+        assert_eq!(error("report"), "report cannot be \"\"; it takes a file");
+    }
+}

@@ -1,0 +1,125 @@
+//! Values, their variables, and the instructions that are neither guards nor control flow.
+
+use super::Linearizer;
+use crate::shapes::{Shape, UNIFORM};
+use crate::{Address, Pause, Stmt, Var};
+use sunda_ir::{Access, Block, Kind, LoadCheck, Op, Value};
+
+impl Linearizer<'_> {
+    /// Makes the variables, and reads the arguments.
+    pub(super) fn declare_values(&mut self) {
+        let (graph, func, shapes) = (self.graph, self.graph.func, self.shapes);
+        for &block in &graph.order {
+            let params = func[block].params.iter().map(|&param| (param, self.outside(block)));
+            let insts = func[block].insts.iter().map(|&inst| (inst, graph.loops.innermost(block)));
+            for (value, owner) in params.chain(insts).collect::<Vec<_>>() {
+                self.vars[value] = Some(self.owned_var(owner, func.kind(value), shapes.of(value) == Shape::Varying));
+            }
+            for value in graph.uses(block) {
+                match func[value].op {
+                    _ if self.vars[value].is_some() => {}
+                    Op::Const(bits) => self.vars[value] = Some(self.code.constant(func.kind(value), bits)),
+                    Op::Arg(index) => {
+                        self.vars[value] = Some(self.code.give(func.kind(value), false, |var| Stmt::Arg(var, index)))
+                    }
+                    _ => unreachable!("a definition comes before its uses"),
+                }
+                for id in shapes.left_behind(block, value) {
+                    if !self.shadows.contains_key(&(id, value)) {
+                        let shadow = self.owned_var(graph.loops[id].parent, func.kind(value), true);
+                        self.shadows.insert((id, value), shadow);
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn var(&self, value: Value) -> Var {
+        self.vars[value].expect("all values are declared")
+    }
+
+    /// The value as the current block sees it.
+    pub(super) fn operand(&mut self, value: Value) -> Var {
+        match (self.shapes.left_behind(self.block, value).last(), self.shapes.of(value)) {
+            (Some(id), _) => self.shadows[&(id, value)],
+            (None, Shape::Strided(stride)) if stride != 0 => self.code.ramp(self.var(value), stride),
+            (None, _) => self.var(value),
+        }
+    }
+
+    /// What a value of `shape` is made from: a strided one takes lane 0 of its operands.
+    fn operands_for(&mut self, shape: Shape, values: &[Value]) -> Vec<Var> {
+        values
+            .iter()
+            .map(|&value| if shape == Shape::Varying { self.operand(value) } else { self.var(value) })
+            .collect()
+    }
+
+    pub(super) fn pass(&mut self, target: Block, args: &[Value]) {
+        if let Some(id) = self.graph.loops.headed_by(target).filter(|id| self.graph.lane_loops.contains_key(id)) {
+            return self.enter_lane_loop(id);
+        }
+        let params = &self.graph.func[target].params;
+        // A parameter may be another's argument.
+        let mut copies = Vec::new();
+        for (&param, &arg) in params.iter().zip(args) {
+            let arg = self.operands_for(self.shapes.of(param), &[arg])[0];
+            copies.push(self.code.give(self.code.kind(arg), self.code.is_wide(arg), |copy| Stmt::Copy(copy, arg)));
+        }
+        let (mask, shares_block) =
+            (self.mask(self.block), self.shapes.divergent_joins[target] || self.may_be_idle[self.block]);
+        for (&param, copy) in params.iter().zip(copies) {
+            if shares_block {
+                self.code.blend(self.var(param), copy, mask)
+            } else {
+                self.code.copy(self.var(param), copy)
+            }
+        }
+    }
+
+    pub(super) fn update_shadows(&mut self, target: Block, lanes: Var) {
+        let (graph, block) = (self.graph, self.block);
+        let left: Vec<_> = graph.left(block, target).collect();
+        let is_defined = |value| graph.homes[value].is_some_and(|home| graph.cfg.dominates(home, block));
+        let shadows = self.shadows.iter().filter(|((id, value), _)| left.contains(id) && is_defined(*value));
+        for (value, shadow) in shadows.map(|(key, &shadow)| (key.1, shadow)).collect::<Vec<_>>() {
+            let now = self.operand(value);
+            self.code.blend(shadow, now, lanes);
+        }
+    }
+
+    pub(super) fn run_inst(&mut self, inst: Value) {
+        let (func, result, mask) = (self.graph.func, self.var(inst), self.mask(self.block));
+        let (args, shape) = (&func[inst].args[..], self.shapes.of(inst));
+        let stmt = match func[inst].op {
+            Op::Read(access) => {
+                let is_checked = func.kind(inst) == Kind::Ref && self.plan.load_check != LoadCheck::None;
+                Stmt::Read { result, address: self.address(access, args), mask, pause: is_checked.then(Pause::default) }
+            }
+            Op::Write(access) => {
+                let (&value, address) = args.split_last().expect("a write has a value");
+                Stmt::Write {
+                    address: self.address(access, address),
+                    value: self.operand(value),
+                    mask: self.may_store(mask),
+                }
+            }
+            Op::Emit => {
+                let value = self.operand(args[0]);
+                return self.emit(value, mask);
+            }
+            Op::Math(function) => Stmt::Math { result, function, args: self.operands_for(shape, args), mask },
+            Op::FirstAt => Stmt::FirstAt { result, keys: self.operands_for(shape, args), mask },
+            Op::Lucky => Stmt::Lucky(result),
+            op => Stmt::Compute(result, op, self.operands_for(shape, args)),
+        };
+        self.code.push(stmt);
+    }
+
+    fn address(&mut self, access: Access, args: &[Value]) -> Address {
+        let shapes: Vec<Shape> = args.iter().map(|&arg| self.shapes.seen_from(self.block, arg)).collect();
+        let consecutive = shapes == [UNIFORM, Shape::Strided(1)];
+        let vars = self.operands_for(if consecutive { UNIFORM } else { Shape::Varying }, args);
+        Address { access, object: vars[0], index: vars.get(1).copied(), consecutive }
+    }
+}

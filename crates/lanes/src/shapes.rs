@@ -1,0 +1,142 @@
+//! Which values are the same in all lanes that are on, and where lanes part ways.
+//!
+//! A value varies if an operand does. It also varies if it is a parameter of a *divergent join*, which lanes reach by
+//! different edges, or if it is seen from outside a *divergent loop*, which lanes leave at different times.
+
+use crate::order::Graph;
+use cranelift_entity::SecondaryMap;
+use std::collections::BTreeMap;
+use sunda_ir::{BinaryOp, Block, Kind, Loop, Op, Terminator, Value};
+
+/// Larger strides count as varying. This one, times the lanes, is far from wrapping.
+const MAX_STRIDE: i64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// Lane `n` has the value of lane 0 plus `n` times this, in wrapping arithmetic.
+    Strided(i64),
+    Varying,
+}
+
+pub(crate) const UNIFORM: Shape = Shape::Strided(0);
+
+pub(crate) struct Shapes<'a> {
+    graph: &'a Graph<'a>,
+    /// Only rises, from `None` through a stride to varying.
+    values: SecondaryMap<Value, Option<Shape>>,
+    pub divergent_joins: SecondaryMap<Block, bool>,
+    pub divergent_loops: SecondaryMap<Loop, bool>,
+    changed: bool,
+}
+
+impl<'a> Shapes<'a> {
+    pub fn new(graph: &'a Graph<'a>) -> Shapes<'a> {
+        let (values, divergent_joins, divergent_loops) = Default::default();
+        let mut shapes = Shapes { graph, values, divergent_joins, divergent_loops, changed: true };
+        while std::mem::take(&mut shapes.changed) {
+            graph.order.iter().for_each(|&block| shapes.visit(block));
+            for id in graph.loops.iter().rev() {
+                shapes.follow_exits(id);
+            }
+        }
+        shapes
+    }
+
+    /// Where the value is defined.
+    pub fn of(&self, value: Value) -> Shape {
+        self.values[value].unwrap_or(UNIFORM)
+    }
+
+    pub fn seen_from(&self, block: Block, value: Value) -> Shape {
+        if self.left_behind(block, value).next().is_some() { Shape::Varying } else { self.of(value) }
+    }
+
+    /// The divergent loops that hold the value's definition and not the block, from the inside out.
+    pub fn left_behind(&self, block: Block, value: Value) -> impl Iterator<Item = Loop> {
+        let left = self.graph.homes[value].into_iter().flat_map(move |home| self.graph.left(home, block));
+        left.filter(|&id| self.divergent_loops[id])
+    }
+
+    fn raise(&mut self, value: Value, shape: Shape) {
+        let shape = Some(if self.values[value].is_none_or(|old| old == shape) { shape } else { Shape::Varying });
+        self.changed |= std::mem::replace(&mut self.values[value], shape) != shape;
+    }
+
+    fn visit(&mut self, block: Block) {
+        let (graph, func) = (self.graph, self.graph.func);
+        for &inst in &func[block].insts {
+            self.raise(inst, self.transfer(block, inst));
+        }
+        match &func[block].end {
+            Terminator::Jump(target, args) => {
+                let lanes = graph.loops.headed_by(*target).and_then(|id| graph.lane_loops.get(&id));
+                for (&param, &arg) in func[*target].params.iter().zip(args) {
+                    let shape = match lanes {
+                        Some(lanes) => Shape::Strided(lanes.fills_lanes.into()),
+                        None if self.divergent_joins[*target] => Shape::Varying,
+                        None => self.seen_from(block, arg),
+                    };
+                    self.raise(param, shape);
+                }
+            }
+            Terminator::Branch(condition, targets) if graph.tested_in(block).is_none() => {
+                if self.seen_from(block, *condition) != UNIFORM {
+                    self.diverge(block, targets);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn transfer(&self, block: Block, inst: Value) -> Shape {
+        let func = self.graph.func;
+        let (op, args) = (func[inst].op, &func[inst].args);
+        let stride =
+            |&arg: &Value| if let Shape::Strided(stride) = self.seen_from(block, arg) { Some(stride) } else { None };
+        let strides: Option<Vec<i64>> = args.iter().map(stride).collect();
+        let stride = strides.and_then(|strides| match (op, &strides[..]) {
+            (Op::FirstAt | Op::Lucky, _) => None,
+            _ if strides.iter().all(|&stride| stride == 0) => Some(0),
+            (Op::Binary(BinaryOp::Add), [x, y]) => Some(x + y),
+            (Op::Binary(BinaryOp::Sub), [x, y]) => Some(x - y),
+            (Op::Binary(BinaryOp::Mul), [x, _]) => x.checked_mul(func.as_int(args[1])?),
+            (Op::Binary(BinaryOp::Shl), [x, _]) => {
+                func.as_int(args[1]).filter(|count| (0..20).contains(count)).map(|count| x << count)
+            }
+            (Op::Convert(Kind::I32), [x]) => Some(*x),
+            // A rising int that has wrapped is negative, so no lane that is on has one.
+            (Op::Convert(Kind::I64), [x]) => (*x > 0 && func[args[0]].stamp.is_non_negative()).then_some(*x),
+            _ => None,
+        });
+        stride.filter(|stride| (-MAX_STRIDE..=MAX_STRIDE).contains(stride)).map_or(Shape::Varying, Shape::Strided)
+    }
+
+    /// The exits of a divergent loop part lanes as a branch does.
+    fn follow_exits(&mut self, id: Loop) {
+        if self.divergent_loops[id] {
+            let targets: Vec<Block> = self.graph.exits(id).map(|(_, to)| to).collect();
+            self.diverge(self.graph.loops[id].preheader, &targets);
+        }
+    }
+
+    /// Follows lanes that go from `origin` to different `targets`, until they are together again. Each path carries
+    /// the name of the last block at which it split or met another.
+    fn diverge(&mut self, origin: Block, targets: &[Block]) {
+        let graph = self.graph;
+        let mut front = BTreeMap::new();
+        let mut arriving: Vec<(Block, Block)> = targets.iter().map(|&target| (target, target)).collect();
+        loop {
+            for (block, name) in arriving {
+                let mut left = graph.left(origin, block).peekable();
+                if left.peek().is_some() {
+                    left.for_each(|id| self.changed |= !std::mem::replace(&mut self.divergent_loops[id], true));
+                } else if *front.entry(graph.position[block]).or_insert(name) != name {
+                    front.insert(graph.position[block], block);
+                    self.changed |= !std::mem::replace(&mut self.divergent_joins[block], true);
+                }
+            }
+            let Some((position, name)) = front.pop_first().filter(|_| !front.is_empty()) else { return };
+            arriving = graph.successors(graph.order[position]).into_iter().map(|block| (block, name)).collect();
+        }
+    }
+}
