@@ -1,1 +1,20 @@
+//! Kernels on the processor: loading their code, calling it, pausing it for the collector, and turning the lanes that
+//! gave up into frames. The VM is behind [`Host`], so the crate is tested without one.
 
+mod image;
+mod launch;
+mod stub;
+
+pub use launch::{Arg, GaveUp, Handle, Host, Kernel, Launcher, Ran, Routine};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the object file is wrong: {0}")]
+    Object(#[from] object::Error),
+    #[error("the object file needs {0}, which Sunda cannot provide")]
+    Link(String),
+    #[error("there is no executable memory: {0}")]
+    Memory(#[from] std::io::Error),
+    #[error(transparent)]
+    Tables(#[from] sunda_deopt::Error),
+}

@@ -1,7 +1,18 @@
 //! The calling convention of a kernel on the processor: it takes one pointer, to a [`Context`].
 
+use sunda_deopt::{FrameShape, Location};
+
 pub const ENTRY_SYMBOL: &str = "kernel";
 pub const MAX_LANES: usize = 32;
+
+/// The row of [`Context::columns`] for a location. The row of an s register holds words of 32 bits.
+pub fn column_of(shape: FrameShape, location: Location) -> usize {
+    match location {
+        Location::S(index) => index.into(),
+        Location::D(index) => usize::from(shape.s) + usize::from(index),
+        Location::Stack(index) => usize::from(shape.s) + usize::from(shape.d) + usize::from(index),
+    }
+}
 
 /// Addresses are plain numbers here. A set of lanes is a number too, with bit `n` for lane `n`.
 #[derive(Clone, Debug, Default)]

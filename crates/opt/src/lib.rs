@@ -21,6 +21,8 @@ pub struct Options {
     pub may_alias: bool,
     /// A seed with which to add guards that fail at random.
     pub force_deopt: Option<u64>,
+    /// Whether the kernel takes up a single element, so that it has no others to run beside it.
+    pub resumes: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -52,6 +54,9 @@ pub fn optimize(
     run("hoist", &hoist::hoist)?;
     run("hoist again", &hoist::hoist)?;
     run("lower", &|func| lower::lower(func, layout))?;
+    if options.resumes {
+        return Ok(());
+    }
     run("conflicts", &|func| conflicts::separate_lanes(func, options.may_alias))
 }
 

@@ -1,0 +1,54 @@
+//! Puts the code and the constants of an object file in executable memory.
+
+use crate::Error;
+use memmap2::{Mmap, MmapMut};
+use object::{File, Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionKind, SymbolIndex};
+use std::collections::HashMap;
+use sunda_kernel::ENTRY_SYMBOL;
+
+pub struct Image {
+    memory: Mmap,
+    entry: usize,
+}
+
+impl Image {
+    pub fn load(bytes: &[u8]) -> Result<Image, Error> {
+        let file = File::parse(bytes)?;
+        let sections = || {
+            file.sections().filter(|section| matches!(section.kind(), SectionKind::Text | SectionKind::ReadOnlyData))
+        };
+        let (mut contents, mut starts) = (Vec::new(), HashMap::new());
+        for section in sections() {
+            contents.resize(contents.len().next_multiple_of(section.align().max(1) as usize), 0);
+            starts.insert(section.index(), contents.len());
+            contents.extend_from_slice(section.data()?);
+        }
+        let position = |index: SymbolIndex| -> Result<usize, Error> {
+            let symbol = file.symbol_by_index(index)?;
+            match symbol.section_index().and_then(|section| starts.get(&section)) {
+                Some(start) => Ok(start + symbol.address() as usize),
+                None => Err(Error::Link(symbol.name()?.into())),
+            }
+        };
+        for section in sections() {
+            for (offset, relocation) in section.relocations() {
+                let (RelocationKind::Relative | RelocationKind::PltRelative, 32, RelocationTarget::Symbol(target)) =
+                    (relocation.kind(), relocation.size(), relocation.target())
+                else {
+                    return Err(Error::Link(format!("the relocation {:?}", relocation.flags())));
+                };
+                let place = starts[&section.index()] + offset as usize;
+                let distance = position(target)? as i64 + relocation.addend() - place as i64;
+                contents[place..place + 4].copy_from_slice(&(distance as i32).to_le_bytes());
+            }
+        }
+        let entry = position(file.symbol_by_name(ENTRY_SYMBOL).ok_or(Error::Link(ENTRY_SYMBOL.into()))?.index())?;
+        let mut memory = MmapMut::map_anon(contents.len())?;
+        memory.copy_from_slice(&contents);
+        Ok(Image { memory: memory.make_exec()?, entry })
+    }
+
+    pub fn entry(&self) -> *const u8 {
+        &self.memory[self.entry]
+    }
+}

@@ -1,0 +1,188 @@
+//! Lane code as an LLVM function. A variable that crosses blocks gets a stack slot, which LLVM turns back into SSA.
+
+use crate::text::{I32, I64, Scalar, Text, Type, Val};
+use crate::{arithmetic, lanes};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem::offset_of;
+use sunda_ir::Layout;
+use sunda_kernel::{Context, ENTRY_SYMBOL};
+use sunda_lanes::{Across, End, Outcome, Program, Stmt, Var};
+
+/// A pause pushes below the stack pointer, so there is no red zone.
+const ATTRIBUTES: &str =
+    r#"nounwind noredzone "prefer-vector-width"="512" "min-legal-vector-width"="512" "probe-stack"="inline-asm""#;
+
+pub(crate) struct Emitter<'a> {
+    pub program: &'a Program,
+    pub layout: &'a Layout,
+    pub text: Text,
+    /// What variables hold at this point of the current run.
+    pub known: FxHashMap<Var, Val>,
+    has_slot: SecondaryMap<Var, bool>,
+}
+
+pub(crate) fn module(program: &Program, layout: &Layout) -> String {
+    let has_slot = crossing_vars(program);
+    let mut this = Emitter { program, layout, text: Text::default(), known: FxHashMap::default(), has_slot };
+    for var in program.vars.keys().filter(|&var| this.has_slot[var]).collect::<Vec<_>>() {
+        let zero = this.type_of(var).constant(0);
+        this.text.line(format_args!("  %{var} = alloca {}\n  store {zero}, ptr %{var}", zero.ty));
+    }
+    let poll_word = this.context_pointer(offset_of!(Context, poll_word));
+    this.text.line(format_args!("  %poll = getelementptr i8, {poll_word}, i64 0\n  br label %run0"));
+    for (label, run) in &program.runs {
+        this.known.clear();
+        this.text.line(format_args!("{label}:"));
+        run.stmts.iter().for_each(|stmt| this.statement(stmt));
+        match run.end {
+            End::Goto(target) => this.text.line(format_args!("  br label %{target}")),
+            End::Return => this.text.line("  ret void"),
+            End::If { condition, targets: [yes, no], rare } => {
+                let condition = this.get(condition);
+                this.text.branch(&condition, [&yes, &no], rare);
+            }
+        }
+    }
+    let Text { body, declarations, .. } = this.text;
+    let declarations: String = declarations.into_iter().map(|line| line + "\n").collect();
+    format!("{declarations}define void @{ENTRY_SYMBOL}(ptr %context) {ATTRIBUTES} {{\nentry:\n{body}}}\n")
+}
+
+/// The variables that some run reads before it assigns them, or that a pause may change.
+fn crossing_vars(program: &Program) -> SecondaryMap<Var, bool> {
+    let mut crossing = SecondaryMap::new();
+    for run in program.runs.values() {
+        let mut assigned = FxHashSet::default();
+        for stmt in &run.stmts {
+            stmt.operands().into_iter().for_each(|var| crossing[var] |= !assigned.contains(&var));
+            if let Stmt::Poll(pause) | Stmt::Read { pause: Some(pause), .. } = stmt {
+                let changed = pause.references.iter().map(|saved| saved.0).chain(stmt.assigned().iter().copied());
+                changed.for_each(|var| crossing[var] = true);
+            }
+            assigned.extend(stmt.assigned().iter().copied());
+        }
+        run.end.condition().into_iter().for_each(|var| crossing[var] |= !assigned.contains(&var));
+    }
+    program.vars.iter().for_each(|(var, data)| crossing[var] &= data.constant.is_none());
+    crossing
+}
+
+impl Emitter<'_> {
+    pub fn type_of(&self, var: Var) -> Type {
+        let data = self.program.vars[var];
+        Type { scalar: Scalar::of(data.kind), lanes: data.wide.then_some(self.program.lanes) }
+    }
+
+    pub fn get(&mut self, var: Var) -> Val {
+        let ty = self.type_of(var);
+        match self.program.vars[var].constant {
+            Some(bits) => ty.constant(bits),
+            None => self
+                .known
+                .entry(var)
+                .or_insert_with(|| self.text.give(ty, format_args!("load {ty}, ptr %{var}")))
+                .clone(),
+        }
+    }
+
+    pub fn get_as(&mut self, var: Var, lanes: Option<u32>) -> Val {
+        let value = self.get(var);
+        self.text.spread(&value, lanes)
+    }
+
+    pub fn wide(&mut self, var: Var) -> Val {
+        self.get_as(var, Some(self.program.lanes))
+    }
+
+    pub fn set(&mut self, var: Var, value: &Val) {
+        let value = self.text.spread(value, self.type_of(var).lanes);
+        if self.has_slot[var] {
+            self.text.line(format_args!("  store {value}, ptr %{var}"));
+        }
+        self.known.insert(var, value);
+    }
+
+    /// The address of a field of the [`Context`].
+    pub fn field(&mut self, offset: usize) -> Val {
+        self.text.offset(&Val { ty: Scalar::Ptr.one(), name: "%context".into() }, offset)
+    }
+
+    pub fn context_word(&mut self, offset: usize) -> Val {
+        let field = self.field(offset);
+        self.text.load(I64.one(), &field)
+    }
+
+    pub fn context_pointer(&mut self, offset: usize) -> Val {
+        let field = self.field(offset);
+        self.text.load(Scalar::Ptr.one(), &field)
+    }
+
+    pub fn set_context(&mut self, offset: usize, value: &Val) {
+        let field = self.field(offset);
+        self.text.store(value, &field);
+    }
+
+    fn statement(&mut self, stmt: &Stmt) {
+        let lanes = self.program.lanes;
+        let value = match stmt {
+            Stmt::Clear(vars) => return vars.iter().for_each(|&var| self.set(var, &self.type_of(var).constant(0))),
+            Stmt::Read { result, address, mask, pause } => return self.read(*result, address, *mask, pause.as_ref()),
+            Stmt::Write { address, value, mask } => return self.write(address, *value, *mask),
+            Stmt::Append { value, mask, at } => return self.append(*value, *mask, *at),
+            Stmt::Mark { pc, mask } => return self.mark(*pc, *mask),
+            Stmt::Stage { values, mask } => return self.stage(values, *mask),
+            Stmt::Poll(pause) => return self.poll(pause),
+            Stmt::Report(outcome, var) => return self.report(*outcome, *var),
+            Stmt::Math { result, function, args, mask } => self.math(*result, *function, args, *mask),
+            Stmt::Lucky(_) => self.lucky(),
+            Stmt::Arg(result, index) => {
+                let args = self.context_pointer(offset_of!(Context, args));
+                let pointer = self.text.offset(&args, *index as usize * 8);
+                self.text.load(self.type_of(*result), &pointer)
+            }
+            Stmt::Copy(_, from) => self.get(*from),
+            Stmt::Compute(result, op, args) => {
+                let lanes = args.iter().find_map(|&arg| self.type_of(arg).lanes);
+                let values: Vec<Val> = args.iter().map(|&arg| self.get_as(arg, lanes)).collect();
+                let last = self.program.vars[args[args.len() - 1]];
+                arithmetic::compute(&mut self.text, *op, last, self.program.vars[*result].kind, &values)
+            }
+            Stmt::Ramp(_, first, stride) => {
+                let first = self.wide(*first);
+                self.text.binary("add", &first, &first.ty.each(|lane| lane.wrapping_mul(*stride)))
+            }
+            Stmt::Across(_, how, x) => {
+                let x = self.wide(*x);
+                match how {
+                    Across::Any => self.text.any(&x),
+                    Across::Bits => self.text.bits(&x),
+                    Across::Reduce(op) => lanes::reduce(&mut self.text, *op, &x),
+                }
+            }
+            Stmt::BelowLowest(_, mask) => {
+                let mask = self.wide(*mask);
+                lanes::below_lowest(&mut self.text, &mask, lanes)
+            }
+            Stmt::FirstAt { keys, mask, .. } => {
+                let (index, objects): (Vec<_>, Vec<_>) =
+                    keys.iter().map(|&key| self.wide(key)).partition(|key| key.ty.scalar == I32);
+                let mask = self.wide(*mask);
+                lanes::first_at(&mut self.text, &objects, index.first(), &mask, lanes)
+            }
+        };
+        self.set(stmt.assigned()[0], &value);
+    }
+
+    fn report(&mut self, outcome: Outcome, var: Var) {
+        let value = self.get(var);
+        let offset = match outcome {
+            Outcome::Pc => offset_of!(Context, pc),
+            Outcome::LastVector => offset_of!(Context, last_vector),
+            Outcome::Emitted => offset_of!(Context, emitted),
+            Outcome::LastEmitted => offset_of!(Context, last_emitted),
+            Outcome::Reduced => offset_of!(Context, reduced),
+        };
+        self.set_context(offset, &value);
+    }
+}

@@ -1,0 +1,44 @@
+//! Operations that look across the lanes of a vector.
+
+use crate::text::{BOOL, I32, Text, Val};
+use sunda_ir::BinaryOp;
+
+pub fn reduce(text: &mut Text, op: BinaryOp, x: &Val) -> Val {
+    let sign = if matches!(op, BinaryOp::Min | BinaryOp::Max) { "s" } else { "" };
+    text.call(&format!("vector.reduce.{sign}{op}.{}", x.ty.suffix()), x.ty.scalar.one(), &[x])
+}
+
+pub fn below_lowest(text: &mut Text, mask: &Val, lanes: u32) -> Val {
+    let bits = text.bits(mask);
+    let (borrowed, others) = (text.with("sub", &bits, 1), text.with("xor", &bits, -1));
+    let below = text.binary("and", &borrowed, &others);
+    text.mask_of(&below, lanes)
+}
+
+/// See [`sunda_ir::Op::FirstAt`]. With no objects, all lanes count as having the same one.
+pub fn first_at(text: &mut Text, objects: &[Val], index: Option<&Val>, mask: &Val, lanes: u32) -> Val {
+    let mut waits = BOOL.times(lanes).constant(0);
+    for distance in 1..i64::from(lanes) {
+        // Each lane sees the one `distance` below it, or zero.
+        let from = I32.times(lanes).each(|lane| if lane < distance { lanes.into() } else { lane - distance });
+        let lower =
+            |text: &mut Text, x: &Val| text.give(x.ty, format_args!("shufflevector {x}, {}, {from}", x.ty.constant(0)));
+        let mut meets = waits.ty.constant(objects.is_empty().into());
+        for theirs in objects {
+            let theirs = lower(text, theirs);
+            for ours in objects {
+                let same = text.test("icmp eq", ours, &theirs);
+                meets = text.binary("or", &meets, &same);
+            }
+        }
+        if let Some(index) = index {
+            let theirs = lower(text, index);
+            let same = text.test("icmp eq", index, &theirs);
+            meets = text.binary("and", &meets, &same);
+        }
+        let is_here = lower(text, mask);
+        meets = text.binary("and", &meets, &is_here);
+        waits = text.binary("or", &waits, &meets);
+    }
+    text.with("xor", &waits, 1)
+}

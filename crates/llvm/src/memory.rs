@@ -1,0 +1,136 @@
+//! Loads and stores in the heap, and the buffer of ordered values.
+
+use crate::emit::Emitter;
+use crate::text::{I32, I64, Scalar, Val};
+use std::mem::offset_of;
+use sunda_ir::{LoadCheck, Stamp};
+use sunda_kernel::Context;
+use sunda_lanes::{Address, Pause, Var};
+
+/// How a value lies in memory.
+fn stored(stamp: Stamp) -> Scalar {
+    if stamp.kind().is_float() { Scalar::of(stamp.kind()) } else { Scalar::Int(stamp.size_in_bytes() * 8) }
+}
+
+impl Emitter<'_> {
+    /// One pointer, unless lanes go to scattered places.
+    fn pointer(&mut self, address: &Address) -> Val {
+        let object = self.get(address.object);
+        let object = self.text.cast("inttoptr", &object, Scalar::Ptr);
+        let first = self.text.offset(&object, address.access.offset as usize);
+        let Some(index) = address.index.map(|index| self.get(index)) else { return first };
+        self.text.index(stored(address.access.stamp), &first, &index)
+    }
+
+    pub fn read(&mut self, result: Var, address: &Address, mask: Var, pause: Option<&Pause>) {
+        let (stamp, pointer) = (address.access.stamp, self.pointer(address));
+        let mask = (address.consecutive || pointer.ty.lanes.is_some()).then(|| self.wide(mask));
+        let raw = self.fetch(stored(stamp), &pointer, mask.as_ref());
+        let mut value = match stamp {
+            Stamp::Int { lo, .. } if lo < 0 => self.text.cast("sext", &raw, Scalar::of(stamp.kind())),
+            _ => self.text.cast("zext", &raw, self.type_of(result).scalar),
+        };
+        if let (Stamp::NarrowRef, Some(refs)) = (stamp, self.layout.narrow_refs) {
+            value = self.text.with("shl", &value, refs.shift.into());
+            if refs.base != 0 {
+                let (is_null, based) =
+                    (self.text.test_with("icmp eq", &raw, 0), self.text.with("add", &value, refs.base as i64));
+                value = self.text.select(&is_null, &value, &based);
+            }
+        }
+        let Some(pause) = pause else { return self.set(result, &value) };
+        let (value, is_bad) = self.check_reference(value);
+        self.set(result, &value);
+        let is_bad = self.text.any(&is_bad);
+        self.rarely(&is_bad, |this| this.reload(result, address, mask.as_ref(), pause));
+    }
+
+    fn fetch(&mut self, scalar: Scalar, pointer: &Val, mask: Option<&Val>) -> Val {
+        let Some(mask) = mask else { return self.text.load(scalar.one(), pointer) };
+        if pointer.ty.lanes.is_none() || scalar.bits() >= 32 {
+            return self.text.masked_load(scalar, pointer, mask);
+        }
+        // Only words can be gathered. The one that ends with the value lies inside the object, since it has a header.
+        let unused = 32 - i64::from(scalar.bits());
+        let start = self.text.offset(pointer, (-unused / 8) as usize);
+        let word = self.text.masked_load(I32, &start, mask);
+        let value = self.text.with("lshr", &word, unused);
+        self.text.cast("trunc", &value, scalar)
+    }
+
+    /// The address that a loaded reference stands for, and whether the collector must see it first.
+    fn check_reference(&mut self, value: Val) -> (Val, Val) {
+        let LoadCheck::Regions { size_shift, state_offset, moving } = self.layout.load_check else {
+            let [bad_bits, shift] = [offset_of!(Context, bad_bits), offset_of!(Context, load_shift)].map(|offset| {
+                let word = self.context_word(offset);
+                self.text.spread(&word, value.ty.lanes)
+            });
+            let bad = self.text.binary("and", &value, &bad_bits);
+            return (self.text.binary("lshr", &value, &shift), self.text.test_with("icmp ne", &bad, 0));
+        };
+        let wide = self.text.spread(&value, value.ty.lanes.or(Some(1)));
+        let is_object = self.text.test_with("icmp ne", &wide, 0);
+        let (regions, number) =
+            (self.context_pointer(offset_of!(Context, regions)), self.text.with("lshr", &wide, size_shift.into()));
+        let entry = self.text.index(I64, &regions, &number);
+        let region = self.text.masked_load(Scalar::Ptr, &entry, &is_object);
+        let state = self.text.offset(&region, state_offset as usize);
+        let state = self.text.masked_load(I32, &state, &is_object);
+        let [first, second] = moving.map(|moving| self.text.test_with("icmp eq", &state, moving.into()));
+        (value, self.text.binary("or", &first, &second))
+    }
+
+    /// Has the VM load the references of all lanes: those that passed the check could move during the pause.
+    fn reload(&mut self, result: Var, address: &Address, mask: Option<&Val>, pause: &Pause) {
+        let ty = mask.map_or(I64.one(), |mask| mask.ty.with(I64));
+        let mut offset = ty.constant(address.access.offset.into());
+        if let Some(index) = address.index {
+            let index = self.get_as(index, ty.lanes);
+            let mut index = self.text.cast("sext", &index, I64);
+            if address.consecutive {
+                index = self.text.binary("add", &index, &ty.each(|lane| lane));
+            }
+            let bytes = self.text.with("mul", &index, address.access.stamp.size_in_bytes().into());
+            offset = self.text.binary("add", &offset, &bytes);
+        }
+        let object = self.get_as(address.object, ty.lanes);
+        self.set_operands(&[object, offset]);
+        let lanes = mask.map_or(I64.one().constant(1), |mask| self.text.bits(mask));
+        self.set_context(offset_of!(Context, reload), &lanes);
+        self.pause(pause);
+        let results = self.field(offset_of!(Context, operands));
+        let value = self.fetch(I64, &results, mask);
+        self.set(result, &value);
+    }
+
+    pub fn write(&mut self, address: &Address, value: Var, mask: Var) {
+        let (scalar, pointer, value) = (stored(address.access.stamp), self.pointer(address), self.get(value));
+        let (value, mask, lanes) = (self.text.cast("trunc", &value, scalar), self.wide(mask), self.program.lanes);
+        if address.consecutive || pointer.ty.lanes.is_some() {
+            let value = self.text.spread(&value, Some(lanes));
+            return self.text.masked_store(&value, &pointer, &mask);
+        }
+        // One address takes the value of the highest lane that is on.
+        let (value, bits) = (self.text.spread(&value, Some(lanes)), self.text.bits(&mask));
+        let padded = self.text.with("or", &bits, 1);
+        let zeros = self.text.intrinsic("ctlz", &[&padded, &Scalar::Int(1).one().constant(0)]);
+        let highest = self.text.with("xor", &zeros, 63);
+        let value = self.text.give(scalar.one(), format_args!("extractelement {value}, {highest}"));
+        let any = self.text.any(&mask);
+        self.only_if(&any, Some(false), |this| this.text.store(&value, &pointer));
+    }
+
+    pub fn append(&mut self, value: Var, mask: Var, at: Var) {
+        let (value, mask, at) = (self.wide(value), self.wide(mask), self.get(at));
+        let buffer = self.context_pointer(offset_of!(Context, buffer));
+        let pointer = self.text.index(value.ty.scalar, &buffer, &at);
+        self.text.store(&value, &pointer);
+        let off = self.text.with("xor", &mask, 1);
+        let has_gaps = self.text.any(&off);
+        self.only_if(&has_gaps, None, |this| {
+            let rest = Val { ty: value.ty, name: "undef".into() };
+            let packed = this.text.intrinsic("experimental.vector.compress", &[&value, &mask, &rest]);
+            this.text.store(&packed, &pointer);
+        });
+    }
+}
