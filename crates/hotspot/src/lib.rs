@@ -1,1 +1,97 @@
+//! Everything that Sunda knows about HotSpot: its classes and code for the compiler, its heap for kernels, and an
+//! interpreter that finishes elements through JNI. It knows nothing about streams.
 
+mod classes;
+mod compilation;
+mod heap;
+mod interpreter;
+mod jni;
+mod jvmti;
+mod known;
+mod math;
+mod metadata;
+mod self_test;
+mod structs;
+
+pub use classes::{Body, Class, Field, Method, Pool};
+pub use compilation::{Compilation, Lesson, Lessons, Symbols};
+pub use heap::Heap;
+pub use interpreter::{Activation, Interpreter, Stop, Value};
+pub use jni::{Env, Java, Object, Thrown};
+pub use jvmti::Tool;
+pub use known::{Known, describe};
+pub use math::on_stub;
+pub use structs::Checked;
+
+use heap::{HeapLayout, Thread, ThreadLayout};
+use std::sync::atomic::AtomicBool;
+use structs::Structs;
+
+const VERSIONS: [u32; 3] = [17, 21, 25];
+
+/// What must be learned about the VM before the program starts. It takes under a millisecond.
+pub struct Survey {
+    tool: Tool,
+    version: u32,
+    structs: Structs,
+    threads: ThreadLayout,
+}
+
+impl Survey {
+    /// On the main thread, when the VM has been initialized.
+    pub fn new(tool: Tool, env: Env) -> Checked<Survey> {
+        let version = tool.property("java.vm.specification.version").unwrap_or_default();
+        let known = version.parse().ok().filter(|version| VERSIONS.contains(version));
+        let version = known.ok_or(format!("this is JDK {version}, and Sunda knows only 17, 21 and 25"))?;
+        let structs = Structs::read()?;
+        if structs::symbol(c"libjdwp.so", "Agent_OnLoad").is_some() {
+            return Err("a debugger may attach, and kernels would not stop at its breakpoints".into());
+        } else if structs.is_on("UseJVMCICompiler") {
+            return Err("the JVM compiles with Graal, whose Math may differ from its interpreter's".into());
+        }
+        Ok(Survey { tool, version, threads: ThreadLayout::find(env, &structs)?, structs })
+    }
+}
+
+/// A VM that has passed Sunda's tests.
+pub struct Jvm {
+    tool: Tool,
+    threads: ThreadLayout,
+    heap: HeapLayout,
+    metadata: metadata::Metadata,
+    math: math::MathRoutines,
+    classes: classes::Classes,
+    /// Set when any class is about to be redefined. Until then, kernels need not check theirs.
+    has_seen_redefinition: &'static AtomicBool,
+}
+
+impl Jvm {
+    /// The helper classes must have been defined.
+    pub fn new(survey: &Survey, env: Env, has_seen_redefinition: &'static AtomicBool) -> Checked<&'static Jvm> {
+        let Survey { tool, version, ref structs, threads } = *survey;
+        let (heap, metadata) = (HeapLayout::find(env, structs)?, metadata::Metadata::find(structs)?);
+        let (math, classes) = (math::MathRoutines::find(env, tool, version), Default::default());
+        let jvm = Box::leak(Box::new(Jvm { tool, threads, heap, metadata, math, classes, has_seen_redefinition }));
+        self_test::run(jvm, env).map(|()| &*jvm)
+    }
+
+    pub fn layout(&self) -> sunda_ir::Layout {
+        self.heap.layout
+    }
+
+    fn thread(&self, env: Env) -> Thread {
+        self.threads.of(env)
+    }
+}
+
+impl Survey {
+    /// The bytes of this thread's stack that are still unused, guard pages included.
+    pub fn free_stack(&self, env: Env) -> u64 {
+        self.threads.of(env).free_stack()
+    }
+}
+
+/// An `InternalError`, for what cannot happen.
+pub fn fault(env: Env, what: &str) -> Thrown {
+    env.error("java/lang/InternalError", &format!("Sunda: {what}"))
+}

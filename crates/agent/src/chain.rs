@@ -1,0 +1,131 @@
+//! Reads a leaf's chain of sinks: whether its elements may run side by side, and what becomes of their values.
+
+use crate::leaf::{Leaf, SINKS};
+use sunda_front::{Entry, Request, Resumed, ResumedScope, Source};
+use sunda_hotspot::{Activation, Compilation, Java, Jvm, Known, Object, Value, describe};
+use sunda_ir::{BinaryOp, JavaType, Kind, Output};
+
+/// The stages whose sinks keep no state and pass on at most one value for each.
+const STAGES: [&str; 10] = [
+    "map",
+    "mapToInt",
+    "mapToLong",
+    "mapToDouble",
+    "mapToObj",
+    "boxed",
+    "asLongStream",
+    "asDoubleStream",
+    "filter",
+    "peek",
+];
+
+/// What to compile for whole elements, or for one that goes on from `frames`. An error says why nothing can be.
+pub fn request(jvm: &Jvm, vm: &mut Compilation, leaf: &Leaf, frames: &[Activation]) -> Result<Request, String> {
+    let mut chain = Chain { jvm, vm, leaf };
+    chain.request(frames).unwrap_or_else(|thrown| Err(format!("looking at it threw {}", describe(leaf.env, thrown))))
+}
+
+struct Chain<'a, 'b> {
+    jvm: &'a Jvm,
+    vm: &'a mut Compilation<'b>,
+    leaf: &'a Leaf,
+}
+
+impl Chain<'_, '_> {
+    fn request(&mut self, frames: &[Activation]) -> Java<Result<Request, String>> {
+        if let Some(stage) = self.unknown_stage()? {
+            return Ok(Err(format!("it has the stage {stage}, which does not run in lanes")));
+        }
+        let Some(output) = self.output()? else {
+            return Ok(Err("it passes objects to its terminal operation".into()));
+        };
+        let last_sink = self.vm.class_id(&self.jvm.class_of(self.leaf.env, self.leaf.last_sink)?);
+        let entry = match frames {
+            [] => self.elements()?,
+            _ => Some(Entry::Resume(frames.iter().map(|frame| self.resumed(frame)).collect())),
+        };
+        let last_sink = (output != Output::Nothing).then_some(last_sink);
+        Ok(entry.map(|entry| Request { entry, last_sink, output }).ok_or("its first sink takes no elements".into()))
+    }
+
+    /// A sink's class is declared in its stage's, which is declared in the method that adds the stage.
+    fn unknown_stage(&self) -> Java<Option<String>> {
+        static DOWNSTREAM: Known = Known::on_class(SINKS, "downstream", "(Ljava/lang/Object;)Ljava/lang/Object;");
+        let (jvm, env) = (self.jvm, self.leaf.env);
+        let mut sink = self.leaf.sink;
+        while let Some(next) = DOWNSTREAM.object(env, &[sink.0])?.non_null() {
+            let class = jvm.class_of(env, sink)?;
+            let stage = class.declared_in(jvm, env)?.map(|(stage, _)| stage.declared_in(jvm, env)).transpose()?;
+            match stage.flatten().and_then(|(_, name)| name) {
+                Some(name) if STAGES.contains(&&*name) => sink = next,
+                name => return Ok(Some(name.unwrap_or(class.name.replace('/', ".")))),
+            }
+        }
+        Ok(None)
+    }
+
+    fn output(&mut self) -> Java<Option<Output>> {
+        static TAKES: Known = Known::on_class(SINKS, "takes", "(Ljava/lang/Object;)C");
+        let kind = match TAKES.word(self.leaf.env, &[self.leaf.last_sink.0])? as u8 {
+            b'V' => return Ok(Some(Output::Nothing)),
+            b'N' => return Ok(Some(Output::Count)),
+            b'I' => Kind::I32,
+            b'J' => Kind::I64,
+            b'D' => Kind::F64,
+            _ => return Ok(None),
+        };
+        Ok(Some(self.operator(kind).map_or(Output::Ordered(kind), |op| Output::Reduce(op, kind))))
+    }
+
+    /// That of a `reduce`, if its values may be combined in any order.
+    fn operator(&mut self, kind: Kind) -> Option<BinaryOp> {
+        let (jvm, env, sink) = (self.jvm, self.leaf.env, self.leaf.last_sink);
+        let class =
+            jvm.class_of(env, sink).ok().filter(|class| class.name.starts_with("java/util/stream/ReduceOps$"))?;
+        let field = jvm.instance_fields(env, &class).into_iter().find(|field| &*field.name == "val$operator")?;
+        let operator = field.object_in(env, sink).non_null()?;
+        let (name, descriptor) = if kind == Kind::I32 { ("applyAsInt", "(II)I") } else { ("applyAsLong", "(JJ)J") };
+        let apply =
+            jvm.find_method(env, &jvm.class_of(env, operator).ok()?, name, descriptor).filter(|_| kind.is_int())?;
+        let (receiver, apply) = (self.vm.sample(operator), self.vm.method_id(&apply));
+        sunda_front::operator(self.vm, receiver, apply, kind)
+    }
+
+    fn elements(&mut self) -> Java<Option<Entry>> {
+        let Leaf { env, sink, array, element, .. } = *self.leaf;
+        let (ty, descriptor) = match element {
+            b'I' => (JavaType::Int, "(I)V"),
+            b'J' => (JavaType::Long, "(J)V"),
+            b'D' => (JavaType::Double, "(D)V"),
+            _ => (JavaType::Object, "(Ljava/lang/Object;)V"),
+        };
+        let source =
+            array.non_null().map_or(Source::Range(ty.kind()), |array| Source::Array(ty, self.vm.sample(array)));
+        let accept = self.jvm.find_method(env, &self.jvm.class_of(env, sink)?, "accept", descriptor);
+        Ok(accept.map(|accept| Entry::Elements {
+            source,
+            sink: self.vm.sample(sink),
+            accept: self.vm.method_id(&accept),
+        }))
+    }
+
+    fn resumed(&mut self, frame: &Activation) -> ResumedScope {
+        let method = self.vm.body_id(&frame.body);
+        let mut slot = |value: &Value, is_live: bool| match value.kind().filter(|_| is_live) {
+            Some(kind) => {
+                let object = Object::non_null(value.object()).filter(|_| kind == Kind::Ref);
+                Resumed::Value(kind, object.map(|object| self.vm.sample(object)))
+            }
+            None => Resumed::Dead,
+        };
+        let locals =
+            frame.locals.iter().enumerate().map(|(index, local)| slot(local, frame.code.is_live(frame.bci, index)));
+        let locals = locals.collect();
+        ResumedScope {
+            method,
+            bci: frame.bci,
+            locals,
+            stack: frame.stack.iter().map(|value| slot(value, true)).collect(),
+        }
+    }
+}

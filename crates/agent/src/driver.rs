@@ -1,0 +1,44 @@
+//! Runs a leaf slice by slice, each in Java or in a kernel as the policy says.
+
+use crate::leaf::Leaf;
+use crate::policy::{Side, Work};
+use crate::site::Site;
+use crate::{agent, slice};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+use sunda_hotspot::Java;
+
+/// A stack overflow in a kernel would kill the JVM, so a thread with less stack than this runs Java.
+const STACK_TO_RUN: u64 = 320 << 10;
+
+pub fn drive(site: &'static Site, leaf: &Leaf, mut first: i64, mut left: u64) -> Java<()> {
+    let has_stack = agent().free_stack(leaf.env) >= STACK_TO_RUN;
+    while left > 0 {
+        let is_hot = has_stack && site.policy.lock().wants_kernel();
+        let jvm = is_hot.then(|| agent().jvm(leaf.env)).flatten();
+        let kernel = jvm.and_then(|jvm| Some((jvm, site.kernel(jvm, leaf, &[], true)?)));
+        if is_hot && kernel.is_none() && (jvm.is_none() || site.kernels.refusal().is_some()) {
+            site.least_size.store(i64::MAX as u64, Relaxed);
+            site.elements.fetch_add(left, Relaxed);
+            return leaf.run_in_java(first, left);
+        }
+
+        let turn = site.policy.lock().next(kernel.is_some());
+        let (count, start) = (turn.elements.min(left), Instant::now());
+        let work = match kernel {
+            Some((jvm, loaded)) if turn.side == Side::Kernel => {
+                leaf.env.frame(|| slice::run(jvm, site, leaf, loaded, first, count as u32))?
+            }
+            _ => {
+                site.elements.fetch_add(count, Relaxed);
+                leaf.run_in_java(first, count)?;
+                Work { elements: count, ..Work::default() }
+            }
+        };
+        let (work, mut policy) = (work.took(start.elapsed()), site.policy.lock());
+        policy.record(turn, work, leaf.stream_size);
+        site.least_size.store(policy.least_size().min(i64::MAX as u64), Relaxed);
+        (first, left) = (first.wrapping_add_unsigned(work.elements), left - work.elements);
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! The JVM's events, and the patch that makes `AbstractPipeline` call `SundaHook`.
+//!
+//! The class is patched by a retransform once it is prepared. To listen for class files from the start would make the
+//! JVM give up its class archives.
+
+use crate::{Agent, agent, contained, report};
+use jvmti_bindings::sys::jni::{JNIEnv, jobject};
+use jvmti_bindings::sys::jvmti::{self, jvmtiEnv, jvmtiEventCallbacks};
+use std::ffi::{CStr, c_char};
+use std::sync::atomic::{AtomicBool, Ordering};
+use sunda_bytecode::{Redirect, redirect_calls};
+use sunda_hotspot::{Checked, Env, Object, Survey, describe};
+use sunda_kernel::{Device, Isa};
+
+const PIPELINE: &CStr = c"java/util/stream/AbstractPipeline";
+const PIPELINE_SIGNATURE: &str = "Ljava/util/stream/AbstractPipeline;";
+const HOOK: &str = "java/util/stream/SundaHook";
+
+const REDIRECTS: [Redirect; 2] = [
+    Redirect {
+        method: "evaluate",
+        callee: "evaluateParallel",
+        class: HOOK,
+        descriptor: "(Ljava/util/stream/TerminalOp;Ljava/util/stream/PipelineHelper;Ljava/util/Spliterator;)Ljava/lang/Object;",
+    },
+    Redirect {
+        method: "evaluate",
+        callee: "evaluateToNode",
+        class: HOOK,
+        descriptor: "(Ljava/util/stream/AbstractPipeline;Ljava/util/stream/PipelineHelper;Ljava/util/Spliterator;Z\
+                     Ljava/util/function/IntFunction;)Ljava/util/stream/Node;",
+    },
+];
+
+pub fn callbacks() -> jvmtiEventCallbacks {
+    let mut callbacks = jvmtiEventCallbacks::default();
+    callbacks.VMInit = Some(on_init);
+    callbacks.VMDeath = Some(on_death);
+    callbacks.ClassPrepare = Some(on_prepare);
+    callbacks.ClassFileLoadHook = Some(on_class_file);
+    callbacks.DynamicCodeGenerated = Some(sunda_hotspot::on_stub);
+    callbacks
+}
+
+pub fn listen(agent: &Agent) {
+    agent.tool.listen(jvmti::JVMTI_EVENT_VM_INIT, true);
+    agent.tool.listen(jvmti::JVMTI_EVENT_VM_DEATH, agent.options.report.is_some());
+}
+
+/// Sunda stands down if an event's work fails.
+fn handle(work: impl FnOnce(&'static Agent) -> Checked<()>) {
+    agent().or_stand_down(contained(|| work(agent())).flatten());
+}
+
+unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject) {
+    // SAFETY: the JVM passes this thread's environment.
+    let env = unsafe { Env::from_raw(env) };
+    handle(|agent| {
+        if agent.options.device == Device::Off {
+            return Err("the device is off".into());
+        }
+        Isa::of_host().ok_or("the processor lacks AVX2")?;
+        _ = agent.survey.set(Survey::new(agent.tool, env)?);
+        agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, true);
+        let patch_loaded =
+            || agent.tool.loaded_classes().into_iter().flatten().try_for_each(|class| patch(agent, env, class));
+        env.frame(|| Ok(patch_loaded())).map_err(|thrown| describe(env, thrown))?
+    });
+}
+
+unsafe extern "system" fn on_prepare(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject, class: jobject) {
+    // SAFETY: as above.
+    handle(|agent| patch(agent, unsafe { Env::from_raw(env) }, Object(class as u64)));
+}
+
+/// Does nothing unless the class is `AbstractPipeline`.
+fn patch(agent: &Agent, env: Env, class: Object) -> Checked<()> {
+    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+    if agent.tool.signature(class).as_deref() != Some(PIPELINE_SIGNATURE) || HAS_BEGUN.swap(true, Ordering::AcqRel) {
+        return Ok(());
+    }
+    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, false);
+    let define = |(name, bytes): &(&str, &[u8])| env.define_boot_class(name, bytes).map(|class| env.delete(class));
+    let defined = sunda_helpers::CLASSES.iter().try_for_each(define);
+    defined.map_err(|thrown| format!("the JVM refuses Sunda's classes: {}", describe(env, thrown)))?;
+    // This stays on, or another agent's retransform would remove the patch.
+    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
+    agent.tool.retransform(class).ok_or("the JVM refuses to change its stream library".into())
+}
+
+unsafe extern "system" fn on_class_file(
+    _: *mut jvmtiEnv,
+    _: *mut JNIEnv,
+    redefined: jobject,
+    _: jobject,
+    name: *const c_char,
+    _: jobject,
+    length: i32,
+    bytes: *const u8,
+    new_length: *mut i32,
+    new_bytes: *mut *mut u8,
+) {
+    if redefined.is_null() || name.is_null() {
+        return;
+    }
+    // SAFETY: the JVM passes a string and a class file.
+    let (name, bytes) = unsafe { (CStr::from_ptr(name), std::slice::from_raw_parts(bytes, length as usize)) };
+    handle(|agent| {
+        if name != PIPELINE {
+            agent.has_seen_redefinition.store(true, Ordering::Release);
+            return Ok(());
+        }
+        let patched = redirect_calls(bytes, &REDIRECTS);
+        let patched = patched.map_err(|error| format!("the stream library is not as Sunda expects: {error}"))?;
+        let copy = agent.tool.give(&patched).ok_or("there is no memory for the patch")?;
+        // SAFETY: the JVM passes places for the results.
+        unsafe { (*new_length, *new_bytes) = (patched.len() as i32, copy) };
+        Ok(())
+    });
+}
+
+unsafe extern "system" fn on_death(_: *mut jvmtiEnv, _: *mut JNIEnv) {
+    if let Err(why) = contained(|| report::write(agent())).flatten() {
+        _ = contained(|| eprintln!("sunda: {why}"));
+    }
+}

@@ -1,0 +1,233 @@
+//! The kernels of one site, and what their failures have taught.
+//!
+//! The front end needs live objects, so it runs on the stream's own thread. The rest is done in the background.
+
+use crate::leaf::Leaf;
+use crate::site::Site;
+use crate::{agent, chain, compiler, contained};
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use sunda_cpu::Kernel;
+use sunda_deopt::Deopt;
+use sunda_front::{Argument, Refusal, Translation};
+use sunda_hotspot::{Activation, Class, Compilation, Env, Jvm, Lessons, Symbols};
+use sunda_ir::Cause;
+use sunda_kernel::{Job, Tuning};
+
+/// After this many recompilations no guard is hoisted, and after twice as many the kernels stay as they are.
+const MAX_LESSONS: u32 = 16;
+/// The most loop headers at which elements go back.
+const MAX_RESUMES: usize = 12;
+/// The front end recurses.
+const STACK_TO_COMPILE: u64 = 512 << 10;
+
+/// Where a kernel starts: the serial numbers and bytecode indexes of an element's frames, or none for whole elements.
+pub type Start = Vec<(u64, u32)>;
+
+pub fn start_of(frames: &[Activation]) -> Start {
+    frames.iter().map(|frame| (frame.body.serial, frame.bci)).collect()
+}
+
+/// What goes with a kernel's code.
+pub struct Context {
+    pub start: Start,
+    pub arguments: Vec<Argument>,
+    pub symbols: Symbols,
+    /// The class that the kernel takes its first sink to have.
+    pub sink: Arc<Class>,
+    /// For each guard's site: its bytecode, and that in words.
+    pub sites: Vec<((u64, u32), Arc<str>)>,
+}
+
+pub struct Loaded {
+    pub kernel: Kernel,
+    pub context: Context,
+}
+
+enum Slot {
+    Compiling,
+    Ready(Arc<Loaded>),
+    Refused(String),
+}
+
+#[derive(Default)]
+struct State {
+    slots: FxHashMap<Start, Slot>,
+    lessons: Lessons,
+    may_alias: bool,
+    recompilations: u32,
+}
+
+impl State {
+    fn is_compiling(&self) -> bool {
+        self.slots.values().any(|slot| matches!(slot, Slot::Compiling))
+    }
+
+    fn remove(&mut self, loaded: &Arc<Loaded>) -> bool {
+        let is_current =
+            matches!(self.slots.get(&loaded.context.start), Some(Slot::Ready(ready)) if Arc::ptr_eq(ready, loaded));
+        is_current && self.slots.remove(&loaded.context.start).is_some()
+    }
+}
+
+#[derive(Default)]
+pub struct Kernels {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+/// What an element that gave up met.
+pub enum Met {
+    Nothing,
+    Null,
+    Instance(Arc<Class>),
+}
+
+impl Kernels {
+    /// Why there will be no kernel for whole elements.
+    pub fn refusal(&self) -> Option<String> {
+        if let Some(Slot::Refused(why)) = self.state.lock().slots.get(&[][..]) { Some(why.clone()) } else { None }
+    }
+
+    /// Whether an element in the interpreter can expect to go back at a loop header.
+    pub fn can_resume(&self) -> bool {
+        let state = self.state.lock();
+        state.slots.len() <= MAX_RESUMES && state.slots.values().all(|slot| matches!(slot, Slot::Ready(_)))
+    }
+
+    /// Drops a kernel whose classes have changed. A site that sees this often is not failing, so it starts afresh.
+    pub fn invalidate(&self, loaded: &Arc<Loaded>) {
+        let mut state = self.state.lock();
+        if state.remove(loaded) {
+            state.recompilations = 0;
+        }
+    }
+
+    /// Drops the kernel if another could do better at this guard, and says whether it could. The failure must not
+    /// have led to an exception, or the guard was right.
+    pub fn learn(&self, loaded: &Arc<Loaded>, deopt: &Deopt, met: Met) -> bool {
+        let cause = Cause::from_repr(deopt.cause as u8);
+        let teaches = matches!(cause, Some(Cause::Unlinked | Cause::Class | Cause::Alias));
+        if !teaches && deopt.hoists == 0 {
+            return false;
+        }
+        let mut state = self.state.lock();
+        if state.recompilations >= 2 * MAX_LESSONS {
+            return false;
+        }
+        state.may_alias |= cause == Some(Cause::Alias);
+        if let Some((bytecode, _)) = loaded.context.sites.get(deopt.site as usize) {
+            let lesson = state.lessons.entry(*bytecode).or_default();
+            match (deopt.hoists.checked_sub(1), met) {
+                (Some(fewer), _) => lesson.max_hoists = Some(lesson.max_hoists.unwrap_or(u8::MAX).min(fewer as u8)),
+                (_, Met::Null) => lesson.null = true,
+                (_, Met::Instance(class)) if !lesson.classes.iter().any(|known| Arc::ptr_eq(known, &class)) => {
+                    lesson.classes.push(class);
+                }
+                // The kernel tells apart as many classes as it can, or another element has just taught this one.
+                (_, Met::Instance(_)) => return false,
+                (_, Met::Nothing) => {}
+            }
+        }
+        state.recompilations += u32::from(state.remove(loaded));
+        true
+    }
+
+    fn drop_unloaded(&self, env: Env) {
+        let is_alive = |loaded: &Loaded| loaded.context.symbols.classes.iter().all(|class| class.is_alive(env));
+        let mut state = self.state.lock();
+        state.slots.retain(|_, slot| !matches!(slot, Slot::Ready(loaded) if !is_alive(loaded)));
+        state.lessons.values_mut().for_each(|lesson| lesson.classes.retain(|class| class.is_alive(env)));
+    }
+}
+
+impl Site {
+    /// The kernel that goes on from `frames`, or that runs whole elements if there are none. With `may_compile`, a
+    /// missing one is asked for.
+    pub fn kernel(
+        &'static self,
+        jvm: &Jvm,
+        leaf: &Leaf,
+        frames: &[Activation],
+        may_compile: bool,
+    ) -> Option<Arc<Loaded>> {
+        let (start, mut state) = (start_of(frames), self.kernels.state.lock());
+        let has_room = frames.is_empty() || state.slots.len() <= MAX_RESUMES;
+        if may_compile
+            && has_room
+            && !state.slots.contains_key(&start)
+            && agent().free_stack(leaf.env) >= STACK_TO_COMPILE
+        {
+            state.slots.insert(start.clone(), Slot::Compiling);
+            drop(state);
+            self.compile(jvm, leaf, frames);
+            state = self.kernels.state.lock();
+        }
+        while agent().options.eager && state.is_compiling() {
+            self.kernels.changed.wait(&mut state);
+        }
+        match state.slots.get(&start) {
+            // New elements would only crawl in the interpreter until the kernel that they go back to is there.
+            Some(Slot::Ready(loaded)) if !(frames.is_empty() && state.is_compiling()) => Some(loaded.clone()),
+            _ => None,
+        }
+    }
+
+    fn compile(&'static self, jvm: &Jvm, leaf: &Leaf, frames: &[Activation]) {
+        let env = leaf.env;
+        let translated = env.frame(|| {
+            Ok(contained(|| {
+                Site::all().iter().for_each(|site| site.kernels.drop_unloaded(env));
+                jvm.sweep(env);
+                self.translate(jvm, leaf, frames)
+            }))
+        });
+        match translated.unwrap_or(Err("the JVM is out of memory".into())).flatten() {
+            Err(why) => self.settle(start_of(frames), Slot::Refused(why)),
+            Ok((job, context)) => compiler::submit(job, move |reply| {
+                let start = context.start.clone();
+                let slot = match reply
+                    .and_then(|compiled| contained(|| Kernel::load(compiled))?.map_err(|error| error.to_string()))
+                {
+                    Ok(kernel) => Slot::Ready(Arc::new(Loaded { kernel, context })),
+                    Err(why) => Slot::Refused(format!("the compiler failed: {why}")),
+                };
+                self.settle(start, slot);
+            }),
+        }
+    }
+
+    fn settle(&self, start: Start, slot: Slot) {
+        if let Slot::Ready(_) = slot {
+            self.policy.lock().kernel_arrived();
+        }
+        self.kernels.state.lock().slots.insert(start, slot);
+        self.kernels.changed.notify_all();
+    }
+
+    fn translate(&self, jvm: &Jvm, leaf: &Leaf, frames: &[Activation]) -> Result<(Job, Context), String> {
+        let state = self.kernels.state.lock();
+        let (lessons, may_alias) = (state.lessons.clone(), state.may_alias);
+        let max_hoists = if state.recompilations < MAX_LESSONS { u8::MAX } else { 0 };
+        drop(state);
+
+        let sink = jvm.class_of(leaf.env, leaf.sink).map_err(|thrown| sunda_hotspot::describe(leaf.env, thrown))?;
+        let mut vm = Compilation::new(jvm, leaf.env, &lessons, max_hoists);
+        let request = chain::request(jvm, &mut vm, leaf, frames)?;
+        let translation = sunda_front::translate(&mut vm, &request);
+        let symbols = vm.finish();
+        let in_words = |site: &sunda_front::Site| {
+            format!("{} {}", symbols.bodies[site.method.0 as usize].place(site.bci), site.what)
+        };
+        let Translation { func, arguments, sites } = translation.map_err(|Refusal(site)| in_words(&site))?;
+        let sites =
+            sites.iter().map(|site| ((symbols.bodies[site.method.0 as usize].serial, site.bci), in_words(site).into()));
+        let sites = sites.collect();
+
+        let options = &agent().options;
+        let tuning = Tuning { isa: options.isa, lanes: options.lanes, force_deopt: options.force_deopt, may_alias };
+        let job = Job { func, layout: jvm.layout(), resumes: !frames.is_empty(), tuning };
+        Ok((job, Context { start: start_of(frames), arguments, symbols, sink, sites }))
+    }
+}

@@ -1,0 +1,45 @@
+//! One leaf of a stream's fork/join tree, and the ways back into its Java side.
+
+use sunda_hotspot::{Env, Java, Known, Object};
+use sunda_ir::Output;
+
+pub const SINKS: &str = "java/util/stream/SundaSinks";
+
+/// The objects are local handles.
+pub struct Leaf {
+    pub env: Env,
+    /// The `SundaLeaf`.
+    pub object: Object,
+    pub sink: Object,
+    pub last_sink: Object,
+    /// Null for a range.
+    pub array: Object,
+    /// The first letter of an element's descriptor.
+    pub element: u8,
+    pub stream_size: u64,
+}
+
+impl Leaf {
+    /// `first` is a value of a range, or an index of an array.
+    pub fn run_in_java(&self, first: i64, count: u64) -> Java<()> {
+        static RUN: Known =
+            Known::on_object("java/util/stream/SundaLeaf", "runInJava", "(Ljava/util/function/Consumer;JJ)V");
+        RUN.word(self.env, &[self.object.0, self.sink.0, first as u64, count]).map(drop)
+    }
+
+    /// Hands the last sink what stands for `count` emitted values: their number, what they reduce to, or themselves,
+    /// from index `first` of the buffer on.
+    pub fn deliver(&self, output: Output, count: u32, reduced: u64, buffer: &[u64], first: u32) -> Java<()> {
+        static COUNT: Known = Known::on_class(SINKS, "count", "(Ljava/util/stream/ReduceOps$CountingSink;J)V");
+        static DELIVER: Known = Known::on_class(SINKS, "deliver", "(Ljava/util/stream/Sink;JI)V");
+        let deliver =
+            |address, count: u32| DELIVER.word(self.env, &[self.last_sink.0, address, count.into()]).map(drop);
+        match output {
+            _ if count == 0 => Ok(()),
+            Output::Nothing => Ok(()),
+            Output::Count => COUNT.word(self.env, &[self.last_sink.0, count.into()]).map(drop),
+            Output::Reduce(..) => deliver(&raw const reduced as u64, 1),
+            Output::Ordered(kind) => deliver(buffer.as_ptr() as u64 + u64::from(first * kind.bits() / 8), count),
+        }
+    }
+}

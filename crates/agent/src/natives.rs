@@ -1,0 +1,46 @@
+//! The native methods of the helper classes. The JVM finds them by their names.
+
+use crate::leaf::Leaf;
+use crate::site::Site;
+use crate::{agent, contained, driver, naming};
+use sunda_hotspot::{Env, Object, fault};
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaSite_reports(_: Env, _: Object) -> bool {
+    agent().options.report.is_some()
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaSite_open(
+    env: Env,
+    _: Object,
+    chain: u64,
+    functions: Object,
+    refusal: Object,
+) -> Option<&'static Site> {
+    let open = || {
+        let name = || env.frame(|| Ok(naming::source(agent().jvm(env), env, functions))).ok();
+        let source = agent().options.report.as_ref().and_then(|_| name());
+        Site::open(chain, source.unwrap_or_default(), env.text(refusal), agent().options.eager)
+    };
+    contained(open).ok()
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaLeaf_drive(
+    env: Env,
+    object: Object,
+    site: &'static Site,
+    sink: Object,
+    last_sink: Object,
+    array: Object,
+    element: u16,
+    first: i64,
+    count: i64,
+    size: u64,
+) {
+    let leaf = Leaf { env, object, sink, last_sink, array, element: element as u8, stream_size: size };
+    let driven = contained(|| driver::drive(site, &leaf, first, count.max(0) as u64));
+    // Elements may be half done after a panic, which the program must hear of.
+    driven.unwrap_or_else(|why| Err(fault(env, &why))).unwrap_or_else(|thrown| env.throw(thrown));
+}

@@ -1,0 +1,78 @@
+//! The JSON report. `docs/usage.md` describes its fields, none of which may go or change its meaning.
+
+use crate::Agent;
+use crate::site::Site;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    format: u32,
+    stood_down: Option<&'a str>,
+    pipelines: Vec<Pipeline>,
+}
+
+#[derive(Serialize)]
+struct Pipeline {
+    source: String,
+    device: &'static str,
+    elements: u64,
+    kernel_elements: u64,
+    deopts: u64,
+    reason: Option<String>,
+    gain: Option<f64>,
+    exits: BTreeMap<String, u64>,
+}
+
+pub fn write(agent: &Agent) -> Result<(), String> {
+    let Some(path) = &agent.options.report else { return Ok(()) };
+    let stood_down = agent.stood_down.get().map(String::as_str);
+    let (mut chains, mut positions) = (Vec::<Vec<&Site>>::new(), FxHashMap::default());
+    for site in
+        Site::all().into_iter().filter(|site| site.elements.load(Ordering::Relaxed) > 0 || site.refusal.is_some())
+    {
+        let position = *positions.entry((site.chain, &site.source)).or_insert(chains.len());
+        chains.resize_with(chains.len().max(position + 1), Vec::new);
+        chains[position].push(site);
+    }
+    let pipelines = chains.iter().map(|sites| pipeline(sites, stood_down)).collect();
+    let text = serde_json::to_string_pretty(&Report { format: FORMAT, stood_down, pipelines })
+        .map_err(|error| error.to_string())?;
+    std::fs::write(path, text + "\n").map_err(|error| format!("cannot write the report {path:?}: {error}"))
+}
+
+/// The sites have the same functions. The busiest speaks for them.
+fn pipeline(sites: &[&Site], stood_down: Option<&str>) -> Pipeline {
+    let total =
+        |count: fn(&Site) -> &AtomicU64| sites.iter().map(|site| count(site).load(Ordering::Relaxed)).sum::<u64>();
+    let (elements, kernel_elements) = (total(|site| &site.elements), total(|site| &site.kernel_elements));
+    let busiest = sites.iter().max_by_key(|site| site.elements.load(Ordering::Relaxed)).expect("a chain has a site");
+    let mut exits = BTreeMap::new();
+    for site in sites {
+        site.exits.lock().iter().for_each(|(words, count)| *exits.entry(words.to_string()).or_default() += count);
+    }
+    let refusal = stood_down.map(String::from).or(busiest.refusal.clone()).or(busiest.kernels.refusal());
+    let policy = busiest.policy.lock();
+    let is_offloaded = kernel_elements > elements / 2 || (kernel_elements > 0 && !policy.has_lost());
+    let commonest = exits.iter().max_by_key(|(_, count)| **count).map(|(words, _)| words);
+    let reason = refusal.unwrap_or_else(|| match commonest {
+        Some(words) => format!("its elements keep leaving the kernel: {words}"),
+        None if policy.has_lost() => "its kernel was no faster than Java".into(),
+        None if policy.wants_kernel() => "it ended before a kernel could run".into(),
+        None => "it takes too little time to repay compiling".into(),
+    });
+    Pipeline {
+        source: busiest.source.clone(),
+        device: if is_offloaded { "cpu" } else { "jvm" },
+        elements,
+        kernel_elements,
+        deopts: total(|site| &site.deopts),
+        reason: (!is_offloaded).then_some(reason),
+        gain: policy.gain().map(|gain| (gain * 100.0).round() / 100.0),
+        exits,
+    }
+}

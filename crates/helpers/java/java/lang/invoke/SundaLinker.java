@@ -1,0 +1,97 @@
+package java.lang.invoke;
+
+import java.util.concurrent.ConcurrentHashMap;
+import jdk.internal.vm.annotation.Hidden;
+
+/**
+ * The calls that the interpreter cannot make through JNI: {@code invokedynamic}, signature-polymorphic methods, and
+ * methods that ask who called them. Each is linked with the rights of the interpreted class.
+ */
+final class SundaLinker {
+    /** A class holds its own linked calls, so that they die with it. */
+    private static final ClassValue<ConcurrentHashMap<Long, SundaLinker>> CALLS = new ClassValue<>() {
+        @Override
+        protected ConcurrentHashMap<Long, SundaLinker> computeValue(Class<?> caller) {
+            return new ConcurrentHashMap<>();
+        }
+    };
+
+    private final MethodType type;
+    private final MethodHandle spreader;
+
+    private SundaLinker(MethodHandle target) {
+        type = target.type();
+        spreader = target.asFixedArity().asType(type.generic()).asSpreader(Object[].class, type.parameterCount());
+    }
+
+    static SundaLinker find(Class<?> caller, long key) {
+        return CALLS.get(caller).get(key);
+    }
+
+    static void remember(Class<?> caller, long key, MethodHandle target) {
+        CALLS.get(caller).putIfAbsent(key, new SundaLinker(target));
+    }
+
+    static boolean isCallerSensitive(java.lang.reflect.Method method) {
+        return new MemberName(method).isCallerSensitive();
+    }
+
+    @Hidden
+    static MethodType type(Class<?> caller, String descriptor) {
+        try {
+            return MethodType.fromDescriptor(descriptor, caller.getClassLoader());
+        } catch (TypeNotPresentException missing) {
+            throw (Error) new NoClassDefFoundError(missing.typeName().replace('.', '/')).initCause(missing.getCause());
+        }
+    }
+
+    @Hidden
+    static MethodHandle handle(Class<?> caller, int kind, Class<?> holder, String name, String descriptor) {
+        Object type = descriptor.startsWith("(") ? type(caller, descriptor) : type(caller, "()" + descriptor).returnType();
+        return MethodHandleNatives.linkMethodHandleConstant(caller, kind, holder, name, type);
+    }
+
+    @Hidden
+    static MethodHandle callSite(Class<?> caller, MethodHandle bootstrap, String name, String descriptor, Object[] args) {
+        return CallSite.makeSite(bootstrap, name, type(caller, descriptor), args, caller).dynamicInvoker();
+    }
+
+    /** Takes each primitive argument from {@code bits}, and leaves a primitive result in its first element. */
+    @Hidden
+    Object call(long[] bits, Object[] args) throws Throwable {
+        for (int k = 0; k < args.length; k++) {
+            if (type.parameterType(k).isPrimitive()) {
+                args[k] = box(type.parameterType(k).descriptorString().charAt(0), bits[k]);
+            }
+        }
+        Object result = (Object) spreader.invokeExact(args);
+        if (type.returnType().isPrimitive() && result != null) {
+            bits[0] = unbox(result);
+        }
+        return result;
+    }
+
+    static Object box(char letter, long bits) {
+        return switch (letter) {
+            case 'Z' -> Boolean.valueOf((bits & 1) != 0);
+            case 'B' -> Byte.valueOf((byte) bits);
+            case 'C' -> Character.valueOf((char) bits);
+            case 'S' -> Short.valueOf((short) bits);
+            case 'I' -> Integer.valueOf((int) bits);
+            case 'F' -> Float.valueOf(Float.intBitsToFloat((int) bits));
+            case 'D' -> Double.valueOf(Double.longBitsToDouble(bits));
+            default -> Long.valueOf(bits);
+        };
+    }
+
+    private static long unbox(Object box) {
+        if (box instanceof Boolean value) {
+            return value ? 1 : 0;
+        } else if (box instanceof Character value) {
+            return value;
+        } else if (box instanceof Float value) {
+            return Float.floatToRawIntBits(value);
+        }
+        return box instanceof Double value ? Double.doubleToRawLongBits(value) : ((Number) box).longValue();
+    }
+}

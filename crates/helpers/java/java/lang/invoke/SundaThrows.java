@@ -1,0 +1,74 @@
+package java.lang.invoke;
+
+import java.lang.module.ModuleDescriptor;
+import jdk.internal.loader.ClassLoaders;
+import jdk.internal.misc.Unsafe;
+import jdk.internal.vm.annotation.Hidden;
+
+/** Throws what a bytecode throws, in the JVM's own words. */
+final class SundaThrows {
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    private static final long BACKTRACE = UNSAFE.objectFieldOffset(Throwable.class, "backtrace");
+    private static final long LOADER_NAME = UNSAFE.objectFieldOffset(ClassLoader.class, "nameAndId");
+
+    private SundaThrows() {}
+
+    @Hidden
+    static void divideByZero() {
+        throw new ArithmeticException("/ by zero");
+    }
+
+    @Hidden
+    static void outOfBounds(int index, int length) {
+        throw new ArrayIndexOutOfBoundsException("Index " + index + " out of bounds for length " + length);
+    }
+
+    @Hidden
+    static void store(Object[] array, int index, Object value) {
+        array[index] = value;
+    }
+
+    /** The method is given by its number in its class, which is null if the JVM would give no message. */
+    @Hidden
+    static void nullPointer(Class<?> holder, int method, int bci) {
+        throw new NullPointerException(holder == null ? null : explainNull(holder, method, bci));
+    }
+
+    /** Has the JVM explain an exception that seems to come from that bytecode. It does not for a hidden frame. */
+    private static String explainNull(Class<?> holder, int method, int bci) {
+        NullPointerException scratch = new NullPointerException();
+        if (!(UNSAFE.getReference(scratch, BACKTRACE) instanceof Object[] backtrace)) {
+            return null;
+        }
+        ((short[]) backtrace[0])[0] = (short) method;
+        ((int[]) backtrace[1])[0] = bci << 16;
+        ((Object[]) backtrace[2])[0] = holder;
+        return scratch.getMessage();
+    }
+
+    @Hidden
+    static void failCast(Object object, Class<?> to) {
+        Class<?> from = object.getClass();
+        String joint = from.getModule() == to.getModule() ? " and " : " is in " + home(from) + "; ";
+        String verb = from.getModule() == to.getModule() ? " are in " : " is in ";
+        throw new ClassCastException("class " + from.getName() + " cannot be cast to class " + to.getName()
+            + " (" + from.getName() + joint + to.getName() + verb + home(to) + ")");
+    }
+
+    private static String home(Class<?> type) {
+        ClassLoader loader = type.getClassLoader();
+        ModuleDescriptor module = type.getModule().getDescriptor();
+        boolean isJdk = loader == null || loader == ClassLoaders.platformClassLoader();
+        String name = module == null ? "unnamed module" : "module " + (isJdk ? module.name() : module.toNameAndVersion());
+        return name + " of loader " + (loader == null ? "'bootstrap'" : UNSAFE.getReference(loader, LOADER_NAME));
+    }
+
+    /** For a self-test: the JVM's own exception for a null array, from a method with a handler. */
+    static <T extends Exception> String sampleNull(int[] array) throws T {
+        try {
+            return Integer.toString(array.length);
+        } catch (NullPointerException thrown) {
+            return thrown.getMessage();
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package java.util.stream;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import jdk.internal.misc.Unsafe;
+
+/** What a class adds to the key of a pipeline. A key is a hash of numbers, so it keeps no class alive. */
+final class SundaShape {
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    private static final AtomicLong COUNT = new AtomicLong();
+    /** How deeply functions that capture functions are told apart. */
+    private static final int MAX_DEPTH = 3;
+
+    private static final ClassValue<SundaShape> SHAPES = new ClassValue<>() {
+        @Override
+        protected SundaShape computeValue(Class<?> type) {
+            return new SundaShape(type);
+        }
+    };
+
+    final long id = COUNT.incrementAndGet();
+    final boolean isReduction;
+    private final boolean isLambdaOrAnonymous;
+    /** Where a stage or a terminal operation holds its functions, or a lambda what it captured. */
+    private final long[] offsets;
+
+    private SundaShape(Class<?> type) {
+        String name = type.getName();
+        boolean isLambda = type.isHidden() && name.contains("$$Lambda");
+        isReduction = name.startsWith("java.util.stream.ReduceOps$");
+        isLambdaOrAnonymous = isLambda || Character.isDigit(name.charAt(name.lastIndexOf('$') + 1));
+        // To list the fields of any other class could load their types.
+        Field[] fields = isLambda || name.startsWith("java.util.stream.") ? type.getDeclaredFields() : new Field[0];
+        long[] found = new long[fields.length];
+        int count = 0;
+        for (Field field : fields) {
+            Class<?> held = field.getType();
+            boolean mayBeFunction = isLambda ? !held.isPrimitive() && !held.isArray() : held.isInterface();
+            if (mayBeFunction && !Modifier.isStatic(field.getModifiers())) {
+                found[count++] = UNSAFE.objectFieldOffset(field);
+            }
+        }
+        offsets = Arrays.copyOf(found, count);
+    }
+
+    static SundaShape of(Object object) {
+        return SHAPES.get(object.getClass());
+    }
+
+    static long mix(long hash, long number) {
+        long z = (hash + number) * 0x9E3779B97F4A7C15L;
+        z = (z ^ z >>> 29) * 0xBF58476D1CE4E5B9L;
+        return z ^ z >>> 32;
+    }
+
+    /** Mixes in the functions that {@code holder}, an object of this shape, holds. */
+    long mixFunctions(long hash, Object holder, int depth) {
+        for (long offset : offsets) {
+            Object held = UNSAFE.getReference(holder, offset);
+            SundaShape shape = held == null ? null : of(held);
+            if (shape != null && (depth == 0 || shape.isLambdaOrAnonymous)) {
+                hash = mix(hash, shape.id);
+                hash = depth < MAX_DEPTH ? shape.mixFunctions(hash, held, depth + 1) : hash;
+            }
+        }
+        return hash;
+    }
+
+    /** Puts the functions of a stage or a terminal operation in front of the others. */
+    void addFunctions(Object holder, List<Object> functions) {
+        for (long offset : offsets) {
+            Object held = UNSAFE.getReference(holder, offset);
+            if (held != null) {
+                functions.add(0, held);
+            }
+        }
+    }
+}

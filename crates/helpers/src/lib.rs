@@ -1,0 +1,8 @@
+//! The Java classes that the agent adds to `java.base`, as class files. Their sources are in `java/`.
+//!
+//! They run inside other people's programs, so they use no lambda and no stream, and their methods are hidden from
+//! stack traces. None extends another, so they may be defined in any order.
+#![forbid(unsafe_code)]
+
+/// Each class's name in the internal form, and its bytes.
+pub const CLASSES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/classes.rs"));

@@ -1,0 +1,166 @@
+//! The code of a method and the constants that it refers to, as of one redefinition of its class.
+
+use super::resolve::Link;
+use super::{Class, Method, access};
+use crate::Jvm;
+use crate::jni::{Env, Id, Java};
+use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use sunda_bytecode::{Code, Constant, ConstantPool, Instruction, Signature};
+
+/// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong.
+const CLOSED_TO_KERNELS: [(&str, &str); 9] = [
+    ("java/lang/ref/", "the collector must see that"),
+    ("java/lang/Thread", "that depends on the current thread"),
+    ("jdk/internal/vm/", "that depends on the current thread"),
+    ("java/lang/invoke/", "that is a method handle"),
+    ("java/lang/reflect/", "that is reflection"),
+    ("jdk/internal/reflect/", "that is reflection"),
+    ("java/security/", "that depends on the stack"),
+    ("jdk/internal/misc/ScopedMemoryAccess", "that uses memory outside the heap"),
+    ("jdk/incubator/vector/", "that is the Vector API, which runs in lanes already"),
+];
+
+pub(super) struct Version {
+    pool: Arc<Pool>,
+    bodies: FxHashMap<Id, Arc<Body>>,
+}
+
+pub struct Pool {
+    pub class: Arc<Class>,
+    pub constants: Arc<ConstantPool>,
+    pub(crate) redefinitions: u64,
+    /// What each constant has been resolved to.
+    pub(super) links: Box<[OnceLock<Link>]>,
+}
+
+pub struct Body {
+    pub method: Method,
+    pub pool: Arc<Pool>,
+    /// No other body has it, even after this one is gone.
+    pub serial: u64,
+    /// Or why neither a kernel nor the interpreter may run it.
+    pub code: Result<Arc<Code>, Arc<str>>,
+    pub(crate) signature: Signature,
+    /// For each `invokedynamic`, by its constant: the bootstrap method and its arguments.
+    pub(crate) bootstraps: FxHashMap<u16, Vec<u16>>,
+    pub(crate) file: Option<String>,
+    lines: Vec<(u32, u32)>,
+}
+
+impl Body {
+    pub fn line(&self, bci: u32) -> Option<u32> {
+        self.lines.iter().filter(|(start, _)| *start <= bci).max_by_key(|(start, _)| *start).map(|(_, line)| *line)
+    }
+
+    /// Such as `NBody.java:10`, or the class and the method where there is no debug information.
+    pub fn place(&self, bci: u32) -> String {
+        match (&self.file, self.line(bci)) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            _ => format!("{}.{}", self.method.class.name.replace('/', "."), self.method.name),
+        }
+    }
+}
+
+impl Jvm {
+    pub fn body(&self, env: Env, method: &Method) -> Java<Arc<Body>> {
+        let class = &method.class;
+        loop {
+            let redefinitions = class.redefinitions(env)?;
+            let version = class.version.lock();
+            let current = version.as_ref().filter(|version| version.pool.redefinitions == redefinitions);
+            if let Some(body) = current.and_then(|version| version.bodies.get(&method.id)) {
+                return Ok(body.clone());
+            }
+            let pool = current.map(|version| version.pool.clone());
+            drop(version);
+            let pool = pool.map_or_else(|| self.read_pool(env, class, redefinitions), Ok)?;
+            let body = Arc::new(self.read_body(env, method, pool.clone())?);
+            // Otherwise the code and the constants may be of different versions.
+            if class.redefinitions(env)? == redefinitions {
+                let mut version = class.version.lock();
+                version.take_if(|version| version.pool.redefinitions != redefinitions);
+                let version = version.get_or_insert_with(|| Version { pool, bodies: FxHashMap::default() });
+                return Ok(version.bodies.entry(method.id).or_insert(body).clone());
+            }
+        }
+    }
+
+    fn read_pool(&self, env: Env, class: &Arc<Class>, redefinitions: u64) -> Java<Arc<Pool>> {
+        let parse = |(count, bytes): (u16, Vec<u8>)| Some((count, Arc::new(ConstantPool::parse(count, &bytes).ok()?)));
+        let read = self.tool.constant_pool(class.mirror).and_then(parse);
+        let (count, constants) = read.ok_or_else(|| crate::fault(env, "JVMTI gives no constant pool"))?;
+        let links = (0..count).map(|_| OnceLock::new()).collect();
+        Ok(Arc::new(Pool { class: class.clone(), constants, redefinitions, links }))
+    }
+
+    fn read_body(&self, env: Env, method: &Method, pool: Arc<Pool>) -> Java<Body> {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        let mut bootstraps = FxHashMap::default();
+        let code = match CLOSED_TO_KERNELS.iter().find(|(prefix, _)| method.class.name.starts_with(prefix)) {
+            Some((_, why)) => Err((*why).into()),
+            None if method.is(access::NATIVE) => Err("that is native".into()),
+            None if method.is(access::ABSTRACT) => Err("that is abstract".into()),
+            None if method.is(access::SYNCHRONIZED) => Err("that is synchronized".into()),
+            None if method.is_caller_sensitive(env)? => Err("that depends on its caller".into()),
+            None => self.read_code(env, method, &pool.constants, &mut bootstraps).map(Arc::new).map_err(Arc::from),
+        };
+        Ok(Body {
+            method: method.clone(),
+            pool,
+            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
+            code,
+            signature: Signature::parse(&method.descriptor).map_err(|error| crate::fault(env, &error.to_string()))?,
+            bootstraps,
+            file: self.tool.source_file(method.class.mirror),
+            lines: self.tool.lines(method.id).unwrap_or_default(),
+        })
+    }
+
+    /// Refuses code with a constant or a call site that the interpreter could only link a second time, visibly.
+    fn read_code(
+        &self,
+        env: Env,
+        method: &Method,
+        pool: &ConstantPool,
+        bootstraps: &mut FxHashMap<u16, Vec<u16>>,
+    ) -> Result<Code, String> {
+        let (bytes, locals) = self.tool.bytecode(method.id).ok_or("the JVM does not show its code")?;
+        let handlers = self.metadata.handlers(self.thread(env), method.id);
+        let code = Code::decode(&bytes, locals, handlers).map_err(|error| error.to_string())?;
+        let named =
+            |index| pool.member(index).and_then(|member| Ok((pool.class_name(member.class)?, member.name))).ok();
+        let is_dynamic = |index: &u16| *pool.get(*index) == Constant::Dynamic;
+        for (_, instruction) in &code.instructions {
+            match *instruction {
+                Instruction::Ldc(index) if is_dynamic(&index) => return Err("that has a dynamic constant".into()),
+                Instruction::Invoke(_, index) if named(index) == Some(("java/lang/invoke/MethodHandles", "lookup")) => {
+                    return Err("that calls MethodHandles.lookup".into());
+                }
+                Instruction::InvokeDynamic(index) => {
+                    let Constant::InvokeDynamic { bootstrap, .. } = *pool.get(index) else { continue };
+                    let constants = self.metadata.bootstrap(self.thread(env), method.id, bootstrap);
+                    let is_jdk = |member| named(member).is_some_and(|(class, _)| class.starts_with("java/lang/"));
+                    let is_plain =
+                        matches!(*pool.get(constants[0]), Constant::MethodHandle { member, .. } if is_jdk(member));
+                    if !is_plain || constants.iter().any(is_dynamic) {
+                        return Err("that has a call site that only the JVM can link".into());
+                    }
+                    bootstraps.insert(index, constants);
+                }
+                _ => {}
+            }
+        }
+        Ok(code)
+    }
+
+    /// The innermost frame of this thread that is not the JDK's.
+    pub fn user_frame(&self, env: Env) -> Option<(Arc<Body>, u32)> {
+        let frames = (0..).map_while(|depth| self.tool.frame(depth));
+        let mut frames = frames.filter_map(|(mirror, id, bci)| Some((self.class(env, mirror).ok()?, id, bci)));
+        let (class, id, bci) = frames.find(|(class, ..)| !class.is_jdk && !class.is_hidden())?;
+        let method = self.methods(env, &class).into_iter().find(|method| method.id == id)?;
+        Some((self.body(env, &method).ok()?, bci))
+    }
+}

@@ -1,0 +1,144 @@
+//! From an index into a constant pool to a class, a field or a method.
+
+use super::members::Member;
+use super::{Class, Method, Pool, access};
+use crate::Jvm;
+use crate::jni::{Env, Java, Object};
+use crate::known::{CLASS, Known};
+use std::sync::Arc;
+use sunda_bytecode::{Invoke, Signature};
+
+const REFLECTED: &str = "jdk/internal/reflect/ConstantPool";
+static REFLECT: Known = Known::on_object(CLASS, "getConstantPool", "()Ljdk/internal/reflect/ConstantPool;");
+
+/// Whether resolving may load and link classes, as running the code would.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Loading {
+    Allowed,
+    Forbidden,
+}
+
+pub(super) enum Link {
+    Class(Arc<Class>),
+    /// With the descriptor that the code gives a method.
+    Member(Member, Option<Signature>),
+}
+
+impl Jvm {
+    pub(crate) fn resolve_class<'a>(
+        &self,
+        env: Env,
+        pool: &'a Pool,
+        index: u16,
+        loading: Loading,
+    ) -> Java<Option<&'a Arc<Class>>> {
+        static LOAD: Known = Known::on_object(REFLECTED, "getClassAt0", "(Ljava/lang/Object;I)Ljava/lang/Class;");
+        static IF_LOADED: Known =
+            Known::on_object(REFLECTED, "getClassAtIfLoaded0", "(Ljava/lang/Object;I)Ljava/lang/Class;");
+        let link = &pool.links[usize::from(index)];
+        if link.get().is_none() {
+            let ask = if loading == Loading::Allowed { &LOAD } else { &IF_LOADED };
+            let found = env.frame(|| {
+                constant(env, pool, ask, index)?.non_null().map(|mirror| self.class(env, mirror)).transpose()
+            })?;
+            found.into_iter().for_each(|class| _ = link.set(Link::Class(class)));
+        }
+        Ok(if let Some(Link::Class(class)) = link.get() { Some(class) } else { None })
+    }
+
+    pub(crate) fn resolve_string(&self, env: Env, pool: &Pool, index: u16) -> Java<Object> {
+        static STRING: Known = Known::on_object(REFLECTED, "getStringAt0", "(Ljava/lang/Object;I)Ljava/lang/String;");
+        constant(env, pool, &STRING, index)
+    }
+
+    /// `None` also if the member is missing or out of reach.
+    pub(crate) fn resolve_member<'a>(
+        &self,
+        env: Env,
+        pool: &'a Pool,
+        index: u16,
+        loading: Loading,
+    ) -> Java<Option<(&'a Member, Option<&'a Signature>)>> {
+        let link = &pool.links[usize::from(index)];
+        if link.get().is_none() {
+            let Ok(named) = pool.constants.member(index) else { return Ok(None) };
+            let Some(class) = self.resolve_class(env, pool, named.class, loading)? else { return Ok(None) };
+            if loading == Loading::Allowed {
+                self.link(env, class)?;
+            }
+            let signature = Signature::parse(named.descriptor).ok();
+            let find = if signature.is_some() { Jvm::find_method } else { Jvm::find_field };
+            let Some(member) = find(self, env, class, named.name, named.descriptor) else { return Ok(None) };
+            if class.is_array() || self.may_access(env, &pool.class, &member)? {
+                _ = link.set(Link::Member(member, signature));
+            }
+        }
+        Ok(if let Some(Link::Member(member, signature)) = link.get() {
+            Some((member, signature.as_ref()))
+        } else {
+            None
+        })
+    }
+
+    /// The method that a call names or, for `super.method()`, reaches.
+    pub(crate) fn resolve_call<'a>(
+        &self,
+        env: Env,
+        pool: &'a Pool,
+        index: u16,
+        invoke: Invoke,
+        loading: Loading,
+    ) -> Java<Option<(Method, &'a Signature)>> {
+        let Some((method, Some(signature))) = self.resolve_member(env, pool, index, loading)? else { return Ok(None) };
+        let names_class = || {
+            let class = self.resolve_class(env, pool, pool.constants.member(index).ok()?.class, loading).ok()??;
+            (!class.is(access::INTERFACE) && !Arc::ptr_eq(class, &pool.class)).then_some(())
+        };
+        let reached = match invoke {
+            Invoke::Special if &*method.name != "<init>" && names_class().is_some() => self
+                .parent(env, &pool.class)
+                .and_then(|parent| self.find_method(env, &parent, &method.name, &method.descriptor)),
+            _ => Some(method.clone()),
+        };
+        Ok(reached.filter(|method| method.is_static() == (invoke == Invoke::Static)).map(|method| (method, signature)))
+    }
+
+    /// The method that a call names, if its class is loaded and linked.
+    pub fn callee(&self, env: Env, pool: &Pool, index: u16, invoke: Invoke) -> Option<Method> {
+        Some(self.resolve_call(env, pool, index, invoke, Loading::Forbidden).ok()??.0)
+    }
+
+    fn link(&self, env: Env, class: &Class) -> Java<()> {
+        static CONSTRUCTORS: Known =
+            Known::on_object(CLASS, "getDeclaredConstructors0", "(Z)[Ljava/lang/reflect/Constructor;");
+        let is_linked = || class.is_array() || self.tool.status(class.mirror).is_some_and(|status| status.0);
+        if is_linked() {
+            return Ok(());
+        }
+        // Listing them links the class first, and may then fail on a parameter's type, which is not our business.
+        env.frame(|| CONSTRUCTORS.word(env, &[class.mirror.0, 1]))
+            .map(drop)
+            .or_else(|thrown| is_linked().then_some(()).ok_or(thrown))
+    }
+
+    fn may_access(&self, env: Env, from: &Arc<Class>, member: &Member) -> Java<bool> {
+        static NESTMATES: Known =
+            Known::on_class("jdk/internal/reflect/Reflection", "areNestMates", "(Ljava/lang/Class;Ljava/lang/Class;)Z");
+        Ok(if member.is(access::PUBLIC) || Arc::ptr_eq(from, &member.class) {
+            true
+        } else if member.is(access::PRIVATE) {
+            NESTMATES.word(env, &[from.mirror.0, member.class.mirror.0])? != 0
+        } else {
+            (member.is(access::PROTECTED) && env.is_subtype(from.mirror, member.class.mirror))
+                || self.same_package(env, from, &member.class)
+        })
+    }
+}
+
+/// Calls a native method of the JDK's `ConstantPool`. Its public methods would add a frame to a linkage error's trace.
+fn constant(env: Env, pool: &Pool, method: &Known, index: u16) -> Java<Object> {
+    let reflected = REFLECT.object(env, &[pool.class.mirror.0])?;
+    let constant = method.object(env, &[reflected.0, pool.class.mirror.0, index.into()]);
+    env.delete(reflected);
+    constant
+}

@@ -1,0 +1,264 @@
+//! The VM as one compilation sees it, and the classes and methods that its kernel then depends on.
+
+use crate::Jvm;
+use crate::classes::{Body, Class, Field, Loading, Method, access};
+use crate::jni::{Env, Id, Java, Object, Thrown};
+use crate::known::{KnownClass, reference_at};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use sunda_bytecode::Invoke;
+use sunda_front::{ClassInfo, FieldInfo, MathSupport, MethodInfo, Sample, Seen, StaticValue, Vm};
+use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
+
+pub(crate) static BOOLEANS: KnownClass = KnownClass::new("[Z");
+/// How many elements of an array are looked at, to guess the classes of all.
+const SAMPLED_ELEMENTS: i32 = 16;
+
+/// What a kernel's class and method numbers stand for.
+#[derive(Default)]
+pub struct Symbols {
+    pub classes: Vec<Arc<Class>>,
+    pub bodies: Vec<Arc<Body>>,
+}
+
+impl Symbols {
+    /// Keeps the classes alive until the local frame ends. False if one has been unloaded or redefined.
+    pub fn pin(&self, jvm: &Jvm, env: Env) -> bool {
+        let is_current =
+            |body: &Arc<Body>| body.pool.class.redefinitions(env).is_ok_and(|now| now == body.pool.redefinitions);
+        self.classes.iter().all(|class| class.is_permanent || env.local(class.mirror) != Object::NULL)
+            && (!jvm.has_seen_redefinition.load(Ordering::Acquire) || self.bodies.iter().all(is_current))
+    }
+
+    /// A local handle.
+    pub fn mirror(&self, env: Env, class: ClassId) -> Object {
+        env.local(self.classes[class.0 as usize].mirror)
+    }
+
+    pub fn class_word(&self, jvm: &Jvm, class: ClassId) -> u64 {
+        jvm.heap.class_word(self.classes[class.0 as usize].klass)
+    }
+}
+
+/// What the failures of earlier kernels have taught about one bytecode.
+#[derive(Clone, Default)]
+pub struct Lesson {
+    pub classes: Vec<Arc<Class>>,
+    pub null: bool,
+    pub max_hoists: Option<u8>,
+}
+
+/// By [`Body::serial`] and bytecode index.
+pub type Lessons = FxHashMap<(u64, u32), Lesson>;
+
+/// It makes local handles, so it belongs in a local frame.
+pub struct Compilation<'a> {
+    jvm: &'a Jvm,
+    env: Env,
+    lessons: &'a Lessons,
+    max_hoists: u8,
+    symbols: Symbols,
+    class_ids: FxHashMap<u64, ClassId>,
+    method_ids: FxHashMap<Id, MethodId>,
+    fields: Vec<Field>,
+    samples: Vec<Object>,
+}
+
+/// [`Vm`] has no way to fail, so an exception in the compiler's own calls, such as a full heap, unwinds it.
+fn or_unwind<T>(result: Java<T>) -> T {
+    result.unwrap_or_else(|Thrown(_)| std::panic::resume_unwind(Box::new("the JVM threw an exception at the compiler")))
+}
+
+impl<'a> Compilation<'a> {
+    pub fn new(jvm: &'a Jvm, env: Env, lessons: &'a Lessons, max_hoists: u8) -> Compilation<'a> {
+        let (symbols, class_ids, method_ids, fields, samples) = Default::default();
+        Compilation { jvm, env, lessons, max_hoists, symbols, class_ids, method_ids, fields, samples }
+    }
+
+    pub fn finish(self) -> Symbols {
+        self.symbols
+    }
+
+    pub fn sample(&mut self, object: Object) -> Sample {
+        self.samples.push(self.env.local(object));
+        Sample(self.samples.len() as u32 - 1)
+    }
+
+    pub fn class_id(&mut self, class: &Arc<Class>) -> ClassId {
+        *self.class_ids.entry(class.klass).or_insert_with(|| {
+            self.env.local(class.mirror);
+            self.symbols.classes.push(class.clone());
+            ClassId(self.symbols.classes.len() as u32 - 1)
+        })
+    }
+
+    pub fn method_id(&mut self, method: &Method) -> MethodId {
+        match self.method_ids.get(&method.id) {
+            Some(id) => *id,
+            None => self.body_id(&or_unwind(self.jvm.body(self.env, method))),
+        }
+    }
+
+    /// For a method that is running, in the version that it started with.
+    pub fn body_id(&mut self, body: &Arc<Body>) -> MethodId {
+        self.class_id(&body.method.class);
+        let bodies = &mut self.symbols.bodies;
+        let known = bodies.iter().position(|known| known.serial == body.serial);
+        bodies.extend(known.is_none().then(|| body.clone()));
+        let id = MethodId(known.unwrap_or(bodies.len() - 1) as u32);
+        self.method_ids.insert(body.method.id, id);
+        id
+    }
+
+    fn class_at(&self, class: ClassId) -> Arc<Class> {
+        self.symbols.classes[class.0 as usize].clone()
+    }
+
+    fn body_at(&self, method: MethodId) -> Arc<Body> {
+        self.symbols.bodies[method.0 as usize].clone()
+    }
+
+    fn lesson(&self, method: MethodId, bci: u32) -> Option<&'a Lesson> {
+        self.lessons.get(&(self.body_at(method).serial, bci))
+    }
+
+    fn field_info(&mut self, field: &Field) -> FieldInfo {
+        let known =
+            self.fields.iter().position(|known| known.id == field.id && Arc::ptr_eq(&known.class, &field.class));
+        self.fields.extend(known.is_none().then(|| field.clone()));
+        FieldInfo {
+            holder: self.class_id(&field.class),
+            id: known.unwrap_or(self.fields.len() - 1) as u32,
+            offset: self.jvm.metadata.field_offset(field.id, field.is_static()),
+            ty: field.ty(),
+            // `System.setOut` and its like write final fields.
+            is_final: field.is(access::FINAL) && &*field.class.name != "java/lang/System",
+            is_volatile: field.is(access::VOLATILE),
+        }
+    }
+
+    fn sample_or_null(&mut self, object: Object) -> Option<Sample> {
+        self.samples.push(object.non_null()?);
+        Some(Sample(self.samples.len() as u32 - 1))
+    }
+}
+
+impl Vm for Compilation<'_> {
+    fn class(&mut self, class: ClassId) -> ClassInfo {
+        let class = self.class_at(class);
+        // An array class is final, yet one of objects has subtypes.
+        let is_leaf = if class.is_array() { !class.name.ends_with(';') } else { class.is(access::FINAL) };
+        ClassInfo {
+            name: class.name.clone(),
+            is_leaf,
+            is_initialized: class.is_initialized(self.jvm),
+            is_jdk: class.is_jdk,
+        }
+    }
+
+    fn method(&mut self, method: MethodId) -> MethodInfo {
+        let body = self.body_at(method);
+        let method = &body.method;
+        MethodInfo {
+            holder: self.class_id(&method.class),
+            name: method.name.clone(),
+            descriptor: method.descriptor.clone(),
+            is_final: method.is(access::FINAL | access::PRIVATE) || method.class.is(access::FINAL),
+            pool: body.pool.constants.clone(),
+            code: body.code.clone(),
+        }
+    }
+
+    fn resolve_class(&mut self, from: MethodId, index: u16) -> Option<ClassId> {
+        let body = self.body_at(from);
+        Some(self.class_id(self.jvm.resolve_class(self.env, &body.pool, index, Loading::Forbidden).ok()??))
+    }
+
+    fn resolve_field(&mut self, from: MethodId, index: u16, is_static: bool) -> Option<FieldInfo> {
+        let body = self.body_at(from);
+        let (field, _) = self.jvm.resolve_member(self.env, &body.pool, index, Loading::Forbidden).ok()??;
+        (field.is_static() == is_static).then(|| self.field_info(field))
+    }
+
+    fn resolve_method(&mut self, from: MethodId, index: u16, invoke: Invoke) -> Option<MethodId> {
+        let body = self.body_at(from);
+        let method = self.jvm.callee(self.env, &body.pool, index, invoke)?;
+        Some(self.method_id(&method))
+    }
+
+    fn select(&mut self, class: ClassId, method: MethodId) -> Option<MethodId> {
+        let selected = self.jvm.select(self.env, &self.class_at(class), &self.body_at(method).method)?;
+        Some(self.method_id(&selected))
+    }
+
+    fn is_subtype(&mut self, class: ClassId, of: ClassId) -> bool {
+        self.env.is_subtype(self.class_at(class).mirror, self.class_at(of).mirror)
+    }
+
+    fn virtual_fields(&mut self, class: ClassId) -> Option<Vec<FieldInfo>> {
+        let (jvm, env, class) = (self.jvm, self.env, self.class_at(class));
+        let is_special = |class: Arc<Class>| matches!(&*class.name, "java/lang/Throwable" | "java/lang/ref/Reference");
+        let has_finalizer = jvm
+            .find_method(env, &class, "finalize", "()V")
+            .is_none_or(|method| &*method.class.name != "java/lang/Object");
+        if class.is(access::ABSTRACT) || has_finalizer || jvm.lineage(env, &class).any(is_special) {
+            return None;
+        }
+        Some(jvm.instance_fields(env, &class).iter().map(|field| self.field_info(field)).collect())
+    }
+
+    fn boolean_array(&mut self) -> ClassId {
+        self.class_id(&or_unwind(BOOLEANS.get(self.env).and_then(|mirror| self.jvm.class(self.env, mirror))))
+    }
+
+    fn static_value(&mut self, field: FieldInfo) -> StaticValue {
+        let (ty, field) = (field.ty, &self.fields[field.id as usize]);
+        match self.env.get(field.class.mirror, field.id, ty, true) {
+            bits if ty != JavaType::Object => StaticValue::Bits(bits),
+            handle => self.sample_or_null(Object(handle)).map_or(StaticValue::Bits(0), StaticValue::Object),
+        }
+    }
+
+    fn math(&mut self, function: MathFn) -> MathSupport {
+        self.jvm.math.support(function)
+    }
+
+    fn sample_class(&mut self, sample: Sample) -> ClassId {
+        self.class_id(&or_unwind(self.jvm.class_of(self.env, self.samples[sample.0 as usize])))
+    }
+
+    fn sample_length(&mut self, sample: Sample) -> Option<u32> {
+        let class = self.sample_class(sample);
+        self.class_at(class).is_array().then(|| self.env.length(self.samples[sample.0 as usize]) as u32)
+    }
+
+    fn sample_load(&mut self, sample: Sample, place: Place) -> Vec<Option<Sample>> {
+        let (env, object, class) = (self.env, self.samples[sample.0 as usize], self.sample_class(sample));
+        let loaded: Vec<Java<Object>> = match place {
+            Place::Field { id, offset, .. } if self.fields[id as usize].class.has_instance(env, object) => {
+                vec![reference_at(env, object, offset.into())]
+            }
+            Place::Element(_) if self.class_at(class).is_array() && self.class_at(class).name.len() > 2 => {
+                // The first few, for patterns with a short period, and a few from all over.
+                let length = env.length(object);
+                let spread = (0..length).rev().step_by((length / SAMPLED_ELEMENTS) as usize | 1);
+                let indexes =
+                    (0..length.min(SAMPLED_ELEMENTS)).chain(spread.filter(|&index| index >= SAMPLED_ELEMENTS));
+                indexes.map(|index| env.element(object, index, JavaType::Object).map(Object)).collect()
+            }
+            _ => Vec::new(),
+        };
+        loaded.into_iter().map(|object| self.sample_or_null(or_unwind(object))).collect()
+    }
+
+    fn seen(&mut self, method: MethodId, bci: u32) -> Seen {
+        let (env, Some(lesson)) = (self.env, self.lesson(method, bci)) else { return Seen::default() };
+        let alive = lesson.classes.iter().filter(|class| env.local(class.mirror) != Object::NULL);
+        Seen { classes: alive.map(|class| self.class_id(class)).collect(), null: lesson.null }
+    }
+
+    fn max_hoists(&mut self, method: MethodId, bci: u32) -> u8 {
+        self.lesson(method, bci).and_then(|lesson| lesson.max_hoists).unwrap_or(u8::MAX).min(self.max_hoists)
+    }
+}

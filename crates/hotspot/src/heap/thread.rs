@@ -1,0 +1,152 @@
+//! Entering the VM as a JNI function does, so that no collection starts while a kernel holds addresses.
+//!
+//! A thread that has entered must make no JNI call, take no lock and wait for nothing. It must look at its poll word
+//! often, and leave when that asks it to.
+
+use crate::jni::{Env, Object};
+use crate::known::Known;
+use crate::structs::{Checked, Structs, peek};
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering};
+
+/// How many bytes of a thread, and of a JNI function, are searched for the poll word.
+const THREAD_BYTES: u64 = 1280;
+const CODE_BYTES: usize = 256;
+/// What the poll word holds while nothing is asked of the thread.
+const DISARMED: u64 = !1;
+
+/// Offsets in HotSpot's `JavaThread`, and values of its state.
+#[derive(Clone, Copy)]
+pub(crate) struct ThreadLayout {
+    env: u64,
+    state: u64,
+    suspend_flags: u64,
+    poll_word: u64,
+    stack: [u64; 2],
+    in_native: i32,
+    leaving_native: i32,
+    in_vm: i32,
+}
+
+impl ThreadLayout {
+    /// On the main thread, before the program starts.
+    pub fn find(env: Env, structs: &Structs) -> Checked<ThreadLayout> {
+        static CURRENT: Known = Known::on_class("java/lang/Thread", "currentThread", "()Ljava/lang/Thread;");
+        static NATIVE: Known = Known::on_object("java/lang/Thread", "eetop", "J");
+        let thread = CURRENT.word(env, &[]).and_then(|thread| NATIVE.word(env, &[thread]));
+        let thread = thread.map_err(|_| "the JVM's threads are not HotSpot's")?;
+        let field = |name| structs.field("JavaThread", name);
+        let mut layout = ThreadLayout {
+            env: (env.0 as u64).wrapping_sub(thread),
+            state: field("_thread_state")?,
+            suspend_flags: field("_suspend_flags")?,
+            poll_word: 0,
+            stack: [field("_stack_base")?, field("_stack_size")?],
+            in_native: structs.constant("_thread_in_native")?,
+            leaving_native: structs.constant("_thread_in_native_trans")?,
+            in_vm: structs.constant("_thread_in_vm")?,
+        };
+        // SAFETY: the state is read only if the environment lies inside the thread.
+        if layout.env > 4096 || unsafe { peek::<i32>(thread + layout.state) } != layout.in_native {
+            return Err("the JVM's threads are not laid out as Sunda expects".into());
+        }
+        // A safepoint may be under way, so there are several tries.
+        let mut tries = (0..20).map(|_| layout.find_poll_word(env, thread));
+        layout.poll_word = tries.find_map(|found| found).ok_or("Sunda cannot find where the JVM's threads poll")?;
+        Ok(layout)
+    }
+
+    /// It is not exported, so two signs must agree: what it holds, and that a JNI function tests it.
+    fn find_poll_word(&self, env: Env, thread: u64) -> Option<u64> {
+        env.delete(env.local(Object::NULL));
+        // SAFETY: a thread is larger than this, and a JNI function is followed by more code.
+        let (word, code) = unsafe {
+            (|offset| peek::<u64>(thread + offset), std::slice::from_raw_parts(env.sample_function(), CODE_BYTES))
+        };
+        let is_page = |address: u64| address != 0 && address.is_multiple_of(4096);
+        let looks_right = |&offset: &u64| word(offset) == DISARMED && is_page(word(offset + 8));
+        let [offset] = (0..THREAD_BYTES).step_by(8).filter(looks_right).collect::<Vec<_>>()[..] else { return None };
+        let tested = |at: usize| tested_offset(&code[at..]);
+        (0..CODE_BYTES)
+            .filter_map(tested)
+            .any(|found| found == offset as i64 || found == offset as i64 - self.env as i64)
+            .then_some(offset)
+    }
+
+    pub fn of(&self, env: Env) -> Thread {
+        Thread { env, address: env.0 as u64 - self.env, layout: *self }
+    }
+}
+
+/// The displacement, if the code starts with `mov displacement(%register), %rax; test $1, %al`.
+fn tested_offset(code: &[u8]) -> Option<i64> {
+    let [0x48 | 0x49, 0x8b, operand, rest @ ..] = code else { return None };
+    // Some base registers take one more byte.
+    match (operand >> 3, rest.get(usize::from(operand & 7 == 4)..)?) {
+        (0b01_000, &[near, 0xa8, 1, ..]) => Some((near as i8).into()),
+        (0b10_000, &[a, b, c, d, 0xa8, 1, ..]) => Some(i32::from_le_bytes([a, b, c, d]).into()),
+        _ => None,
+    }
+}
+
+/// The current thread.
+#[derive(Clone, Copy)]
+pub(crate) struct Thread {
+    pub env: Env,
+    address: u64,
+    layout: ThreadLayout,
+}
+
+impl Thread {
+    fn field<T>(&self, offset: u64) -> &T {
+        // SAFETY: each caller names a field of that type, and the thread outlives its own code.
+        unsafe { &*((self.address + offset) as *const T) }
+    }
+
+    pub fn poll_word(&self) -> u64 {
+        self.address + self.layout.poll_word
+    }
+
+    pub fn enter(&self) {
+        let state: &AtomicI32 = self.field(self.layout.state);
+        loop {
+            state.swap(self.layout.leaving_native, Ordering::SeqCst);
+            let poll = self.field::<AtomicU64>(self.layout.poll_word).load(Ordering::SeqCst);
+            if poll & 1 == 0 && self.field::<AtomicU32>(self.layout.suspend_flags).load(Ordering::SeqCst) == 0 {
+                return state.store(self.layout.in_vm, Ordering::SeqCst);
+            }
+            // Any JNI call waits for the safepoint, and does what was asked of the thread.
+            self.leave();
+            self.env.local(Object::NULL);
+        }
+    }
+
+    pub fn leave(&self) {
+        self.field::<AtomicI32>(self.layout.state).store(self.layout.in_native, Ordering::Release);
+    }
+
+    /// For a little work that cannot panic.
+    pub fn entered<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.enter();
+        let result = work();
+        self.leave();
+        result
+    }
+
+    pub fn free_stack(&self) -> u64 {
+        let [base, size] = self.layout.stack.map(|offset| *self.field::<u64>(offset));
+        (&raw const base as u64).saturating_sub(base - size)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::tested_offset;
+
+    #[test]
+    fn finds_the_test_of_the_poll_word() {
+        assert_eq!(tested_offset(&[0x48, 0x8b, 0x43, 0x28, 0xa8, 1]), Some(40));
+        assert_eq!(tested_offset(&[0x49, 0x8b, 0x84, 0x24, 0x40, 3, 0, 0, 0xa8, 1]), Some(832));
+        assert_eq!(tested_offset(&[0x48, 0x8b, 0x43, 0x28, 0xa8, 2]), None);
+        assert_eq!(tested_offset(&[0x48, 0x8b, 0x84]), None);
+    }
+}

@@ -1,0 +1,174 @@
+//! Finishes an element from its frame. It interprets only the rest of the methods that were inlined: every call goes
+//! to the JVM, as does every access, through JNI.
+
+mod calls;
+mod frames;
+mod memory;
+mod throw;
+
+pub use frames::{Activation, Value};
+
+use crate::Jvm;
+use crate::jni::{Env, Java, Object};
+use std::cmp::Ordering;
+use sunda_bytecode::{Instruction, Test};
+use sunda_ir::{BinaryOp, Condition, Kind, UnaryOp, eval};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Finished,
+    /// It has just jumped backwards and holds no monitor, so compiled code can take over.
+    AtLoopHeader,
+}
+
+pub struct Interpreter {
+    jvm: &'static Jvm,
+    env: Env,
+    /// A `Supplier` of the frames that would lie between the interpreted ones and the JVM's own.
+    skipped_frames: Object,
+    /// Outermost first.
+    frames: Vec<Activation>,
+    monitors: usize,
+}
+
+impl Interpreter {
+    pub fn frames(&self) -> &[Activation] {
+        &self.frames
+    }
+
+    /// Runs until the element is finished, or has gone round loops this often.
+    pub fn run(&mut self, mut back_edges: u32) -> Java<Stop> {
+        while let Some(frame) = self.frames.last() {
+            let (code, depth) = (frame.code.clone(), self.frames.len());
+            while self.frames.len() == depth {
+                let bci = self.top().bci;
+                match self.step(code.at(bci)) {
+                    Ok(None) if self.frames.len() == depth => self.top().bci = code.after(bci),
+                    Ok(None) => {}
+                    Ok(Some(target)) => {
+                        self.top().bci = target;
+                        back_edges = back_edges.saturating_sub((target <= bci).into());
+                        if target <= bci && back_edges == 0 && self.monitors == 0 {
+                            return Ok(Stop::AtLoopHeader);
+                        }
+                    }
+                    Err(thrown) => {
+                        self.complete_trace(thrown.0);
+                        self.unwind(self.own(thrown.0))?;
+                    }
+                }
+            }
+        }
+        Ok(Stop::Finished)
+    }
+
+    fn top(&mut self) -> &mut Activation {
+        self.frames.last_mut().expect("a method is running")
+    }
+
+    /// Gives the target of a jump that is taken.
+    fn step(&mut self, instruction: &Instruction) -> Java<Option<u32>> {
+        let frame = self.top();
+        match *instruction {
+            Instruction::Goto(target) => return Ok(Some(target)),
+            Instruction::If(test, target) => return Ok(self.test(test).then_some(target)),
+            Instruction::Switch { ref cases, default } => {
+                let key = frame.pop_bits(Kind::I32) as i32;
+                return Ok(Some(
+                    cases.binary_search_by_key(&key, |case| case.0).map_or(default, |found| cases[found].1),
+                ));
+            }
+            Instruction::Return(kind) => self.leave(kind),
+            Instruction::Push(kind, bits) => frame.push_bits(kind, bits),
+            Instruction::Load(_, local) => frame.push(frame.locals[usize::from(local)].clone()),
+            Instruction::Store(kind, local) => {
+                frame.locals[usize::from(local)] = frame.pop(kind);
+                if frames::is_wide(kind) {
+                    frame.locals[usize::from(local) + 1] = Value::Dead;
+                }
+            }
+            Instruction::Increment(local, by) => {
+                let local = &mut frame.locals[usize::from(local)];
+                *local = Value::Bits(Kind::I32, eval::binary(BinaryOp::Add, Kind::I32, local.word(), by as u64));
+            }
+            Instruction::Shuffle { pop, push } => {
+                let start = frame.stack.len() - pop;
+                push.iter().for_each(|&index| frame.stack.extend_from_within(start + index..=start + index));
+                frame.stack.drain(start..start + pop);
+            }
+            Instruction::Binary(op, kind) => {
+                let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr);
+                let (y, x) = (frame.pop_bits(if is_shift { Kind::I32 } else { kind }), frame.pop_bits(kind));
+                frame.push_bits(kind, eval::binary(op, kind, x, y));
+                if y == 0 && kind.is_int() && matches!(op, BinaryOp::Div | BinaryOp::Rem) {
+                    self.divide_by_zero()?;
+                }
+            }
+            Instruction::Negate(kind) => frame.change(kind, kind, |x| eval::unary(UnaryOp::Neg, kind, x)),
+            Instruction::Convert(from, to) => frame.change(from, to, |x| eval::convert(from, to, x)),
+            Instruction::Narrow(ty) => frame.change(Kind::I32, Kind::I32, |x| eval::narrow(ty, x)),
+            Instruction::ThreeWay { kind, unordered } => {
+                let y = frame.pop_bits(kind);
+                frame.change(kind, Kind::I32, |x| three_way(kind, x, y).map_or(unordered, |order| order as i8) as u64);
+            }
+            Instruction::Throw => {
+                let thrown = self.pop_non_null()?;
+                let depth = self.frames.len();
+                self.unwind(thrown).inspect_err(|_| self.frames.clear())?;
+                return Ok((self.frames.len() == depth).then(|| self.top().bci));
+            }
+            Instruction::MonitorEnter | Instruction::MonitorExit => {
+                let (object, enters) = (self.pop_non_null()?, *instruction == Instruction::MonitorEnter);
+                self.env.monitor(object.object(), enters)?;
+                self.monitors = if enters { self.monitors + 1 } else { self.monitors - 1 };
+            }
+            Instruction::Ldc(index) => self.ldc(index)?,
+            Instruction::Invoke(invoke, index) => self.invoke(invoke, index)?,
+            Instruction::InvokeDynamic(index) => self.invoke_dynamic(index)?,
+            Instruction::ArrayLoad(ty) => self.array_load(ty)?,
+            Instruction::ArrayStore(ty) => self.array_store(ty)?,
+            Instruction::ArrayLength => self.array_length()?,
+            Instruction::GetField { index, is_static } => self.get_field(index, is_static)?,
+            Instruction::PutField { index, is_static } => self.put_field(index, is_static)?,
+            Instruction::New(index) => self.new_object(index)?,
+            Instruction::NewArray(ty) => self.new_array(ty)?,
+            Instruction::NewObjectArray(index) => self.new_object_array(index)?,
+            Instruction::MultiNewArray(index, dimensions) => self.new_arrays(index, dimensions)?,
+            Instruction::CheckCast(index) => self.type_test(index, true)?,
+            Instruction::InstanceOf(index) => self.type_test(index, false)?,
+        }
+        Ok(None)
+    }
+
+    fn test(&mut self, Test { condition, negated, kind, with_zero }: Test) -> bool {
+        let b = if with_zero { Value::Bits(kind, 0) } else { self.top().pop(kind) };
+        let a = self.top().pop(kind);
+        let holds = match kind {
+            Kind::Ref if !with_zero => self.env.same(a.object(), b.object()),
+            _ => eval::compare(condition, kind, a.word(), b.word()),
+        };
+        holds != negated
+    }
+
+    fn leave(&mut self, kind: Option<Kind>) {
+        let frame = self.top();
+        let result = kind.map(|kind| match (frame.pop(kind), frame.body.signature.result) {
+            (Value::Bits(Kind::I32, bits), Some(ty)) => Value::Bits(Kind::I32, eval::narrow(ty, bits)),
+            (value, _) => value,
+        });
+        self.frames.pop();
+        if let Some(caller) = self.frames.last_mut() {
+            result.into_iter().for_each(|value| caller.push(value));
+            caller.bci = caller.code.after(caller.bci);
+        }
+    }
+}
+
+fn three_way(kind: Kind, x: u64, y: u64) -> Option<Ordering> {
+    let orders = [
+        (Condition::Lt, x, y, Ordering::Less),
+        (Condition::Eq, x, y, Ordering::Equal),
+        (Condition::Lt, y, x, Ordering::Greater),
+    ];
+    orders.into_iter().find(|&(condition, a, b, _)| eval::compare(condition, kind, a, b)).map(|order| order.3)
+}

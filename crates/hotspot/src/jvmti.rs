@@ -1,0 +1,196 @@
+//! The JVMTI functions that Sunda uses. An error is `None`.
+
+use crate::jni::{Id, Object, from_modified_utf8, modified_utf8};
+use jvmti_bindings::sys::jni::JavaVM;
+use jvmti_bindings::sys::jvmti::{self, jvmtiCapabilities, jvmtiEnv, jvmtiError, jvmtiEventCallbacks};
+use std::ffi::{CStr, c_char};
+use std::ptr::null_mut;
+
+/// Calls a JVMTI function, and returns `None` if it fails.
+macro_rules! jvmti {
+    ($tool:expr, $function:ident $(, $arg:expr)*) => {{
+        // SAFETY: the environment lives as long as the VM, JVMTI checks handles and ids, and the results fit.
+        let error = unsafe { ((*(*$tool.0).functions).$function?)($tool.0 $(, $arg)*) };
+        (error == jvmtiError::NONE).then_some(())?
+    }};
+}
+
+const PREPARED: i32 = 2;
+const INITIALIZED: i32 = 4;
+
+/// The name, the descriptor and the access flags of a field or a method.
+pub(crate) type Declaration = (String, String, u16);
+
+#[derive(Clone, Copy)]
+pub struct Tool(*mut jvmtiEnv);
+
+// SAFETY: a JVMTI environment serves all threads.
+unsafe impl Send for Tool {}
+// SAFETY: as above.
+unsafe impl Sync for Tool {}
+
+impl Tool {
+    /// Asks only for capabilities that leave the JVM's speed and its class archives alone.
+    ///
+    /// # Safety
+    /// `vm` must be what the JVM passed to the agent, and the callbacks must do what JVMTI demands of them.
+    pub unsafe fn new(vm: *mut JavaVM, callbacks: &jvmtiEventCallbacks) -> Option<Tool> {
+        let mut env = null_mut();
+        // SAFETY: the caller vouches for `vm`.
+        (unsafe { ((**vm).GetEnv)(vm, &mut env, jvmti::JVMTI_VERSION_1_2) } == 0).then_some(())?;
+        let (tool, mut capabilities) = (Tool(env.cast()), jvmtiCapabilities::default());
+        capabilities.set_can_get_bytecodes(true);
+        capabilities.set_can_get_constant_pool(true);
+        capabilities.set_can_get_line_numbers(true);
+        capabilities.set_can_get_source_file_name(true);
+        capabilities.set_can_retransform_classes(true);
+        jvmti!(tool, AddCapabilities, &capabilities);
+        jvmti!(tool, SetEventCallbacks, callbacks, size_of_val(callbacks) as i32);
+        Some(tool)
+    }
+
+    pub fn listen(self, event: jvmti::jvmtiEvent, listens: bool) -> Option<()> {
+        let mode = if listens { jvmti::JVMTI_ENABLE } else { jvmti::JVMTI_DISABLE };
+        jvmti!(self, SetEventNotificationMode, mode, event, null_mut());
+        Some(())
+    }
+
+    /// Sends an event to this thread for each stub that the VM has made.
+    pub(crate) fn list_stubs(self) -> Option<()> {
+        self.listen(jvmti::JVMTI_EVENT_DYNAMIC_CODE_GENERATED, true)?;
+        jvmti!(self, GenerateEvents, jvmti::JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+        self.listen(jvmti::JVMTI_EVENT_DYNAMIC_CODE_GENERATED, false)
+    }
+
+    /// A copy that the JVM may free.
+    pub fn give(self, bytes: &[u8]) -> Option<*mut u8> {
+        let mut memory = null_mut();
+        jvmti!(self, Allocate, bytes.len() as i64, &mut memory);
+        // SAFETY: the memory is new, and of that size.
+        unsafe { memory.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        Some(memory)
+    }
+
+    /// Copies and frees what JVMTI allocated.
+    fn take<T: Copy>(self, items: *mut T, count: i32) -> Option<Vec<T>> {
+        // SAFETY: JVMTI gave that many items.
+        let copy = (0..count as usize).map(|index| unsafe { items.add(index).read() }).collect();
+        jvmti!(self, Deallocate, items.cast());
+        Some(copy)
+    }
+
+    fn take_text(self, chars: *mut c_char) -> Option<String> {
+        // SAFETY: JVMTI gave a string that ends in zero.
+        let text = from_modified_utf8(unsafe { CStr::from_ptr(chars) });
+        self.take(chars, 0).map(|_| text)
+    }
+
+    pub(crate) fn property(self, name: &str) -> Option<String> {
+        let mut value = null_mut();
+        jvmti!(self, GetSystemProperty, modified_utf8(name).as_ptr(), &mut value);
+        self.take_text(value)
+    }
+
+    pub fn loaded_classes(self) -> Option<Vec<Object>> {
+        let (mut count, mut classes) = (0, null_mut());
+        jvmti!(self, GetLoadedClasses, &mut count, &mut classes);
+        self.take(classes.cast(), count)
+    }
+
+    pub fn retransform(self, class: Object) -> Option<()> {
+        jvmti!(self, RetransformClasses, 1, &class.raw());
+        Some(())
+    }
+
+    /// Such as `Ljava/lang/Math;`.
+    pub fn signature(self, class: Object) -> Option<String> {
+        let mut signature = null_mut();
+        jvmti!(self, GetClassSignature, class.raw(), &mut signature, null_mut());
+        self.take_text(signature)
+    }
+
+    /// Whether the class is linked, and whether it is initialized.
+    pub(crate) fn status(self, class: Object) -> Option<(bool, bool)> {
+        let mut status = 0;
+        jvmti!(self, GetClassStatus, class.raw(), &mut status);
+        Some((status & PREPARED != 0, status & INITIALIZED != 0))
+    }
+
+    pub(crate) fn class_flags(self, class: Object) -> Option<u16> {
+        let mut flags = 0;
+        jvmti!(self, GetClassModifiers, class.raw(), &mut flags);
+        Some(flags as u16)
+    }
+
+    pub(crate) fn loader(self, class: Object) -> Option<Object> {
+        let mut loader = null_mut();
+        jvmti!(self, GetClassLoader, class.raw(), &mut loader);
+        Some(Object::of(loader))
+    }
+
+    pub(crate) fn source_file(self, class: Object) -> Option<String> {
+        let mut name = null_mut();
+        jvmti!(self, GetSourceFileName, class.raw(), &mut name);
+        self.take_text(name)
+    }
+
+    pub(crate) fn interfaces(self, class: Object) -> Option<Vec<Object>> {
+        let (mut count, mut interfaces) = (0, null_mut());
+        jvmti!(self, GetImplementedInterfaces, class.raw(), &mut count, &mut interfaces);
+        self.take(interfaces.cast(), count)
+    }
+
+    pub(crate) fn fields(self, class: Object) -> Option<Vec<(Id, Declaration)>> {
+        let (mut count, mut ids) = (0, null_mut());
+        jvmti!(self, GetClassFields, class.raw(), &mut count, &mut ids);
+        let declare = |id: Id| {
+            let (mut name, mut descriptor, mut flags) = (null_mut(), null_mut(), 0);
+            jvmti!(self, GetFieldName, class.raw(), id.raw(), &mut name, &mut descriptor, null_mut());
+            jvmti!(self, GetFieldModifiers, class.raw(), id.raw(), &mut flags);
+            Some((id, (self.take_text(name)?, self.take_text(descriptor)?, flags as u16)))
+        };
+        self.take(ids.cast(), count)?.into_iter().map(declare).collect()
+    }
+
+    pub(crate) fn methods(self, class: Object) -> Option<Vec<(Id, Declaration)>> {
+        let (mut count, mut ids) = (0, null_mut());
+        jvmti!(self, GetClassMethods, class.raw(), &mut count, &mut ids);
+        let declare = |id: Id| {
+            let (mut name, mut descriptor, mut flags) = (null_mut(), null_mut(), 0);
+            jvmti!(self, GetMethodName, id.raw(), &mut name, &mut descriptor, null_mut());
+            jvmti!(self, GetMethodModifiers, id.raw(), &mut flags);
+            Some((id, (self.take_text(name)?, self.take_text(descriptor)?, flags as u16)))
+        };
+        self.take(ids.cast(), count)?.into_iter().map(declare).collect()
+    }
+
+    /// The count and the bytes, as in a class file.
+    pub(crate) fn constant_pool(self, class: Object) -> Option<(u16, Vec<u8>)> {
+        let (mut count, mut length, mut bytes) = (0, 0, null_mut());
+        jvmti!(self, GetConstantPool, class.raw(), &mut count, &mut length, &mut bytes);
+        Some((count as u16, self.take(bytes, length)?))
+    }
+
+    /// The bytes, and the number of locals.
+    pub(crate) fn bytecode(self, method: Id) -> Option<(Vec<u8>, u16)> {
+        let (mut length, mut bytes, mut locals) = (0, null_mut(), 0);
+        jvmti!(self, GetMaxLocals, method.raw(), &mut locals);
+        jvmti!(self, GetBytecodes, method.raw(), &mut length, &mut bytes);
+        Some((self.take(bytes, length)?, locals as u16))
+    }
+
+    /// Each line, after the bytecode index at which it starts.
+    pub(crate) fn lines(self, method: Id) -> Option<Vec<(u32, u32)>> {
+        let (mut count, mut rows) = (0, null_mut());
+        jvmti!(self, GetLineNumberTable, method.raw(), &mut count, &mut rows);
+        Some(self.take(rows, count)?.iter().map(|row| (row.start_location as u32, row.line_number as u32)).collect())
+    }
+
+    /// The class, the method and the bytecode index of one of this thread's frames, counted from the top.
+    pub(crate) fn frame(self, depth: i32) -> Option<(Object, Id, u32)> {
+        let (mut method, mut bci, mut class) = (null_mut(), 0, null_mut());
+        jvmti!(self, GetFrameLocation, null_mut(), depth, &mut method, &mut bci);
+        jvmti!(self, GetMethodDeclaringClass, method, &mut class);
+        Some((Object::of(class), Id(method as u64), bci as u32))
+    }
+}
