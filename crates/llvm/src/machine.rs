@@ -33,7 +33,7 @@ pub fn object_file(ir: &str, isa: Isa, dump: Dump) -> Result<Vec<u8>, String> {
     dump.inspect(|dump| dump("llvm", ir));
     let (machine, context) = (target_machine(isa)?, Context::create());
     let build = || {
-        let text = MemoryBuffer::create_from_memory_range_copy(format!("{ir}\0").as_bytes(), "kernel");
+        let text = MemoryBuffer::create_from_memory_range_copy(format!("{ir}\0").as_bytes(), "sunda");
         let module = context.create_module_from_ir(text)?;
         module.set_triple(&machine.get_triple());
         module.set_data_layout(&machine.get_target_data().get_data_layout());
