@@ -10,6 +10,7 @@ mod leaf;
 mod naming;
 mod natives;
 mod policy;
+mod prepared;
 mod report;
 mod site;
 mod slice;

@@ -1,0 +1,67 @@
+//! A kernel that is ready to run on one leaf: its classes are pinned, and its arguments and handles are made.
+
+use crate::agent;
+use crate::kernels::Loaded;
+use crate::leaf::Leaf;
+use crate::site::Site;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use sunda_cpu::{Arg, Launcher, Ran};
+use sunda_front::Argument;
+use sunda_hotspot::{Activation, Heap, Jvm, Value};
+use sunda_ir::{Kind, Output};
+use sunda_kernel::MAX_LANES;
+
+/// It lives no longer than the local frame in which it was made.
+pub struct Prepared {
+    pub loaded: Arc<Loaded>,
+    pub buffer: Vec<u64>,
+    heap: Heap,
+    args: Vec<Arg>,
+}
+
+impl Prepared {
+    /// For launches of at most so many elements. A kernel whose classes have changed is dropped instead.
+    pub fn new(jvm: &'static Jvm, site: &Site, leaf: &Leaf, loaded: Arc<Loaded>, elements: u32) -> Option<Prepared> {
+        let (env, symbols) = (leaf.env, &loaded.context.symbols);
+        if !symbols.pin(jvm, env) || !loaded.context.sink.has_instance(env, leaf.sink) {
+            site.kernels.invalidate(&loaded);
+            return None;
+        }
+        let args = loaded.context.arguments.iter().map(|argument| match *argument {
+            Argument::Array => Arg::Object(leaf.array.0),
+            Argument::Sink => Arg::Object(leaf.sink.0),
+            Argument::Mirror(class) => Arg::Object(symbols.mirror(env, class).0),
+            Argument::ClassWord(class) => Arg::Bits(symbols.class_word(jvm, class)),
+            Argument::Count | Argument::First | Argument::Resumed(_) => Arg::Bits(0),
+        });
+        let tables = &loaded.kernel.tables;
+        let buffer = vec![0; if let Output::Ordered(_) = tables.output { elements as usize + MAX_LANES } else { 0 }];
+        Some(Prepared { heap: Heap::new(jvm, env, tables.references, leaf.sink), args: args.collect(), buffer, loaded })
+    }
+
+    /// `frames` are those of the one element that goes back, if it is such a kernel.
+    pub fn launch(&mut self, site: &Site, first: i64, count: u32, frames: &[Activation]) -> Ran {
+        let slots: Vec<&Value> = frames.iter().flat_map(|frame| frame.locals.iter().chain(&frame.stack)).collect();
+        for (arg, argument) in self.args.iter_mut().zip(&self.loaded.context.arguments) {
+            *arg = match *argument {
+                Argument::Count => Arg::Bits(count.into()),
+                Argument::First => Arg::Bits(first as u64),
+                Argument::Resumed(n) if slots[n as usize].kind() == Some(Kind::Ref) => {
+                    Arg::Object(slots[n as usize].word())
+                }
+                Argument::Resumed(n) => Arg::Bits(slots[n as usize].word()),
+                _ => *arg,
+            };
+        }
+        let mut launcher = Launcher::new(&self.loaded.kernel, &mut self.heap);
+        if let Some(seed) = agent().options.force_deopt {
+            // Failures grow rarer, so that long loops end.
+            let so_far = site.deopts.load(Relaxed);
+            launcher.force(seed ^ so_far << 20 ^ first as u64, u32::try_from(8 + so_far).unwrap_or(u32::MAX));
+        }
+        // SAFETY: the arguments are those that the kernel lists, its classes are pinned, the first sink has its class,
+        // a source array holds the range, and the buffer was sized for `count`.
+        unsafe { launcher.run(&self.args, self.buffer.as_mut_ptr().cast()) }
+    }
+}
