@@ -14,6 +14,9 @@ const STACK_BYTES: usize = 256 << 20;
 const DUMP_VARIABLE: &str = "SUNDA_DUMP";
 
 pub fn serve() -> Result<()> {
+    // The JVM's files and sockets are inherited, and must not stay open here after the program has closed them.
+    // SAFETY: this process has opened nothing yet.
+    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
     while let Ok(job) = receive::<Job>(&mut io::stdin().lock()) {
         let (sender, receiver) = mpsc::channel();
         let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(compile(job)))?;

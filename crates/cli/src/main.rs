@@ -1,5 +1,4 @@
 //! The `sunda` command.
-#![forbid(unsafe_code)]
 
 mod compiler;
 mod run;

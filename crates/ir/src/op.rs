@@ -197,6 +197,8 @@ pub struct Guard {
     pub site: u32,
     /// Where the JVM carries on. A guard in front of the element loop has none: it declines the whole range.
     pub state: Option<State>,
+    /// Whether the guard was a branch, and its state lies behind that. Only elements that fail it may use the state.
+    pub was_branch: bool,
     /// The loops that the guard has been moved out of. It may then fail although the bytecode would not.
     pub hoists: u8,
     pub max_hoists: u8,
@@ -206,8 +208,13 @@ impl Guard {
     /// The site of a guard that no bytecode asked for.
     pub const NO_SITE: u32 = u32::MAX;
 
+    /// A state from which any element that reaches the guard can carry on.
+    pub fn state_before(self) -> Option<State> {
+        self.state.filter(|_| !self.was_branch)
+    }
+
     pub fn new(cause: Cause, site: u32, state: Option<State>) -> Guard {
-        Guard { cause, site, state, hoists: 0, max_hoists: u8::MAX }
+        Guard { cause, site, state, was_branch: false, hoists: 0, max_hoists: u8::MAX }
     }
 }
 

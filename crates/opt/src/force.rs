@@ -11,7 +11,7 @@ pub(crate) fn add_guards(func: &mut Function, seed: u64) {
     for &block in &cfg.order {
         let guards =
             func[block].insts.iter().enumerate().filter_map(|(index, &inst)| Some((index, func[inst].op.guard()?)));
-        places.extend(guards.map(|(index, guard)| (block, index, guard.site, guard.state)));
+        places.extend(guards.map(|(index, guard)| (block, index, guard.site, guard.state_before())));
         if let Some(preheader) = cfg.idom(block) {
             places.push((preheader, func[preheader].insts.len(), Guard::NO_SITE, func[block].entry_state));
         }

@@ -20,11 +20,12 @@ pub(crate) fn cut_paths(func: &mut Function) -> bool {
         let unseen = insts.iter().rposition(|&inst| func[inst].op.has_effect()).map_or(0, |effect| effect + 1);
         let is_exact =
             func[insts[last]].op.guard().is_some_and(|guard| matches!(guard.cause, Cause::Class | Cause::Unsupported));
-        let first = (unseen..last).find(|&index| !is_exact && func[insts[index]].op.guard().is_some()).unwrap_or(last);
-        let (guard, earliest) = (insts[last], func[insts[first]].op.guard().and_then(|guard| guard.state));
+        let state_before = |index: usize| func[insts[index]].op.guard().and_then(Guard::state_before);
+        let first = (unseen..last).find(|&index| !is_exact && state_before(index).is_some()).unwrap_or(last);
+        let (guard, earliest) = (insts[last], state_before(first));
         changed |= first + 1 != func[block].insts.len() || func[block].end != to_end;
-        if let Op::Guard(guard) = &mut func[guard].op {
-            guard.state = earliest;
+        if let (Op::Guard(guard), Some(_)) = (&mut func[guard].op, earliest) {
+            (guard.state, guard.was_branch) = (earliest, false);
         }
         func[block].insts.splice(first.., [guard]);
         func[block].end = to_end.clone();
@@ -64,7 +65,10 @@ pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
         let Some(side) = targets.iter().position(|&target| only_gives_up(func, target)) else { continue };
         let stays = if side == 0 { func.build(block, Op::Unary(UnaryOp::Not), &[condition]) } else { condition };
         let moved = std::mem::take(&mut func[targets[side]]).insts;
-        func[moved[moved.len() - 1]].args[0] = stays;
+        let last = &mut func[moved[moved.len() - 1]];
+        if let Op::Guard(guard) = &mut last.op {
+            (guard.was_branch, last.args[0]) = (true, stays);
+        }
         func[block].insts.extend(moved);
         func[block].end = Terminator::Jump(targets[1 - side], Vec::new());
         changed = true;

@@ -25,7 +25,12 @@ pub(crate) fn hoist(func: &mut Function) {
 pub(crate) fn hoisted(func: &Function, loops: &Loops, id: Loop, guard: Guard) -> Option<Guard> {
     let state = func[loops[id].header].entry_state;
     let has_place = state.is_some() || loops[id].parent.is_none();
-    (has_place && guard.hoists < guard.max_hoists).then_some(Guard { state, hoists: guard.hoists + 1, ..guard })
+    (has_place && guard.hoists < guard.max_hoists).then_some(Guard {
+        state,
+        was_branch: false,
+        hoists: guard.hoists + 1,
+        ..guard
+    })
 }
 
 fn hoist_invariants(func: &mut Function, loops: &Loops, homes: &mut Homes, id: Loop) {

@@ -154,6 +154,7 @@ impl<'a> Parser<'a> {
     fn block(&mut self, words: &mut Words<'a>) -> Parsed<()> {
         let block = self.block_named(words.word()?);
         self.block = Some(block);
+        self.func[block].in_lanes = words.take("in_lanes");
         self.func[block].entry_state = self.optional_state(words)?;
         while let Some(name) = words.0.next() {
             let param = self.func.add_param(block, words.stamp()?);
@@ -195,7 +196,7 @@ impl<'a> Parser<'a> {
                 if words.take("hoists") {
                     (guard.hoists, guard.max_hoists) = (words.read()?, words.read()?);
                 }
-                Op::Guard(Guard { state: self.optional_state(words)?, ..guard })
+                Op::Guard(Guard { was_branch: words.take("was_branch"), state: self.optional_state(words)?, ..guard })
             }
             "length" => Op::Length,
             "class_of" => Op::ClassOf,

@@ -51,6 +51,7 @@ impl Display for Op {
                 if (guard.hoists, guard.max_hoists) != (0, u8::MAX) {
                     write!(f, " hoists {} {}", guard.hoists, guard.max_hoists)?;
                 }
+                write!(f, "{}", if guard.was_branch { " was_branch" } else { "" })?;
                 guard.state.map_or(Ok(()), |state| write!(f, " at {state}"))
             }
             Op::Length => write!(f, "length"),
@@ -124,6 +125,7 @@ impl Function {
     fn print_block(&self, f: &mut Formatter, block: Block) -> fmt::Result {
         let data = &self[block];
         write!(f, "block {block}")?;
+        write!(f, "{}", if data.in_lanes { " in_lanes" } else { "" })?;
         data.entry_state.map_or(Ok(()), |state| write!(f, " at {state}"))?;
         data.params.iter().try_for_each(|&param| write!(f, " {param}: {}", self[param].stamp))?;
         writeln!(f)?;

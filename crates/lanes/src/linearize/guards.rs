@@ -86,7 +86,7 @@ impl Linearizer<'_> {
     /// How far behind `first`, which starts `insts`, the last guard of its row is.
     fn row_length(&self, first: Guard, insts: &[Value]) -> usize {
         let ops = insts.iter().map(|&inst| self.graph.func[inst].op);
-        let shares = |guard: Guard| guard.cause.throws() || guard.state == first.state;
+        let shares = |guard: Guard| (guard.cause.throws() && !first.was_branch) || guard.state == first.state;
         let row = ops.take_while(|op| !op.has_effect() && op.guard().is_none_or(shares));
         row.enumerate().filter(|(_, op)| op.guard().is_some()).last().map_or(0, |(index, _)| index)
     }

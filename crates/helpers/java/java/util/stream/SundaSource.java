@@ -77,17 +77,19 @@ final class SundaSource {
         return count;
     }
 
+    /** A range is closed only if its end would wrap around. */
     @SuppressWarnings("unchecked")
     Spliterator<Object> part(Object array, long first, long count) {
         int start = (int) first;
-        int end = (int) (first + count);
+        long after = first + count;
+        int end = (int) after;
         return (Spliterator<Object>) (Spliterator<?>) switch (element) {
             case 'I' -> isArray
                 ? Spliterators.spliterator((int[]) array, start, end, 0)
-                : new Streams.RangeIntSpliterator(start, end - 1, true);
+                : new Streams.RangeIntSpliterator(start, end < start ? end - 1 : end, end < start);
             case 'J' -> isArray
                 ? Spliterators.spliterator((long[]) array, start, end, 0)
-                : new Streams.RangeLongSpliterator(first, first + count - 1, true);
+                : new Streams.RangeLongSpliterator(first, after < first ? after - 1 : after, after < first);
             case 'D' -> Spliterators.spliterator((double[]) array, start, end, 0);
             default -> Spliterators.spliterator((Object[]) array, start, end, 0);
         };

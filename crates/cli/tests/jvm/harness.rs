@@ -1,0 +1,150 @@
+//! Finds JDKs, compiles the programs, and runs one with and without Sunda.
+
+use serde_json::Value;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::{LazyLock, Mutex};
+use std::{env, fs};
+
+pub const SUNDA: &str = env!("CARGO_BIN_EXE_sunda");
+/// Without this, hot code throws a shared exception that has no message and no frames.
+const JVM_FLAGS: [&str; 2] = ["-XX:-OmitStackTraceInFastThrow", "-Djava.awt.headless=true"];
+
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The `java` of each supported JDK on this machine, by version.
+pub static JDKS: LazyLock<BTreeMap<u32, PathBuf>> = LazyLock::new(|| {
+    let on_path =
+        which::which("java").and_then(|java| java.canonicalize().map_err(|_| which::Error::CannotCanonicalize));
+    let fetched = entries(root().join("target/jdks")).into_iter().map(|prefix| prefix.join("lib/jvm"));
+    let homes =
+        fetched.chain(entries("/usr/lib/jvm")).chain(on_path.map(|java| java.ancestors().nth(2).unwrap().into()));
+    let supported = |home: PathBuf| {
+        let release = fs::read_to_string(home.join("release")).ok()?;
+        let version =
+            [17, 21, 25].into_iter().find(|version| release.contains(&format!("JAVA_VERSION=\"{version}")))?;
+        Some((version, home.join("bin/java")))
+    };
+    let found: BTreeMap<_, _> = homes.filter_map(supported).collect();
+    let needed = if env::var_os("SUNDA_TEST_ALL_JDKS").is_some() { 3 } else { 1 };
+    assert!(found.len() >= needed, "of the JDKs 17, 21 and 25 there are only {found:?}");
+    found
+});
+
+pub fn newest() -> u32 {
+    *JDKS.keys().last().unwrap()
+}
+
+pub fn succeed(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(status.success(), "{command:?} ended with {status}:\n{stdout}\n{stderr}");
+    stdout
+}
+
+/// Gives a folder of classes.
+pub fn compile(name: &str, sources: &[PathBuf]) -> PathBuf {
+    let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let mut javac = Command::new("javac");
+    succeed(
+        javac
+            .args(["-g", "--release", "17", "-d"])
+            .arg(&classes)
+            .arg(root().join("tests/programs/Show.java"))
+            .args(sources),
+    );
+    classes
+}
+
+static SOURCES: LazyLock<Vec<PathBuf>> =
+    LazyLock::new(|| entries(root().join("tests/programs")).iter().flat_map(entries).collect());
+pub static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| compile("programs", &SOURCES));
+
+/// One way of running programs under Sunda.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup<'a> {
+    pub jdk: u32,
+    pub jvm: &'a [&'a str],
+    pub sunda: &'a [&'a str],
+}
+
+impl Setup<'_> {
+    /// Its words, after a time limit.
+    fn java(&self, prefix: &[&str], classes: &Path, class: &str) -> Command {
+        let mut command = Command::new("timeout");
+        command.args(["--signal=KILL", "240"]).args(prefix).arg(&JDKS[&self.jdk]).args(JVM_FLAGS).args(self.jvm);
+        command.arg("-cp").arg(classes).arg(class).current_dir(classes);
+        command
+    }
+
+    /// What the class prints under Sunda, and the report.
+    pub fn run(&self, classes: &Path, class: &str) -> (String, Value) {
+        let report = tempfile::NamedTempFile::new().unwrap();
+        let prefix = [&[SUNDA, "run", "--report", report.path().to_str().unwrap()], self.sunda, &["--"]].concat();
+        let printed = succeed(&mut self.java(&prefix, classes, class));
+        (printed, serde_json::from_slice(&fs::read(report.path()).unwrap()).unwrap())
+    }
+
+    /// Asserts that the class prints what it does without Sunda, and gives the report.
+    pub fn compare(&self, classes: &Path, class: &str) -> Value {
+        static PLAIN: LazyLock<Mutex<HashMap<(u32, String), String>>> = LazyLock::new(Mutex::default);
+        let key = (self.jdk, class.to_owned());
+        let known = PLAIN.lock().unwrap().get(&key).cloned();
+        let plain = known.unwrap_or_else(|| succeed(&mut self.java(&[], classes, class)));
+        PLAIN.lock().unwrap().insert(key, plain.clone());
+        let (ours, report) = self.run(classes, class);
+        let difference = plain.lines().zip(ours.lines()).find(|(plain, ours)| plain != ours);
+        assert!(plain == ours, "{class} differs with {self:?}: {difference:?}");
+        report
+    }
+
+    /// Runs the programs and the folders of these names, and asserts what each one's first line expects: that
+    /// `kernels=N` pipelines ran mostly in a kernel, and with `deopts` that some element gave up.
+    pub fn check(&self, names: &[&str]) {
+        for name in names {
+            let is_named =
+                |source: &&PathBuf| source.file_stem().unwrap() == *name || source.parent().unwrap().ends_with(name);
+            assert!(SOURCES.iter().any(|source| is_named(&source)), "there is no {name}");
+            for source in SOURCES.iter().filter(is_named) {
+                let (text, class) =
+                    (fs::read_to_string(source).unwrap(), source.file_stem().unwrap().to_str().unwrap());
+                let (expected, report) = (text.lines().next().unwrap(), self.compare(&CLASSES, class));
+                let kernels =
+                    expected.split(' ').find_map(|word| word.strip_prefix("kernels=")?.parse().ok()).unwrap_or(0);
+                let is_forced = self.sunda.contains(&"--force-deopt");
+                let has_kernels = if is_forced {
+                    kernels == 0 || total(&report, "kernel_elements") > 0
+                } else {
+                    offloaded(&report) >= kernels
+                };
+                assert!(has_kernels, "{class} has too few kernels with {self:?}: {report:#}");
+                let must_give_up =
+                    expected.contains("deopts") || (is_forced && text.contains("forEach") && kernels > 0);
+                assert!(!must_give_up || total(&report, "deopts") > 0, "nothing gave up in {class} with {self:?}");
+            }
+        }
+    }
+}
+
+pub fn pipelines(report: &Value) -> &[Value] {
+    report["pipelines"].as_array().unwrap()
+}
+
+pub fn total(report: &Value, field: &str) -> u64 {
+    pipelines(report).iter().map(|pipeline| pipeline[field].as_u64().unwrap()).sum()
+}
+
+pub fn offloaded(report: &Value) -> usize {
+    let mostly =
+        |pipeline: &&Value| pipeline["kernel_elements"].as_u64().map(|count| 2 * count) > pipeline["elements"].as_u64();
+    pipelines(report).iter().filter(mostly).filter(|pipeline| pipeline["device"] == "cpu").count()
+}

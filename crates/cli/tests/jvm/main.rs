@@ -1,0 +1,9 @@
+//! Sunda in real JVMs. The plain JVM is the oracle. The agent must have been built: `./x test` does that.
+
+mod collectors;
+mod command_line;
+mod generated;
+mod harness;
+mod neighbours;
+mod programs;
+mod unsigned5;

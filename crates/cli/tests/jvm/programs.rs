@@ -1,0 +1,29 @@
+//! The programs of `tests/programs`, on each JDK and with each kind of kernel.
+
+use crate::harness::{JDKS, Setup, newest};
+
+/// All but those that need a setup of their own.
+const FOLDERS: [&str; 8] = ["basics", "deopt", "gc", "hazards", "objects", "pipelines", "pitfalls", "resume"];
+
+#[test]
+fn on_each_jdk() {
+    JDKS.keys().for_each(|&jdk| Setup { jdk, jvm: &[], sunda: &["--eager"] }.check(&FOLDERS));
+}
+
+#[test]
+fn with_guards_that_fail_at_random() {
+    Setup { jdk: newest(), jvm: &[], sunda: &["--eager", "--force-deopt", "1"] }.check(&FOLDERS);
+}
+
+#[test]
+fn with_other_vectors() {
+    for sunda in [["--eager", "--isa", "avx2", "--lanes", "4"], ["--eager", "--isa", "avx512", "--lanes", "32"]] {
+        Setup { jdk: newest(), jvm: &[], sunda: &sunda }.check(&["basics", "pitfalls", "OrderedSinks", "RacyCounters"]);
+    }
+}
+
+#[test]
+fn within_the_rules_of_jni() {
+    let jdk = *JDKS.keys().next().unwrap();
+    Setup { jdk, jvm: &["-Xcheck:jni"], sunda: &["--eager"] }.check(&["resume", "ColdPath", "ManyLive", "Unloading"]);
+}

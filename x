@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Sets the machine up, and then builds, shows, tests or measures Sunda.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+PACKAGES=(build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev)
+RUST=1.95
+
+fail() {
+    echo "x: $*" >&2
+    exit 1
+}
+
+# Installs those of the Debian packages that are missing.
+install() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "x: installing ${missing[*]}" >&2
+    { "${as_root[@]}" apt-get update -qq && "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}"; } >&2 ||
+        fail "please install these Debian packages, or their like: ${missing[*]}"
+}
+
+has_rust() {
+    local version
+    version=$(rustc --version 2>/dev/null | cut -d' ' -f2)
+    [[ $(printf '%s\n' "$RUST" "$version" | sort -V | head -n1) == "$RUST" ]]
+}
+
+set_up() {
+    # Whoever names their own LLVM has their own compiler and libraries too.
+    [[ -n ${LLVM_SYS_221_PREFIX:-} ]] || install "${PACKAGES[@]}"
+    command -v javac >/dev/null || install openjdk-17-jdk-headless
+    PATH=$PATH:$HOME/.cargo/bin
+    if ! has_rust; then
+        if ! command -v rustup >/dev/null; then
+            install curl ca-certificates
+            curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain none || true
+        fi
+        export RUSTUP_TOOLCHAIN=$RUST
+        PATH=$HOME/.cargo/bin:$PATH
+        rustup toolchain install "$RUST" || fail "please install Rust $RUST or later"
+    fi
+}
+
+lint() {
+    install shellcheck
+    cargo fmt --all --check
+    cargo clippy --locked --workspace --all-targets -- -D warnings
+    find crates/helpers/java -name '*.java' -exec \
+        javac -Xlint:all -Werror --patch-module java.base=crates/helpers/java -d target/lint {} +
+    shellcheck x .ci/run
+}
+
+command=${1:-}
+shift || true
+case $command in
+build | demo | test | bench | lint) set_up ;;
+*) fail "usage: ./x build | demo | test [FILTER] | bench [NAME...] | lint" ;;
+esac
+if [[ $command == lint ]]; then
+    lint
+    exit
+fi
+cargo build --locked --release
+case $command in
+test) cargo test --locked --release --workspace "$@" ;;
+demo | bench) target/release/xtask "$command" "$@" ;;
+esac
