@@ -11,7 +11,8 @@ const HOT: f64 = 50.0 * MILLISECOND;
 const SLICE: f64 = MILLISECOND;
 const MIN_EPOCH: f64 = 2.0 * MILLISECOND;
 const MAX_EPOCH: f64 = 200.0 * MILLISECOND;
-/// The winner runs at least this many times as long as the loser's epoch, and waits at most so long for the next.
+/// The winner runs at least this many times as long as the loser's epoch lost, and at most so long before the next.
+/// A close loser is thus soon tried again, which matters while the JIT is still improving Java.
 const PATIENCE: f64 = 24.0;
 const MAX_PATIENCE: f64 = 60_000.0 * MILLISECOND;
 /// Streams that take less time in Java are not watched: while Java may yet lose, and once it has won.
@@ -169,7 +170,8 @@ impl Policy {
         let (loser, losing) = if winner == Side::Java { (Side::Kernel, kernel) } else { (Side::Java, java) };
         if winner != self.best || self.running != self.best {
             let doubled = if winner == self.best { 2.0 * self.patience } else { 0.0 };
-            self.patience = doubled.max(PATIENCE * losing.nanos.max(MIN_EPOCH)).min(MAX_PATIENCE);
+            let lost = self.gain().map_or(1.0, |gain| 1.0 - gain.min(1.0 / gain)) * losing.nanos.max(MIN_EPOCH);
+            self.patience = doubled.max(PATIENCE * lost).max(losing.nanos).min(MAX_PATIENCE);
             (self.best, self.running, self.waited) = (winner, winner, 0.0);
             return;
         }
@@ -196,8 +198,10 @@ mod tests {
                     policy.kernel_arrived();
                 }
                 let turn = policy.next(policy.kernels > 0);
-                let elements = turn.elements.min(left);
-                let exits = if turn.side == Side::Kernel { exits_each * elements } else { 0 };
+                let exits_each = if turn.side == Side::Kernel { exits_each } else { 0 };
+                // A slice ends as soon as it storms.
+                let elements = turn.elements.min(left).min(if exits_each > 0 { 256 } else { SIZE });
+                let exits = exits_each * elements;
                 let work = Work { nanos: elements as f64 * costs[turn.side as usize], elements, exits };
                 policy.record(turn, work, SIZE);
                 (total, left) = (total + work.nanos, left - elements);
@@ -219,6 +223,15 @@ mod tests {
         assert!(simulate(&mut policy, 200, [80.0, 3000.0], 1) < 85.0);
         assert!(policy.has_lost());
         assert!(simulate(&mut policy, 5000, [80.0, 10.0], 0) < 15.0);
+    }
+
+    #[test]
+    fn java_wins_back_a_close_race_once_it_is_warm() {
+        let mut policy = Policy::new(false);
+        simulate(&mut policy, 4, [440.0, 400.0], 0);
+        assert!(!policy.has_lost());
+        simulate(&mut policy, 8, [200.0, 400.0], 0);
+        assert!(policy.has_lost());
     }
 
     #[test]

@@ -105,8 +105,8 @@ impl Slice<'_> {
         };
         let cause = Cause::from_repr(deopt.cause as u8);
         let may_go_back = || deopt.scopes.iter().any(|scope| has_loops(scope.method)) && self.site.kernels.can_resume();
-        let interprets =
-            deopt.had_effect || cause == Some(Cause::Forced) || (cause == Some(Cause::Unsupported) && may_go_back());
+        let is_tested = cause == Some(Cause::Forced) && !deopt.scopes.is_empty();
+        let interprets = deopt.had_effect || is_tested || (cause == Some(Cause::Unsupported) && may_go_back());
         let taken_over =
             (interprets || cause == Some(Cause::Class)).then(|| self.take_over(loaded, deopt, gave_up)).transpose()?;
         let (interpreter, met) = taken_over.unzip();

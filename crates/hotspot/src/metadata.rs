@@ -57,8 +57,8 @@ impl Metadata {
 
     /// In its object, or for a static field in its `Class` object.
     pub fn field_offset(&self, field: Id, is_static: bool) -> u32 {
-        // SAFETY: the id of a static field is a `JNIid`.
         if is_static {
+            // SAFETY: the id of a static field is a `JNIid`.
             unsafe { peek(field.0 + self.static_field_offset) }
         } else {
             (field.0 >> FIELD_ID_TAG_BITS) as u32

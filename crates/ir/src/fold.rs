@@ -118,6 +118,11 @@ impl Function {
             return Some(Folded::Value(x));
         }
         let inner = *self[x].args.first()?;
+        // A double has more than twice a float's digits, so rounding a square root twice gives what rounding once does.
+        if (to, self[x].op, self[inner].op) == (Kind::F32, Op::Unary(UnaryOp::Sqrt), Op::Convert(Kind::F64)) {
+            let operand = self[inner].args[0];
+            return (self.kind(operand) == to).then(|| self.fold(Op::Unary(UnaryOp::Sqrt), &[operand]));
+        }
         let lossless =
             matches!((to, self[x].op), (Kind::I32, Op::Convert(Kind::I64)) | (Kind::F32, Op::Convert(Kind::F64)));
         (lossless && self.kind(inner) == to).then_some(Folded::Value(inner))

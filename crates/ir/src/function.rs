@@ -204,6 +204,15 @@ impl Function {
         self[value].op.guard().is_some() && self.as_constant(self[value].args[0]) == Some(0)
     }
 
+    /// Whether the instruction is arithmetic that costs less than a branch around it.
+    pub fn is_cheap(&self, value: Value) -> bool {
+        match self[value].op {
+            Op::Binary(BinaryOp::Div | BinaryOp::Rem) => self.as_int(self[value].args[1]).is_some(),
+            Op::Math(_) | Op::Unary(UnaryOp::Sqrt) => false,
+            op => op.is_arithmetic(),
+        }
+    }
+
     /// A condition without its negation, and whether it had none.
     pub fn polarity(&self, condition: Value) -> (Value, bool) {
         match self[condition].op {

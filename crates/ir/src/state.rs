@@ -41,7 +41,7 @@ pub struct VirtualObject {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameState {
-    /// Outermost first.
+    /// Outermost first. With none, the element has had no effect and is run again from its start.
     pub scopes: Vec<Scope>,
     pub objects: Vec<VirtualObject>,
 }

@@ -28,6 +28,8 @@ pub struct Address {
     pub index: Option<Var>,
     /// Whether the index, though uniform, is that of lane 0, and each further lane takes the next element.
     pub consecutive: bool,
+    /// Whether a wide index is likely to be consecutive all the same, so that a test for that pays.
+    pub often_consecutive: bool,
 }
 
 /// A point at which the heap may move. The references go to the stack slots of a frame, and come back from there.

@@ -6,7 +6,7 @@
 use crate::order::Graph;
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeMap;
-use sunda_ir::{BinaryOp, Block, Kind, Loop, Op, Terminator, Value};
+use sunda_ir::{BinaryOp, Block, Kind, Loop, Op, Terminator, UnaryOp, Value};
 
 /// Larger strides count as varying. This one, times the lanes, is far from wrapping.
 const MAX_STRIDE: i64 = 1 << 20;
@@ -51,6 +51,23 @@ impl<'a> Shapes<'a> {
         if self.left_behind(block, value).next().is_some() { Shape::Varying } else { self.of(value) }
     }
 
+    /// Whether the value rises by one from lane to lane, except where it is clamped, wrapped or mirrored at a border.
+    pub fn often_steps_by_one(&self, block: Block, value: Value, depth: usize) -> bool {
+        use BinaryOp::{Add, And, Max, Min, Rem, Sub};
+        let inst = &self.graph.func[value];
+        let steps = |arg: Value| depth > 0 && self.often_steps_by_one(block, arg, depth - 1);
+        let with = |x, y| self.seen_from(block, y) == UNIFORM && steps(x);
+        match (self.seen_from(block, value), inst.op, &inst.args[..]) {
+            (Shape::Strided(stride), ..) => stride == 1,
+            // The other term of a sum may be a row's start, as in `p / width * width + p % width`.
+            (_, Op::Binary(Add), &[x, y]) | (_, Op::Select, &[_, x, y]) => steps(x) || steps(y),
+            (_, Op::Binary(Min | Max | And), &[x, y]) => with(x, y) || with(y, x),
+            (_, Op::Binary(Sub | Rem), &[x, y]) => with(x, y),
+            (_, Op::Convert(_) | Op::Unary(UnaryOp::Abs), &[x]) => steps(x),
+            _ => false,
+        }
+    }
+
     /// The divergent loops that hold the value's definition and not the block, from the inside out.
     pub fn left_behind(&self, block: Block, value: Value) -> impl Iterator<Item = Loop> {
         let left = self.graph.homes[value].into_iter().flat_map(move |home| self.graph.left(home, block));
@@ -79,10 +96,10 @@ impl<'a> Shapes<'a> {
                     self.raise(param, shape);
                 }
             }
-            Terminator::Branch(condition, targets) if graph.tested_in(block).is_none() => {
-                if self.seen_from(block, *condition) != UNIFORM {
-                    self.diverge(block, targets);
-                }
+            Terminator::Branch(condition, targets)
+                if graph.tested_in(block).is_none() && self.seen_from(block, *condition) != UNIFORM =>
+            {
+                self.diverge(block, targets);
             }
             _ => {}
         }

@@ -81,7 +81,7 @@ impl TableBuilder {
             cause: guard.cause as u32,
             site: guard.site,
             hoists: guard.hoists.into(),
-            had_effect,
+            had_effect: had_effect && !scopes.is_empty(),
             scopes,
             objects,
         };

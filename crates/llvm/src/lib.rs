@@ -13,6 +13,7 @@ mod text;
 use sunda_ir::Function;
 use sunda_kernel::{Compiled, Isa, Job};
 use sunda_lanes::Plan;
+use sunda_opt::Axis;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -36,10 +37,9 @@ pub fn compile(job: Job, dump: Dump) -> Result<Compiled, Error> {
     let options = sunda_opt::Options { may_alias: tuning.may_alias, force_deopt: tuning.force_deopt, resumes };
     let mut observe = |pass, func: &Function| dump.map_or((), |dump| dump(pass, &func.to_string()));
     observe("front end", &func);
-    sunda_opt::optimize(&mut func, &layout, options, &mut observe)?;
+    let across_elements = sunda_opt::optimize(&mut func, &layout, options, &mut observe)? == Axis::Elements;
 
     let lanes = tuning.lanes.unwrap_or(if isa == Isa::Avx512 { 16 } else { 8 });
-    let across_elements = !resumes && !func.blocks.values().any(|block| block.in_lanes);
     let plan = Plan { lanes, across_elements, can_replay: !resumes, load_check: layout.load_check };
     let (program, tables) = sunda_lanes::vectorize(&func, plan)?;
     let object = machine::object_file(&emit::module(&program, &layout), isa, dump).map_err(Error::Llvm)?;

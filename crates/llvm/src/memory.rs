@@ -1,7 +1,7 @@
 //! Loads and stores in the heap, and the buffer of ordered values.
 
 use crate::emit::Emitter;
-use crate::text::{I32, I64, Scalar, Val};
+use crate::text::{I32, I64, Scalar, Text, Val};
 use std::mem::offset_of;
 use sunda_ir::{LoadCheck, Stamp};
 use sunda_kernel::Context;
@@ -12,20 +12,53 @@ fn stored(stamp: Stamp) -> Scalar {
     if stamp.kind().is_float() { Scalar::of(stamp.kind()) } else { Scalar::Int(stamp.size_in_bytes() * 8) }
 }
 
+fn fetch(text: &mut Text, scalar: Scalar, pointer: &Val, mask: Option<&Val>) -> Val {
+    let Some(mask) = mask else { return text.load(scalar.one(), pointer) };
+    if pointer.ty.lanes.is_none() || scalar.bits() >= 32 {
+        return text.masked_load(scalar, pointer, mask);
+    }
+    // Only words can be gathered. The one that ends with the value lies inside the object, since it has a header.
+    let unused = 32 - i64::from(scalar.bits());
+    let start = text.offset(pointer, (-unused / 8) as usize);
+    let word = text.masked_load(I32, &start, mask);
+    let value = text.with("lshr", &word, unused);
+    text.cast("trunc", &value, scalar)
+}
+
 impl Emitter<'_> {
     /// One pointer, unless lanes go to scattered places.
     fn pointer(&mut self, address: &Address) -> Val {
+        let index = address.index.map(|index| self.get(index));
+        self.pointer_at(address, index.as_ref())
+    }
+
+    fn pointer_at(&mut self, address: &Address, index: Option<&Val>) -> Val {
         let object = self.get(address.object);
         let object = self.text.cast("inttoptr", &object, Scalar::Ptr);
         let first = self.text.offset(&object, address.access.offset as usize);
-        let Some(index) = address.index.map(|index| self.get(index)) else { return first };
-        self.text.index(stored(address.access.stamp), &first, &index)
+        index.map_or(first.clone(), |index| self.text.index(stored(address.access.stamp), &first, index))
+    }
+
+    /// Whether the lanes that are on go to consecutive elements this time, and lane 0's pointer.
+    fn try_consecutive(&mut self, address: &Address, mask: &Val) -> Option<(Val, Val)> {
+        let index = self.wide(address.index.filter(|_| address.often_consecutive)?);
+        let first = self.text.give(I32.one(), format_args!("extractelement {index}, i32 0"));
+        let (spread, offsets) =
+            (self.text.spread(&first, index.ty.lanes), self.text.binary("sub", &index, &index.ty.each(|lane| lane)));
+        let differs = self.text.test("icmp ne", &offsets, &spread);
+        let strays = self.text.binary("and", &differs, mask);
+        let strays = self.text.bits(&strays);
+        Some((self.text.test_with("icmp eq", &strays, 0), self.pointer_at(address, Some(&first))))
     }
 
     pub fn read(&mut self, result: Var, address: &Address, mask: Var, pause: Option<&Pause>) {
         let (stamp, pointer) = (address.access.stamp, self.pointer(address));
         let mask = (address.consecutive || pointer.ty.lanes.is_some()).then(|| self.wide(mask));
-        let raw = self.fetch(stored(stamp), &pointer, mask.as_ref());
+        let fetch = |pointer: &Val, text: &mut Text| fetch(text, stored(stamp), pointer, mask.as_ref());
+        let raw = match mask.as_ref().and_then(|mask| self.try_consecutive(address, mask)) {
+            Some((holds, first)) => self.text.either(&holds, |text| fetch(&first, text), |text| fetch(&pointer, text)),
+            None => fetch(&pointer, &mut self.text),
+        };
         let mut value = match stamp {
             Stamp::Int { lo, .. } if lo < 0 => self.text.cast("sext", &raw, Scalar::of(stamp.kind())),
             _ => self.text.cast("zext", &raw, self.type_of(result).scalar),
@@ -43,19 +76,6 @@ impl Emitter<'_> {
         self.set(result, &value);
         let is_bad = self.text.any(&is_bad);
         self.rarely(&is_bad, |this| this.reload(result, address, mask.as_ref(), pause));
-    }
-
-    fn fetch(&mut self, scalar: Scalar, pointer: &Val, mask: Option<&Val>) -> Val {
-        let Some(mask) = mask else { return self.text.load(scalar.one(), pointer) };
-        if pointer.ty.lanes.is_none() || scalar.bits() >= 32 {
-            return self.text.masked_load(scalar, pointer, mask);
-        }
-        // Only words can be gathered. The one that ends with the value lies inside the object, since it has a header.
-        let unused = 32 - i64::from(scalar.bits());
-        let start = self.text.offset(pointer, (-unused / 8) as usize);
-        let word = self.text.masked_load(I32, &start, mask);
-        let value = self.text.with("lshr", &word, unused);
-        self.text.cast("trunc", &value, scalar)
     }
 
     /// The address that a loaded reference stands for, and whether the collector must see it first.
@@ -99,7 +119,7 @@ impl Emitter<'_> {
         self.set_context(offset_of!(Context, reload), &lanes);
         self.pause(pause);
         let results = self.field(offset_of!(Context, operands));
-        let value = self.fetch(I64, &results, mask);
+        let value = fetch(&mut self.text, I64, &results, mask);
         self.set(result, &value);
     }
 
@@ -108,7 +128,15 @@ impl Emitter<'_> {
         let (value, mask, lanes) = (self.text.cast("trunc", &value, scalar), self.wide(mask), self.program.lanes);
         if address.consecutive || pointer.ty.lanes.is_some() {
             let value = self.text.spread(&value, Some(lanes));
-            return self.text.masked_store(&value, &pointer, &mask);
+            let Some((holds, first)) = self.try_consecutive(address, &mask) else {
+                return self.text.masked_store(&value, &pointer, &mask);
+            };
+            let store = |pointer: &Val, text: &mut Text| {
+                text.masked_store(&value, pointer, &mask);
+                holds.clone()
+            };
+            self.text.either(&holds, |text| store(&first, text), |text| store(&pointer, text));
+            return;
         }
         // One address takes the value of the highest lane that is on.
         let (value, bits) = (self.text.spread(&value, Some(lanes)), self.text.bits(&mask));
@@ -127,10 +155,24 @@ impl Emitter<'_> {
         self.text.store(&value, &pointer);
         let off = self.text.with("xor", &mask, 1);
         let has_gaps = self.text.any(&off);
-        self.only_if(&has_gaps, None, |this| {
-            let rest = Val { ty: value.ty, name: "undef".into() };
-            let packed = this.text.intrinsic("experimental.vector.compress", &[&value, &mask, &rest]);
-            this.text.store(&packed, &pointer);
-        });
+        self.only_if(&has_gaps, None, |this| pack(&mut this.text, &value, &mask, pointer));
+    }
+}
+
+/// Stores the lanes that are on side by side, one register at a time: LLVM 22 joins the halves of a longer vector with
+/// an aligned store to an address that is not.
+fn pack(text: &mut Text, value: &Val, mask: &Val, mut pointer: Val) {
+    let lanes = value.ty.lanes.unwrap_or(1);
+    let part_lanes = lanes.min(512 / value.ty.scalar.bits());
+    for first in (0..lanes).step_by(part_lanes as usize) {
+        let from = I32.times(part_lanes).each(|lane| i64::from(first) + lane);
+        let [part, on] = [value, mask]
+            .map(|x| text.give(x.ty.scalar.times(part_lanes), format_args!("shufflevector {x}, {x}, {from}")));
+        let packed =
+            text.intrinsic("experimental.vector.compress", &[&part, &on, &Val { ty: part.ty, name: "undef".into() }]);
+        text.store(&packed, &pointer);
+        let bits = text.bits(&on);
+        let count = text.intrinsic("ctpop", &[&bits]);
+        pointer = text.index(value.ty.scalar, &pointer, &count);
     }
 }

@@ -246,6 +246,26 @@ impl Text {
         self.test_with("icmp ne", &bits, 0)
     }
 
+    /// The value of `usual` if the condition holds, as it mostly does, and otherwise that of `other`.
+    pub fn either(
+        &mut self,
+        condition: &Val,
+        usual: impl Fn(&mut Text) -> Val,
+        other: impl Fn(&mut Text) -> Val,
+    ) -> Val {
+        let [yes, no, after] = [(); 3].map(|()| self.fresh());
+        self.branch(condition, [&yes, &no], Some(false));
+        let [(x, from_x), (y, from_y)] =
+            [(yes, &usual as &dyn Fn(&mut Text) -> Val), (no, &other)].map(|(label, arm)| {
+                self.line(format_args!("{label}:"));
+                let (value, end) = (arm(self), self.fresh());
+                self.line(format_args!("  br label %{end}\n{end}:\n  br label %{after}"));
+                (value, end)
+            });
+        self.line(format_args!("{after}:"));
+        self.give(x.ty, format_args!("phi {} [{}, %{from_x}], [{}, %{from_y}]", x.ty, x.name, y.name))
+    }
+
     /// `rare` is the outcome that is seldom seen.
     pub fn branch(&mut self, condition: &Val, [yes, no]: [&dyn Display; 2], rare: Option<bool>) {
         let weights = match rare {

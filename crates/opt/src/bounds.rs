@@ -81,7 +81,7 @@ impl<'a> Bounds<'a> {
         if at.0.kind(index) != Kind::I32 || !self.is_invariant(length) || !at.0[length].stamp.is_non_negative() {
             return None;
         }
-        let [scale, offset] = self.linear(index, at, MAX_DEPTH)?.map(|part| at.convert(Kind::I64, part));
+        let [scale, offset] = self.linear(index, at)?.map(|part| at.convert(Kind::I64, part));
         let (length, [first, last]) = (at.convert(Kind::I64, length), counter_ends(&self.counted, at));
         let after = at.with(BinaryOp::Add, last, self.counted.step);
         let wrapped = at.convert(Kind::I32, after);
@@ -104,7 +104,11 @@ impl<'a> Bounds<'a> {
     }
 
     /// The ints `[scale, offset]` with which the low 32 bits of `value` are `scale * counter + offset`.
-    fn linear(&self, value: Value, at: &mut At, depth: usize) -> Option<[Value; 2]> {
+    pub fn linear(&self, value: Value, at: &mut At) -> Option<[Value; 2]> {
+        self.linear_within(value, at, MAX_DEPTH)
+    }
+
+    fn linear_within(&self, value: Value, at: &mut At, depth: usize) -> Option<[Value; 2]> {
         let [zero, one] = [0, 1].map(|constant| at.0.int(Kind::I32, constant));
         let value = at.0.unrefined(value);
         match value {
@@ -114,7 +118,7 @@ impl<'a> Bounds<'a> {
             _ => {}
         }
         let (op, args) = (at.0[value].op, at.0[value].args.clone());
-        let mut operand = |index: usize| self.linear(args[index], at, depth.checked_sub(1)?);
+        let mut operand = |index: usize| self.linear_within(args[index], at, depth.checked_sub(1)?);
         match op {
             Op::Convert(_) => operand(0),
             Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)) => {

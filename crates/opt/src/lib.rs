@@ -2,6 +2,8 @@
 //! function, except that a guard may fail sooner than it did, with a frame state of that sooner point.
 #![forbid(unsafe_code)]
 
+mod analysis;
+mod axis;
 mod blocks;
 mod bounds;
 mod conflicts;
@@ -12,8 +14,10 @@ mod hoist;
 mod lower;
 mod numbering;
 mod params;
+mod rewind;
+mod select;
 
-use sunda_ir::{Function, Layout, VerifyError, verify};
+use sunda_ir::{Function, Layout, Stage, VerifyError, verify};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -32,32 +36,47 @@ pub struct Error {
     pub error: VerifyError,
 }
 
+/// Where the lanes of a kernel run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    Elements,
+    /// Along the loops that are marked for it, if any, with one element at a time.
+    InnerLoops,
+}
+
+type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
+
 /// Takes a function from the front end to the lowered stage. `observe` sees it after each pass, verified.
-pub fn optimize(
-    func: &mut Function,
-    layout: &Layout,
-    options: Options,
-    observe: &mut dyn FnMut(&'static str, &Function),
-) -> Result<(), Error> {
-    let mut run = |pass, change: &dyn Fn(&mut Function)| {
-        change(func);
+pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Axis, Error> {
+    let mut after = |pass, func: &mut Function| {
         simplify(func);
         verify(func).map_err(|error| Error { pass, error })?;
         observe(pass, func);
         Ok(())
     };
-    run("simplify", &|_| {})?;
+    after("simplify", func)?;
     if let Some(seed) = options.force_deopt {
-        run("force", &|func| force::add_guards(func, seed))?;
+        force::add_guards(func, seed);
+        after("force", func)?;
     }
     // The second round moves what the first one's numbering showed to be the same value.
-    run("hoist", &hoist::hoist)?;
-    run("hoist again", &hoist::hoist)?;
-    run("lower", &|func| lower::lower(func, layout))?;
-    if options.resumes {
-        return Ok(());
+    for pass in ["hoist", "hoist again"] {
+        hoist::hoist(func);
+        after(pass, func)?;
     }
-    run("conflicts", &|func| conflicts::separate_lanes(func, options.may_alias))
+    if !options.resumes && !axis::prefers_inner_loops(func, options.may_alias) {
+        let mut across = func.clone();
+        lower::lower(&mut across, layout);
+        after("lower", &mut across)?;
+        if conflicts::separate_lanes(&mut across, options.may_alias).is_some() {
+            *func = across;
+            return after("conflicts", func).map(|()| Axis::Elements);
+        }
+    }
+    axis::mark_inner_loops(func, options.may_alias);
+    after("axis", func)?;
+    lower::lower(func, layout);
+    after("lower", func).map(|()| Axis::InnerLoops)
 }
 
 /// The most rounds of simplification. Each leaves a correct function.
@@ -71,6 +90,7 @@ fn simplify(func: &mut Function) {
         changed |= numbering::number(func);
         dead_code::remove(func);
         changed |= give_up::branches_to_guards(func);
+        changed |= func.stage == Stage::Lowered && select::flatten(func);
         if !changed {
             break;
         }

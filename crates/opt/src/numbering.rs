@@ -6,7 +6,9 @@
 use crate::params;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sunda_ir::{Block, Cfg, Counted, Folded, Function, Kind, Loops, Op, Stage, Stamp, Terminator, Value};
+use sunda_ir::{
+    BinaryOp, Block, Cfg, Condition, Counted, Folded, Function, Kind, Loops, Op, Stage, Stamp, Terminator, Value,
+};
 
 #[derive(Default)]
 pub(crate) struct Replacements {
@@ -42,11 +44,13 @@ pub(crate) fn stored_in(func: &Function, blocks: &[Block]) -> FxHashSet<u32> {
     ops.filter(|op| op.has_effect()).filter_map(Op::alias).collect()
 }
 
+/// An operation, its operands, and a count of the stores that a load may not pass.
+type Expression = (Op, Vec<Value>, u32);
+
 struct Numbering<'a> {
     cfg: &'a Cfg,
     stored: FxHashSet<u32>,
-    /// By operation and operands. The last part counts the stores that a load may not pass.
-    known: FxHashMap<(Op, Vec<Value>, u32), Vec<(Value, Block)>>,
+    known: FxHashMap<Expression, Vec<(Value, Block)>>,
     versions: FxHashMap<u32, u32>,
     next_version: u32,
     /// For a condition, its value in all that a block dominates, and the guard that says so if no branch does.
@@ -115,11 +119,15 @@ impl Numbering<'_> {
     fn equal_value(&mut self, func: &mut Function, block: Block, inst: Value) -> Option<Value> {
         let args: Vec<Value> = func[inst].args.iter().map(|&arg| self.replacements.resolve(arg)).collect();
         func[inst].args = args.as_slice().into();
-        let mut version = 0;
-        match func[inst].op {
+        let (op, mut version) = (func[inst].op, 0);
+        match op {
             Op::Guard(_) => return self.equal_guard(func, block, inst),
             Op::Refine if func.as_constant(args[1]).is_some() => return Some(args[0]),
             Op::Refine => {}
+            Op::Binary(BinaryOp::Div) if let Some(count) = self.divides_exactly(func, block, &args) => {
+                (func[inst].op, func[inst].args[1]) = (Op::Binary(BinaryOp::Shr), func.int(func.kind(inst), count));
+                return self.equal_value(func, block, inst);
+            }
             op if op.is_arithmetic() => match func.fold(op, &args) {
                 Folded::Value(value) => return Some(value),
                 Folded::Inst(folded) => {
@@ -143,6 +151,18 @@ impl Numbering<'_> {
         let earlier = earlier.filter(|&value| func[inst].op != Op::Refine || func[value].stamp == func[inst].stamp);
         same.extend(earlier.is_none().then_some((inst, block)));
         earlier
+    }
+
+    /// The power of two that the divisor is, if a branch has shown that it leaves no remainder.
+    fn divides_exactly(&self, func: &mut Function, block: Block, args: &[Value]) -> Option<i64> {
+        let divisor = func.as_int(args[1]).filter(|&divisor| divisor > 1 && divisor.count_ones() == 1)?;
+        let [zero, low_bits] = [0, divisor - 1].map(|constant| func.int(func.kind(args[0]), constant));
+        let equal_to = |op, x, y| self.known.get(&(op, vec![x, y], 0)).into_iter().flatten().map(|known| known.0);
+        let x = func.unrefined(args[0]);
+        let rests =
+            equal_to(Op::Binary(BinaryOp::Rem), x, args[1]).chain(equal_to(Op::Binary(BinaryOp::And), x, low_bits));
+        let mut tests = rests.flat_map(|rest| equal_to(Op::Compare(Condition::Eq), rest, zero));
+        tests.any(|test| self.fact(test, block).any(|fact| fact.0)).then_some(divisor.ilog2().into())
     }
 
     fn fact(&self, condition: Value, block: Block) -> impl Iterator<Item = (bool, Option<Value>)> {

@@ -111,6 +111,12 @@ impl Linearizer<'_> {
         self.code.set(self.totals.stopped, 1);
     }
 
+    pub(super) fn switch_off_gone(&mut self) {
+        let mask = self.mask(self.block);
+        let left = self.code.and_not(mask, self.totals.gone);
+        self.code.copy(mask, left);
+    }
+
     /// Those of the lanes that may store.
     pub(super) fn may_store(&mut self, mask: Var) -> Var {
         if self.plan.across_elements {

@@ -25,7 +25,7 @@ use lane_loops::Totals;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use sunda_deopt::Error;
-use sunda_ir::{BinaryOp, Block, Counted, Kind, Loop, Op, Terminator, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Block, Counted, Kind, Loop, Op, Terminator, Value};
 
 /// The most instructions that are run with no lane on, to save a test.
 const MAX_IDLE_WORK: usize = 12;
@@ -113,6 +113,9 @@ impl Linearizer<'_> {
             self.end_vector(id);
             return Ok(());
         }
+        if self.is_only_exit(block) {
+            self.switch_off_gone();
+        }
         if self.may_be_idle[block] && !self.can_run_idle() {
             self.skip_if_idle(None);
             self.may_be_idle[block] = false;
@@ -140,11 +143,7 @@ impl Linearizer<'_> {
 
     fn can_run_idle(&self) -> bool {
         let (graph, func, block) = (self.graph, self.graph.func, self.block);
-        let is_cheap = |&inst: &Value| match func[inst].op {
-            Op::Binary(BinaryOp::Div | BinaryOp::Rem) => func.as_int(func[inst].args[1]).is_some(),
-            Op::Math(_) | Op::Unary(UnaryOp::Sqrt) => false,
-            op => op.is_arithmetic() || op == Op::Emit,
-        };
+        let is_cheap = |&inst: &Value| func.is_cheap(inst) || func[inst].op == Op::Emit;
         let leaves_by_mask = match &func[block].end {
             _ if graph.tested_in(block).is_some() => true,
             Terminator::Jump(target, _) => {
@@ -199,8 +198,15 @@ impl Linearizer<'_> {
     }
 
     fn take_edge(&mut self, target: Block, lanes: Var) {
-        self.update_shadows(target, lanes);
-        let lanes = match self.graph.loops.headed_by(target) {
+        self.update_shadows(target);
+        let header = self.graph.loops.headed_by(target);
+        if let Some(exit) =
+            header.filter(|&id| self.graph.loops[id].preheader == self.block).and_then(|id| self.only_exit(id))
+        {
+            self.set_mask(exit, lanes);
+        }
+        let lanes = match header {
+            _ if self.is_only_exit(target) => return,
             Some(_) => lanes,
             None => {
                 let others = self.mask(target);
@@ -208,6 +214,19 @@ impl Linearizer<'_> {
             }
         };
         self.set_mask(target, lanes);
+    }
+
+    /// All lanes that enter such a loop come out here, unless they give up. So it need not collect them as they leave.
+    fn only_exit(&self, id: Loop) -> Option<Block> {
+        let (loops, exits) = (&self.graph.loops, self.graph.exits(id).collect::<Vec<_>>());
+        let [(from, exit)] = exits[..] else { return None };
+        let is_plain = loops.innermost(from) == Some(id) && loops.innermost(exit) == loops[id].parent;
+        (is_plain && self.shapes.divergent_loops[id] && !self.graph.lane_loops.contains_key(&id)).then_some(exit)
+    }
+
+    fn is_only_exit(&self, block: Block) -> bool {
+        let left = self.graph.cfg.preds[block].first().and_then(|&pred| self.graph.loops.innermost(pred));
+        left.and_then(|id| self.only_exit(id)) == Some(block)
     }
 
     /// Goes to the first block that is pending or among `targets`. `has_lanes` says that the one target has some.

@@ -5,6 +5,9 @@ use crate::shapes::{Shape, UNIFORM};
 use crate::{Address, Pause, Stmt, Var};
 use sunda_ir::{Access, Block, Kind, LoadCheck, Op, Value};
 
+/// The deepest index expression that is looked into.
+const MAX_DEPTH: usize = 8;
+
 impl Linearizer<'_> {
     /// Makes the variables, and reads the arguments.
     pub(super) fn declare_values(&mut self) {
@@ -77,8 +80,9 @@ impl Linearizer<'_> {
         }
     }
 
-    pub(super) fn update_shadows(&mut self, target: Block, lanes: Var) {
-        let (graph, block) = (self.graph, self.block);
+    /// Lanes that stay in the loop are updated too, and again when they leave.
+    pub(super) fn update_shadows(&mut self, target: Block) {
+        let (graph, block, lanes) = (self.graph, self.block, self.mask(self.block));
         let left: Vec<_> = graph.left(block, target).collect();
         let is_defined = |value| graph.homes[value].is_some_and(|home| graph.cfg.dominates(home, block));
         let shadows = self.shadows.iter().filter(|((id, value), _)| left.contains(id) && is_defined(*value));
@@ -120,6 +124,8 @@ impl Linearizer<'_> {
         let shapes: Vec<Shape> = args.iter().map(|&arg| self.shapes.seen_from(self.block, arg)).collect();
         let consecutive = shapes == [UNIFORM, Shape::Strided(1)];
         let vars = self.operands_for(if consecutive { UNIFORM } else { Shape::Varying }, args);
-        Address { access, object: vars[0], index: vars.get(1).copied(), consecutive }
+        let often_consecutive =
+            shapes == [UNIFORM, Shape::Varying] && self.shapes.often_steps_by_one(self.block, args[1], MAX_DEPTH);
+        Address { access, object: vars[0], index: vars.get(1).copied(), consecutive, often_consecutive }
     }
 }

@@ -6,44 +6,24 @@
 //! 1. Its stores lie apart from every other element's, by their stride.
 //! 2. The objects are the same for all elements, and a guard shows that those stored to are not those loaded from.
 //! 3. The accesses go into an [exclusive region](region), which lanes that store to the same place take in turns.
+//! 4. Elements run one at a time.
 //!
 //! An element that only reads what another one writes races under threads too, and needs nothing.
 
 mod region;
 mod stride;
 
+use crate::analysis::Analysis;
 use crate::bounds::At;
 use std::collections::BTreeMap;
-use sunda_ir::{BinaryOp, Cause, Cfg, Condition, Function, Guard, Homes, Loop, Loops, Op, Stamp, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Cause, Condition, Function, Guard, Op, Stamp, UnaryOp, Value};
 
 /// The most pairs of objects that are compared in front of a kernel, for one kind of place.
 const MAX_PAIRS: usize = 256;
 
-struct Analysis {
-    cfg: Cfg,
-    loops: Loops,
-    homes: Homes,
-    elements: Loop,
-}
-
-impl Analysis {
-    fn new(func: &Function) -> Analysis {
-        let cfg = Cfg::new(func);
-        let (loops, homes) = (Loops::new(&cfg), cfg.homes(func));
-        Analysis { elements: loops.element_loop(), cfg, loops, homes }
-    }
-
-    fn is_invariant(&self, value: Value) -> bool {
-        self.loops.is_invariant(self.elements, &self.homes, value)
-    }
-
-    fn in_front<'a>(&self, func: &'a mut Function) -> At<'a> {
-        At(func, self.loops[self.elements].preheader)
-    }
-}
-
-/// With `may_alias`, no guard is added.
-pub(crate) fn separate_lanes(func: &mut Function, may_alias: bool) {
+/// With `may_alias`, no guard is added. Gives `None` if elements cannot run side by side; the function is then half
+/// changed.
+pub(crate) fn separate_lanes(func: &mut Function, may_alias: bool) -> Option<()> {
     let analysis = Analysis::new(func);
     let mut by_alias: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
     for &inst in analysis.loops[analysis.elements].blocks.iter().flat_map(|&block| &func[block].insts) {
@@ -61,9 +41,10 @@ pub(crate) fn separate_lanes(func: &mut Function, may_alias: bool) {
     }
     for accesses in unproven {
         for region in updates(func, &Analysis::new(func), &accesses).unwrap_or(vec![accesses]) {
-            region::make_exclusive(func, &region);
+            region::make_exclusive(func, &region, may_alias)?;
         }
     }
+    Some(())
 }
 
 fn is_store(func: &Function, access: Value) -> bool {

@@ -7,15 +7,21 @@
 //! To one element that is the region itself. In lanes it runs once if their keys differ, and otherwise again for
 //! those that had to wait, lowest first. The keys are the address stored to or else the objects stored to, if those
 //! are known on the way in. Without keys, lanes go one at a time.
+//!
+//! A lane that gives up inside is finished only after the others have had their turns, so its frame may hold nothing
+//! that it loaded there. The guards inside therefore take a state from before the region. If one follows a store and
+//! cannot, lanes must have the objects to themselves, and a lane that would have to wait gives up instead.
 
-use super::{Analysis, address, is_store};
+use super::{address, is_store};
+use crate::analysis::Analysis;
+use crate::rewind;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sunda_ir::{Block, Cfg, Function, Kind, Loop, Op, Stamp, Terminator, Value};
+use sunda_ir::{Block, Cause, Cfg, Function, Guard, Kind, Loop, Op, Stamp, Terminator, Value};
 
 /// The most objects that lanes compare with each other.
 const MAX_OBJECTS: usize = 4;
 
-pub(super) fn make_exclusive(func: &mut Function, accesses: &[Value]) {
+pub(super) fn make_exclusive(func: &mut Function, accesses: &[Value], may_alias: bool) -> Option<()> {
     let analysis = Analysis::new(func);
     let stores: Vec<&[Value]> =
         accesses.iter().filter(|&&access| is_store(func, access)).map(|&store| address(func, store)).collect();
@@ -38,6 +44,7 @@ pub(super) fn make_exclusive(func: &mut Function, accesses: &[Value]) {
     let (entry, exit) =
         levels.find_map(|level| enclose(func, &analysis, level, &blocks)).expect("the whole element is a region");
 
+    count_at_end(func, &analysis);
     let last = func[exit].insts.iter().rposition(|inst| accesses.contains(inst));
     let after = func.split_block(exit, last.map_or(0, |last| last + 1));
     let first = func[entry].insts.iter().position(|inst| accesses.contains(inst));
@@ -47,9 +54,40 @@ pub(super) fn make_exclusive(func: &mut Function, accesses: &[Value]) {
     let cfg = Cfg::new(func);
     let homes = cfg.homes(func);
     let known = |keys: &Vec<Value>| keys.iter().all(|&key| homes[key].is_none_or(|home| cfg.dominates(home, entry)));
-    let keys =
-        one_address.filter(known).or(Some(objects).filter(|objects| objects.len() <= MAX_OBJECTS && known(objects)));
-    wrap(func, &cfg, [entry, body, exit, after], &keys.unwrap_or_default());
+    let objects = Some(objects).filter(|objects| objects.len() <= MAX_OBJECTS && known(objects));
+
+    let inside = between(func, body, exit, |_| true)?;
+    let insts = inside.iter().flat_map(|&block| &func[block].insts);
+    let guards: Vec<(Value, Guard)> = insts.filter_map(|&inst| Some((inst, func[inst].op.guard()?))).collect();
+    let (end, start) = (func[entry].insts.len(), analysis.loops[analysis.elements].header);
+    let state = rewind::state_at(func, &cfg, (entry, end), Some(start));
+    // A class is learned from the state of its guard.
+    let must_stay = |(_, guard): &(Value, Guard)| state.is_none() || guard.cause == Cause::Class;
+    if guards.iter().any(must_stay) || rewind::guard_follows_effect(func, entry, &inside) {
+        let is_once = analysis.loops.innermost(entry) == Some(analysis.elements);
+        let objects =
+            objects.filter(|all| is_once && !may_alias && !all.iter().any(|&one| analysis.is_invariant(one)))?;
+        let is_first = func.append(entry, Op::FirstAt, &objects, Stamp::any(Kind::Bool));
+        func.append(entry, Op::Guard(Guard::new(Cause::Alias, Guard::NO_SITE, Some(state?))), &[is_first], Stamp::Void);
+        return Some(());
+    }
+    for (inst, guard) in guards {
+        func[inst].op = Op::Guard(Guard { state, was_branch: false, ..guard });
+    }
+    wrap(func, &cfg, [entry, body, exit, after], &inside, &one_address.filter(known).or(objects).unwrap_or_default());
+    Some(())
+}
+
+/// Paths that give up pass by the end of a region, so the next element's number may not come from inside one.
+fn count_at_end(func: &mut Function, analysis: &Analysis) {
+    let (latch, Some(end)) = (analysis.loops[analysis.elements].latch, func.element_end()) else { return };
+    let shared = func[latch].end.args()[0];
+    let own = func.insts.push(func[shared].clone());
+    for inst in func[end].insts.clone() {
+        func[inst].args.iter_mut().filter(|arg| **arg == shared).for_each(|arg| *arg = own);
+    }
+    func[end].insts.insert(0, own);
+    func[latch].end.args_mut()[0] = own;
 }
 
 /// The last entry and the first exit in one iteration of `level` that have all of `blocks` between them.
@@ -87,8 +125,13 @@ fn between(func: &Function, entry: Block, exit: Block, allowed: impl Fn(Block) -
 }
 
 /// `before` jumps to `body`, and `exit` to `after`.
-fn wrap(func: &mut Function, cfg: &Cfg, [before, body, exit, after]: [Block; 4], keys: &[Value]) {
-    let inside = between(func, body, exit, |_| true).unwrap_or_default();
+fn wrap(
+    func: &mut Function,
+    cfg: &Cfg,
+    [before, body, exit, after]: [Block; 4],
+    inside: &FxHashSet<Block>,
+    keys: &[Value],
+) {
     let homes = cfg.homes(func);
     let [header, wait, join, again] = [(); 4].map(|()| func.new_block());
     let mut carried: FxHashMap<Value, Value> = FxHashMap::default();
@@ -106,10 +149,10 @@ fn wrap(func: &mut Function, cfg: &Cfg, [before, body, exit, after]: [Block; 4],
     for &block in cfg.order.iter().filter(|block| !inside.contains(block)) {
         for inst in func[block].insts.clone() {
             func[inst].args = func[inst].args.clone().into_iter().map(|arg| carry(func, arg)).collect();
-            if let Op::Guard(guard @ sunda_ir::Guard { state: Some(state), .. }) = func[inst].op {
+            if let Op::Guard(guard @ Guard { state: Some(state), .. }) = func[inst].op {
                 let mut state = func.states[state].clone();
                 state.replace_values(|value| carry(func, value));
-                func[inst].op = Op::Guard(sunda_ir::Guard { state: Some(func.states.push(state)), ..guard });
+                func[inst].op = Op::Guard(Guard { state: Some(func.states.push(state)), ..guard });
             }
         }
         for index in 0..func[block].end.args().len() {

@@ -3,7 +3,7 @@
 //!
 //! Indexes that wrap around are taken as if they did not. If that is wrong, lanes race only as threads may.
 
-use super::Analysis;
+use crate::analysis::Analysis;
 use crate::bounds::At;
 use sunda_ir::{BinaryOp, Condition, Counted, Function, Kind, Op, UnaryOp, Value};
 

@@ -1,0 +1,88 @@
+//! Rough costs of code, in vector instructions for a vector's worth of elements. What decides is mostly whether the
+//! accesses in the innermost loops are gathers.
+
+use crate::analysis::Analysis;
+use cranelift_entity::SecondaryMap;
+use sunda_ir::{BinaryOp, Block, Function, Loop, Op, Terminator, Value};
+
+/// Costs that lie within this factor count as equal.
+pub(super) const TIE: f64 = 1.2;
+const LANES: f64 = 16.0;
+/// Scalar instructions are issued faster than wide ones.
+const SCALAR: f64 = LANES / 2.0;
+const GATHER: f64 = 20.0;
+/// The iterations of a loop whose bounds are not known.
+const USUAL_TRIPS: f64 = 64.0;
+
+/// How a value differs from one lane to the next.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Step {
+    #[default]
+    Same,
+    /// By one, unless it is clamped or wrapped at a border.
+    One,
+    Any,
+}
+
+/// The blocks of the loop, without those of the loops inside it.
+pub(super) fn without_lanes(func: &Function, analysis: &Analysis, id: Loop) -> f64 {
+    let own = analysis.loops[id].blocks.iter().filter(|&&block| analysis.loops.innermost(block) == Some(id));
+    own.map(|&block| weight(func, analysis, block) * SCALAR * (func[block].insts.len() + 1) as f64).sum()
+}
+
+/// The whole loop, with a lane for each iteration.
+pub(super) fn in_lanes(func: &Function, analysis: &Analysis, id: Loop) -> f64 {
+    let steps = steps(func, analysis, id);
+    let of_inst = |&inst: &Value| {
+        let (op, args) = (func[inst].op, &func[inst].args);
+        match (op.alias(), &args[..args.len() - usize::from(op.has_effect())]) {
+            (Some(_), &[object, ..]) if steps[object] != Step::Same => GATHER,
+            (Some(_), &[_, index]) if steps[index] == Step::Any => GATHER,
+            _ => 1.0,
+        }
+    };
+    let of_block =
+        |&block: &Block| weight(func, analysis, block) * (1.0 + func[block].insts.iter().map(of_inst).sum::<f64>());
+    analysis.loops[id].blocks.iter().map(of_block).sum::<f64>() * (LANES / trips(func, analysis, id)).max(1.0)
+}
+
+fn trips(func: &Function, analysis: &Analysis, id: Loop) -> f64 {
+    let most = analysis.counted(func, id).and_then(|counted| counted.range(func));
+    most.map_or(USUAL_TRIPS, |(lo, hi)| USUAL_TRIPS.min((hi - lo + 1) as f64))
+}
+
+fn weight(func: &Function, analysis: &Analysis, block: Block) -> f64 {
+    analysis.loops.around(block).map(|id| trips(func, analysis, id)).product()
+}
+
+fn steps(func: &Function, analysis: &Analysis, id: Loop) -> SecondaryMap<Value, Step> {
+    let (data, mut steps) = (&analysis.loops[id], SecondaryMap::new());
+    func[data.header].params.iter().for_each(|&counter| steps[counter] = Step::One);
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in &data.blocks {
+            for &inst in &func[block].insts {
+                let args: Vec<Step> = func[inst].args.iter().map(|&arg| steps[arg]).collect();
+                steps[inst] = step_of(func[inst].op, &args);
+            }
+            if let Terminator::Jump(target, args) = &func[block].end {
+                for (&param, &arg) in func[*target].params.iter().zip(args) {
+                    changed |= steps[arg] > steps[param];
+                    steps[param] = steps[param].max(steps[arg]);
+                }
+            }
+        }
+    }
+    steps
+}
+
+fn step_of(op: Op, args: &[Step]) -> Step {
+    use BinaryOp::{Add, Max, Min, Rem, Sub};
+    match (op, args) {
+        (Op::Refine | Op::Convert(_), [step, ..]) => *step,
+        _ if args.iter().all(|&step| step == Step::Same) => Step::Same,
+        (Op::Binary(Add | Sub | Min | Max | Rem), [Step::One, Step::Same]) => Step::One,
+        (Op::Binary(Add | Min | Max), [Step::Same, Step::One]) => Step::One,
+        _ => Step::Any,
+    }
+}

@@ -1,0 +1,148 @@
+//! Shows that the iterations of an inner loop, run side by side, cannot be told from the same ones run in order.
+//!
+//! 1. The loop counts up by one to its only exit, and no other value is carried round it or out of it.
+//! 2. No guard follows a store within an iteration. So when one gives up, later ones can be kept from any effect.
+//! 3. If it has guards, its inner loops are counted, since a later iteration may be one that Java never reaches.
+//! 4. No iteration touches what another of the same vector stores. Where the code does not show that, a guard does.
+
+use crate::analysis::Analysis;
+use crate::bounds::{At, Bounds};
+use crate::rewind;
+use rustc_hash::FxHashSet;
+use sunda_ir::{
+    BinaryOp, Block, Cause, Condition, Counted, Function, Guard, Kind, Loop, Op, Place, Stamp, State, UnaryOp, Value,
+};
+
+/// No vector has more lanes.
+const MAX_LANES: i64 = 64;
+/// This stride, times the lanes, is far from wrapping.
+const MAX_STRIDE: i64 = 1 << 20;
+const MAX_CHECKS: usize = 64;
+
+/// A guard that a condition holds, or else that two objects are distinct.
+pub(super) struct Check {
+    condition: Value,
+    objects: [Value; 2],
+    block: Block,
+    /// The instruction in front of which it goes, if not at the end.
+    before: Option<Value>,
+    state: State,
+}
+
+impl Check {
+    pub fn insert(self, func: &mut Function) {
+        let index = func[self.block].insts.iter().position(|&inst| Some(inst) == self.before);
+        let rest = index.map_or(Vec::new(), |index| func[self.block].insts.split_off(index));
+        let same = At(func, self.block).compare(Condition::Eq, self.objects[0], self.objects[1]);
+        let distinct = func.build(self.block, Op::Unary(UnaryOp::Not), &[same]);
+        let holds = At(func, self.block).binary(BinaryOp::Or, distinct, self.condition);
+        let guard = Guard::new(Cause::Alias, Guard::NO_SITE, Some(self.state));
+        func.append(self.block, Op::Guard(guard), &[holds], Stamp::Void);
+        func[self.block].insts.extend(rest);
+    }
+}
+
+/// It may leave unused arithmetic in front of the loop.
+pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop) -> Option<Vec<Check>> {
+    let (data, counted) = (&analysis.loops[id], analysis.counted(func, id)?);
+    let blocks: FxHashSet<Block> = data.blocks.iter().copied().collect();
+    let insts: Vec<Value> = data.blocks.iter().flat_map(|&block| &func[block].insts).copied().collect();
+    let leaves = |block: Block| func[block].end.successors().iter().any(|next| !blocks.contains(next));
+    let is_plain = counted.step == 1
+        && func[data.header].params == [counted.counter]
+        && analysis.cfg.preds[data.latch] == [counted.test]
+        && func[data.latch].insts.is_empty()
+        && data.blocks.iter().all(|&block| leaves(block) == (block == counted.test))
+        && !is_used_outside(func, analysis, id)
+        && !rewind::guard_follows_effect(func, data.header, &blocks);
+    let mut checks = is_plain.then(|| checks(func, analysis, id, &insts))??;
+    if counted.range(func).is_none() {
+        let (block, state, objects) = (data.preheader, func[data.header].entry_state?, [func.null(); 2]);
+        checks.push(Check {
+            condition: never_wraps(&counted, &mut At(func, block)),
+            objects,
+            block,
+            before: None,
+            state,
+        });
+    }
+    let has_guards = !checks.is_empty() || insts.iter().any(|&inst| func[inst].op.guard().is_some());
+    let mut inner = data.blocks.iter().filter_map(|&block| analysis.loops.headed_by(block));
+    (!has_guards || inner.all(|inner| analysis.counted(func, inner).is_some())).then_some(checks)
+}
+
+fn never_wraps(counted: &Counted, at: &mut At) -> Value {
+    let highest =
+        if counted.inclusive { at.binary(BinaryOp::Max, counted.start, counted.limit) } else { counted.start };
+    let most = at.0.int(Kind::I32, i32::MAX.into());
+    at.compare(Condition::Lt, highest, most)
+}
+
+fn is_used_outside(func: &Function, analysis: &Analysis, id: Loop) -> bool {
+    analysis.cfg.order.iter().filter(|&&block| !analysis.loops.contains(id, block)).any(|&block| {
+        let data = &func[block];
+        let on_entry = data.entry_state.into_iter().flat_map(|state| func.states[state].values());
+        let mut uses =
+            data.insts.iter().flat_map(|&inst| func.uses(inst)).chain(data.end.args().iter().copied()).chain(on_entry);
+        uses.any(|value| !analysis.loops.is_invariant(id, &analysis.homes, value))
+    })
+}
+
+fn checks(func: &mut Function, analysis: &Analysis, id: Loop, insts: &[Value]) -> Option<Vec<Check>> {
+    let Analysis { cfg, loops, homes, .. } = analysis;
+    let (bounds, data) = (Bounds::new(func, cfg, loops, homes, id)?, &loops[id]);
+    let stores: Vec<Value> = insts.iter().copied().filter(|&inst| func[inst].op.has_effect()).collect();
+    let mut checks = Vec::new();
+    for (nth, &store) in stores.iter().enumerate() {
+        // Lanes that store to one place do so in order, but only within one run of one instruction.
+        if loops.innermost(homes[store]?) != Some(id) {
+            return None;
+        }
+        let may_meet =
+            |other: &Value| func[*other].op.alias() == func[store].op.alias() && !stores[..=nth].contains(other);
+        for other in insts.iter().copied().filter(may_meet).collect::<Vec<_>>() {
+            let objects = [store, other].map(|access| func.unrefined(func[access].args[0]));
+            let apart = lie_apart(&bounds, &mut At(func, data.preheader), [store, other]);
+            match func.as_constant(apart) {
+                Some(1) => continue,
+                Some(_) if objects[0] == objects[1] => return None,
+                _ if !loops.is_invariant(id, homes, objects[0]) || checks.len() == MAX_CHECKS => return None,
+                _ => {}
+            }
+            let (block, before, state) = if loops.is_invariant(id, homes, objects[1]) {
+                (data.preheader, None, func[data.header].entry_state?)
+            } else {
+                let block = homes[other].filter(|_| !func[other].op.has_effect())?;
+                let index = func[block].insts.iter().position(|&inst| inst == other)?;
+                (block, Some(other), rewind::state_at(func, cfg, (block, index), None)?)
+            };
+            checks.push(Check { condition: apart, objects, block, before, state });
+        }
+    }
+    Some(checks)
+}
+
+/// A condition under which the accesses have the same index in no two iterations of one vector.
+fn lie_apart(bounds: &Bounds, at: &mut At, accesses: [Value; 2]) -> Value {
+    let indexes = accesses.map(|access| {
+        let is_element = matches!(at.0[access].op, Op::Load(Place::Element(_)) | Op::Store(Place::Element(_)));
+        is_element.then(|| at.0.unrefined(at.0[access].args[1]))
+    });
+    let [x, y] = indexes.map(|index| {
+        let [scale, offset] = bounds.linear(index?, at)?;
+        Some((at.0.as_int(scale).filter(|scale| (1..=MAX_STRIDE).contains(&scale.abs()))?, offset))
+    });
+    let Some(((stride, x), (_, y))) = x.zip(y).filter(|(x, y)| x.0 == y.0) else { return at.0.boolean(false) };
+    if indexes[0] == indexes[1] {
+        return at.0.boolean(true);
+    }
+    let (distance, reach) = (at.binary(BinaryOp::Sub, x, y), MAX_LANES * stride.abs());
+    let [zero, window] = [0, 2 * reach].map(|constant| at.0.int(Kind::I32, constant));
+    let (shifted, beyond) = (at.with(BinaryOp::Add, distance, reach), at.with(BinaryOp::Rem, distance, stride));
+    let (is_near, is_in_step) =
+        (at.compare(Condition::Below, shifted, window), at.compare(Condition::Eq, beyond, zero));
+    let meets = at.binary(BinaryOp::And, is_near, is_in_step);
+    let (misses, is_own) =
+        (at.0.build(at.1, Op::Unary(UnaryOp::Not), &[meets]), at.compare(Condition::Eq, distance, zero));
+    at.binary(BinaryOp::Or, misses, is_own)
+}
