@@ -3,7 +3,7 @@
 use crate::leaf::{Leaf, SINKS};
 use sunda_front::{Entry, Request, Resumed, ResumedScope, Source};
 use sunda_hotspot::{Activation, Compilation, Java, Jvm, Known, Object, Value, describe};
-use sunda_ir::{BinaryOp, JavaType, Kind, Output};
+use sunda_ir::{BinaryOp, JavaType, Kind, Output, eval};
 
 /// The stages whose sinks keep no state and pass on at most one value for each.
 const STAGES: [&str; 10] = [
@@ -23,6 +23,21 @@ const STAGES: [&str; 10] = [
 pub fn request(jvm: &Jvm, vm: &mut Compilation, leaf: &Leaf, frames: &[Activation]) -> Result<Request, String> {
     let mut chain = Chain { jvm, vm, leaf };
     chain.request(frames).unwrap_or_else(|thrown| Err(format!("looking at it threw {}", describe(leaf.env, thrown))))
+}
+
+/// Whether the stream's result would be the same if it were this one leaf.
+pub fn ignores_split(jvm: &Jvm, leaf: &Leaf, output: Output) -> Java<bool> {
+    let (env, class) = (leaf.env, jvm.class_of(leaf.env, leaf.last_sink)?);
+    Ok(match output {
+        Output::Nothing | Output::Count => true,
+        Output::Ordered(_) => class.name.starts_with("java/util/stream/Nodes$"),
+        // Each leaf starts from the identity, which a program may have chosen wrongly.
+        Output::Reduce(op, kind) => {
+            let identity = jvm.instance_fields(env, &class).into_iter().find(|field| &*field.name == "val$identity");
+            let identity = identity.map(|field| kind.normalize(field.bits_in(env, leaf.last_sink)));
+            identity.is_none_or(|bits| eval::binary(op, kind, bits, bits) == bits)
+        }
+    })
 }
 
 struct Chain<'a, 'b> {
@@ -45,7 +60,9 @@ impl Chain<'_, '_> {
             _ => Some(Entry::Resume(frames.iter().map(|frame| self.resumed(frame)).collect())),
         };
         let last_sink = (output != Output::Nothing).then_some(last_sink);
-        Ok(entry.map(|entry| Request { entry, last_sink, output }).ok_or("its first sink takes no elements".into()))
+        Ok(entry
+            .map(|entry| Request { entry, last_sink, output, gives_way: false })
+            .ok_or("its first sink takes no elements".into()))
     }
 
     /// A sink's class is declared in its stage's, which is declared in the method that adds the stage.

@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, SendError, Sender};
 use std::time::Duration;
-use sunda_kernel::{COMPILER_COMMAND, Job, Reply, receive, send};
+use sunda_kernel::{COMPILER_COMMAND, Failure, Job, Reply, receive, send};
 
 /// The process ends when it has had no work for this long.
 const IDLE: Duration = Duration::from_secs(10);
@@ -24,7 +24,7 @@ pub fn submit(job: Job, done: impl FnOnce(Reply) + Send + 'static) {
         sender
     });
     if let Err(SendError((_, done))) = QUEUE.send((job, Box::new(done))) {
-        done(Err("no thread can be started".into()));
+        done(Err(Failure::fault("no thread can be started")));
     }
 }
 
@@ -40,7 +40,7 @@ fn serve(tasks: &Receiver<Task>) {
             process.take().map_or_else(Process::start, Ok).and_then(|running| process.insert(running).compile(&job));
         // It may have ended, so the next job gets a new one.
         process.take_if(|_| !matches!(reply, Ok(Ok(_))));
-        _ = crate::contained(|| done(reply.unwrap_or_else(|error| Err(error.to_string()))));
+        _ = crate::contained(|| done(reply.unwrap_or_else(|error| Err(Failure::fault(error)))));
     }
 }
 

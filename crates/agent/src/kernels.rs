@@ -8,12 +8,11 @@ use crate::{agent, chain, compiler, contained};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use sunda_cpu::Kernel;
-use sunda_deopt::Deopt;
-use sunda_front::{Argument, Refusal, Translation};
+use sunda_deopt::{DebugInfo, Deopt};
+use sunda_front::{Argument, Refusal, Request, Translation};
 use sunda_hotspot::{Activation, Class, Compilation, Env, Jvm, Lessons, Symbols};
 use sunda_ir::Cause;
-use sunda_kernel::{Job, Tuning};
+use sunda_kernel::{Compiled, Job, Tables, Target, Tuning};
 
 /// After this many recompilations no guard is hoisted, and after twice as many the kernels stay as they are.
 const MAX_LESSONS: u32 = 16;
@@ -22,11 +21,22 @@ const MAX_RESUMES: usize = 12;
 /// The front end recurses.
 const STACK_TO_COMPILE: u64 = 512 << 10;
 
-/// Where a kernel starts: the serial numbers and bytecode indexes of an element's frames, or none for whole elements.
-pub type Start = Vec<(u64, u32)>;
+/// Where a kernel starts.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Start {
+    Elements(Target),
+    /// In the middle of an element, on the processor: the serial numbers and bytecode indexes of its frames.
+    Resume(Vec<(u64, u32)>),
+}
 
-pub fn start_of(frames: &[Activation]) -> Start {
-    frames.iter().map(|frame| (frame.body.serial, frame.bci)).collect()
+impl Start {
+    pub fn at(frames: &[Activation]) -> Start {
+        Start::Resume(frames.iter().map(|frame| (frame.body.serial, frame.bci)).collect())
+    }
+
+    pub fn target(&self) -> Target {
+        if let Start::Elements(target) = *self { target } else { Target::Cpu }
+    }
 }
 
 /// What goes with a kernel's code.
@@ -38,6 +48,34 @@ pub struct Context {
     pub sink: Arc<Class>,
     /// For each guard's site: its bytecode, and that in words.
     pub sites: Vec<((u64, u32), Arc<str>)>,
+}
+
+pub enum Kernel {
+    Cpu(sunda_cpu::Kernel),
+    Gpu(sunda_gpu::Kernel),
+}
+
+impl Kernel {
+    fn load(target: Target, compiled: Compiled) -> Result<Kernel, String> {
+        match target {
+            Target::Cpu => sunda_cpu::load(compiled).map(Kernel::Cpu).map_err(|error| error.to_string()),
+            _ => sunda_gpu::load(target, compiled).map(Kernel::Gpu).map_err(|error| error.to_string()),
+        }
+    }
+
+    pub fn tables(&self) -> &Tables {
+        match self {
+            Kernel::Cpu(kernel) => &kernel.tables,
+            Kernel::Gpu(kernel) => &kernel.tables,
+        }
+    }
+
+    pub fn debug_info(&self) -> &DebugInfo {
+        match self {
+            Kernel::Cpu(kernel) => &kernel.debug_info,
+            Kernel::Gpu(kernel) => &kernel.debug_info,
+        }
+    }
 }
 
 pub struct Loaded {
@@ -64,6 +102,10 @@ impl State {
         self.slots.values().any(|slot| matches!(slot, Slot::Compiling))
     }
 
+    fn resumes(&self) -> impl Iterator<Item = &Slot> {
+        self.slots.iter().filter(|(start, _)| matches!(start, Start::Resume(_))).map(|(_, slot)| slot)
+    }
+
     fn remove(&mut self, loaded: &Arc<Loaded>) -> bool {
         let is_current =
             matches!(self.slots.get(&loaded.context.start), Some(Slot::Ready(ready)) if Arc::ptr_eq(ready, loaded));
@@ -86,14 +128,15 @@ pub enum Met {
 
 impl Kernels {
     /// Why there will be no kernel for whole elements.
-    pub fn refusal(&self) -> Option<String> {
-        if let Some(Slot::Refused(why)) = self.state.lock().slots.get(&[][..]) { Some(why.clone()) } else { None }
+    pub fn refusal(&self, target: Target) -> Option<String> {
+        let state = self.state.lock();
+        if let Some(Slot::Refused(why)) = state.slots.get(&Start::Elements(target)) { Some(why.clone()) } else { None }
     }
 
     /// Whether an element in the interpreter can expect to go back at a loop header.
     pub fn can_resume(&self) -> bool {
         let state = self.state.lock();
-        state.slots.len() <= MAX_RESUMES && state.slots.values().all(|slot| matches!(slot, Slot::Ready(_)))
+        state.resumes().count() < MAX_RESUMES && state.resumes().all(|slot| matches!(slot, Slot::Ready(_)))
     }
 
     /// Drops a kernel whose classes have changed. A site that sees this often is not failing, so it starts afresh.
@@ -130,7 +173,11 @@ impl Kernels {
                 (_, Met::Nothing) => {}
             }
         }
-        state.recompilations += u32::from(state.remove(loaded));
+        if state.remove(loaded) {
+            state.recompilations += 1;
+            // A GPU's kernel would fail there too, and at a far higher price.
+            state.slots.retain(|start, slot| start.target() == Target::Cpu || !matches!(slot, Slot::Ready(_)));
+        }
         true
     }
 
@@ -143,17 +190,16 @@ impl Kernels {
 }
 
 impl Site {
-    /// The kernel that goes on from `frames`, or that runs whole elements if there are none. With `may_compile`, a
-    /// missing one is asked for.
+    /// `frames` are those at which it starts, if any. With `may_compile`, a missing kernel is asked for.
     pub fn kernel(
         &'static self,
         jvm: &Jvm,
         leaf: &Leaf,
-        frames: &[Activation],
+        (start, frames): (Start, &[Activation]),
         may_compile: bool,
     ) -> Option<Arc<Loaded>> {
-        let (start, mut state) = (start_of(frames), self.kernels.state.lock());
-        let has_room = frames.is_empty() || state.slots.len() <= MAX_RESUMES;
+        let mut state = self.kernels.state.lock();
+        let has_room = frames.is_empty() || state.resumes().count() < MAX_RESUMES;
         if may_compile
             && has_room
             && !state.slots.contains_key(&start)
@@ -161,37 +207,37 @@ impl Site {
         {
             state.slots.insert(start.clone(), Slot::Compiling);
             drop(state);
-            self.compile(jvm, leaf, frames);
+            self.compile(jvm, leaf, &start, frames);
             state = self.kernels.state.lock();
         }
         while agent().options.eager && state.is_compiling() {
             self.kernels.changed.wait(&mut state);
         }
+        // New elements would only crawl in the interpreter until the kernel that they go back to is there.
+        let must_wait = frames.is_empty() && state.resumes().any(|slot| matches!(slot, Slot::Compiling));
         match state.slots.get(&start) {
-            // New elements would only crawl in the interpreter until the kernel that they go back to is there.
-            Some(Slot::Ready(loaded)) if !(frames.is_empty() && state.is_compiling()) => Some(loaded.clone()),
+            Some(Slot::Ready(loaded)) if !must_wait => Some(loaded.clone()),
             _ => None,
         }
     }
 
-    fn compile(&'static self, jvm: &Jvm, leaf: &Leaf, frames: &[Activation]) {
+    fn compile(&'static self, jvm: &Jvm, leaf: &Leaf, start: &Start, frames: &[Activation]) {
         let env = leaf.env;
         let translated = env.frame(|| {
             Ok(contained(|| {
                 Site::all().iter().for_each(|site| site.kernels.drop_unloaded(env));
                 jvm.sweep(env);
-                self.translate(jvm, leaf, frames)
+                self.translate(jvm, leaf, start, frames)
             }))
         });
         match translated.unwrap_or(Err("the JVM is out of memory".into())).flatten() {
-            Err(why) => self.settle(start_of(frames), Slot::Refused(why)),
+            Err(why) => self.settle(start.clone(), Slot::Refused(why)),
             Ok((job, context)) => compiler::submit(job, move |reply| {
                 let start = context.start.clone();
-                let slot = match reply
-                    .and_then(|compiled| contained(|| Kernel::load(compiled))?.map_err(|error| error.to_string()))
-                {
+                let load = |compiled| contained(|| Kernel::load(start.target(), compiled))?;
+                let slot = match reply.map_err(|error| error.to_string()).and_then(load) {
                     Ok(kernel) => Slot::Ready(Arc::new(Loaded { kernel, context })),
-                    Err(why) => Slot::Refused(format!("the compiler failed: {why}")),
+                    Err(why) => Slot::Refused(why),
                 };
                 self.settle(start, slot);
             }),
@@ -199,14 +245,20 @@ impl Site {
     }
 
     fn settle(&self, start: Start, slot: Slot) {
-        if let Slot::Ready(_) = slot {
+        if let (Slot::Ready(_), Target::Cpu) = (&slot, start.target()) {
             self.policy.lock().kernel_arrived();
         }
         self.kernels.state.lock().slots.insert(start, slot);
         self.kernels.changed.notify_all();
     }
 
-    fn translate(&self, jvm: &Jvm, leaf: &Leaf, frames: &[Activation]) -> Result<(Job, Context), String> {
+    fn translate(
+        &self,
+        jvm: &Jvm,
+        leaf: &Leaf,
+        start: &Start,
+        frames: &[Activation],
+    ) -> Result<(Job, Context), String> {
         let state = self.kernels.state.lock();
         let (lessons, may_alias) = (state.lessons.clone(), state.may_alias);
         let max_hoists = if state.recompilations < MAX_LESSONS { u8::MAX } else { 0 };
@@ -214,7 +266,8 @@ impl Site {
 
         let sink = jvm.class_of(leaf.env, leaf.sink).map_err(|thrown| sunda_hotspot::describe(leaf.env, thrown))?;
         let mut vm = Compilation::new(jvm, leaf.env, &lessons, max_hoists);
-        let request = chain::request(jvm, &mut vm, leaf, frames)?;
+        let request =
+            Request { gives_way: start.target() == Target::Hsail, ..chain::request(jvm, &mut vm, leaf, frames)? };
         let translation = sunda_front::translate(&mut vm, &request);
         let symbols = vm.finish();
         let in_words = |site: &sunda_front::Site| {
@@ -227,7 +280,14 @@ impl Site {
 
         let options = &agent().options;
         let tuning = Tuning { isa: options.isa, lanes: options.lanes, force_deopt: options.force_deopt, may_alias };
-        let job = Job { func, layout: jvm.layout(), resumes: !frames.is_empty(), tuning };
-        Ok((job, Context { start: start_of(frames), arguments, symbols, sink, sites }))
+        let job = Job {
+            func,
+            layout: jvm.layout(),
+            target: start.target(),
+            math: options.math,
+            resumes: !frames.is_empty(),
+            tuning,
+        };
+        Ok((job, Context { start: start.clone(), arguments, symbols, sink, sites }))
     }
 }

@@ -17,6 +17,8 @@ pub struct Leaf {
     /// The first letter of an element's descriptor.
     pub element: u8,
     pub stream_size: u64,
+    /// Whether it is an unsplit stream, which runs in one launch on a GPU or not at all.
+    pub is_whole: bool,
 }
 
 impl Leaf {
@@ -39,7 +41,9 @@ impl Leaf {
             Output::Nothing => Ok(()),
             Output::Count => COUNT.word(self.env, &[self.last_sink.0, count.into()]).map(drop),
             Output::Reduce(..) => deliver(&raw const reduced as u64, 1),
-            Output::Ordered(kind) => deliver(buffer.as_ptr() as u64 + u64::from(first * kind.bits() / 8), count),
+            Output::Ordered(kind) => {
+                deliver(buffer.as_ptr() as u64 + u64::from(first) * u64::from(kind.bits() / 8), count)
+            }
         }
     }
 }

@@ -9,6 +9,7 @@ mod kernels;
 mod leaf;
 mod naming;
 mod natives;
+mod offload;
 mod policy;
 mod prepared;
 mod report;
@@ -76,6 +77,7 @@ pub unsafe extern "system" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_ch
     let text = if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } };
     let load = || {
         let options = Options::parse(text.to_bytes()).and_then(|options| options.check().map(|()| options));
+        let options = options.and_then(|options| offload::check(options.device).map(|()| options));
         let options = options.map_err(|error| error.to_string())?;
         // SAFETY: the JVM passed `vm`, and the callbacks contain their panics.
         let tool = unsafe { Tool::new(vm, &hook::callbacks()) }.ok_or("this JVM lacks the JVMTI that Sunda needs")?;

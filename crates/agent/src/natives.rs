@@ -38,9 +38,10 @@ extern "system" fn Java_java_util_stream_SundaLeaf_drive(
     first: i64,
     count: i64,
     size: u64,
-) {
-    let leaf = Leaf { env, object, sink, last_sink, array, element: element as u8, stream_size: size };
+    is_whole: bool,
+) -> bool {
+    let leaf = Leaf { env, object, sink, last_sink, array, element: element as u8, stream_size: size, is_whole };
     let driven = contained(|| driver::drive(site, &leaf, first, count.max(0) as u64));
     // Elements may be half done after a panic, which the program must hear of.
-    driven.unwrap_or_else(|why| Err(fault(env, &why))).unwrap_or_else(|thrown| env.throw(thrown));
+    driven.unwrap_or_else(|why| Err(fault(env, &why))).map_err(|thrown| env.throw(thrown)).unwrap_or(true)
 }

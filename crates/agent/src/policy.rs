@@ -44,7 +44,7 @@ impl Work {
         self.exits >= 256 && self.exits * 8 > self.elements
     }
 
-    fn add(&mut self, more: Work) {
+    pub fn add(&mut self, more: Work) {
         *self = Work {
             nanos: self.nanos + more.nanos,
             elements: self.elements + more.elements,
@@ -75,6 +75,8 @@ pub struct Policy {
     /// By side: its last whole epoch, and its slices of late.
     last: [Work; 2],
     recent: [Work; 2],
+    /// The time that both sides have taken, and that Java has.
+    in_all: f64,
     in_java: f64,
     patience: f64,
     waited: f64,
@@ -82,7 +84,7 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(is_eager: bool) -> Policy {
-        let (kernels, epoch, last, recent, in_java, patience, waited) = Default::default();
+        let (kernels, epoch, last, recent, in_all, in_java, patience, waited) = Default::default();
         Policy {
             is_eager,
             kernels,
@@ -91,6 +93,7 @@ impl Policy {
             epoch,
             last,
             recent,
+            in_all,
             in_java,
             patience,
             waited,
@@ -109,6 +112,16 @@ impl Policy {
     /// How many times as fast as Java the kernel was, when each was last timed.
     pub fn gain(&self) -> Option<f64> {
         Some(self.last[Side::Java as usize].per_element()? / self.last[Side::Kernel as usize].per_element()?)
+    }
+
+    pub fn time_spent(&self) -> Duration {
+        Duration::from_nanos(self.in_all as u64)
+    }
+
+    /// How long one thread would take for so many elements, on the better side.
+    pub fn estimate(&self, elements: u64) -> Duration {
+        let each = self.last[self.best as usize].per_element().or(self.recent[self.best as usize].per_element());
+        Duration::from_nanos((each.unwrap_or(0.0) * elements as f64) as u64)
     }
 
     /// The size below which a stream is left alone.
@@ -144,6 +157,7 @@ impl Policy {
             *recent = Work { nanos: recent.nanos / 2.0, elements: recent.elements.div_ceil(2), exits: 0 };
         }
         recent.add(work);
+        self.in_all += work.nanos;
         self.in_java += if turn.side == Side::Java { work.nanos } else { 0.0 };
         if turn.side != self.running || turn.kernels != self.kernels {
             return;

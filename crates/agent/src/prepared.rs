@@ -1,14 +1,17 @@
 //! A kernel that is ready to run on one leaf: its classes are pinned, and its arguments and handles are made.
 
 use crate::agent;
-use crate::kernels::Loaded;
+use crate::kernels::{Kernel, Loaded};
 use crate::leaf::Leaf;
 use crate::site::Site;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use sunda_cpu::{Arg, Launcher, Ran};
+use std::time::Duration;
+use sunda_cpu::Launcher;
 use sunda_front::Argument;
-use sunda_hotspot::{Activation, Heap, Jvm, Value};
+use sunda_gpu::{Call, LEAST_RECORDS};
+use sunda_host::{Arg, Ran};
+use sunda_hotspot::{Activation, Heap, Jvm, Object, Value};
 use sunda_ir::{Kind, Output};
 use sunda_kernel::MAX_LANES;
 
@@ -16,6 +19,9 @@ use sunda_kernel::MAX_LANES;
 pub struct Prepared {
     pub loaded: Arc<Loaded>,
     pub buffer: Vec<u64>,
+    /// The time that a GPU has spent in the kernel.
+    pub busy: Duration,
+    jvm: &'static Jvm,
     heap: Heap,
     args: Vec<Arg>,
 }
@@ -35,13 +41,27 @@ impl Prepared {
             Argument::ClassWord(class) => Arg::Bits(symbols.class_word(jvm, class)),
             Argument::Count | Argument::First | Argument::Resumed(_) => Arg::Bits(0),
         });
-        let tables = &loaded.kernel.tables;
+        let tables = loaded.kernel.tables();
         let buffer = vec![0; if let Output::Ordered(_) = tables.output { elements as usize + MAX_LANES } else { 0 }];
-        Some(Prepared { heap: Heap::new(jvm, env, tables.references, leaf.sink), args: args.collect(), buffer, loaded })
+        Some(Prepared {
+            heap: Heap::new(jvm, env, tables.references, leaf.sink),
+            args: args.collect(),
+            buffer,
+            busy: Duration::ZERO,
+            jvm,
+            loaded,
+        })
     }
 
     /// `frames` are those of the one element that goes back, if it is such a kernel.
-    pub fn launch(&mut self, site: &Site, first: i64, count: u32, frames: &[Activation]) -> Ran {
+    pub fn launch(
+        &mut self,
+        site: &Site,
+        leaf: &Leaf,
+        first: i64,
+        count: u32,
+        frames: &[Activation],
+    ) -> Result<Ran, sunda_gpu::Error> {
         let slots: Vec<&Value> = frames.iter().flat_map(|frame| frame.locals.iter().chain(&frame.stack)).collect();
         for (arg, argument) in self.args.iter_mut().zip(&self.loaded.context.arguments) {
             *arg = match *argument {
@@ -54,14 +74,40 @@ impl Prepared {
                 _ => *arg,
             };
         }
-        let mut launcher = Launcher::new(&self.loaded.kernel, &mut self.heap);
-        if let Some(seed) = agent().options.force_deopt {
+        let force = agent().options.force_deopt.map(|seed| {
             // Failures grow rarer, so that long loops end.
             let so_far = site.deopts.load(Relaxed);
-            launcher.force(seed ^ so_far << 20 ^ first as u64, u32::try_from(8 + so_far).unwrap_or(u32::MAX));
-        }
+            (seed ^ so_far << 20 ^ first as u64, u32::try_from(8 + so_far).unwrap_or(u32::MAX))
+        });
+        let Prepared { loaded, buffer, busy, jvm, heap, args } = self;
         // SAFETY: the arguments are those that the kernel lists, its classes are pinned, the first sink has its class,
         // a source array holds the range, and the buffer was sized for `count`.
-        unsafe { launcher.run(&self.args, self.buffer.as_mut_ptr().cast()) }
+        unsafe {
+            match &loaded.kernel {
+                Kernel::Cpu(kernel) => {
+                    let mut launcher = Launcher::new(kernel, heap);
+                    force.inspect(|&(seed, one_in)| launcher.force(seed, one_in));
+                    Ok(launcher.run(args, buffer.as_mut_ptr().cast()))
+                }
+                Kernel::Gpu(kernel) => {
+                    let has_place =
+                        &|object, alias| loaded.context.symbols.has_place(jvm, leaf.env, Object(object), alias);
+                    // One thread would finish all the elements of a short stream, which may be waiting for each other.
+                    let least_records = if leaf.is_whole { 0 } else { LEAST_RECORDS };
+                    Call {
+                        kernel,
+                        args,
+                        host: heap,
+                        layout: jvm.layout(),
+                        has_place,
+                        force,
+                        least_records,
+                        buffer,
+                        busy,
+                    }
+                    .run()
+                }
+            }
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! The JSON report. `docs/usage.md` describes its fields, none of which may go or change its meaning.
 
-use crate::Agent;
 use crate::site::Site;
+use crate::{Agent, offload};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
+use sunda_kernel::Target;
 
 const FORMAT: u32 = 1;
 
@@ -19,13 +20,15 @@ struct Report<'a> {
 #[derive(Serialize)]
 struct Pipeline {
     source: String,
-    device: &'static str,
+    device: String,
     elements: u64,
     kernel_elements: u64,
     deopts: u64,
     reason: Option<String>,
     gain: Option<f64>,
     exits: BTreeMap<String, u64>,
+    gpu_reason: Option<String>,
+    gpu_seconds: f64,
 }
 
 pub fn write(agent: &Agent) -> Result<(), String> {
@@ -55,7 +58,7 @@ fn pipeline(sites: &[&Site], stood_down: Option<&str>) -> Pipeline {
     for site in sites {
         site.exits.lock().iter().for_each(|(words, count)| *exits.entry(words.to_string()).or_default() += count);
     }
-    let refusal = stood_down.map(String::from).or(busiest.refusal.clone()).or(busiest.kernels.refusal());
+    let refusal = stood_down.map(String::from).or(busiest.refusal.clone()).or(busiest.kernels.refusal(Target::Cpu));
     let policy = busiest.policy.lock();
     let is_offloaded = kernel_elements > elements / 2 || (kernel_elements > 0 && !policy.has_lost());
     let commonest = exits.iter().max_by_key(|(_, count)| **count).map(|(words, _)| words);
@@ -65,14 +68,22 @@ fn pipeline(sites: &[&Site], stood_down: Option<&str>) -> Pipeline {
         None if policy.wants_kernel() => "it ended before a kernel could run".into(),
         None => "it takes too little time to repay compiling".into(),
     });
+    drop(policy);
+    let on_gpu = is_offloaded && 2 * total(|site| &site.gpu_elements) > kernel_elements;
+    let gpu_reason = (!on_gpu).then(|| offload::reason(busiest)).flatten();
     Pipeline {
         source: busiest.source.clone(),
-        device: if is_offloaded { "cpu" } else { "jvm" },
+        device: match offload::target().filter(|_| on_gpu) {
+            _ if !is_offloaded => "jvm".into(),
+            gpu => gpu.unwrap_or(Target::Cpu).to_string(),
+        },
         elements,
         kernel_elements,
         deopts: total(|site| &site.deopts),
-        reason: (!is_offloaded).then_some(reason),
-        gain: policy.gain().map(|gain| (gain * 100.0).round() / 100.0),
+        reason: if is_offloaded { gpu_reason.clone().filter(|_| offload::is_named()) } else { Some(reason) },
+        gain: busiest.policy.lock().gain().map(|gain| (gain * 100.0).round() / 100.0),
         exits,
+        gpu_reason,
+        gpu_seconds: sites.iter().map(|site| site.offload.lock().busy.as_secs_f64()).sum(),
     }
 }

@@ -1,10 +1,10 @@
 //! One slice of a leaf in a kernel, and the elements that give up in it.
 //!
-//! A kernel stops after a vector in which lanes gave up. Their elements are then finished in order, and ordered values
+//! A kernel stops after a vector or a grid in which some gave up. They are then finished in order, and ordered values
 //! are delivered between them. After an exception no element starts, but those that are half done are finished.
 
 use crate::agent;
-use crate::kernels::{Loaded, Met, start_of};
+use crate::kernels::{Loaded, Met, Start};
 use crate::leaf::Leaf;
 use crate::policy::Work;
 use crate::prepared::Prepared;
@@ -12,10 +12,12 @@ use crate::site::Site;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
-use sunda_cpu::GaveUp;
 use sunda_deopt::Deopt;
+use sunda_gpu::LEAST_RECORDS;
+use sunda_host::{GaveUp, Ran};
 use sunda_hotspot::{Activation, Interpreter, Java, Jvm, Object, Stop, fault};
 use sunda_ir::{Cause, Output};
+use sunda_kernel::Target;
 
 /// The most ordered values that wait in the buffer, which then stays in the first-level cache.
 const MAX_BUFFERED: u32 = 2048;
@@ -31,9 +33,19 @@ struct Slice<'a> {
     site: &'static Site,
     leaf: &'a Leaf,
     resumes: Vec<Prepared>,
-    work: Work,
+    done: Done,
+    on_gpu: bool,
+}
+
+#[derive(Default)]
+pub struct Done {
+    pub work: Work,
     /// Whether a better kernel can be compiled now.
-    has_learned: bool,
+    pub has_learned: bool,
+    /// Why a GPU ran no more.
+    pub failure: Option<sunda_gpu::Error>,
+    /// The time that a GPU spent in the kernel.
+    pub busy: Duration,
 }
 
 /// Runs at most `count` elements. It makes local handles.
@@ -44,33 +56,55 @@ pub fn run(
     loaded: Arc<Loaded>,
     first: i64,
     count: u32,
-) -> Java<Work> {
-    let mut slice = Slice { jvm, site, leaf, resumes: Vec::new(), work: Work::default(), has_learned: false };
-    let most = if let Output::Ordered(_) = loaded.kernel.tables.output { MAX_BUFFERED.min(count) } else { count };
-    let Some(mut kernel) = Prepared::new(jvm, site, leaf, loaded, most) else { return Ok(slice.work) };
-    while slice.work.elements < count.into() && !slice.has_learned && !slice.work.is_storm() {
-        let done = slice.work.elements;
-        slice.run_elements(&mut kernel, first.wrapping_add_unsigned(done), most.min(count - done as u32))?;
+) -> Java<Done> {
+    let on_gpu = loaded.context.start.target() != Target::Cpu;
+    let mut slice = Slice { jvm, site, leaf, resumes: Vec::new(), done: Done::default(), on_gpu };
+    let is_buffered = !on_gpu && matches!(loaded.kernel.tables().output, Output::Ordered(_));
+    let (most, mut end) = (if is_buffered { MAX_BUFFERED.min(count) } else { count }, count);
+    let Some(mut kernel) = Prepared::new(jvm, site, leaf, loaded, most) else { return Ok(slice.done) };
+    while slice.done.work.elements < end.into() && !slice.done.has_learned && !slice.done.work.is_storm() {
+        let done = slice.done.work.elements as u32;
+        let (first, count) = (first.wrapping_add(done.into()), most.min(end - done));
+        match kernel.launch(site, leaf, first, count, &[]) {
+            Ok(ran) => slice.settle(&kernel, &ran, first, count)?,
+            Err(error) => {
+                end = match error {
+                    // A few of those that gave up are finished, since they may teach a better kernel.
+                    sunda_gpu::Error::Storm(lowest) if !leaf.is_whole => {
+                        done + (lowest + LEAST_RECORDS).min(count / 2).max(LEAST_RECORDS)
+                    }
+                    _ => done,
+                };
+                slice.done.failure = Some(error);
+            }
+        }
     }
-    Ok(slice.work)
+    Ok(Done { busy: kernel.busy, ..slice.done })
 }
 
 impl Slice<'_> {
-    fn run_elements(&mut self, kernel: &mut Prepared, first: i64, count: u32) -> Java<()> {
-        let ran = kernel.launch(self.site, first, count, &[]);
+    fn count_in_kernel(&self, elements: u64) {
+        self.site.kernel_elements.fetch_add(elements, Relaxed);
+        if self.on_gpu {
+            self.site.gpu_elements.fetch_add(elements, Relaxed);
+        }
+    }
+
+    /// Delivers what a launch emitted, and finishes the elements that gave up.
+    fn settle(&mut self, kernel: &Prepared, ran: &Ran, first: i64, count: u32) -> Java<()> {
         let (site, leaf, loaded) = (self.site, self.leaf, &kernel.loaded);
         let started = u64::from(if ran.declined.is_some() { count } else { ran.started });
         site.elements.fetch_add(started, Relaxed);
-        self.work.elements += started;
+        self.done.work.elements += started;
         if let Some(pc) = ran.declined {
             let deopt = self.note_exit(loaded, pc)?;
             leaf.run_in_java(first, started)?;
-            self.has_learned |= site.kernels.learn(loaded, &deopt, Met::Nothing);
+            self.done.has_learned |= site.kernels.learn(loaded, &deopt, Met::Nothing);
             return Ok(());
         }
-        site.kernel_elements.fetch_add(started - ran.gave_up.len() as u64, Relaxed);
+        self.count_in_kernel(started - ran.gave_up.len() as u64);
 
-        let (output, mut delivered) = (loaded.kernel.tables.output, 0);
+        let (output, mut delivered) = (loaded.kernel.tables().output, 0);
         let mut deliver = |end: u32| {
             let start = std::mem::replace(&mut delivered, end);
             leaf.deliver(output, end - start, ran.reduced, &kernel.buffer, start)
@@ -78,7 +112,7 @@ impl Slice<'_> {
         let mut outcome = Ok(());
         for gave_up in &ran.gave_up {
             if let Output::Ordered(_) = output {
-                outcome = outcome.and_then(|()| deliver(ran.emitted_before(gave_up.element)));
+                outcome = outcome.and_then(|()| deliver(gave_up.emitted_before));
             }
             let deopt = self.note_exit(loaded, gave_up.frame.pc())?;
             if outcome.is_ok() || deopt.had_effect {
@@ -89,7 +123,7 @@ impl Slice<'_> {
     }
 
     fn note_exit(&self, loaded: &Loaded, pc: i32) -> Java<Deopt> {
-        let deopt = loaded.kernel.debug_info.at(pc).map_err(|error| fault(self.leaf.env, &error.to_string()))?;
+        let deopt = loaded.kernel.debug_info().at(pc).map_err(|error| fault(self.leaf.env, &error.to_string()))?;
         self.site.deopts.fetch_add(1, Relaxed);
         let is_reported = agent().options.report.is_some() && deopt.cause != Cause::Forced as u32;
         if let Some((_, words)) = loaded.context.sites.get(deopt.site as usize).filter(|_| is_reported) {
@@ -106,7 +140,9 @@ impl Slice<'_> {
         let cause = Cause::from_repr(deopt.cause as u8);
         let may_go_back = || deopt.scopes.iter().any(|scope| has_loops(scope.method)) && self.site.kernels.can_resume();
         let is_tested = cause == Some(Cause::Forced) && !deopt.scopes.is_empty();
-        let interprets = deopt.had_effect || is_tested || (cause == Some(Cause::Unsupported) && may_go_back());
+        let interprets = deopt.had_effect
+            || is_tested
+            || (matches!(cause, Some(Cause::Unsupported | Cause::Safepoint)) && may_go_back());
         let taken_over =
             (interprets || cause == Some(Cause::Class)).then(|| self.take_over(loaded, deopt, gave_up)).transpose()?;
         let (interpreter, met) = taken_over.unzip();
@@ -114,9 +150,9 @@ impl Slice<'_> {
             Some(interpreter) => self.interpret(interpreter)?,
             None => self.leaf.run_in_java(first.wrapping_add(gave_up.element.into()), 1).map(|()| false)?,
         };
-        self.site.kernel_elements.fetch_add(went_back.into(), Relaxed);
-        self.work.exits += u64::from(!went_back && cause != Some(Cause::Forced));
-        self.has_learned |= self.site.kernels.learn(loaded, deopt, met.unwrap_or(Met::Nothing));
+        self.count_in_kernel(went_back.into());
+        self.done.work.exits += u64::from(!went_back && !matches!(cause, Some(Cause::Forced | Cause::Safepoint)));
+        self.done.has_learned |= self.site.kernels.learn(loaded, deopt, met.unwrap_or(Met::Nothing));
         Ok(())
     }
 
@@ -149,12 +185,13 @@ impl Slice<'_> {
             back_edges = MAX_BACK_EDGES.min(2 * back_edges);
             let Some(index) = self.resume_kernel(interpreter.frames(), is_hot) else { continue };
             let (kernel, start) = (&mut self.resumes[index], Instant::now());
-            let (ran, loaded) = (kernel.launch(self.site, 0, 1, interpreter.frames()), kernel.loaded.clone());
+            let Ok(ran) = kernel.launch(self.site, self.leaf, 0, 1, interpreter.frames()) else { continue };
+            let loaded = kernel.loaded.clone();
             if start.elapsed() > WORTH_GOING_BACK {
                 back_edges = 1;
             }
             let Some(pc) = ran.declined.or(ran.gave_up.first().map(|gave_up| gave_up.frame.pc())) else {
-                self.leaf.deliver(loaded.kernel.tables.output, ran.emitted, ran.reduced, &kernel.buffer, 0)?;
+                self.leaf.deliver(loaded.kernel.tables().output, ran.emitted, ran.reduced, &kernel.buffer, 0)?;
                 return Ok(true);
             };
             let (deopt, mut met) = (self.note_exit(&loaded, pc)?, Met::Nothing);
@@ -167,9 +204,9 @@ impl Slice<'_> {
 
     /// Its index in `resumes`.
     fn resume_kernel(&mut self, frames: &[Activation], may_compile: bool) -> Option<usize> {
-        let start = start_of(frames);
+        let start = Start::at(frames);
         self.resumes.iter().position(|kernel| kernel.loaded.context.start == start).or_else(|| {
-            let loaded = self.site.kernel(self.jvm, self.leaf, frames, may_compile)?;
+            let loaded = self.site.kernel(self.jvm, self.leaf, (start, frames), may_compile)?;
             self.resumes.push(Prepared::new(self.jvm, self.site, self.leaf, loaded, 1)?);
             Some(self.resumes.len() - 1)
         })

@@ -1,12 +1,13 @@
 //! The compiler process. It serves one agent, and ends when that closes its input or a job takes too long.
 
 use anyhow::Result;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, process, thread};
-use sunda_kernel::{Job, Reply, receive, send};
+use sunda_kernel::{Dump, Failure, Job, Reply, Target, receive, send};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const STACK_BYTES: usize = 256 << 20;
@@ -23,10 +24,13 @@ pub fn serve() -> Result<()> {
         let reply = match receiver.recv_timeout(TIME_LIMIT) {
             Ok(reply) => reply,
             Err(mpsc::RecvTimeoutError::Disconnected) => {
-                Err(sunda_kernel::panic_text(&*worker.join().err().unwrap_or(Box::new(()))))
+                Err(Failure::Fault(sunda_kernel::panic_text(&*worker.join().err().unwrap_or(Box::new(())))))
             }
             Err(mpsc::RecvTimeoutError::Timeout) => {
-                send(&Reply::Err(format!("it took more than {TIME_LIMIT:?}")), &mut io::stdout().lock())?;
+                send(
+                    &Reply::Err(Failure::Fault(format!("it took more than {TIME_LIMIT:?}"))),
+                    &mut io::stdout().lock(),
+                )?;
                 process::exit(1);
             }
         };
@@ -37,7 +41,15 @@ pub fn serve() -> Result<()> {
 
 fn compile(job: Job) -> Reply {
     let file = env::var_os(DUMP_VARIABLE).map(|path| File::options().append(true).create(true).open(path));
-    let file = file.transpose().map_err(|error| format!("cannot open the file that {DUMP_VARIABLE} names: {error}"))?;
-    let write = |step: &str, text: &str| _ = file.as_ref().map(|mut file| write!(file, "; ---- {step}\n{text}\n"));
-    sunda_llvm::compile(job, file.is_some().then_some(&write)).map_err(|error| error.to_string())
+    let file = file
+        .transpose()
+        .map_err(|error| Failure::Fault(format!("cannot open the file that {DUMP_VARIABLE} names: {error}")))?;
+    let write =
+        |step: &str, text: &dyn Display| _ = file.as_ref().map(|mut file| write!(file, "; ---- {step}\n{text}\n"));
+    let dump = Dump(file.is_some().then_some(&write));
+    match job.target {
+        Target::Cpu => sunda_llvm::compile_for_cpu(job, dump),
+        Target::Cuda => sunda_llvm::compile_for_cuda(job, dump),
+        Target::Hsail => sunda_hsail::compile(job, dump),
+    }
 }

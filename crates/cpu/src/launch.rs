@@ -2,100 +2,15 @@
 
 use crate::image::Image;
 use crate::{Error, stub};
-use std::ffi::c_void;
-use sunda_deopt::{DebugInfo, Frame, FrameShape, Location, OopMap};
+use sunda_deopt::{Frame, FrameShape, Location};
+use sunda_host::{Arg, ExternalCode, GaveUp, Held, Host, Ran};
 use sunda_ir::MathFn;
-use sunda_kernel::{Compiled, Context, MAX_LANES, Tables, column_of};
+use sunda_kernel::{Compiled, Context, MAX_LANES, column_of};
 
-/// A reference that stays valid when the heap moves. Zero is null.
-pub type Handle = u64;
+pub type Kernel = ExternalCode<Image>;
 
-/// A math routine. One of one operand ignores the second.
-#[derive(Clone, Copy)]
-pub enum Routine {
-    Plain(unsafe extern "C" fn(f64, f64) -> f64),
-    /// A static JNI method that uses neither its environment nor its class.
-    Native(unsafe extern "C" fn(*mut c_void, *mut c_void, f64, f64) -> f64),
-}
-
-impl Routine {
-    pub fn call(self, x: f64, y: f64) -> f64 {
-        // SAFETY: a routine is a pure function that is defined for all operands.
-        unsafe {
-            match self {
-                Routine::Plain(routine) => routine(x, y),
-                Routine::Native(routine) => routine(std::ptr::null_mut(), std::ptr::null_mut(), x, y),
-            }
-        }
-    }
-}
-
-/// The owner of the heap. A thread that has *entered* may use addresses, since nothing that it holds moves then.
-///
-/// # Safety
-/// The addresses that it gives must be those of objects, until the thread leaves. No method may panic.
-pub unsafe trait Host {
-    /// Also sets the poll word and what the load check needs.
-    fn enter(&mut self, context: &mut Context);
-    fn leave(&mut self);
-    /// While entered.
-    fn address(&mut self, handle: Handle) -> u64;
-    /// While entered: makes the n-th of the [`Tables::references`] handles that the host has ready refer to an object.
-    fn hold(&mut self, n: usize, address: u64) -> Handle;
-    /// While not entered: loads a reference. The handle lives until [`Host::release`].
-    fn load(&mut self, object: Handle, offset: u64) -> Handle;
-    /// While entered, and without leaving.
-    fn release(&mut self, handle: Handle);
-    fn routine(&self, function: MathFn) -> Option<Routine>;
-}
-
-pub struct Kernel {
-    image: Image,
-    pub tables: Tables,
-    pub oop_map: OopMap,
-    pub debug_info: DebugInfo,
-}
-
-impl Kernel {
-    pub fn load(Compiled { object, mut tables }: Compiled) -> Result<Kernel, Error> {
-        let oop_map = OopMap::from_words(std::mem::take(&mut tables.oop_map))?;
-        let debug_info = DebugInfo::from_bytes(std::mem::take(&mut tables.debug_info))?;
-        Ok(Kernel { image: Image::load(&object)?, tables, oop_map, debug_info })
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Arg {
-    Bits(u64),
-    Object(Handle),
-}
-
-/// An element that waits to be finished. The references in its frame are handles.
-#[derive(Debug)]
-pub struct GaveUp {
-    pub element: u32,
-    pub frame: Frame,
-}
-
-#[derive(Debug, Default)]
-pub struct Ran {
-    /// The pc offset of the guard that declined the range, so that no element ran.
-    pub declined: Option<i32>,
-    /// How many elements were started.
-    pub started: u32,
-    /// In order. They are all in the last vector.
-    pub gave_up: Vec<GaveUp>,
-    pub emitted: u32,
-    pub reduced: u64,
-    last_vector: u32,
-    last_emitted: u64,
-}
-
-impl Ran {
-    /// How many of the ordered values come from elements before this one of the last vector.
-    pub fn emitted_before(&self, element: u32) -> u32 {
-        self.emitted - (self.last_emitted >> (element - self.last_vector)).count_ones()
-    }
+pub fn load(Compiled { object, tables }: Compiled) -> Result<Kernel, Error> {
+    Ok(Kernel::new(Image::load(&object)?, tables)?)
 }
 
 /// What a thread needs to call one kernel, again and again. The context comes first, so that a pause finds the rest.
@@ -108,8 +23,7 @@ pub struct Launcher<'a> {
     columns: Vec<[u64; MAX_LANES]>,
     words: Vec<u64>,
     waiting: Vec<(u32, Frame)>,
-    /// The addresses that handles hold, and those handles.
-    held: Vec<(u64, Handle)>,
+    held: Held,
 }
 
 impl<'a> Launcher<'a> {
@@ -138,17 +52,13 @@ impl<'a> Launcher<'a> {
         self.words.clear();
         self.words.reserve(args.len());
         self.host.enter(&mut self.context);
-        self.words.extend(args.iter().map(|arg| match *arg {
-            Arg::Bits(bits) => bits,
-            Arg::Object(0) => 0,
-            Arg::Object(handle) => self.host.address(handle),
-        }));
+        self.words.extend(args.iter().map(|arg| arg.word(|handle| self.host.address(handle))));
         let context = &mut self.context;
         (context.args, context.buffer, context.pc) = (self.words.as_ptr() as u64, buffer as u64, 0);
         (context.pause_frame, context.columns) =
             (self.pause_frame.as_mut_ptr() as u64, self.columns.as_mut_ptr() as u64);
         // SAFETY: the entry is a kernel's, the caller vouches for the arguments, and the context starts `self`.
-        unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Self)>(self.kernel.image.entry())(self) };
+        unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Self)>(self.kernel.code.entry())(self) };
         self.hold_waiting();
         self.host.leave();
         self.outcome()
@@ -163,15 +73,17 @@ impl<'a> Launcher<'a> {
         self.waiting.sort_unstable_by_key(|(lane, _)| *lane);
         // Along an inner loop, the lowest lane is where the element stands.
         self.waiting.truncate(step as usize);
-        let gave_up = self.waiting.drain(..).map(|(lane, frame)| GaveUp { element: last_vector + lane % step, frame });
+        let gave_up = self.waiting.drain(..).map(|(lane, frame)| GaveUp {
+            element: last_vector + lane % step,
+            frame,
+            emitted_before: context.emitted as u32 - (context.last_emitted >> (lane % step)).count_ones(),
+        });
         Ran {
             declined: None,
             started: (last_vector + step).min(self.words[0] as u32),
             gave_up: gave_up.collect(),
             emitted: context.emitted as u32,
             reduced: context.reduced,
-            last_vector,
-            last_emitted: context.last_emitted,
         }
     }
 
@@ -191,7 +103,7 @@ impl<'a> Launcher<'a> {
         }
         self.held.clear();
         for (_, frame) in &mut self.waiting {
-            _ = self.kernel.oop_map.update(frame, |address| hold(self.host, &mut self.held, address));
+            _ = self.kernel.oop_map.update(frame, |address| self.held.hold(self.host, address));
         }
     }
 
@@ -199,10 +111,10 @@ impl<'a> Launcher<'a> {
         self.hold_waiting();
         let Launcher { context, kernel, host, pause_frame, waiting, held, .. } = self;
         pause_frame.set_pc(std::mem::take(&mut context.pc) as i32);
-        _ = kernel.oop_map.update(pause_frame, |address| hold(*host, held, address));
+        _ = kernel.oop_map.update(pause_frame, |address| held.hold(*host, address));
         let reload = std::mem::take(&mut context.reload);
         let mut handles = [0; MAX_LANES];
-        lanes(reload).for_each(|lane| handles[lane] = hold(*host, held, context.operands[0][lane]));
+        lanes(reload).for_each(|lane| handles[lane] = held.hold(*host, context.operands[0][lane]));
         host.leave();
         lanes(reload).for_each(|lane| handles[lane] = host.load(handles[lane], context.operands[1][lane]));
         host.enter(context);
@@ -213,17 +125,6 @@ impl<'a> Launcher<'a> {
         context.operands[0] = handles.map(address);
         handles.into_iter().filter(|&handle| handle != 0).for_each(|handle| host.release(handle));
     }
-}
-
-fn hold(host: &mut dyn Host, held: &mut Vec<(u64, Handle)>, address: u64) -> Handle {
-    if address == 0 {
-        return 0;
-    }
-    held.iter().find(|(known, _)| *known == address).map(|(_, handle)| *handle).unwrap_or_else(|| {
-        let handle = host.hold(held.len(), address);
-        held.push((address, handle));
-        handle
-    })
 }
 
 fn lanes(mut set: u64) -> impl Iterator<Item = usize> {

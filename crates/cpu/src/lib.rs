@@ -1,11 +1,12 @@
 //! Kernels on the processor: loading their code, calling it, pausing it for the collector, and turning the lanes that
-//! gave up into frames. The VM is behind [`Host`], so the crate is tested without one.
+//! gave up into frames.
 
 mod image;
 mod launch;
 mod stub;
 
-pub use launch::{Arg, GaveUp, Handle, Host, Kernel, Launcher, Ran, Routine};
+pub use image::Image;
+pub use launch::{Kernel, Launcher, load};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

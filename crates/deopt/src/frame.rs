@@ -70,7 +70,7 @@ impl FrameShape {
     }
 
     /// The counts as a frame's header and an oop map both hold them.
-    pub(crate) fn to_word(self) -> i32 {
+    pub fn to_word(self) -> i32 {
         i32::from(self.s) | i32::from(self.d) << 8 | i32::from(self.slots) << 16
     }
 

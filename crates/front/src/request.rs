@@ -40,6 +40,8 @@ pub struct Request {
     /// The class of the last sink, whose `accept` becomes `emit`. There is none in a `forEach`.
     pub last_sink: Option<ClassId>,
     pub output: Output,
+    /// Whether elements give up at a loop header when the VM asks for a safepoint.
+    pub gives_way: bool,
 }
 
 /// What a kernel takes. Nothing that differs from one process to the next is compiled into it.

@@ -7,7 +7,7 @@ use crate::known::{KnownClass, reference_at};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use sunda_bytecode::Invoke;
+use sunda_bytecode::{Invoke, field_type};
 use sunda_front::{ClassInfo, FieldInfo, MathSupport, MethodInfo, Sample, Seen, StaticValue, Vm};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
 
@@ -20,6 +20,7 @@ const SAMPLED_ELEMENTS: i32 = 16;
 pub struct Symbols {
     pub classes: Vec<Arc<Class>>,
     pub bodies: Vec<Arc<Body>>,
+    fields: Vec<Field>,
 }
 
 impl Symbols {
@@ -34,6 +35,20 @@ impl Symbols {
     /// A local handle.
     pub fn mirror(&self, env: Env, class: ClassId) -> Object {
         env.local(self.classes[class.0 as usize].mirror)
+    }
+
+    /// Whether an object has the place of this alias number. Number 0 stands for a length, and a static
+    /// field is asked only of its own class.
+    pub fn has_place(&self, jvm: &Jvm, env: Env, object: Object, alias: u32) -> bool {
+        match Place::field_of(alias).map(|id| &self.fields[id as usize]) {
+            Some(field) => field.is_static() || field.class.has_instance(env, object),
+            None => {
+                let element =
+                    jvm.class_of(env, object).ok().and_then(|class| field_type(class.name.strip_prefix('[')?).ok());
+                let place = element.map(|ty| Place::Element(if ty == JavaType::Boolean { JavaType::Byte } else { ty }));
+                place.is_some_and(|place| alias == 0 || place.alias() == alias)
+            }
+        }
     }
 
     pub fn class_word(&self, jvm: &Jvm, class: ClassId) -> u64 {
@@ -61,7 +76,6 @@ pub struct Compilation<'a> {
     symbols: Symbols,
     class_ids: FxHashMap<u64, ClassId>,
     method_ids: FxHashMap<Id, MethodId>,
-    fields: Vec<Field>,
     samples: Vec<Object>,
 }
 
@@ -72,8 +86,8 @@ fn or_unwind<T>(result: Java<T>) -> T {
 
 impl<'a> Compilation<'a> {
     pub fn new(jvm: &'a Jvm, env: Env, lessons: &'a Lessons, max_hoists: u8) -> Compilation<'a> {
-        let (symbols, class_ids, method_ids, fields, samples) = Default::default();
-        Compilation { jvm, env, lessons, max_hoists, symbols, class_ids, method_ids, fields, samples }
+        let (symbols, class_ids, method_ids, samples) = Default::default();
+        Compilation { jvm, env, lessons, max_hoists, symbols, class_ids, method_ids, samples }
     }
 
     pub fn finish(self) -> Symbols {
@@ -124,12 +138,15 @@ impl<'a> Compilation<'a> {
     }
 
     fn field_info(&mut self, field: &Field) -> FieldInfo {
-        let known =
-            self.fields.iter().position(|known| known.id == field.id && Arc::ptr_eq(&known.class, &field.class));
-        self.fields.extend(known.is_none().then(|| field.clone()));
+        let known = self
+            .symbols
+            .fields
+            .iter()
+            .position(|known| known.id == field.id && Arc::ptr_eq(&known.class, &field.class));
+        self.symbols.fields.extend(known.is_none().then(|| field.clone()));
         FieldInfo {
             holder: self.class_id(&field.class),
-            id: known.unwrap_or(self.fields.len() - 1) as u32,
+            id: known.unwrap_or(self.symbols.fields.len() - 1) as u32,
             offset: self.jvm.metadata.field_offset(field.id, field.is_static()),
             ty: field.ty(),
             // `System.setOut` and its like write final fields.
@@ -213,7 +230,7 @@ impl Vm for Compilation<'_> {
     }
 
     fn static_value(&mut self, field: FieldInfo) -> StaticValue {
-        let (ty, field) = (field.ty, &self.fields[field.id as usize]);
+        let (ty, field) = (field.ty, &self.symbols.fields[field.id as usize]);
         match self.env.get(field.class.mirror, field.id, ty, true) {
             bits if ty != JavaType::Object => StaticValue::Bits(bits),
             handle => self.sample_or_null(Object(handle)).map_or(StaticValue::Bits(0), StaticValue::Object),
@@ -236,7 +253,7 @@ impl Vm for Compilation<'_> {
     fn sample_load(&mut self, sample: Sample, place: Place) -> Vec<Option<Sample>> {
         let (env, object, class) = (self.env, self.samples[sample.0 as usize], self.sample_class(sample));
         let loaded: Vec<Java<Object>> = match place {
-            Place::Field { id, offset, .. } if self.fields[id as usize].class.has_instance(env, object) => {
+            Place::Field { id, offset, .. } if self.symbols.fields[id as usize].class.has_instance(env, object) => {
                 vec![reference_at(env, object, offset.into())]
             }
             Place::Element(_) if self.class_at(class).is_array() && self.class_at(class).name.len() > 2 => {

@@ -7,8 +7,8 @@ use jvmti_bindings::sys::jvmti::jvmtiEnv;
 use parking_lot::Mutex;
 use std::ffi::{CStr, c_char, c_void};
 use strum::IntoEnumIterator;
-use sunda_cpu::Routine;
 use sunda_front::MathSupport;
+use sunda_host::Routine;
 use sunda_ir::{JavaType, MathFn};
 
 /// The first JDK with stubs for `tanh` and `cbrt`. Older ones use `StrictMath`.

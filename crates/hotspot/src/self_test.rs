@@ -4,7 +4,7 @@ use crate::Jvm;
 use crate::jni::{Env, Java};
 use crate::known::{Known, THROWS, UNSAFE, describe, the_unsafe};
 use crate::structs::{Checked, peek};
-use sunda_cpu::Host;
+use sunda_host::Host;
 use sunda_ir::{JavaType, LoadCheck, Place};
 use sunda_kernel::Context;
 

@@ -1,7 +1,7 @@
 //! A kernel: blocks with parameters, instructions and frame states, in tables under typed handles.
 
-use crate::{BinaryOp, FrameState, Kind, Op, Stamp, State, UnaryOp};
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use crate::{BinaryOp, Cfg, FrameState, Kind, Loops, Op, Stamp, State, UnaryOp};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -197,6 +197,18 @@ impl Function {
         self.blocks
             .keys()
             .find(|&block| matches!(&self[block].end, Terminator::Branch(_, targets) if targets.iter().any(returns)))
+    }
+
+    /// For each block, whether an element may have had an effect before it.
+    pub fn after_effect(&self, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, bool> {
+        let (start, mut after) = (loops[loops.element_loop()].header, SecondaryMap::new());
+        let has_effect = |block: &Block| self[*block].insts.iter().any(|&inst| self[inst].op.has_effect());
+        let mut work: Vec<Block> = cfg.order.iter().copied().filter(has_effect).collect();
+        while let Some(block) = work.pop() {
+            let next = self[block].end.successors().iter().filter(|&&next| next != start);
+            work.extend(next.filter(|&&next| !std::mem::replace(&mut after[next], true)));
+        }
+        after
     }
 
     /// Whether the instruction is a guard that always fails.

@@ -22,7 +22,7 @@ pub(crate) fn stamp(op: Op, args: &[Stamp]) -> Stamp {
         Op::ClassOf => Stamp::ClassPointer { narrow: false },
         Op::Load(place) => place.ty().memory_stamp().widened(),
         Op::Read(access) => access.stamp.widened(),
-        Op::FirstAt | Op::Lucky => Stamp::any(Kind::Bool),
+        Op::FirstAt | Op::Lucky | Op::Undisturbed => Stamp::any(Kind::Bool),
         Op::Anchor | Op::Guard(_) | Op::Store(_) | Op::Write(_) | Op::Emit => Stamp::Void,
         Op::Fma | Op::Math(_) | Op::Const(_) | Op::Arg(_) | Op::Param | Op::Refine => Stamp::any(kind),
     }

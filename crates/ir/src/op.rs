@@ -136,11 +136,18 @@ pub enum Place {
 }
 
 impl Place {
+    const FIRST_FIELD: u32 = 16;
+
+    /// The id of the field that has this alias number, if a field has.
+    pub fn field_of(alias: u32) -> Option<u32> {
+        alias.checked_sub(Place::FIRST_FIELD)
+    }
+
     /// See [`Access::alias`].
     pub fn alias(self) -> u32 {
         match self {
             Place::Element(ty) => 1 + ty as u32,
-            Place::Field { id, .. } => 16 + id,
+            Place::Field { id, .. } => Place::FIRST_FIELD + id,
         }
     }
 
@@ -181,6 +188,8 @@ pub enum Cause {
     Alias,
     /// A test asked for it.
     Forced,
+    /// The VM wants its threads to stop, and the device cannot pause.
+    Safepoint,
 }
 
 impl Cause {
@@ -211,6 +220,12 @@ impl Guard {
     /// A state from which any element that reaches the guard can carry on.
     pub fn state_before(self) -> Option<State> {
         self.state.filter(|_| !self.was_branch)
+    }
+
+    /// Whether a later guard can carry on from this one's state, if no effect lies between them. One that the
+    /// interpreter is to learn from keeps its own.
+    pub fn serves(self, later: Guard) -> bool {
+        (later.cause.throws() && !self.was_branch) || later.state == self.state
     }
 
     pub fn new(cause: Cause, site: u32, state: Option<State>) -> Guard {
@@ -264,6 +279,8 @@ pub enum Op {
     FirstAt,
     /// False now and then, at random, to force deoptimizations.
     Lucky,
+    /// False while the VM asks for a safepoint.
+    Undisturbed,
 }
 
 impl Op {

@@ -122,7 +122,7 @@ fn operands_fit(func: &Function, value: Value) -> bool {
     let address_of = |place| if let Place::Element(_) = place { &[Ref, I32][..] } else { &[Ref] };
     let is_address = |kinds: &[Kind]| matches!(kinds, [Ref] | [Ref, I32]);
     match (func[value].op, kinds.as_slice()) {
-        (Op::Param | Op::Anchor | Op::Lucky, []) | (Op::FirstAt, _) => true,
+        (Op::Param | Op::Anchor | Op::Lucky | Op::Undisturbed, []) | (Op::FirstAt, _) => true,
         (Op::Unary(op), &[x]) => {
             x == result
                 && match op {

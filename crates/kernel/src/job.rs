@@ -1,10 +1,20 @@
 //! What the agent asks of the compiler process, and what it gets back. A message is its length and then postcard.
 
-use crate::Isa;
+use crate::{Grid, Isa, MathMode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::fmt::Display;
 use std::io::{self, Read, Write};
 use sunda_ir::{Function, Layout, Output};
+
+/// What a kernel runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Target {
+    Cpu,
+    Cuda,
+    Hsail,
+}
 
 /// The choices that change a kernel's code and never its results.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +31,8 @@ pub struct Tuning {
 pub struct Job {
     pub func: Function,
     pub layout: Layout,
+    pub target: Target,
+    pub math: MathMode,
     /// Whether the kernel takes up one element in its middle, so that the element cannot be run again.
     pub resumes: bool,
     pub tuning: Tuning,
@@ -39,16 +51,46 @@ pub struct Tables {
     pub element_slots: u16,
     /// The most distinct references that a pause and the waiting frames hold together.
     pub references: u32,
+    /// For a GPU.
+    pub grid: Option<Grid>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiled {
-    /// A position-independent ELF object.
+    /// For the processor a position-independent ELF object, for CUDA the text of PTX, and for HSAIL a shared library.
     pub object: Vec<u8>,
     pub tables: Tables,
 }
 
-pub type Reply = Result<Compiled, String>;
+/// Gets the name and the text of a kernel's form after each step, if anyone wants them.
+#[derive(Clone, Copy, Default)]
+pub struct Dump<'a>(pub Option<Reader<'a>>);
+
+type Reader<'a> = &'a dyn Fn(&str, &dyn Display);
+
+impl Dump<'_> {
+    pub fn show(self, step: &str, form: &dyn Display) {
+        self.0.inspect(|read| read(step, form));
+    }
+}
+
+/// Why there is no kernel, in words for the report.
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+pub enum Failure {
+    /// The target cannot do what the function does.
+    #[error("{0}")]
+    Refusal(String),
+    #[error("the compiler failed: {0}")]
+    Fault(String),
+}
+
+impl Failure {
+    pub fn fault(cause: impl Display) -> Failure {
+        Failure::Fault(cause.to_string())
+    }
+}
+
+pub type Reply = Result<Compiled, Failure>;
 
 pub fn send(message: &impl Serialize, to: &mut impl Write) -> io::Result<()> {
     let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;

@@ -24,7 +24,7 @@ pub enum Device {
     Off,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
 pub enum MathMode {
     #[default]
@@ -70,7 +70,7 @@ pub enum OptionsError {
     #[error("{name} cannot be {value:?}; it takes {takes}")]
     Value { name: String, value: String, takes: String },
     #[error("device {0} is not available: {1}")]
-    Missing(Device, &'static str),
+    Missing(Device, String),
     #[error("cannot write the report {0:?}: {1}")]
     Report(PathBuf, std::io::Error),
 }
@@ -99,19 +99,13 @@ impl Options {
         Ok(options)
     }
 
-    /// Whether this machine can do what the options ask. An old report is left as it is.
+    /// Whether this machine can do what the options ask, a GPU apart. An old report is left as it is.
     pub fn check(&self) -> Result<(), OptionsError> {
         if let Some(lanes) = self.lanes.filter(|lanes| !matches!(lanes, 4 | 8 | 16 | 32)) {
             return Err(Setting { name: "lanes", value: &lanes.to_string() }.error("4, 8, 16 or 32"));
         }
-        match self.device {
-            Device::Cuda | Device::Hsail => {
-                return Err(OptionsError::Missing(self.device, "this release has no back end for it"));
-            }
-            Device::Cpu if Isa::of_host().is_none() => {
-                return Err(OptionsError::Missing(self.device, "the processor lacks AVX2"));
-            }
-            _ => {}
+        if self.device == Device::Cpu && Isa::of_host().is_none() {
+            return Err(OptionsError::Missing(self.device, "the processor lacks AVX2".into()));
         }
         let Some(path) = &self.report else { return Ok(()) };
         File::options()

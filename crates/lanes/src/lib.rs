@@ -9,12 +9,11 @@ mod linearize;
 mod order;
 mod pauses;
 mod shapes;
-mod tables;
 
 pub use code::{Across, Address, End, Label, Outcome, Pause, Program, Run, Stmt, Var, VarData};
 
 use sunda_ir::{Function, LoadCheck};
-use sunda_kernel::Tables;
+use sunda_kernel::{TableBuilder, Tables};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
@@ -29,9 +28,9 @@ pub struct Plan {
 pub fn vectorize(func: &Function, plan: Plan) -> Result<(Program, Tables), sunda_deopt::Error> {
     let graph = order::Graph::new(func, plan.across_elements);
     let shapes = shapes::Shapes::new(&graph);
-    let mut tables = tables::TableBuilder::default();
+    let mut tables = TableBuilder::default();
     let mut program = linearize::linearize(&graph, &shapes, plan, &mut tables)?;
     pauses::save_references(&mut program, &mut tables)?;
-    let tables = tables.finish(&mut program, plan, func.output)?;
-    Ok((program, tables))
+    program.frame = tables.shape();
+    Ok((program, tables.finish(plan.lanes, plan.across_elements, func.output)?))
 }

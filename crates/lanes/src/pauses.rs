@@ -3,12 +3,12 @@
 //! Liveness is that of the lane code, so it covers lanes that are off. Every lane of a live reference is valid or
 //! null: it was cleared, read under a mask, or copied from such a value, and every pause since then has updated it.
 
-use crate::tables::TableBuilder;
 use crate::{Label, Program, Stmt, Var, VarData};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use std::collections::BTreeSet;
 use sunda_deopt::{Error, FrameShape};
 use sunda_ir::Kind;
+use sunda_kernel::TableBuilder;
 
 type Live = BTreeSet<Var>;
 

@@ -2,18 +2,16 @@
 
 use crate::text::{BOOL, I32, Scalar, Text, Val};
 use sunda_ir::{BinaryOp, Condition, Kind, Op, UnaryOp};
-use sunda_lanes::VarData;
 
-/// The operands are all uniform or all wide, and `last` describes the last one.
-pub fn compute(text: &mut Text, op: Op, last: VarData, result: Kind, args: &[Val]) -> Val {
-    let kind = last.kind;
+/// The operands are all uniform or all wide, and the last one has `kind`, and may be a constant.
+pub fn compute(text: &mut Text, op: Op, (kind, constant): (Kind, Option<u64>), result: Kind, args: &[Val]) -> Val {
     match (op, args) {
         (Op::Unary(op), [x]) => unary(text, op, kind, x),
         (Op::Binary(op), [x, y]) if kind.is_float() => match op {
             BinaryOp::Min | BinaryOp::Max => text.intrinsic(&format!("{op}imum"), &[x, y]),
             _ => text.binary(&format!("f{op}"), x, y),
         },
-        (Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem)), [x, y]) => divide(text, op, x, y, last.constant),
+        (Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem)), [x, y]) => divide(text, op, x, y, constant),
         (Op::Binary(op), [x, y]) => integer(text, op, x, y),
         (Op::Compare(condition), [x, y]) => text.test(comparison(condition, kind), x, y),
         (Op::Select, [condition, x, y]) => text.select(condition, x, y),

@@ -44,9 +44,7 @@ pub(crate) fn module(program: &Program, layout: &Layout) -> String {
             }
         }
     }
-    let Text { body, declarations, .. } = this.text;
-    let declarations: String = declarations.into_iter().map(|line| line + "\n").collect();
-    format!("{declarations}define void @{ENTRY_SYMBOL}(ptr %context) {ATTRIBUTES} {{\nentry:\n{body}}}\n")
+    this.text.into_module(format_args!("void @{ENTRY_SYMBOL}(ptr %context) {ATTRIBUTES}"))
 }
 
 /// The variables that some run reads before it assigns them, or that a pause may change.
@@ -146,7 +144,13 @@ impl Emitter<'_> {
                 let lanes = args.iter().find_map(|&arg| self.type_of(arg).lanes);
                 let values: Vec<Val> = args.iter().map(|&arg| self.get_as(arg, lanes)).collect();
                 let last = self.program.vars[args[args.len() - 1]];
-                arithmetic::compute(&mut self.text, *op, last, self.program.vars[*result].kind, &values)
+                arithmetic::compute(
+                    &mut self.text,
+                    *op,
+                    (last.kind, last.constant),
+                    self.program.vars[*result].kind,
+                    &values,
+                )
             }
             Stmt::Ramp(_, first, stride) => {
                 let first = self.wide(*first);

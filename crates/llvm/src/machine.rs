@@ -1,50 +1,61 @@
-//! Runs LLVM: from its IR as text to an object file for this processor.
+//! Runs LLVM: from its IR as text to an object file for this processor, or to PTX.
 
-use crate::Dump;
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
-use sunda_kernel::Isa;
+use sunda_kernel::{Dump, Isa};
 
 /// The kernel is already vectorized and its guards hoisted, so most of LLVM's loop passes would only take time.
 const PASSES: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sccp,\
     loop-mssa(licm),gvn,instcombine<no-verify-fixpoint>,vector-combine,jump-threading,simplifycfg,\
     loop-mssa(licm),adce,instcombine<no-verify-fixpoint>,simplifycfg)";
 
-fn target_machine(isa: Isa) -> Result<TargetMachine, String> {
+/// Volta and CUDA 11.0. The driver compiles this for any later GPU.
+const OLDEST_GPU: [&str; 2] = ["sm_70", "+ptx70"];
+
+pub fn object_file(ir: &str, isa: Isa, dump: Dump) -> Result<Vec<u8>, String> {
     Target::initialize_x86(&InitializationConfig::default());
-    let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
     let mut features = TargetMachine::get_host_cpu_features().to_string();
     if isa == Isa::Avx2 {
         features += ",-avx512f";
     }
     // A pause saves the general registers that every processor has.
     features += ",-egpr";
-    let (cpu, level) = (TargetMachine::get_host_cpu_name().to_string(), OptimizationLevel::Default);
+    let machine = machine("x86_64-unknown-linux-gnu", [&TargetMachine::get_host_cpu_name().to_string(), &features])?;
+    run(ir, &machine, PASSES, FileType::Object, dump)
+}
+
+pub fn ptx(ir: &str, dump: Dump) -> Result<Vec<u8>, String> {
+    Target::initialize_nvptx(&InitializationConfig::default());
+    run(ir, &machine("nvptx64-nvidia-cuda", OLDEST_GPU)?, "default<O2>", FileType::Assembly, dump)
+}
+
+fn machine(triple: &str, [cpu, features]: [&str; 2]) -> Result<TargetMachine, String> {
+    let triple = TargetTriple::create(triple);
     let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
     target
-        .create_target_machine(&triple, &cpu, &features, level, RelocMode::PIC, CodeModel::Small)
+        .create_target_machine(&triple, cpu, features, OptimizationLevel::Default, RelocMode::PIC, CodeModel::Small)
         .ok_or(format!("no target {cpu}"))
 }
 
-pub fn object_file(ir: &str, isa: Isa, dump: Dump) -> Result<Vec<u8>, String> {
-    dump.inspect(|dump| dump("llvm", ir));
-    let (machine, context) = (target_machine(isa)?, Context::create());
+fn run(ir: &str, machine: &TargetMachine, passes: &str, output: FileType, dump: Dump) -> Result<Vec<u8>, String> {
+    dump.show("llvm", &ir);
+    let context = Context::create();
     let build = || {
         let text = MemoryBuffer::create_from_memory_range_copy(format!("{ir}\0").as_bytes(), "sunda");
         let module = context.create_module_from_ir(text)?;
         module.set_triple(&machine.get_triple());
         module.set_data_layout(&machine.get_target_data().get_data_layout());
         module.verify()?;
-        module.run_passes(PASSES, &machine, PassBuilderOptions::create())?;
-        if let Some(dump) = dump {
-            dump("llvm optimized", &module.to_string());
+        module.run_passes(passes, machine, PassBuilderOptions::create())?;
+        if dump.0.is_some() {
+            dump.show("llvm optimized", &module.to_string());
             let assembly = machine.write_to_memory_buffer(&module.clone(), FileType::Assembly)?;
-            dump("assembly", &String::from_utf8_lossy(assembly.as_slice()));
+            dump.show("assembly", &String::from_utf8_lossy(assembly.as_slice()));
         }
-        machine.write_to_memory_buffer(&module, FileType::Object).map(|buffer| buffer.as_slice().to_vec())
+        machine.write_to_memory_buffer(&module, output).map(|buffer| buffer.as_slice().to_vec())
     };
-    build().map_err(|error| error.to_string())
+    build().map_err(|error| format!("LLVM says: {error}"))
 }

@@ -117,12 +117,18 @@ fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
 /// No instruction gets a flag that could make poison or change a rounding.
 #[derive(Default)]
 pub struct Text {
-    pub body: String,
-    pub declarations: BTreeSet<String>,
+    body: String,
+    declarations: BTreeSet<String>,
     names: u32,
 }
 
 impl Text {
+    /// A module whose one function has this body.
+    pub fn into_module(self, head: impl Display) -> String {
+        let declarations: String = self.declarations.into_iter().map(|line| line + "\n").collect();
+        format!("{declarations}define {head} {{\nentry:\n{}}}\n", self.body)
+    }
+
     pub fn line(&mut self, line: impl Display) {
         _ = writeln!(self.body, "{line}");
     }

@@ -12,12 +12,15 @@ mod force;
 mod give_up;
 mod hoist;
 mod lower;
+mod math;
 mod numbering;
 mod params;
 mod rewind;
 mod select;
 
-use sunda_ir::{Function, Layout, Stage, VerifyError, verify};
+use math::Expansion;
+use sunda_ir::{Function, Layout, Stage, Value, VerifyError, verify};
+use sunda_kernel::{Job, MathMode};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -27,6 +30,13 @@ pub struct Options {
     pub force_deopt: Option<u64>,
     /// Whether the kernel takes up a single element, so that it has no others to run beside it.
     pub resumes: bool,
+    pub math: MathMode,
+}
+
+impl Options {
+    pub fn of(Job { tuning, resumes, math, .. }: &Job) -> Options {
+        Options { may_alias: tuning.may_alias, force_deopt: tuning.force_deopt, resumes: *resumes, math: *math }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,39 +54,82 @@ pub enum Axis {
     InnerLoops,
 }
 
-type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
+/// What a GPU's work-items must know beyond the function.
+pub struct Items {
+    /// The stores at which two elements may meet.
+    pub unproven: Vec<Value>,
+    /// See [`sunda_kernel::Grid::least_width`].
+    pub least_width: Option<u32>,
+}
 
-/// Takes a function from the front end to the lowered stage. `observe` sees it after each pass, verified.
+/// It sees the function after each pass, verified.
+pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
+
+/// Takes a function from the front end to the lowered stage, for lanes.
 pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Axis, Error> {
-    let mut after = |pass, func: &mut Function| {
-        simplify(func);
-        verify(func).map_err(|error| Error { pass, error })?;
-        observe(pass, func);
-        Ok(())
-    };
-    after("simplify", func)?;
+    prepare(func, options, observe)?;
+    let axis = place_lanes(func, layout, options, observe)?;
+    math::expand(func, if options.math == MathMode::Ulp { Expansion::WithinUlp } else { Expansion::Exact });
+    after("math", func, observe).map(|()| axis)
+}
+
+/// The same for work-items. With `may_widen`, an inner loop may be marked to join the grid.
+pub fn optimize_for_items(
+    func: &mut Function,
+    layout: &Layout,
+    options: Options,
+    may_widen: bool,
+    observe: Observer,
+) -> Result<Items, Error> {
+    // A remainder is a loop, and no loop may end up in front of the element loop.
+    math::expand(func, Expansion::Remainders);
+    prepare(func, options, observe)?;
+    let least_width = may_widen.then(|| axis::join_grid(func, options.may_alias)).flatten();
+    lower::lower(func, layout);
+    after("lower", func, observe)?;
+    let mut unproven = conflicts::unproven(func, options.may_alias).concat();
+    unproven.retain(|&access| func[access].op.has_effect());
+    if options.math == MathMode::Ulp {
+        math::expand(func, Expansion::WithinUlp);
+    }
+    after("math", func, observe).map(|()| Items { unproven, least_width })
+}
+
+fn after(pass: &'static str, func: &mut Function, observe: Observer) -> Result<(), Error> {
+    simplify(func);
+    verify(func).map_err(|error| Error { pass, error })?;
+    observe(pass, func);
+    Ok(())
+}
+
+fn prepare(func: &mut Function, options: Options, observe: Observer) -> Result<(), Error> {
+    observe("front end", func);
+    after("simplify", func, observe)?;
     if let Some(seed) = options.force_deopt {
         force::add_guards(func, seed);
-        after("force", func)?;
+        after("force", func, observe)?;
     }
     // The second round moves what the first one's numbering showed to be the same value.
-    for pass in ["hoist", "hoist again"] {
+    ["hoist", "hoist again"].into_iter().try_for_each(|pass| {
         hoist::hoist(func);
-        after(pass, func)?;
-    }
+        after(pass, func, observe)
+    })
+}
+
+fn place_lanes(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Axis, Error> {
     if !options.resumes && !axis::prefers_inner_loops(func, options.may_alias) {
         let mut across = func.clone();
         lower::lower(&mut across, layout);
-        after("lower", &mut across)?;
+        after("lower", &mut across, observe)?;
         if conflicts::separate_lanes(&mut across, options.may_alias).is_some() {
             *func = across;
-            return after("conflicts", func).map(|()| Axis::Elements);
+            return after("conflicts", func, observe).map(|()| Axis::Elements);
         }
     }
     axis::mark_inner_loops(func, options.may_alias);
-    after("axis", func)?;
+    after("axis", func, observe)?;
     lower::lower(func, layout);
-    after("lower", func).map(|()| Axis::InnerLoops)
+    after("lower", func, observe).map(|()| Axis::InnerLoops)
 }
 
 /// The most rounds of simplification. Each leaves a correct function.

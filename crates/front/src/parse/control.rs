@@ -50,6 +50,10 @@ impl Parser<'_> {
         if let Some(written) = flow.loops.get(&index) {
             let open = self.open_loop(written);
             waiting.loops.insert(index, open);
+            if self.gives_way {
+                let undisturbed = self.build(Op::Undisturbed, &[]);
+                self.guard(undisturbed, Cause::Safepoint, "is in a loop when the JVM needs its threads to stop")?;
+            }
         }
         let node = &flow.nodes[index];
         for (bci, instruction) in &code.instructions[node.body.clone()] {

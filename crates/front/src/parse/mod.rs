@@ -42,10 +42,11 @@ struct Parser<'a> {
     three_ways: FxHashMap<Value, (Value, Value, bool)>,
     /// How many of the user's methods with loops have been inlined. An element can go back into those.
     user_loops: usize,
+    gives_way: bool,
 }
 
 pub fn translate(vm: &mut dyn Vm, request: &Request) -> Result<Translation, Refusal> {
-    let mut parser = Parser::new(vm, request.output, request.last_sink);
+    let mut parser = Parser { gives_way: request.gives_way, ..Parser::new(vm, request.output, request.last_sink) };
     let count = parser.argument(Argument::Count, Stamp::ranged(Kind::I32, 1, i32::MAX.into()));
     let header = parser.func.new_block();
     let (zero, one) = (parser.int(0), parser.int(1));
@@ -111,6 +112,7 @@ impl<'a> Parser<'a> {
             origins,
             three_ways,
             user_loops: 0,
+            gives_way: false,
         }
     }
 

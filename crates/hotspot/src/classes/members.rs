@@ -68,6 +68,10 @@ impl Member {
         Object(env.get(object, self.id, JavaType::Object, false))
     }
 
+    pub fn bits_in(&self, env: Env, object: Object) -> u64 {
+        env.get(object, self.id, self.ty(), false)
+    }
+
     /// Whether a method takes whatever descriptor its caller gives.
     pub(crate) fn is_polymorphic(&self) -> bool {
         matches!(&*self.class.name, "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle")

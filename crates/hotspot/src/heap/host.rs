@@ -5,8 +5,8 @@ use crate::Jvm;
 use crate::jni::{Env, Object};
 use crate::known::reference_at;
 use crate::structs::peek;
-use sunda_cpu::{Handle, Host, Routine};
-use sunda_ir::MathFn;
+use sunda_host::{Handle, Host, Routine};
+use sunda_ir::{JavaType, MathFn};
 use sunda_kernel::Context;
 
 pub struct Heap {
@@ -52,6 +52,14 @@ unsafe impl Host for Heap {
 
     fn load(&mut self, object: Handle, offset: u64) -> Handle {
         reference_at(self.thread.env, Object(object), offset).map_or(0, |loaded| loaded.0)
+    }
+
+    fn load_element(&mut self, array: Handle, index: u32) -> Handle {
+        self.thread.env.element(Object(array), index as i32, JavaType::Object).unwrap_or(0)
+    }
+
+    fn length(&mut self, array: Handle) -> u32 {
+        self.thread.env.length(Object(array)) as u32
     }
 
     fn release(&mut self, handle: Handle) {

@@ -126,7 +126,7 @@ impl Machine<'_> {
             self.heap.read(layout.length(), args[0], 0).filter(|&length| index < length)?;
         }
         match inst.op {
-            Op::Anchor | Op::Guard(_) | Op::FirstAt | Op::Lucky => Some(1),
+            Op::Anchor | Op::Guard(_) | Op::FirstAt | Op::Lucky | Op::Undisturbed => Some(1),
             Op::Refine => Some(args[0]),
             Op::Math(function) => {
                 Some((self.math)(function, f64::from_bits(args[0]), f64::from_bits(args[args.len() - 1])).to_bits())

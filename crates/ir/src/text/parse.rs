@@ -207,6 +207,7 @@ impl<'a> Parser<'a> {
             "emit" => Op::Emit,
             "first_at" => Op::FirstAt,
             "lucky" => Op::Lucky,
+            "undisturbed" => Op::Undisturbed,
             name => read(name).map(Op::Unary).or(read(name).map(Op::Binary)).or(read(name).map(Op::Compare))?,
         })
     }

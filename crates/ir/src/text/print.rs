@@ -63,6 +63,7 @@ impl Display for Op {
             Op::Emit => write!(f, "emit"),
             Op::FirstAt => write!(f, "first_at"),
             Op::Lucky => write!(f, "lucky"),
+            Op::Undisturbed => write!(f, "undisturbed"),
         }
     }
 }

@@ -1,33 +1,13 @@
 //! Guards. Lanes that fail one are marked, leave their frames' values and are switched off; the others go on.
 //!
 //! Guards that follow each other with no effect between them can all carry on from the state of the first, so such a
-//! *row* leaves its values once, at its end. A guard that the interpreter is to learn from keeps its own state.
+//! *row* leaves its values once, at its end.
 
 use super::Linearizer;
-use crate::order::Graph;
-use crate::tables::FrameLayout;
 use crate::{End, Label, Outcome, Stmt, Var};
-use cranelift_entity::SecondaryMap;
 use sunda_deopt::Error;
-use sunda_ir::{BinaryOp, Block, Guard, Kind, Value};
-
-/// For each block, whether an element may have had an effect before it.
-pub(super) fn after_effect(graph: &Graph) -> SecondaryMap<Block, bool> {
-    let func = graph.func;
-    let elements = &graph.loops[graph.loops.element_loop()];
-    let mut after = SecondaryMap::new();
-    let mut work: Vec<Block> = graph
-        .order
-        .iter()
-        .copied()
-        .filter(|&block| func[block].insts.iter().any(|&inst| func[inst].op.has_effect()))
-        .collect();
-    while let Some(block) = work.pop() {
-        let next = func[block].end.successors().iter().filter(|&&next| next != elements.header);
-        work.extend(next.filter(|&&next| !std::mem::replace(&mut after[next], true)));
-    }
-    after
-}
+use sunda_ir::{BinaryOp, Guard, Kind, Value};
+use sunda_kernel::FrameLayout;
 
 /// A row whose values have not been left yet.
 struct Row {
@@ -86,8 +66,7 @@ impl Linearizer<'_> {
     /// How far behind `first`, which starts `insts`, the last guard of its row is.
     fn row_length(&self, first: Guard, insts: &[Value]) -> usize {
         let ops = insts.iter().map(|&inst| self.graph.func[inst].op);
-        let shares = |guard: Guard| (guard.cause.throws() && !first.was_branch) || guard.state == first.state;
-        let row = ops.take_while(|op| !op.has_effect() && op.guard().is_none_or(shares));
+        let row = ops.take_while(|op| !op.has_effect() && op.guard().is_none_or(|guard| first.serves(guard)));
         row.enumerate().filter(|(_, op)| op.guard().is_some()).last().map_or(0, |(index, _)| index)
     }
 

@@ -17,7 +17,6 @@ mod values;
 
 use crate::order::Graph;
 use crate::shapes::{Shape, Shapes, UNIFORM};
-use crate::tables::TableBuilder;
 use crate::{End, Label, Pause, Plan, Program, Stmt, Var};
 use builder::Builder;
 use cranelift_entity::SecondaryMap;
@@ -26,6 +25,7 @@ use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use sunda_deopt::Error;
 use sunda_ir::{BinaryOp, Block, Counted, Kind, Loop, Op, Terminator, Value};
+use sunda_kernel::TableBuilder;
 
 /// The most instructions that are run with no lane on, to save a test.
 const MAX_IDLE_WORK: usize = 12;
@@ -66,7 +66,7 @@ pub(crate) fn linearize(
     let mut code = Builder::new(plan.lanes);
     let (start, totals) = (code.current(), Totals::new(&mut code, graph.func.output));
     let (labels, masks, pending, may_be_idle, vars, shadows, owned, remaining) = Default::default();
-    let (block, after_effect) = (graph.func.entry(), guards::after_effect(graph));
+    let (block, after_effect) = (graph.func.entry(), graph.func.after_effect(&graph.cfg, &graph.loops));
     let mut this = Linearizer {
         graph,
         shapes,

@@ -3,7 +3,9 @@
 //! 1. The loop counts up by one to its only exit, and no other value is carried round it or out of it.
 //! 2. No guard follows a store within an iteration. So when one gives up, later ones can be kept from any effect.
 //! 3. If it has guards, its inner loops are counted, since a later iteration may be one that Java never reaches.
-//! 4. No iteration touches what another of the same vector stores. Where the code does not show that, a guard does.
+//! 4. No iteration touches what another that runs with it stores. Where the code does not show that, a guard does.
+//!
+//! A grid needs no rule 2, since its launch is discarded if an item gives up.
 
 use crate::analysis::Analysis;
 use crate::bounds::{At, Bounds};
@@ -18,6 +20,15 @@ const MAX_LANES: i64 = 64;
 /// This stride, times the lanes, is far from wrapping.
 const MAX_STRIDE: i64 = 1 << 20;
 const MAX_CHECKS: usize = 64;
+
+/// Which iterations run side by side.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Together {
+    /// Those of one vector, in step.
+    Vector,
+    /// Any, in any order.
+    All,
+}
 
 /// A guard that a condition holds, or else that two objects are distinct.
 pub(super) struct Check {
@@ -43,7 +54,7 @@ impl Check {
 }
 
 /// It may leave unused arithmetic in front of the loop.
-pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop) -> Option<Vec<Check>> {
+pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop, together: Together) -> Option<Vec<Check>> {
     let (data, counted) = (&analysis.loops[id], analysis.counted(func, id)?);
     let blocks: FxHashSet<Block> = data.blocks.iter().copied().collect();
     let insts: Vec<Value> = data.blocks.iter().flat_map(|&block| &func[block].insts).copied().collect();
@@ -54,8 +65,8 @@ pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop) -> Optio
         && func[data.latch].insts.is_empty()
         && data.blocks.iter().all(|&block| leaves(block) == (block == counted.test))
         && !is_used_outside(func, analysis, id)
-        && !rewind::guard_follows_effect(func, data.header, &blocks);
-    let mut checks = is_plain.then(|| checks(func, analysis, id, &insts))??;
+        && (together == Together::All || !rewind::guard_follows_effect(func, data.header, &blocks));
+    let mut checks = is_plain.then(|| checks(func, analysis, id, &insts, together))??;
     if counted.range(func).is_none() {
         let (block, state, objects) = (data.preheader, func[data.header].entry_state?, [func.null(); 2]);
         checks.push(Check {
@@ -88,21 +99,30 @@ fn is_used_outside(func: &Function, analysis: &Analysis, id: Loop) -> bool {
     })
 }
 
-fn checks(func: &mut Function, analysis: &Analysis, id: Loop, insts: &[Value]) -> Option<Vec<Check>> {
+fn checks(
+    func: &mut Function,
+    analysis: &Analysis,
+    id: Loop,
+    insts: &[Value],
+    together: Together,
+) -> Option<Vec<Check>> {
     let Analysis { cfg, loops, homes, .. } = analysis;
     let (bounds, data) = (Bounds::new(func, cfg, loops, homes, id)?, &loops[id]);
     let stores: Vec<Value> = insts.iter().copied().filter(|&inst| func[inst].op.has_effect()).collect();
     let mut checks = Vec::new();
     for (nth, &store) in stores.iter().enumerate() {
         // Lanes that store to one place do so in order, but only within one run of one instruction.
-        if loops.innermost(homes[store]?) != Some(id) {
+        let is_in_order = together == Together::Vector;
+        if is_in_order && loops.innermost(homes[store]?) != Some(id) {
             return None;
         }
-        let may_meet =
-            |other: &Value| func[*other].op.alias() == func[store].op.alias() && !stores[..=nth].contains(other);
+        let may_meet = |other: &Value| {
+            func[*other].op.alias() == func[store].op.alias()
+                && !stores[..nth + usize::from(is_in_order)].contains(other)
+        };
         for other in insts.iter().copied().filter(may_meet).collect::<Vec<_>>() {
             let objects = [store, other].map(|access| func.unrefined(func[access].args[0]));
-            let apart = lie_apart(&bounds, &mut At(func, data.preheader), [store, other]);
+            let apart = lie_apart(&bounds, &mut At(func, data.preheader), [store, other], together);
             match func.as_constant(apart) {
                 Some(1) => continue,
                 Some(_) if objects[0] == objects[1] => return None,
@@ -122,8 +142,8 @@ fn checks(func: &mut Function, analysis: &Analysis, id: Loop, insts: &[Value]) -
     Some(checks)
 }
 
-/// A condition under which the accesses have the same index in no two iterations of one vector.
-fn lie_apart(bounds: &Bounds, at: &mut At, accesses: [Value; 2]) -> Value {
+/// A condition under which the accesses have the same index in no two iterations that run together.
+fn lie_apart(bounds: &Bounds, at: &mut At, accesses: [Value; 2], together: Together) -> Value {
     let indexes = accesses.map(|access| {
         let is_element = matches!(at.0[access].op, Op::Load(Place::Element(_)) | Op::Store(Place::Element(_)));
         is_element.then(|| at.0.unrefined(at.0[access].args[1]))
@@ -141,7 +161,7 @@ fn lie_apart(bounds: &Bounds, at: &mut At, accesses: [Value; 2]) -> Value {
     let (shifted, beyond) = (at.with(BinaryOp::Add, distance, reach), at.with(BinaryOp::Rem, distance, stride));
     let (is_near, is_in_step) =
         (at.compare(Condition::Below, shifted, window), at.compare(Condition::Eq, beyond, zero));
-    let meets = at.binary(BinaryOp::And, is_near, is_in_step);
+    let meets = if together == Together::All { is_in_step } else { at.binary(BinaryOp::And, is_near, is_in_step) };
     let (misses, is_own) =
         (at.0.build(at.1, Op::Unary(UnaryOp::Not), &[meets]), at.compare(Condition::Eq, distance, zero));
     at.binary(BinaryOp::Or, misses, is_own)

@@ -8,8 +8,11 @@ mod cost;
 mod independent;
 
 use crate::analysis::Analysis;
-use independent::Check;
-use sunda_ir::{Block, Function, Loop};
+use independent::{Check, Together};
+use sunda_ir::{Block, Function, Loop, Value};
+
+/// So many neighbouring work-items of a GPU load together.
+const WARP: u32 = 32;
 
 struct Choice {
     cost: f64,
@@ -32,12 +35,34 @@ pub(crate) fn mark_inner_loops(func: &mut Function, may_alias: bool) {
     }
 }
 
+/// Marks an inner loop whose iterations may be work-items of their own. It must hold all that the element stores, and
+/// all that it loads of that. Gives the least number of items that an element should have.
+pub(crate) fn join_grid(func: &mut Function, may_alias: bool) -> Option<u32> {
+    let analysis = Analysis::new(func);
+    let Analysis { loops, homes, elements, .. } = &analysis;
+    let stored = crate::numbering::stored_in(func, &loops[*elements].blocks);
+    let matters = |inst: &&Value| {
+        func[**inst].op.has_effect() || func[**inst].op.alias().is_some_and(|alias| stored.contains(&alias))
+    };
+    let insts = loops[*elements].blocks.iter().flat_map(|&block| &func[block].insts).filter(matters);
+    let mut outermost = insts.map(|&inst| loops.around(homes[inst]?).find(|&id| loops[id].parent == Some(*elements)));
+    let id = outermost.next()??;
+    outermost.all(|other| other == Some(id)).then_some(())?;
+    let checks =
+        independent::prove(func, &analysis, id, Together::All).filter(|checks| checks.is_empty() || !may_alias)?;
+    let reads_better = cost::in_lanes(func, &analysis, id) * cost::TIE < cost::in_lanes(func, &analysis, *elements);
+    func[loops[id].header].in_lanes = true;
+    checks.into_iter().for_each(|check| check.insert(func));
+    Some(if reads_better { WARP } else { 1 })
+}
+
 /// The best choice for a loop that runs one iteration at a time.
 fn inside(func: &mut Function, analysis: &Analysis, id: Loop, may_alias: bool) -> Choice {
     let mut all = Choice { cost: cost::without_lanes(func, analysis, id), loops: Vec::new() };
     for child in analysis.loops.iter().filter(|&child| analysis.loops[child].parent == Some(id)) {
         let mut best = inside(func, analysis, child, may_alias);
-        if let Some(checks) = independent::prove(func, analysis, child).filter(|checks| checks.is_empty() || !may_alias)
+        if let Some(checks) =
+            independent::prove(func, analysis, child, Together::Vector).filter(|checks| checks.is_empty() || !may_alias)
         {
             let cost = cost::in_lanes(func, analysis, child);
             if cost * cost::TIE < best.cost {

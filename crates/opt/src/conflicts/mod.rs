@@ -24,6 +24,16 @@ const MAX_PAIRS: usize = 256;
 /// With `may_alias`, no guard is added. Gives `None` if elements cannot run side by side; the function is then half
 /// changed.
 pub(crate) fn separate_lanes(func: &mut Function, may_alias: bool) -> Option<()> {
+    for accesses in unproven(func, may_alias) {
+        for region in updates(func, &Analysis::new(func), &accesses).unwrap_or(vec![accesses]) {
+            region::make_exclusive(func, &region, may_alias)?;
+        }
+    }
+    Some(())
+}
+
+/// The groups of accesses for which neither of the first two ways works.
+pub(crate) fn unproven(func: &mut Function, may_alias: bool) -> Vec<Vec<Value>> {
     let analysis = Analysis::new(func);
     let mut by_alias: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
     for &inst in analysis.loops[analysis.elements].blocks.iter().flat_map(|&block| &func[block].insts) {
@@ -39,12 +49,7 @@ pub(crate) fn separate_lanes(func: &mut Function, may_alias: bool) -> Option<()>
             groups.unwrap_or(vec![accesses]).into_iter().filter(|group| !is_safe(func, &analysis, group, !may_alias)),
         );
     }
-    for accesses in unproven {
-        for region in updates(func, &Analysis::new(func), &accesses).unwrap_or(vec![accesses]) {
-            region::make_exclusive(func, &region, may_alias)?;
-        }
-    }
-    Some(())
+    unproven
 }
 
 fn is_store(func: &Function, access: Value) -> bool {

@@ -10,13 +10,23 @@ final class SundaHook {
 
     @Hidden
     static <E, R> R evaluateParallel(TerminalOp<E, R> terminal, PipelineHelper<E> last, Spliterator<Object> source) {
-        return terminal.evaluateParallel(last, watch(last, terminal, source));
+        Spliterator<Object> watched = watch(last, terminal, source);
+        try {
+            return terminal.evaluateParallel(last, watched);
+        } catch (SundaLeaf.Declined declined) {
+            return terminal.evaluateParallel(last, ((SundaLeaf) watched).splittable());
+        }
     }
 
     @Hidden
     static <E> Node<E> evaluateToNode(AbstractPipeline<?, E, ?> pipeline, PipelineHelper<E> last,
             Spliterator<Object> source, boolean flatten, IntFunction<E[]> generator) {
-        return pipeline.evaluateToNode(last, watch(last, null, source), flatten, generator);
+        Spliterator<Object> watched = watch(last, null, source);
+        try {
+            return pipeline.evaluateToNode(last, watched, flatten, generator);
+        } catch (SundaLeaf.Declined declined) {
+            return pipeline.evaluateToNode(last, ((SundaLeaf) watched).splittable(), flatten, generator);
+        }
     }
 
     private static Spliterator<Object> watch(PipelineHelper<?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source) {

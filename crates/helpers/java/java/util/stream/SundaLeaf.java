@@ -17,26 +17,44 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     private final Spliterator<Object> source;
     /** That of the whole stream. */
     private final long size;
+    /** Whether it refuses to be split, so that a GPU can run all in one launch. */
+    private final boolean isWhole;
 
-    SundaLeaf(long site, SundaSource kind, Spliterator<Object> source, long size) {
+    SundaLeaf(long site, SundaSource kind, Spliterator<Object> source, long size, boolean isWhole) {
         this.site = site;
         this.kind = kind;
         this.source = source;
         this.size = size;
+        this.isWhole = isWhole;
+    }
+
+    /** What to evaluate once {@link Declined} has been thrown. */
+    SundaLeaf splittable() {
+        return new SundaLeaf(site, kind, source, size, false);
+    }
+
+    static boolean isOnVirtualThread() {
+        return VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread());
     }
 
     @Hidden
-    private native void drive(long site, Object sink, Object lastSink, Object array, char element, long first, long count, long size);
+    private native boolean drive(long site, Object sink, Object lastSink, Object array, char element,
+            long first, long count, long size, boolean isWhole);
 
     @Hidden
     @Override
     public void forEachRemaining(Consumer<? super Object> sink) {
         // A native frame would pin a virtual thread to its carrier.
-        if (VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread())) {
+        if (isOnVirtualThread()) {
             source.forEachRemaining(sink);
-        } else {
-            long first = kind.first(source);
-            drive(site, sink, SundaSinks.last(sink), kind.array(source), kind.element, first, kind.take(source), size);
+            return;
+        }
+        long first = kind.first(source);
+        long count = isWhole ? size : kind.take(source);
+        if (!drive(site, sink, SundaSinks.last(sink), kind.array(source), kind.element, first, count, size, isWhole)) {
+            throw new Declined();
+        } else if (isWhole) {
+            kind.take(source);
         }
     }
 
@@ -61,8 +79,8 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
 
     @Override
     public Spliterator<Object> trySplit() {
-        Spliterator<Object> prefix = source.trySplit();
-        return prefix == null ? null : new SundaLeaf(site, kind, prefix, size);
+        Spliterator<Object> prefix = isWhole ? null : source.trySplit();
+        return prefix == null ? null : new SundaLeaf(site, kind, prefix, size, false);
     }
 
     @Hidden
@@ -84,6 +102,15 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     @Override
     public Comparator<? super Object> getComparator() {
         return source.getComparator();
+    }
+
+    /** The agent has turned down a whole stream, and none of its elements has run. */
+    static final class Declined extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Declined() {
+            super(null, null, false, false);
+        }
     }
 
     private static final class Probe implements Consumer<Object>, java.util.function.IntConsumer,

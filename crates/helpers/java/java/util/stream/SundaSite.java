@@ -17,7 +17,7 @@ final class SundaSite {
     /** One in this many small streams is timed, in case its elements have become slow. */
     private static final int SAMPLE = 256;
 
-    /** The agent's side. It starts with two longs: the least size worth watching, and a count of elements. */
+    /** The agent's side. It starts with the longs {@code least_size}, {@code elements} and {@code whole_above}. */
     private final long address;
     /** Racy, since any rate of sampling will do. */
     private int unwatched;
@@ -41,7 +41,8 @@ final class SundaSite {
         // Asking an unknown source for its size could show.
         long size = kind != null || source.getClass().getClassLoader() == null ? source.getExactSizeIfKnown() : 0;
         if (refusal == null && (size >= UNSAFE.getLong(site.address) || ++site.unwatched % SAMPLE == 0)) {
-            return new SundaLeaf(site.address, kind, source, size);
+            boolean isWhole = size > UNSAFE.getLong(site.address + 2 * Long.BYTES) && !SundaLeaf.isOnVirtualThread();
+            return new SundaLeaf(site.address, kind, source, size, isWhole);
         }
         if (REPORTS && size > 0) {
             UNSAFE.getAndAddLong(null, site.address + Long.BYTES, size);

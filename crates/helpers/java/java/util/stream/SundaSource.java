@@ -83,7 +83,7 @@ final class SundaSource {
         int start = (int) first;
         long after = first + count;
         int end = (int) after;
-        return (Spliterator<Object>) (Spliterator<?>) switch (element) {
+        return (Spliterator<Object>) switch (element) {
             case 'I' -> isArray
                 ? Spliterators.spliterator((int[]) array, start, end, 0)
                 : new Streams.RangeIntSpliterator(start, end < start ? end - 1 : end, end < start);

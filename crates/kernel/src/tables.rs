@@ -1,13 +1,12 @@
 //! The oop map and the debug information. A pc offset is the number of a guard or a pause, counted from 1.
 
-use crate::{Plan, Program};
+use crate::Tables;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_deopt::{DebugInfo, Deopt, Error, FrameShape, Location, ObjectInfo, OopMap, ScopeInfo, Source, ValueKind};
 use sunda_ir::{FrameState, Function, Guard, Kind, Output, Slot, Value};
-use sunda_kernel::Tables;
 
 #[derive(Default)]
-pub(crate) struct TableBuilder {
+pub struct TableBuilder {
     /// By pc offset, less one: the references, and the record of a guard.
     points: Vec<(Vec<Location>, Option<Deopt>)>,
     elements: FrameShape,
@@ -19,11 +18,18 @@ pub(crate) struct TableBuilder {
 
 /// Where the values of a frame state lie in a frame.
 #[derive(Clone, Default)]
-pub(crate) struct FrameLayout {
+pub struct FrameLayout {
     pub values: Vec<(Location, Value)>,
     references: Vec<Location>,
     scopes: Vec<ScopeInfo>,
     objects: Vec<ObjectInfo>,
+}
+
+impl FrameLayout {
+    /// Whether the element is simply run again.
+    pub fn is_empty(&self) -> bool {
+        self.scopes.is_empty()
+    }
 }
 
 impl TableBuilder {
@@ -96,21 +102,25 @@ impl TableBuilder {
         self.points.len() as i32
     }
 
-    pub fn finish(self, program: &mut Program, plan: Plan, output: Output) -> Result<Tables, Error> {
-        program.frame = self.elements.union(FrameShape { slots: self.pause_slots, ..FrameShape::default() });
+    pub fn shape(&self) -> FrameShape {
+        self.elements.union(FrameShape { slots: self.pause_slots, ..FrameShape::default() })
+    }
+
+    pub fn finish(self, lanes: u32, across_elements: bool, output: Output) -> Result<Tables, Error> {
         let points = || (1..).zip(&self.points);
-        let oop_map = OopMap::new(program.frame, points().map(|(pc, point)| (pc, &point.0[..])))?;
+        let oop_map = OopMap::new(self.shape(), points().map(|(pc, point)| (pc, &point.0[..])))?;
         // A reload also holds the objects that it loads from.
         let references =
-            self.shared_references.len() as u32 + (self.own_references + 1) * plan.lanes + u32::from(self.pause_slots);
+            self.shared_references.len() as u32 + (self.own_references + 1) * lanes + u32::from(self.pause_slots);
         Ok(Tables {
-            lanes: plan.lanes,
-            across_elements: plan.across_elements,
+            lanes,
+            across_elements,
             output,
             oop_map: oop_map.words().to_vec(),
             debug_info: DebugInfo::encode(points().filter_map(|(pc, point)| Some((pc, point.1.as_ref()?)))),
             element_slots: self.elements.slots,
             references,
+            grid: None,
         })
     }
 }

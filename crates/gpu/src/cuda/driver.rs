@@ -1,0 +1,119 @@
+//! NVIDIA's driver, which is opened at run time. Sunda has a context of its own on the first device, so that neither
+//! it nor a program that uses CUDA itself can spoil the other's.
+
+use crate::Error;
+use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
+use std::ffi::{CStr, CString};
+use std::ptr::null_mut;
+use std::sync::LazyLock;
+use sunda_kernel::ENTRY_SYMBOL;
+
+const OLDEST_VERSION: i32 = 11_000;
+
+/// Calls the driver. The caller must be in an `unsafe` block.
+macro_rules! call {
+    ($name:ident($($arg:expr),*)) => {
+        $crate::cuda::driver::check(stringify!($name), cudarc::driver::sys::$name($($arg),*))
+    };
+}
+pub(super) use call;
+
+pub(super) fn check(name: &'static str, result: CUresult) -> Result<(), Error> {
+    match result {
+        CUresult::CUDA_SUCCESS => Ok(()),
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::Memory),
+        // The driver may be newer than the bindings, so it names its errors itself.
+        other => {
+            let mut text = std::ptr::null();
+            // SAFETY: it gives a string that lasts, or null.
+            let text = unsafe {
+                (sys::cuGetErrorName(other, &mut text) == CUresult::CUDA_SUCCESS).then(|| CStr::from_ptr(text))
+            };
+            Err(Error::Driver(name, text.map_or((other as u32).to_string(), |text| text.to_string_lossy().into())))
+        }
+    }
+}
+
+static DEVICE: LazyLock<Result<sys::CUdevice, Error>> = LazyLock::new(|| {
+    let (mut version, mut device) = (0, 0);
+    // SAFETY: each call gets a place for its result.
+    unsafe {
+        sys::is_culib_present().then_some(()).ok_or(Error::NoDriver)?;
+        call!(cuDriverGetVersion(&mut version))?;
+        (version >= OLDEST_VERSION).then_some(()).ok_or(Error::OldDriver(version))?;
+        call!(cuInit(0))?;
+        call!(cuDeviceGet(&mut device, 0)).map(|()| device)
+    }
+});
+
+pub(crate) fn find() -> Result<(), Error> {
+    DEVICE.clone().map(drop)
+}
+
+/// The context, while it is this thread's current one.
+pub(super) struct Current {
+    /// How many threads the device runs at once.
+    pub threads: u32,
+}
+
+impl Current {
+    pub fn new() -> Result<Current, Error> {
+        static CONTEXT: LazyLock<Result<(usize, u32), Error>> = LazyLock::new(|| {
+            let (device, mut context, mut processors, mut threads) = (DEVICE.clone()?, null_mut(), 0, 0);
+            // SAFETY: as above. A new context is current, and is popped at once.
+            unsafe {
+                use CUdevice_attribute::{
+                    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR as THREADS,
+                    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT as PROCESSORS,
+                };
+                call!(cuDeviceGetAttribute(&mut processors, PROCESSORS, device))?;
+                call!(cuDeviceGetAttribute(&mut threads, THREADS, device))?;
+                call!(cuCtxCreate_v2(&mut context, sys::CUctx_flags::CU_CTX_SCHED_BLOCKING_SYNC as u32, device))?;
+                call!(cuCtxPopCurrent_v2(&mut context)).map(|()| (context as usize, (processors * threads) as u32))
+            }
+        });
+        let (context, threads) = CONTEXT.clone()?;
+        // SAFETY: the context is never destroyed.
+        unsafe { call!(cuCtxPushCurrent_v2(context as sys::CUcontext)) }.map(|()| Current { threads })
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        // SAFETY: it was pushed on this thread.
+        _ = unsafe { call!(cuCtxPopCurrent_v2(&mut null_mut())) };
+    }
+}
+
+pub struct Module {
+    module: sys::CUmodule,
+    pub(super) function: sys::CUfunction,
+}
+
+// SAFETY: the driver's handles are valid on every thread.
+unsafe impl Send for Module {}
+// SAFETY: as above.
+unsafe impl Sync for Module {}
+
+impl Module {
+    /// The driver compiles the PTX for its device.
+    pub(crate) fn load(mut ptx: Vec<u8>) -> Result<Module, Error> {
+        ptx.push(0);
+        let (_current, mut this) = (Current::new()?, Module { module: null_mut(), function: null_mut() });
+        let name = CString::new(ENTRY_SYMBOL).unwrap_or_default();
+        // SAFETY: both texts end in zero.
+        unsafe {
+            call!(cuModuleLoadData(&mut this.module, ptx.as_ptr().cast()))?;
+            call!(cuModuleGetFunction(&mut this.function, this.module, name.as_ptr())).map(|()| this)
+        }
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        if let (Ok(_current), false) = (Current::new(), self.module.is_null()) {
+            // SAFETY: a launch borrows its module until the device is done.
+            _ = unsafe { call!(cuModuleUnload(self.module)) };
+        }
+    }
+}

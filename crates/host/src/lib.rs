@@ -1,0 +1,125 @@
+//! What every device needs from the VM, and what a launch on any device gives back. The VM is behind [`Host`], so
+//! devices are tested without one.
+
+use rustc_hash::FxHashMap;
+use std::ffi::c_void;
+use sunda_deopt::{DebugInfo, Frame, OopMap};
+use sunda_ir::MathFn;
+use sunda_kernel::{Context, Tables};
+
+/// A reference that stays valid when the heap moves. Zero is null.
+pub type Handle = u64;
+
+/// A math routine. One of one operand ignores the second.
+#[derive(Clone, Copy)]
+pub enum Routine {
+    Plain(unsafe extern "C" fn(f64, f64) -> f64),
+    /// A static JNI method that uses neither its environment nor its class.
+    Native(unsafe extern "C" fn(*mut c_void, *mut c_void, f64, f64) -> f64),
+}
+
+impl Routine {
+    pub fn call(self, x: f64, y: f64) -> f64 {
+        // SAFETY: a routine is a pure function that is defined for all operands.
+        unsafe {
+            match self {
+                Routine::Plain(routine) => routine(x, y),
+                Routine::Native(routine) => routine(std::ptr::null_mut(), std::ptr::null_mut(), x, y),
+            }
+        }
+    }
+}
+
+/// The owner of the heap. A thread that has *entered* may use addresses, since nothing that it holds moves then.
+///
+/// # Safety
+/// The addresses that it gives must be those of objects, until the thread leaves. No method may panic.
+pub unsafe trait Host {
+    /// Also sets the poll word and what the load check needs.
+    fn enter(&mut self, context: &mut Context);
+    fn leave(&mut self);
+    /// While entered.
+    fn address(&mut self, handle: Handle) -> u64;
+    /// While entered: makes the n-th of the [`Tables::references`] handles that the host has ready refer to an object.
+    fn hold(&mut self, n: usize, address: u64) -> Handle;
+    /// While not entered: loads a reference. The handle lives until [`Host::release`].
+    fn load(&mut self, object: Handle, offset: u64) -> Handle;
+    /// The same for an element of an array.
+    fn load_element(&mut self, array: Handle, index: u32) -> Handle;
+    /// While not entered.
+    fn length(&mut self, array: Handle) -> u32;
+    /// While entered, and without leaving.
+    fn release(&mut self, handle: Handle);
+    fn routine(&self, function: MathFn) -> Option<Routine>;
+}
+
+/// The addresses that the host's ready handles hold.
+#[derive(Default)]
+pub struct Held(FxHashMap<u64, Handle>);
+
+impl Held {
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// While entered.
+    pub fn hold(&mut self, host: &mut dyn Host, address: u64) -> Handle {
+        let n = self.0.len();
+        if address == 0 { 0 } else { *self.0.entry(address).or_insert_with(|| host.hold(n, address)) }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Arg {
+    Bits(u64),
+    Object(Handle),
+}
+
+impl Arg {
+    /// What a kernel takes for it, given the device's address of each object.
+    pub fn word(self, address: impl FnOnce(Handle) -> u64) -> u64 {
+        match self {
+            Arg::Bits(bits) => bits,
+            Arg::Object(0) => 0,
+            Arg::Object(handle) => address(handle),
+        }
+    }
+}
+
+/// A kernel: code on some device, and what is needed to read its frames.
+pub struct ExternalCode<Code> {
+    pub code: Code,
+    pub tables: Tables,
+    pub oop_map: OopMap,
+    pub debug_info: DebugInfo,
+}
+
+impl<Code> ExternalCode<Code> {
+    pub fn new(code: Code, mut tables: Tables) -> Result<Self, sunda_deopt::Error> {
+        let oop_map = OopMap::from_words(std::mem::take(&mut tables.oop_map))?;
+        let debug_info = DebugInfo::from_bytes(std::mem::take(&mut tables.debug_info))?;
+        Ok(ExternalCode { code, tables, oop_map, debug_info })
+    }
+}
+
+/// An element that waits to be finished. The references in its frame are handles.
+#[derive(Debug)]
+pub struct GaveUp {
+    pub element: u32,
+    pub frame: Frame,
+    /// How many of the ordered values come from earlier elements.
+    pub emitted_before: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Ran {
+    /// The pc offset of the guard that declined the range, so that no element ran.
+    pub declined: Option<i32>,
+    /// How many elements were started.
+    pub started: u32,
+    /// In order.
+    pub gave_up: Vec<GaveUp>,
+    /// How many values were emitted. Of reduced ones it says only whether there were any.
+    pub emitted: u32,
+    pub reduced: u64,
+}

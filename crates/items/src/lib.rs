@@ -1,0 +1,48 @@
+//! From a function for a range of elements to [item code](Program) for one work-item of a GPU. The code does all that
+//! the devices have in common: it finds its element, writes its frame if it gives up, marks what it stores and adds
+//! up its value. A back end only has to spell it.
+#![forbid(unsafe_code)]
+
+mod builder;
+mod code;
+mod lower;
+mod reach;
+
+pub use code::{Address, Atomic, End, Label, Loading, Program, Run, Stmt, Var, VarData};
+
+use sunda_ir::{Cfg, Function, MathFn, Op};
+use sunda_kernel::{Failure, Grid, Job, Tables, Target, image_layout};
+
+/// `observe` sees the function after each pass.
+pub fn compile(job: Job, observe: sunda_opt::Observer) -> Result<(Program, Tables), Failure> {
+    let (options, Job { mut func, layout, target, .. }) = (sunda_opt::Options::of(&job), job);
+    let is_copy = target == Target::Cuda;
+    let layout = if is_copy { image_layout(&layout) } else { layout };
+    let items = sunda_opt::optimize_for_items(&mut func, &layout, options, is_copy, observe).map_err(Failure::fault)?;
+    refuse_routines(&func)?;
+    let stored = insts(&func).filter_map(|op| if let Op::Write(access) = op { Some(access.stamp) } else { None });
+    let grid = Grid {
+        reach: reach::find(&func),
+        may_conflict: !items.unproven.is_empty(),
+        least_width: items.least_width,
+        grain_shift: stored.map(|stamp| stamp.size_in_bytes().ilog2()).min().unwrap_or(3),
+        private_bytes: 0,
+    };
+    lower::lower(&func, &layout, is_copy, &items.unproven, grid).map_err(Failure::fault)
+}
+
+fn insts(func: &Function) -> impl Iterator<Item = Op> {
+    Cfg::new(func).order.into_iter().flat_map(|block| &func[block].insts).map(|&inst| func[inst].op)
+}
+
+fn refuse_routines(func: &Function) -> Result<(), Failure> {
+    let called = insts(func).filter_map(|op| if let Op::Math(function) = op { Some(function) } else { None });
+    // A native routine comes last in the order, and no option helps with it.
+    match called.max_by_key(|&function| function as u8).and_then(MathFn::method) {
+        Some(("java/lang/Math", name)) => Err(Failure::Refusal(format!(
+            "only the processor has the JVM's bits for Math.{name}; --math ulp allows others"
+        ))),
+        Some((_, name)) => Err(Failure::Refusal(format!("only the processor has this JVM's native StrictMath.{name}"))),
+        None => Ok(()),
+    }
+}

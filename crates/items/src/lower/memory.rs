@@ -1,0 +1,68 @@
+//! Loads and stores, in the heap or in its image. In an image a store also marks its grains, for the way back.
+
+use super::{Lowering, field};
+use crate::{Address, Atomic, Loading, Stmt, Var};
+use std::mem::offset_of;
+use sunda_ir::{Access, BinaryOp, Condition, Kind, Op, Stamp};
+use sunda_kernel::Launch;
+
+impl Lowering<'_> {
+    fn address(&mut self, access: Access, args: &[Var]) -> Address {
+        let mut base = args[0];
+        if self.is_copy {
+            let image = self.setting(Kind::I64, offset_of!(Launch, image));
+            base = self.code.binary(BinaryOp::Add, image, base);
+        }
+        let index = args.get(1).map(|&index| self.code.convert(Kind::I64, index));
+        Address { base, index, offset: access.offset, bytes: access.stamp.size_in_bytes() }
+    }
+
+    pub(super) fn read(&mut self, access: Access, args: &[Var]) -> Var {
+        let address = self.address(access, args);
+        let loading =
+            if self.is_copy && !self.stored.contains(&access.alias) { Loading::Constant } else { Loading::Plain };
+        let (Stamp::NarrowRef, Some(refs)) = (access.stamp, self.layout.narrow_refs) else {
+            let signed = matches!(access.stamp, Stamp::Int { lo, .. } if lo < 0);
+            return self.code.give(access.stamp.kind(), |result| Stmt::Load { result, address, signed, loading });
+        };
+        let narrow = self.code.load(Kind::I64, address, loading);
+        let offset = self.code.with(BinaryOp::Shl, narrow, refs.shift.into());
+        if refs.base == 0 {
+            return offset;
+        }
+        let (is_null, based) = (self.code.is_zero(narrow), self.code.with(BinaryOp::Add, offset, refs.base as i64));
+        self.code.compute(Kind::I64, Op::Select, &[is_null, offset, based])
+    }
+
+    pub(super) fn write(&mut self, access: Access, args: &[Var], may_conflict: bool) {
+        let (&value, place) = args.split_last().expect("a write has a value");
+        let address = self.address(access, place);
+        self.code.push(Stmt::Store(address, value));
+        if !self.is_copy {
+            return;
+        }
+        let mut byte = self.code.with(BinaryOp::Add, place[0], access.offset.into());
+        if let Some(index) = address.index {
+            let scaled = self.code.with(BinaryOp::Mul, index, address.bytes.into());
+            byte = self.code.binary(BinaryOp::Add, byte, scaled);
+        }
+        let grain = self.code.with(BinaryOp::Ushr, byte, self.grid.grain_shift.into());
+        let marks = self.setting(Kind::I64, offset_of!(Launch, marks));
+        let marks = self.code.binary(BinaryOp::Add, marks, grain);
+        self.code.store_constant(field(marks, 0, address.bytes >> self.grid.grain_shift), u64::MAX);
+        if may_conflict {
+            self.claim(grain);
+        }
+    }
+
+    /// Makes the element the owner of a grain, and says so if it had another.
+    fn claim(&mut self, grain: Var) {
+        let owners = self.setting(Kind::I64, offset_of!(Launch, owners));
+        let (address, me) =
+            (Address { index: Some(grain), ..field(owners, 0, 4) }, self.code.with(BinaryOp::Add, self.me.element, 1));
+        let owner = self.code.atomic(Atomic::Swap, address, me);
+        let (is_new, is_mine) = (self.code.is_zero(owner), self.code.compare(Condition::Eq, owner, me));
+        let (is_fine, conflict) = (self.code.binary(BinaryOp::Or, is_new, is_mine), offset_of!(Launch, conflict));
+        self.code.unless(is_fine, |code| code.store_constant(field(self.me.launch, conflict, 4), 1));
+    }
+}

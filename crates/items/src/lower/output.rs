@@ -1,0 +1,51 @@
+//! What becomes of the value that an element emits.
+
+use super::{Lowering, field};
+use crate::{Address, Atomic, End, Loading, Stmt, Var};
+use std::mem::offset_of;
+use sunda_ir::{BinaryOp, Condition, Kind, Output};
+use sunda_kernel::Launch;
+
+impl Lowering<'_> {
+    pub(super) fn emit(&mut self, value: Var) {
+        let element = self.code.convert(Kind::I64, self.me.element);
+        match self.func.output {
+            Output::Nothing => {}
+            Output::Count => {
+                let one = self.code.constant(Kind::I64, 1);
+                self.combine(BinaryOp::Add, element, one);
+            }
+            Output::Reduce(op, _) => {
+                self.code.store_constant(field(self.me.launch, offset_of!(Launch, has_reduced), 4), 1);
+                let value = self.code.convert(Kind::I64, value);
+                self.combine(op, element, value);
+            }
+            Output::Ordered(kind) => {
+                let [values, flags] = [offset_of!(Launch, values), offset_of!(Launch, flags)]
+                    .map(|offset| self.setting(Kind::I64, offset));
+                let at = |base, bytes| Address { base, index: Some(element), offset: 0, bytes };
+                self.code.push(Stmt::Store(at(values, kind.bits() / 8), value));
+                self.code.store_constant(at(flags, 1), 1);
+            }
+        }
+    }
+
+    /// Neighbours go to different partial results, so that they do not wait for each other.
+    fn combine(&mut self, op: BinaryOp, element: Var, value: Var) {
+        let index = self.code.with(BinaryOp::And, element, Launch::PARTIALS as i64 - 1);
+        let address = Address { index: Some(index), ..field(self.me.launch, offset_of!(Launch, partials), 8) };
+        if op != BinaryOp::Mul {
+            self.code.atomic(Atomic::Update(op), address, value);
+            return;
+        }
+        let again = self.code.new_label();
+        self.code.end(End::Goto(again));
+        self.code.current = again;
+        let old = self.code.load(Kind::I64, address, Loading::Fresh);
+        let product = self.code.binary(op, old, value);
+        let seen = self.code.atomic(Atomic::SwapIf(old), address, product);
+        let is_done = self.code.compare(Condition::Eq, seen, old);
+        let failed = self.code.require(is_done);
+        self.code.program.runs[failed].end = End::Goto(again);
+    }
+}

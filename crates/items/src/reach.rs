@@ -1,0 +1,81 @@
+//! What a kernel can reach from its arguments, found as in Steensgaard, *Points-to Analysis in Almost Linear Time*
+//! (1996): references that meet in a parameter or a select share a node, and so do those loaded from one place of it.
+//! An argument keeps a node to itself, since static fields may be looked for in nothing else.
+
+use rustc_hash::FxHashMap;
+use sunda_ir::{Cfg, Function, Kind, Op, Terminator, Value};
+use sunda_kernel::{Reach, Use};
+
+#[derive(Default)]
+struct Nodes {
+    /// The value that stands for another, if it does not stand for itself.
+    leaders: FxHashMap<Value, Value>,
+    /// Arguments, and values that may be them.
+    flows: Vec<(Value, Value)>,
+}
+
+impl Nodes {
+    fn leader(&self, value: Value) -> Value {
+        std::iter::successors(Some(value), |value| self.leaders.get(value).copied()).last().unwrap_or(value)
+    }
+
+    /// Whether they were apart.
+    fn unite(&mut self, a: Value, b: Value) -> bool {
+        let (a, b) = (self.leader(a), self.leader(b));
+        a != b && self.leaders.insert(a.max(b), a.min(b)).is_none()
+    }
+
+    fn flow(&mut self, func: &Function, from: Value, to: Value) {
+        match func[from].op {
+            _ if func.kind(to) != Kind::Ref => {}
+            Op::Const(_) => {}
+            Op::Arg(_) => self.flows.push((from, to)),
+            _ => _ = self.unite(from, to),
+        }
+    }
+}
+
+pub(crate) fn find(func: &Function) -> Reach {
+    let (mut nodes, mut accesses) = (Nodes::default(), Vec::new());
+    for block in Cfg::new(func).order {
+        for &inst in &func[block].insts {
+            match func[inst].op {
+                Op::Select => func[inst].args[1..].iter().for_each(|&arg| nodes.flow(func, arg, inst)),
+                Op::Read(access) | Op::Write(access) => accesses.push((inst, func[inst].args[0], access)),
+                _ => {}
+            }
+        }
+        if let Terminator::Jump(target, args) = &func[block].end {
+            args.iter().zip(&func[*target].params).for_each(|(&arg, &param)| nodes.flow(func, arg, param));
+        }
+    }
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        let mut first = FxHashMap::default();
+        for &(inst, object, access) in accesses.iter().filter(|(inst, ..)| func.kind(*inst) == Kind::Ref) {
+            changed |= nodes.unite(inst, *first.entry((nodes.leader(object), access)).or_insert(inst));
+        }
+    }
+
+    let (mut reach, mut numbers) = (Reach::default(), FxHashMap::default());
+    let mut node = |reach: &mut Reach, value| {
+        *numbers.entry(nodes.leader(value)).or_insert_with(|| {
+            reach.nodes.push(Vec::new());
+            reach.nodes.len() - 1
+        })
+    };
+    for (inst, object, access) in accesses {
+        let leads_to = (func.kind(inst) == Kind::Ref).then(|| node(&mut reach, inst));
+        let (holder, used) = (node(&mut reach, object), Use { access, stores: func[inst].op.has_effect(), leads_to });
+        let uses = &mut reach.nodes[holder];
+        uses.extend((!uses.contains(&used)).then_some(used));
+    }
+    let arguments = func.insts.keys().filter(|&value| func[value].args.is_empty()).map(|value| (value, value));
+    for (argument, value) in arguments.chain(nodes.flows.iter().copied()) {
+        if let (Op::Arg(index), Kind::Ref) = (func[argument].op, func.kind(argument)) {
+            let root = (index as usize, node(&mut reach, value));
+            reach.roots.push(root);
+        }
+    }
+    reach
+}

@@ -1,0 +1,98 @@
+//! The calling convention of a kernel on a GPU: it takes one pointer, to a [`Launch`].
+
+use serde::{Deserialize, Serialize};
+use sunda_deopt::FrameShape;
+use sunda_ir::{Access, ClassWord, Layout, LoadCheck, NarrowRefs};
+
+pub const HSAIL_ENTRY: &str = "elements";
+/// The assembler and the finalizer.
+pub const HSAIL_TOOLS: [&str; 2] = ["HSAILasm", "gccbrig-11"];
+/// The most items of a launch on the heap in place. It cannot be taken back, so each must have room for a frame.
+pub const IN_PLACE_ITEMS: u32 = 256;
+
+/// The arguments follow it, 8 bytes each. Addresses are the device's.
+#[derive(Clone, Debug)]
+#[repr(C)]
+pub struct Launch {
+    /// The copy of the objects, if the device has memory of its own. See [`image_layout`].
+    pub image: u64,
+    /// For each grain of the image that may be stored to: a byte that says that it was, and the 32-bit number of the
+    /// element that stored it, plus one.
+    pub marks: u64,
+    pub owners: u64,
+    /// By element: its ordered value, and a byte that says that it has one.
+    pub values: u64,
+    pub flags: u64,
+    /// Each is the 32-bit number of an element, and then its frame.
+    pub records: u64,
+    /// A word whose lowest bit asks items to give up.
+    pub poll_word: u64,
+    pub max_records: u32,
+    /// An element has two to the power of this many items.
+    pub width_shift: u32,
+    /// A forced guard fails in an item whose random number is below `bad_luck`.
+    pub seed: u32,
+    pub bad_luck: u32,
+
+    /// How many items gave up. Those beyond `max_records` left no record.
+    pub gave_up: u32,
+    /// Whether two elements stored to one grain, and whether any emitted a value to reduce.
+    pub conflict: u32,
+    pub has_reduced: u32,
+    pub unused: u32,
+    /// Counts, or reduced values as longs.
+    pub partials: [u64; Launch::PARTIALS],
+}
+
+impl Launch {
+    pub const PARTIALS: usize = 256;
+    pub const ARGS: usize = size_of::<Launch>();
+    pub const FRAME_IN_RECORD: usize = 4;
+
+    pub fn record_size(shape: FrameShape) -> usize {
+        Launch::FRAME_IN_RECORD + shape.size()
+    }
+}
+
+/// How objects lie in an image. A reference is an offset in it. Fields keep their offsets, and class words their bits.
+pub fn image_layout(heap: &Layout) -> Layout {
+    Layout {
+        narrow_refs: Some(NarrowRefs { base: 0, shift: 3 }),
+        class_word: ClassWord { offset: 0, narrow: heap.class_word.narrow, shift: 0 },
+        length_offset: 8,
+        array_bases: [16; 4],
+        load_check: LoadCheck::None,
+    }
+}
+
+/// What the runtime must know about a GPU's kernel.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Grid {
+    pub reach: Reach,
+    /// Whether two elements may update the same place.
+    pub may_conflict: bool,
+    /// If an inner loop joins the grid, the least number of items that an element should have. A launch in which
+    /// elements have more than one is worthless once an item gives up.
+    pub least_width: Option<u32>,
+    /// A grain is the smallest value that the kernel stores: two to the power of this many bytes.
+    pub grain_shift: u32,
+    /// What each item needs for its stack slots, where the runtime provides them.
+    pub private_bytes: u32,
+}
+
+/// What a kernel does with the objects that it can reach. A node stands for the objects that some references may be.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reach {
+    pub nodes: Vec<Vec<Use>>,
+    /// An argument, and a node that its object is in.
+    pub roots: Vec<(usize, usize)>,
+}
+
+/// A load or a store, which happens only for those objects of its node that have the place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Use {
+    pub access: Access,
+    pub stores: bool,
+    /// The node of a loaded reference.
+    pub leads_to: Option<usize>,
+}
