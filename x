@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Sets the machine up, and then builds, shows, tests or measures Sunda.
 set -euo pipefail
+caller=$PWD
 cd "$(dirname "$0")"
 
 PACKAGES=(build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev)
+HSAIL_TOOLS=(hsail-tools gccbrig-11 libhsail-rt-11-dev)
 RUST=1.95
 
 fail() {
@@ -58,8 +60,8 @@ lint() {
 command=${1:-}
 shift || true
 case $command in
-build | demo | test | bench | lint) set_up ;;
-*) fail "usage: ./x build | demo | test [FILTER] | bench [NAME...] | lint" ;;
+build | demo | test | bench | math | lint | with-fake-gpu | gpu-bundle) set_up ;;
+*) fail "usage: ./x build | demo | test [FILTER] | bench [NAME...] | math [MILLIONS] | lint | with-fake-gpu COMMAND... | gpu-bundle" ;;
 esac
 if [[ $command == lint ]]; then
     lint
@@ -67,6 +69,20 @@ if [[ $command == lint ]]; then
 fi
 cargo build --locked --release
 case $command in
-test) cargo test --locked --release --workspace "$@" ;;
-demo | bench) target/release/xtask "$command" "$@" ;;
+test)
+    install "${HSAIL_TOOLS[@]}"
+    cargo test --locked --release --workspace "$@"
+    ;;
+with-fake-gpu)
+    (($#)) || fail "usage: ./x with-fake-gpu COMMAND..."
+    mkdir -p target/fake-gpu
+    for name in libcuda.so libcuda.so.1; do
+        ln -sf ../release/libfake_cuda.so "target/fake-gpu/$name"
+    done
+    export LD_LIBRARY_PATH=$PWD/target/fake-gpu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    cd "$caller"
+    exec "$@"
+    ;;
+gpu-bundle) install xz-utils && target/release/xtask gpu-bundle ;;
+demo | bench | math) target/release/xtask "$command" "$@" ;;
 esac

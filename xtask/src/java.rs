@@ -12,11 +12,33 @@ pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
-pub struct Classes(TempDir);
+/// A file in this program's folder.
+pub fn beside(name: &str) -> Result<PathBuf> {
+    Ok(env::current_exe()?.with_file_name(name))
+}
+
+pub fn jdk_tool(name: &str) -> PathBuf {
+    env::var_os("JAVA_HOME").map_or(name.into(), |home| Path::new(&home).join("bin").join(name))
+}
+
+pub struct Classes {
+    java: PathBuf,
+    folder: PathBuf,
+    _temporary: Option<TempDir>,
+}
 
 pub struct Run {
     pub printed: String,
     pub time: Duration,
+}
+
+impl Run {
+    /// What a workload printed: its milliseconds, and its checksum.
+    pub fn timing(&self) -> Result<(f64, String)> {
+        let mut words = self.printed.split_whitespace().skip(1);
+        let (millis, checksum) = words.next().zip(words.next()).context("a workload printed no result")?;
+        Ok((millis.parse()?, checksum.into()))
+    }
 }
 
 pub fn run(command: &mut Command) -> Result<Run> {
@@ -27,7 +49,7 @@ pub fn run(command: &mut Command) -> Result<Run> {
 }
 
 /// The Java files at these paths of the project, or directly in them.
-pub fn sources(paths: &[&str]) -> Result<Vec<PathBuf>> {
+pub fn sources(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in paths.iter().map(|path| root().join(path)) {
         if path.is_dir() {
@@ -40,16 +62,27 @@ pub fn sources(paths: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
+pub fn compile_into(folder: &Path, sources: &[PathBuf]) -> Result<()> {
+    run(Command::new("javac").args(["-g", "--release", "17", "-d"]).arg(folder).args(sources)).map(drop)
+}
+
 impl Classes {
     pub fn compile(paths: &[&str]) -> Result<Classes> {
         let folder = tempfile::tempdir()?;
-        run(Command::new("javac").args(["-g", "--release", "17", "-d"]).arg(folder.path()).args(sources(paths)?))?;
-        Ok(Classes(folder))
+        compile_into(folder.path(), &sources(paths)?)?;
+        Ok(Classes { java: jdk_tool("java"), folder: folder.path().into(), _temporary: Some(folder) })
+    }
+
+    /// A folder of the GPU bundle, with its own Java.
+    pub fn bundled(folder: &str) -> Result<Classes> {
+        Ok(Classes { java: beside("jdk/bin/java")?, folder: beside(folder)?, _temporary: None })
     }
 
     fn words(&self, args: &[&str]) -> Vec<PathBuf> {
-        let java = env::var_os("JAVA_HOME").map_or("java".into(), |home| Path::new(&home).join("bin/java"));
-        [java, "-cp".into(), self.0.path().into()].into_iter().chain(args.iter().map(PathBuf::from)).collect()
+        [self.java.clone(), "-cp".into(), self.folder.clone()]
+            .into_iter()
+            .chain(args.iter().map(PathBuf::from))
+            .collect()
     }
 
     pub fn plain(&self, args: &[&str]) -> Result<Run> {
@@ -59,7 +92,7 @@ impl Classes {
 
     /// Also gives the report's pipelines.
     pub fn with_sunda(&self, options: &[&str], args: &[&str]) -> Result<(Run, Vec<Value>)> {
-        let (mut sunda, report) = (Command::new(env::current_exe()?.with_file_name("sunda")), NamedTempFile::new()?);
+        let (mut sunda, report) = (Command::new(beside("sunda")?), NamedTempFile::new()?);
         let run =
             run(sunda.args(["run", "--report"]).arg(report.path()).args(options).arg("--").args(self.words(args)))?;
         let mut report: Value = serde_json::from_slice(&fs::read(report.path())?)?;

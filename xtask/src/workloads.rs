@@ -1,7 +1,7 @@
 //! The workloads of `benches/workloads`, timed once they are warm.
 
-use crate::java::{Classes, Run, root};
-use anyhow::{Context, Result, ensure};
+use crate::java::{Classes, root};
+use anyhow::{Result, ensure};
 
 /// Of warming up, and again of measuring.
 const SECONDS: &str = "1.5";
@@ -20,18 +20,11 @@ pub fn run(names: &[String], rounds: usize, options: &[String]) -> Result<()> {
     for (name, floor) in floors {
         let (args, mut best) = (["Bench", name, SECONDS], [f64::INFINITY; 2]);
         for _ in 0..rounds {
-            let [plain, ours] = [result(classes.plain(&args)?)?, result(classes.with_sunda(&options, &args)?.0)?];
+            let [plain, ours] = [classes.plain(&args)?.timing()?, classes.with_sunda(&options, &args)?.0.timing()?];
             ensure!(plain.1 == ours.1, "the checksum of {name} differs");
             best = [best[0].min(plain.0), best[1].min(ours.0)];
         }
         println!("{name:16}{:9.2}{:10.2}{:8.2}{floor:>8}", best[0], best[1], best[0] / best[1]);
     }
     Ok(())
-}
-
-/// The median in milliseconds, and the checksum.
-fn result(run: Run) -> Result<(f64, String)> {
-    let mut words = run.printed.split_whitespace().skip(1);
-    let (millis, checksum) = words.next().zip(words.next()).context("a workload printed no result")?;
-    Ok((millis.parse()?, checksum.into()))
 }

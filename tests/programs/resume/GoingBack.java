@@ -1,4 +1,4 @@
-// expect: kernels=3 deopts
+// expect: kernels=3 deopts cpu-only
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 

@@ -13,6 +13,8 @@ const TO_BASE_10: [f64; 2] = [LOG10_E, 1.098_319_650_216_765e-17];
 const MAX_EXPONENT: f64 = 700.0;
 /// `pow` magnifies the error of its logarithm by the size of its exponent to the base e.
 const MAX_POW_EXPONENT: f64 = 40.0;
+/// The VM's `pow` is less accurate for huge powers of numbers near one.
+const MAX_POWER: f64 = 1024.0;
 /// `tanh` is its operand below the first, and one above the second.
 const TANH_RANGE: [f64; 2] = [1e-9, 22.0];
 
@@ -28,7 +30,10 @@ pub(super) fn estimate<'a>(function: MathFn, args: &[Term<'a>]) -> Estimate<'a> 
         MathFn::Log | MathFn::Log10 => unscaled(is_normal(x), in_base(function, log(x, 0.0))),
         MathFn::Pow => {
             let exponent = log(x, 0.0).times(Pair::of(args[1]));
-            scaled(is_normal(x) & exponent.high.abs().below(MAX_POW_EXPONENT), exponent)
+            scaled(
+                is_normal(x) & args[1].abs().below(MAX_POWER) & exponent.high.abs().below(MAX_POW_EXPONENT),
+                exponent,
+            )
         }
         MathFn::Cbrt => {
             let root = scaled(is_normal(x.abs()), third(log(x.abs(), 0.0)));

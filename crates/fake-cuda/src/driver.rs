@@ -1,0 +1,133 @@
+//! The functions of the driver API that Sunda calls. Handles are pointers to boxes, and are trusted.
+
+use crate::memory::{self, Memory};
+use crate::parse::{Program, parse};
+use crate::{Error, faults, warp};
+use parking_lot::Mutex;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_char};
+use std::sync::Arc;
+use std::time::Instant;
+
+/// The numbers of the attributes that say how many processors there are, and how many threads each has.
+const ATTRIBUTES: [(u32, i32); 2] = [(16, 2), (39, 256)];
+
+type Stream = Mutex<Vec<Box<dyn FnOnce() -> Result<(), Error>>>>;
+type Event = Mutex<Option<Instant>>;
+
+thread_local!(static CONTEXTS: Cell<u32> = const { Cell::new(0) });
+/// The sizes of the pinned buffers, by address.
+static PINNED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+
+fn require(condition: bool, error: Error) -> Result<(), Error> {
+    condition.then_some(()).ok_or(error)
+}
+
+fn check_pinned(host: *const u8, bytes: usize) -> Result<(), Error> {
+    let end = PINNED.lock().range(..=host as usize).next_back().map(|(start, size)| start + size);
+    require(end >= Some(host as usize + bytes), Error::InvalidValue)
+}
+
+fn enqueue(stream: &Stream, work: impl FnOnce() -> Result<(), Error> + 'static) {
+    stream.lock().push(Box::new(work));
+}
+
+/// Each body may use `?`, and runs only if `$ready` holds.
+macro_rules! api {
+    (if $ready:expr; $(fn $name:ident($($param:ident: $ty:ty),*) $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        #[allow(unused_unsafe)]
+        unsafe extern "C" fn $name($($param: $ty),*) -> u32 {
+            let mut call = || -> Result<(), Error> {
+                require($ready, Error::InvalidContext)?;
+                faults::check(stringify!($name))?;
+                // SAFETY: the caller passes what the driver's manual asks for.
+                unsafe { $body };
+                Ok(())
+            };
+            (&mut call)().map_or_else(|error| error as u32, |()| 0)
+        }
+    )*};
+}
+
+api! {
+    if true;
+    fn cuInit(_flags: u32) {}
+    fn cuDriverGetVersion(version: &mut i32) { *version = faults::setting("FAKE_CUDA_VERSION").unwrap_or(12_000) }
+    fn cuDeviceGet(device: &mut i32, _ordinal: i32) { *device = 0 }
+    fn cuDeviceGetAttribute(value: &mut i32, attribute: u32, _device: i32) {
+        *value = ATTRIBUTES.iter().find(|known| known.0 == attribute).ok_or(Error::InvalidValue)?.1
+    }
+    fn cuGetErrorName(error: u32, name: &mut *const u8) { *name = <&str>::from(Error::from_repr(error).ok_or(Error::InvalidValue)?).as_ptr() }
+    fn cuCtxCreate_v2(context: &mut usize, _flags: u32, _device: i32) {
+        *context = 1;
+        CONTEXTS.set(CONTEXTS.get() + 1)
+    }
+    fn cuCtxPushCurrent_v2(_context: usize) { CONTEXTS.set(CONTEXTS.get() + 1) }
+}
+
+api! {
+    if CONTEXTS.get() > 0;
+    fn cuCtxPopCurrent_v2(context: &mut usize) {
+        *context = 1;
+        CONTEXTS.set(CONTEXTS.get() - 1)
+    }
+
+    fn cuModuleLoadData(module: &mut *const Program, text: *const c_char) {
+        let text = CStr::from_ptr(text).to_string_lossy();
+        let program = faults::assemble(&text).and_then(|()| parse(&text));
+        *module = Arc::into_raw(program.inspect_err(|what| eprintln!("the stand-in driver rejects: {what}")).or(Err(Error::InvalidPtx))?.into())
+    }
+    fn cuModuleGetFunction(function: &mut *const Program, module: *const Program, name: *const c_char) {
+        require(CStr::from_ptr(name).to_bytes() == (*module).entry.as_bytes(), Error::NotFound)?;
+        *function = module
+    }
+    fn cuModuleUnload(module: *const Program) { Arc::decrement_strong_count(module) }
+
+    fn cuMemAlloc_v2(address: &mut u64, bytes: usize) { *address = memory::allocate(bytes)? }
+    fn cuMemFree_v2(address: u64) { memory::free(address)? }
+    fn cuMemHostAlloc(host: &mut usize, bytes: usize, _flags: u32) {
+        *host = memory::junk(bytes).cast::<u8>() as usize;
+        PINNED.lock().insert(*host, bytes)
+    }
+    fn cuMemFreeHost(host: *mut u8) {
+        let bytes = PINNED.lock().remove(&(host as usize)).ok_or(Error::InvalidValue)?;
+        drop(Box::from_raw(std::ptr::slice_from_raw_parts_mut(host, bytes)))
+    }
+
+    fn cuStreamCreate(stream: &mut *mut Stream, _flags: u32) { *stream = Box::into_raw(Box::default()) }
+    fn cuStreamSynchronize(stream: &Stream) { std::mem::take(&mut *stream.lock()).into_iter().try_for_each(|work| work())? }
+    fn cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, bytes: usize, stream: &Stream) {
+        enqueue(stream, move || check_pinned(from, bytes).and(Memory::now().locate(to, bytes)).map(|to| to.copy_from(from, bytes)))
+    }
+    fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: u64, bytes: usize, stream: &Stream) {
+        enqueue(stream, move || check_pinned(to, bytes).and(Memory::now().locate(from, bytes)).map(|from| to.copy_from(from, bytes)))
+    }
+    fn cuMemsetD8Async(at: u64, byte: u8, bytes: usize, stream: &Stream) {
+        enqueue(stream, move || Memory::now().locate(at, bytes).map(|at| at.write_bytes(byte, bytes)))
+    }
+    fn cuLaunchKernel(
+        function: *const Program, blocks: u32, rows: u32, layers: u32, threads: u32, high: u32, deep: u32, shared: u32,
+        stream: &Stream, params: *const &u64, _extra: usize
+    ) {
+        require([rows, layers, high, deep, shared + 1] == [1; 5] && blocks > 0 && (1..=1024).contains(&threads), Error::InvalidValue)?;
+        Arc::increment_strong_count(function);
+        let program = Arc::from_raw(function);
+        let params: Vec<u64> = (0..program.params).map(|nth| **params.add(nth)).collect();
+        enqueue(stream, move || warp::run_grid(&program, [blocks, threads], &params))
+    }
+
+    fn cuEventCreate(event: &mut *mut Event, _flags: u32) { *event = Box::into_raw(Box::default()) }
+    fn cuEventRecord(event: &'static Event, stream: &Stream) {
+        *event.lock() = None;
+        enqueue(stream, move || {
+            *event.lock() = Some(Instant::now());
+            Ok(())
+        })
+    }
+    fn cuEventElapsedTime(millis: &mut f32, start: &Event, end: &Event) {
+        let (start, end) = start.lock().zip(*end.lock()).ok_or(Error::NotReady)?;
+        *millis = (end - start).as_secs_f32() * 1000.0
+    }
+}
