@@ -59,10 +59,16 @@ fn cut_endless_loops(func: &mut Function, end: Block) -> bool {
 }
 
 pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
-    let mut changed = false;
-    for block in Cfg::new(func).order {
+    let (mut changed, cfg) = (false, Cfg::new(func));
+    for &block in &cfg.order {
         let Terminator::Branch(condition, targets) = func[block].end else { continue };
         let Some(side) = targets.iter().position(|&target| only_gives_up(func, target)) else { continue };
+        // The loop could become endless, and without a state at its entry it could not be cut.
+        if matches!(func[targets[1 - side]].end, Terminator::Jump(header, _)
+            if cfg.is_back_edge(targets[1 - side], header) && func[header].entry_state.is_none())
+        {
+            continue;
+        }
         let stays = if side == 0 { func.build(block, Op::Unary(UnaryOp::Not), &[condition]) } else { condition };
         let moved = std::mem::take(&mut func[targets[side]]).insts;
         let last = &mut func[moved[moved.len() - 1]];

@@ -7,7 +7,7 @@ const ZGC: [&str; 3] = [DIAGNOSTIC, "-XX:+UseZGC", "-XX:ZFragmentationLimit=0"];
 
 fn check(jdk: u32, jvm: &[&str]) {
     if JDKS.contains_key(&jdk) {
-        Setup { jdk, jvm, sunda: &["--eager"] }.check(&[
+        Setup { jdk, jvm, sunda: &["--eager"], env: &[] }.check(&[
             "MovingHeap",
             "ManyLive",
             "ColdPath",

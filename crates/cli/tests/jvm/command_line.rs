@@ -40,7 +40,7 @@ fn the_streams_and_the_status_are_the_programs_own() {
 
 #[test]
 fn a_hot_pipeline_is_compiled_in_the_background_and_the_report_explains_the_others() {
-    let report = Setup { jdk: newest(), jvm: &[], sunda: &[] }.compare(&CLASSES, "Surroundings");
+    let report = Setup { jdk: newest(), jvm: &[], sunda: &[], env: &[] }.compare(&CLASSES, "Surroundings");
     let [hot, matching] = pipelines(&report) else { panic!("{report:#}") };
     assert!(report["format"] == 1 && report["stood_down"].is_null());
     assert!(hot["source"] == "Surroundings.java:8" && hot["elements"] == 601 * 20_000, "{hot:#}");
@@ -50,8 +50,9 @@ fn a_hot_pipeline_is_compiled_in_the_background_and_the_report_explains_the_othe
 
 #[test]
 fn the_device_can_be_off() {
-    let report = Setup { jdk: newest(), jvm: &[], sunda: &["--eager", "--device", "off"] }.compare(&CLASSES, "Ranges");
-    assert!(offloaded(&report) == 0 && report["stood_down"] == "the device is off");
+    let report =
+        Setup { jdk: newest(), jvm: &[], sunda: &["--eager", "--device", "off"], env: &[] }.compare(&CLASSES, "Ranges");
+    assert!(offloaded(&report, "cpu") == 0 && report["stood_down"] == "the device is off");
 }
 
 #[test]

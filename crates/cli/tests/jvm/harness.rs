@@ -75,6 +75,7 @@ pub struct Setup<'a> {
     pub jdk: u32,
     pub jvm: &'a [&'a str],
     pub sunda: &'a [&'a str],
+    pub env: &'a [(&'a str, &'a str)],
 }
 
 impl Setup<'_> {
@@ -82,8 +83,12 @@ impl Setup<'_> {
     fn java(&self, prefix: &[&str], classes: &Path, class: &str) -> Command {
         let mut command = Command::new("timeout");
         command.args(["--signal=KILL", "240"]).args(prefix).arg(&JDKS[&self.jdk]).args(JVM_FLAGS).args(self.jvm);
-        command.arg("-cp").arg(classes).arg(class).current_dir(classes);
+        command.arg("-cp").arg(classes).arg(class).current_dir(classes).envs(self.env.iter().copied());
         command
+    }
+
+    fn device(&self) -> &str {
+        self.sunda.iter().skip_while(|word| **word != "--device").nth(1).unwrap_or(&"cpu")
     }
 
     /// What the class prints under Sunda, and the report.
@@ -104,11 +109,17 @@ impl Setup<'_> {
         let (ours, report) = self.run(classes, class);
         let difference = plain.lines().zip(ours.lines()).find(|(plain, ours)| plain != ours);
         assert!(plain == ours, "{class} differs with {self:?}: {difference:?}");
+        let is_expected = |(name, _): &(&str, &str)| name.starts_with("FAKE_CUDA_FAIL");
+        let faults = ["compiler failed", "fault in Sunda", "driver answered", "cannot be loaded"];
+        let text = report.to_string();
+        let is_sound = self.env.iter().any(is_expected) || !faults.iter().any(|fault| text.contains(fault));
+        assert!(is_sound, "{class} met a fault with {self:?}: {report:#}");
         report
     }
 
     /// Runs the programs and the folders of these names, and asserts what each one's first line expects: that
-    /// `kernels=N` pipelines ran mostly in a kernel, and with `deopts` that some element gave up.
+    /// `kernels=N` pipelines ran mostly in a kernel on the device, and with `deopts` that some element gave up. A GPU
+    /// need only give the same output if the line says `cpu-only`, and so for `not-` and a device's name.
     pub fn check(&self, names: &[&str]) {
         for name in names {
             let is_named =
@@ -118,13 +129,17 @@ impl Setup<'_> {
                 let (text, class) =
                     (fs::read_to_string(source).unwrap(), source.file_stem().unwrap().to_str().unwrap());
                 let (expected, report) = (text.lines().next().unwrap(), self.compare(&CLASSES, class));
+                let device = self.device();
+                if (expected.contains("cpu-only") && device != "cpu") || expected.contains(&format!("not-{device}")) {
+                    continue;
+                }
                 let kernels =
                     expected.split(' ').find_map(|word| word.strip_prefix("kernels=")?.parse().ok()).unwrap_or(0);
                 let is_forced = self.sunda.contains(&"--force-deopt");
                 let has_kernels = if is_forced {
                     kernels == 0 || total(&report, "kernel_elements") > 0
                 } else {
-                    offloaded(&report) >= kernels
+                    offloaded(&report, device) >= kernels
                 };
                 assert!(has_kernels, "{class} has too few kernels with {self:?}: {report:#}");
                 let must_give_up =
@@ -143,8 +158,8 @@ pub fn total(report: &Value, field: &str) -> u64 {
     pipelines(report).iter().map(|pipeline| pipeline[field].as_u64().unwrap()).sum()
 }
 
-pub fn offloaded(report: &Value) -> usize {
+pub fn offloaded(report: &Value, device: &str) -> usize {
     let mostly =
         |pipeline: &&Value| pipeline["kernel_elements"].as_u64().map(|count| 2 * count) > pipeline["elements"].as_u64();
-    pipelines(report).iter().filter(mostly).filter(|pipeline| pipeline["device"] == "cpu").count()
+    pipelines(report).iter().filter(mostly).filter(|pipeline| pipeline["device"] == device).count()
 }

@@ -11,15 +11,15 @@ fn a_redefined_method_is_compiled_again() {
         .unwrap();
     succeed(Command::new("jar").arg("cfm").args([&jar, &manifest]));
     for &jdk in JDKS.keys() {
-        let setup = Setup { jdk, jvm: &[&format!("-javaagent:{}", jar.display())], sunda: &["--eager"] };
+        let setup = Setup { jdk, jvm: &[&format!("-javaagent:{}", jar.display())], sunda: &["--eager"], env: &[] };
         let report = setup.compare(&CLASSES, "Redefined");
-        assert_eq!((offloaded(&report), total(&report, "elements")), (1, 800_000), "{report:#}");
+        assert_eq!((offloaded(&report, "cpu"), total(&report, "elements")), (1, 800_000), "{report:#}");
     }
 }
 
 #[test]
 fn it_stands_down_for_a_debugger() {
     let debugger = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0";
-    let report = Setup { jdk: newest(), jvm: &[debugger], sunda: &["--eager"] }.compare(&CLASSES, "Ranges");
+    let report = Setup { jdk: newest(), jvm: &[debugger], sunda: &["--eager"], env: &[] }.compare(&CLASSES, "Ranges");
     assert!(report["stood_down"].as_str().unwrap().contains("debugger") && pipelines(&report).is_empty(), "{report:#}");
 }

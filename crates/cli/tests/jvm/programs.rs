@@ -7,23 +7,38 @@ const FOLDERS: [&str; 8] = ["basics", "deopt", "gc", "hazards", "objects", "pipe
 
 #[test]
 fn on_each_jdk() {
-    JDKS.keys().for_each(|&jdk| Setup { jdk, jvm: &[], sunda: &["--eager"] }.check(&FOLDERS));
+    JDKS.keys().for_each(|&jdk| Setup { jdk, jvm: &[], sunda: &["--eager"], env: &[] }.check(&FOLDERS));
 }
 
 #[test]
 fn with_guards_that_fail_at_random() {
-    Setup { jdk: newest(), jvm: &[], sunda: &["--eager", "--force-deopt", "1"] }.check(&FOLDERS);
+    Setup { jdk: newest(), jvm: &[], sunda: &["--eager", "--force-deopt", "1"], env: &[] }.check(&FOLDERS);
 }
 
 #[test]
 fn with_other_vectors() {
     for sunda in [["--eager", "--isa", "avx2", "--lanes", "4"], ["--eager", "--isa", "avx512", "--lanes", "32"]] {
-        Setup { jdk: newest(), jvm: &[], sunda: &sunda }.check(&["basics", "pitfalls", "OrderedSinks", "RacyCounters"]);
+        Setup { jdk: newest(), jvm: &[], sunda: &sunda, env: &[] }.check(&[
+            "basics",
+            "pitfalls",
+            "OrderedSinks",
+            "RacyCounters",
+        ]);
     }
+}
+
+#[test]
+fn with_the_bits_of_math_near_rounding_boundaries() {
+    JDKS.keys().for_each(|&jdk| Setup { jdk, jvm: &[], sunda: &["--eager"], env: &[] }.check(&["MathSweep"]));
 }
 
 #[test]
 fn within_the_rules_of_jni() {
     let jdk = *JDKS.keys().next().unwrap();
-    Setup { jdk, jvm: &["-Xcheck:jni"], sunda: &["--eager"] }.check(&["resume", "ColdPath", "ManyLive", "Unloading"]);
+    Setup { jdk, jvm: &["-Xcheck:jni"], sunda: &["--eager"], env: &[] }.check(&[
+        "resume",
+        "ColdPath",
+        "ManyLive",
+        "Unloading",
+    ]);
 }

@@ -1,0 +1,112 @@
+//! HSAIL through GCC's finalizer, and CUDA on the stand-in for its driver.
+
+use crate::generated;
+use crate::harness::{CLASSES, SUNDA, Setup, newest, offloaded, pipelines};
+use serde_json::Value;
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+const PROGRAMS: [&str; 7] = ["basics", "deopt", "hazards", "pitfalls", "Reductions", "EveryBytecode", "WholeStreams"];
+const CUDA: [&str; 3] = ["--eager", "--device", "cuda"];
+const HSAIL: [&str; 3] = ["--eager", "--device", "hsail"];
+
+/// A folder in which the driver is this file.
+fn driver_folder(name: &str, library: &Path) -> String {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    _ = std::fs::remove_dir_all(&folder);
+    std::fs::create_dir(&folder).unwrap();
+    for name in ["libcuda.so", "libcuda.so.1"] {
+        std::os::unix::fs::symlink(library, folder.join(name)).unwrap();
+    }
+    folder.to_str().unwrap().into()
+}
+
+fn stand_in() -> (&'static str, &'static str) {
+    static FOLDER: LazyLock<String> =
+        LazyLock::new(|| driver_folder("stand-in", &Path::new(SUNDA).with_file_name("libfake_cuda.so")));
+    ("LD_LIBRARY_PATH", &FOLDER)
+}
+
+/// Asserts that all pipelines ran on the processor, and that one says why.
+fn assert_stayed(report: &Value, why: &str) {
+    let says_why = |pipeline: &Value| pipeline["gpu_reason"].as_str().is_some_and(|reason| reason.contains(why));
+    let all = pipelines(report);
+    assert!(all.iter().any(says_why) && offloaded(report, "cpu") > 0, "expected {why:?}: {report:#}");
+}
+
+#[test]
+fn on_hsail() {
+    let setup = Setup { jdk: newest(), jvm: &[], sunda: &HSAIL, env: &[] };
+    setup.check(&PROGRAMS);
+    Setup { jvm: &["-XX:+UseSerialGC", "-XX:-UseCompressedOops"], ..setup }.check(&["MovingHeap"]);
+}
+
+#[test]
+fn on_cuda() {
+    let setup = Setup { jdk: newest(), jvm: &[], sunda: &CUDA, env: &[stand_in()] };
+    setup.check(&PROGRAMS);
+    Setup { jvm: &["-XX:+UseZGC"], ..setup }.check(&["ManyLive", "Dispatch"]);
+}
+
+#[test]
+fn with_guards_that_fail_at_random() {
+    for device in [CUDA, HSAIL] {
+        let sunda = [&device[..], &["--force-deopt", "2"]].concat();
+        Setup { jdk: newest(), jvm: &[], sunda: &sunda, env: &[stand_in()] }.check(&[
+            "ControlFlow",
+            "ManyLive",
+            "OrderedSinks",
+        ]);
+    }
+}
+
+#[test]
+fn random_pipelines_give_the_jvms_results() {
+    for seed in generated::seeds(100..102) {
+        generated::check(seed, &[CUDA, HSAIL][seed as usize % 2], &[stand_in()]);
+    }
+}
+
+#[test]
+fn a_fault_of_the_driver_leaves_the_heap_to_the_processor() {
+    let faults: [(&[(&str, &str)], &str); 5] = [
+        (&[("FAKE_CUDA_VERSION", "10020")], "is for CUDA 10.2"),
+        (&[("FAKE_CUDA_MEMORY", "4096")], "too little memory"),
+        (&[("FAKE_CUDA_FAIL", "cuLaunchKernel")], "cuLaunchKernel"),
+        (&[("FAKE_CUDA_FAIL", "cuStreamSynchronize")], "cuStreamSynchronize"),
+        (&[("FAKE_CUDA_FAIL", "cuMemcpyDtoHAsync_v2"), ("FAKE_CUDA_FAIL_AFTER", "2")], "cuMemcpyDtoHAsync"),
+    ];
+    for (fault, why) in faults {
+        let env = [fault, &[stand_in()]].concat();
+        assert_stayed(
+            &Setup { jdk: newest(), jvm: &[], sunda: &CUDA, env: &env }.compare(&CLASSES, "WholeStreams"),
+            why,
+        );
+    }
+}
+
+#[test]
+fn a_missing_driver_is_an_error_only_if_the_device_is_named() {
+    let env = [("LD_LIBRARY_PATH", &*driver_folder("no-driver", Path::new("/dev/null")))];
+    let mut named = Command::new(SUNDA);
+    let output = named.args(["run", "--device", "cuda", "--", "java", "-version"]).envs(env).output().unwrap();
+    let errors = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(2) && errors.starts_with("sunda: device cuda is not available"), "{errors}");
+    Setup { jdk: newest(), jvm: &[], sunda: &["--eager"], env: &env }.check(&["Ranges"]);
+}
+
+#[test]
+fn math_moves_only_with_leave_to_differ() {
+    let setup = Setup { jdk: newest(), jvm: &[], sunda: &CUDA, env: &[stand_in()] };
+    assert_stayed(&setup.compare(&CLASSES, "NearMath"), "--math ulp");
+    for device in [CUDA, HSAIL] {
+        Setup { sunda: &[&device[..], &["--math", "ulp"]].concat(), ..setup }.check(&["NearMath"]);
+    }
+}
+
+#[test]
+fn hsail_leaves_a_concurrent_collector_to_the_processor() {
+    let setup = Setup { jdk: newest(), jvm: &["-XX:+UseZGC"], sunda: &HSAIL, env: &[] };
+    assert_stayed(&setup.compare(&CLASSES, "Ranges"), "a collector that moves objects");
+}
