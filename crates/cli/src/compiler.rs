@@ -20,7 +20,7 @@ pub fn serve() -> Result<()> {
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
     while let Ok(job) = receive::<Job>(&mut io::stdin().lock()) {
         let (sender, receiver) = mpsc::channel();
-        let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(compile(job)))?;
+        let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || _ = sender.send(compile(job)))?;
         let reply = match receiver.recv_timeout(TIME_LIMIT) {
             Ok(reply) => reply,
             Err(mpsc::RecvTimeoutError::Disconnected) => {
