@@ -26,8 +26,9 @@ fn main() -> Result<()> {
         .context("cannot run javac; install a JDK, 17 or later")?;
     ensure!(status.success(), "javac failed");
 
-    let mut rows = String::new();
-    for file in files(&classes)? {
+    let (mut rows, mut files) = (String::new(), files(&classes)?);
+    files.sort_by_key(|file| file.with_extension(""));
+    for file in files {
         rows += &format!("({:?}, include_bytes!({file:?})),\n", file.strip_prefix(&classes)?.with_extension(""));
     }
     Ok(fs::write(out.join("classes.rs"), format!("&[{rows}]"))?)

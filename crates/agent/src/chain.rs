@@ -4,6 +4,7 @@ use crate::leaf::{Leaf, SINKS};
 use sunda_front::{Entry, Request, Resumed, ResumedScope, Source};
 use sunda_hotspot::{Activation, Compilation, Java, Jvm, Known, Object, Value, describe};
 use sunda_ir::{BinaryOp, JavaType, Kind, Output, eval};
+use sunda_kernel::Target;
 
 /// The stages whose sinks keep no state and pass on at most one value for each.
 const STAGES: [&str; 10] = [
@@ -20,15 +21,24 @@ const STAGES: [&str; 10] = [
 ];
 
 /// What to compile for whole elements, or for one that goes on from `frames`. An error says why nothing can be.
-pub fn request(jvm: &Jvm, vm: &mut Compilation, leaf: &Leaf, frames: &[Activation]) -> Result<Request, String> {
+pub fn request(
+    jvm: &Jvm,
+    vm: &mut Compilation,
+    leaf: &Leaf,
+    target: Target,
+    frames: &[Activation],
+) -> Result<Request, String> {
     let mut chain = Chain { jvm, vm, leaf };
-    chain.request(frames).unwrap_or_else(|thrown| Err(format!("looking at it threw {}", describe(leaf.env, thrown))))
+    chain
+        .request(target, frames)
+        .unwrap_or_else(|thrown| Err(format!("looking at it threw {}", describe(leaf.env, thrown))))
 }
 
 /// Whether the stream's result would be the same if it were this one leaf.
 pub fn ignores_split(jvm: &Jvm, leaf: &Leaf, output: Output) -> Java<bool> {
     let (env, class) = (leaf.env, jvm.class_of(leaf.env, leaf.last_sink)?);
     Ok(match output {
+        _ if leaf.searches => false,
         Output::Nothing | Output::Count => true,
         Output::Ordered(_) => class.name.starts_with("java/util/stream/Nodes$"),
         // Each leaf starts from the identity, which a program may have chosen wrongly.
@@ -47,13 +57,14 @@ struct Chain<'a, 'b> {
 }
 
 impl Chain<'_, '_> {
-    fn request(&mut self, frames: &[Activation]) -> Java<Result<Request, String>> {
+    fn request(&mut self, target: Target, frames: &[Activation]) -> Java<Result<Request, String>> {
         if let Some(stage) = self.unknown_stage()? {
             return Ok(Err(format!("it has the stage {stage}, which does not run in lanes")));
         }
-        let Some(output) = self.output()? else {
-            return Ok(Err("it passes objects to its terminal operation".into()));
-        };
+        let (output, takes_objects) = self.output()?;
+        if takes_objects && target != Target::Cpu {
+            return Ok(Err("it passes objects to its terminal operation, which a GPU cannot".into()));
+        }
         let last_sink = self.vm.class_id(&self.jvm.class_of(self.leaf.env, self.leaf.last_sink)?);
         let entry = match frames {
             [] => self.elements()?,
@@ -61,7 +72,7 @@ impl Chain<'_, '_> {
         };
         let last_sink = (output != Output::Nothing).then_some(last_sink);
         Ok(entry
-            .map(|entry| Request { entry, last_sink, output, gives_way: false })
+            .map(|entry| Request { entry, last_sink, output, target, is_pure: self.leaf.searches })
             .ok_or("its first sink takes no elements".into()))
     }
 
@@ -81,17 +92,19 @@ impl Chain<'_, '_> {
         Ok(None)
     }
 
-    fn output(&mut self) -> Java<Option<Output>> {
+    /// Also says whether the values are indexes into a buffer of objects. The last sink of a search is compiled too.
+    fn output(&mut self) -> Java<(Output, bool)> {
         static TAKES: Known = Known::on_class(SINKS, "takes", "(Ljava/lang/Object;)C");
         let kind = match TAKES.word(self.leaf.env, &[self.leaf.last_sink.0])? as u8 {
-            b'V' => return Ok(Some(Output::Nothing)),
-            b'N' => return Ok(Some(Output::Count)),
+            _ if self.leaf.searches => return Ok((Output::Nothing, false)),
+            b'V' => return Ok((Output::Nothing, false)),
+            b'N' => return Ok((Output::Count, false)),
             b'I' => Kind::I32,
             b'J' => Kind::I64,
             b'D' => Kind::F64,
-            _ => return Ok(None),
+            _ => return Ok((Output::Ordered(Kind::I32), true)),
         };
-        Ok(Some(self.operator(kind).map_or(Output::Ordered(kind), |op| Output::Reduce(op, kind))))
+        Ok((self.operator(kind).map_or(Output::Ordered(kind), |op| Output::Reduce(op, kind)), false))
     }
 
     /// That of a `reduce`, if its values may be combined in any order.

@@ -16,7 +16,7 @@ const STACK_TO_RUN: u64 = 320 << 10;
 /// Says whether it did. Only a whole stream may be turned down, and then none of its elements has run.
 pub fn drive(site: &'static Site, leaf: &Leaf, mut first: i64, mut left: u64) -> Java<bool> {
     let has_stack = agent().free_stack(leaf.env) >= STACK_TO_RUN;
-    while left > 0 {
+    while left > 0 && !leaf.has_ended()? {
         let is_hot = has_stack && site.policy.lock().wants_kernel();
         let jvm = is_hot.then(|| agent().jvm(leaf.env)).flatten();
         let on_gpu = jvm.map_or(Ok(0), |jvm| offload::run(jvm, site, leaf, first, left))?;

@@ -83,6 +83,9 @@ fn patch(agent: &Agent, env: Env, class: Object) -> Checked<()> {
     let define = |(name, bytes): &(&str, &[u8])| env.define_boot_class(name, bytes).map(|class| env.delete(class));
     let defined = sunda_helpers::CLASSES.iter().try_for_each(define);
     defined.map_err(|thrown| format!("the JVM refuses Sunda's classes: {}", describe(env, thrown)))?;
+    // A class archive may have linked these to the old methods. The JVM corrects that only in classes that are loaded.
+    let load = |shape| sunda_hotspot::load_boot_class(env, &format!("java.util.stream.{shape}Pipeline"));
+    ["Reference", "Int", "Long", "Double"].into_iter().try_for_each(load).map_err(|thrown| describe(env, thrown))?;
     // This stays on, or another agent's retransform would remove the patch.
     agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
     agent.tool.retransform(class).ok_or("the JVM refuses to change its stream library".into())

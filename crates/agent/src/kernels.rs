@@ -4,14 +4,15 @@
 
 use crate::leaf::Leaf;
 use crate::site::Site;
+use crate::why::Why;
 use crate::{agent, chain, compiler, contained};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use sunda_deopt::{DebugInfo, Deopt};
-use sunda_front::{Argument, Refusal, Request, Translation};
+use sunda_front::{Argument, Refusal, Translation};
 use sunda_hotspot::{Activation, Class, Compilation, Env, Jvm, Lessons, Symbols};
-use sunda_ir::Cause;
+use sunda_ir::{Cause, MethodId};
 use sunda_kernel::{Compiled, Job, Tables, Target, Tuning};
 
 /// After this many recompilations no guard is hoisted, and after twice as many the kernels stay as they are.
@@ -47,7 +48,7 @@ pub struct Context {
     /// The class that the kernel takes its first sink to have.
     pub sink: Arc<Class>,
     /// For each guard's site: its bytecode, and that in words.
-    pub sites: Vec<((u64, u32), Arc<str>)>,
+    pub sites: Vec<((u64, u32), Why)>,
 }
 
 pub enum Kernel {
@@ -86,7 +87,7 @@ pub struct Loaded {
 enum Slot {
     Compiling,
     Ready(Arc<Loaded>),
-    Refused(String),
+    Refused(Why),
 }
 
 #[derive(Default)]
@@ -119,16 +120,12 @@ pub struct Kernels {
     changed: Condvar,
 }
 
-/// What an element that gave up met.
-pub enum Met {
-    Nothing,
-    Null,
-    Instance(Arc<Class>),
-}
+/// The class of an object that an element met where it gave up, or `None` for null.
+pub type Met = Option<Arc<Class>>;
 
 impl Kernels {
     /// Why there will be no kernel for whole elements.
-    pub fn refusal(&self, target: Target) -> Option<String> {
+    pub fn refusal(&self, target: Target) -> Option<Why> {
         let state = self.state.lock();
         if let Some(Slot::Refused(why)) = state.slots.get(&Start::Elements(target)) { Some(why.clone()) } else { None }
     }
@@ -149,9 +146,10 @@ impl Kernels {
 
     /// Drops the kernel if another could do better at this guard, and says whether it could. The failure must not
     /// have led to an exception, or the guard was right.
-    pub fn learn(&self, loaded: &Arc<Loaded>, deopt: &Deopt, met: Met) -> bool {
+    pub fn learn(&self, loaded: &Arc<Loaded>, deopt: &Deopt, met: &[Met]) -> bool {
         let cause = Cause::from_repr(deopt.cause as u8);
-        let teaches = matches!(cause, Some(Cause::Unlinked | Cause::Class | Cause::Alias));
+        let teaches = matches!(cause, Some(Cause::Unlinked | Cause::Class | Cause::Alias))
+            || (cause == Some(Cause::Unusual) && loaded.context.start.target() == Target::Cpu);
         if !teaches && deopt.hoists == 0 {
             return false;
         }
@@ -162,15 +160,19 @@ impl Kernels {
         state.may_alias |= cause == Some(Cause::Alias);
         if let Some((bytecode, _)) = loaded.context.sites.get(deopt.site as usize) {
             let lesson = state.lessons.entry(*bytecode).or_default();
-            match (deopt.hoists.checked_sub(1), met) {
-                (Some(fewer), _) => lesson.max_hoists = Some(lesson.max_hoists.unwrap_or(u8::MAX).min(fewer as u8)),
-                (_, Met::Null) => lesson.null = true,
-                (_, Met::Instance(class)) if !lesson.classes.iter().any(|known| Arc::ptr_eq(known, &class)) => {
-                    lesson.classes.push(class);
+            let before = (lesson.classes.len(), lesson.null);
+            for class in met.iter().flatten() {
+                if !lesson.classes.iter().any(|known| Arc::ptr_eq(known, class)) {
+                    lesson.classes.push(class.clone());
                 }
-                // The kernel tells apart as many classes as it can, or another element has just taught this one.
-                (_, Met::Instance(_)) => return false,
-                (_, Met::Nothing) => {}
+            }
+            lesson.null |= met.iter().any(Option::is_none);
+            match deopt.hoists.checked_sub(1) {
+                Some(fewer) => lesson.max_hoists = Some(lesson.max_hoists.unwrap_or(u8::MAX).min(fewer as u8)),
+                None if cause == Some(Cause::Unusual) => lesson.is_unusual = true,
+                // The kernel tells apart as many classes as it can, or another element has just taught these.
+                None if !met.is_empty() && before == (lesson.classes.len(), lesson.null) => return false,
+                None => {}
             }
         }
         if state.remove(loaded) {
@@ -193,7 +195,7 @@ impl Site {
     /// `frames` are those at which it starts, if any. With `may_compile`, a missing kernel is asked for.
     pub fn kernel(
         &'static self,
-        jvm: &Jvm,
+        jvm: &'static Jvm,
         leaf: &Leaf,
         (start, frames): (Start, &[Activation]),
         may_compile: bool,
@@ -221,7 +223,7 @@ impl Site {
         }
     }
 
-    fn compile(&'static self, jvm: &Jvm, leaf: &Leaf, start: &Start, frames: &[Activation]) {
+    fn compile(&'static self, jvm: &'static Jvm, leaf: &Leaf, start: &Start, frames: &[Activation]) {
         let env = leaf.env;
         let translated = env.frame(|| {
             Ok(contained(|| {
@@ -230,14 +232,14 @@ impl Site {
                 self.translate(jvm, leaf, start, frames)
             }))
         });
-        match translated.unwrap_or(Err("the JVM is out of memory".into())).flatten() {
+        match translated.unwrap_or(Err("the JVM is out of memory".into())).map_err(Why::from).flatten() {
             Err(why) => self.settle(start.clone(), Slot::Refused(why)),
             Ok((job, context)) => compiler::submit(job, move |reply| {
                 let start = context.start.clone();
                 let load = |compiled| contained(|| Kernel::load(start.target(), compiled))?;
                 let slot = match reply.map_err(|error| error.to_string()).and_then(load) {
                     Ok(kernel) => Slot::Ready(Arc::new(Loaded { kernel, context })),
-                    Err(why) => Slot::Refused(why),
+                    Err(why) => Slot::Refused(why.into()),
                 };
                 self.settle(start, slot);
             }),
@@ -254,11 +256,11 @@ impl Site {
 
     fn translate(
         &self,
-        jvm: &Jvm,
+        jvm: &'static Jvm,
         leaf: &Leaf,
         start: &Start,
         frames: &[Activation],
-    ) -> Result<(Job, Context), String> {
+    ) -> Result<(Job, Context), Why> {
         let state = self.kernels.state.lock();
         let (lessons, may_alias) = (state.lessons.clone(), state.may_alias);
         let max_hoists = if state.recompilations < MAX_LESSONS { u8::MAX } else { 0 };
@@ -266,17 +268,14 @@ impl Site {
 
         let sink = jvm.class_of(leaf.env, leaf.sink).map_err(|thrown| sunda_hotspot::describe(leaf.env, thrown))?;
         let mut vm = Compilation::new(jvm, leaf.env, &lessons, max_hoists);
-        let request =
-            Request { gives_way: start.target() == Target::Hsail, ..chain::request(jvm, &mut vm, leaf, frames)? };
+        let request = chain::request(jvm, &mut vm, leaf, start.target(), frames)?;
         let translation = sunda_front::translate(&mut vm, &request);
-        let symbols = vm.finish();
-        let in_words = |site: &sunda_front::Site| {
-            format!("{} {}", symbols.bodies[site.method.0 as usize].place(site.bci), site.what)
-        };
-        let Translation { func, arguments, sites } = translation.map_err(|Refusal(site)| in_words(&site))?;
-        let sites =
-            sites.iter().map(|site| ((symbols.bodies[site.method.0 as usize].serial, site.bci), in_words(site).into()));
-        let sites = sites.collect();
+        let mut symbols = vm.finish();
+        let Translation { func, arguments, sites, continuations } =
+            translation.map_err(|Refusal(site)| Why::at(&symbols, &site))?;
+        symbols.continuations = continuations;
+        let bytecode = |(method, bci): (MethodId, u32)| (symbols.bodies[method.0 as usize].serial, bci);
+        let sites = sites.iter().map(|site| (bytecode(site.bytecode), Why::at(&symbols, site))).collect();
 
         let options = &agent().options;
         let tuning = Tuning { isa: options.isa, lanes: options.lanes, force_deopt: options.force_deopt, may_alias };

@@ -1,5 +1,6 @@
 //! One leaf of a stream's fork/join tree, and the ways back into its Java side.
 
+use crate::prepared::Prepared;
 use sunda_hotspot::{Env, Java, Known, Object};
 use sunda_ir::Output;
 
@@ -19,6 +20,8 @@ pub struct Leaf {
     pub stream_size: u64,
     /// Whether it is an unsplit stream, which runs in one launch on a GPU or not at all.
     pub is_whole: bool,
+    /// Whether it ends when its last sink says so. A kernel then only skips the elements that have no effect.
+    pub searches: bool,
 }
 
 impl Leaf {
@@ -29,20 +32,26 @@ impl Leaf {
         RUN.word(self.env, &[self.object.0, self.sink.0, first as u64, count]).map(drop)
     }
 
+    pub fn has_ended(&self) -> Java<bool> {
+        static ASK: Known = Known::on_object("java/util/stream/Sink", "cancellationRequested", "()Z");
+        Ok(self.searches && ASK.word(self.env, &[self.sink.0])? != 0)
+    }
+
     /// Hands the last sink what stands for `count` emitted values: their number, what they reduce to, or themselves,
-    /// from index `first` of the buffer on.
-    pub fn deliver(&self, output: Output, count: u32, reduced: u64, buffer: &[u64], first: u32) -> Java<()> {
+    /// from index `first` of the kernel's buffer on.
+    pub fn deliver(&self, kernel: &Prepared, count: u32, reduced: u64, first: u32) -> Java<()> {
         static COUNT: Known = Known::on_class(SINKS, "count", "(Ljava/util/stream/ReduceOps$CountingSink;J)V");
-        static DELIVER: Known = Known::on_class(SINKS, "deliver", "(Ljava/util/stream/Sink;JI)V");
-        let deliver =
-            |address, count: u32| DELIVER.word(self.env, &[self.last_sink.0, address, count.into()]).map(drop);
-        match output {
+        static DELIVER: Known = Known::on_class(SINKS, "deliver", "(Ljava/util/stream/Sink;JI[Ljava/lang/Object;)V");
+        let deliver = |address, count: u32| {
+            DELIVER.word(self.env, &[self.last_sink.0, address, count.into(), kernel.objects.0]).map(drop)
+        };
+        match kernel.loaded.kernel.tables().output {
             _ if count == 0 => Ok(()),
             Output::Nothing => Ok(()),
             Output::Count => COUNT.word(self.env, &[self.last_sink.0, count.into()]).map(drop),
             Output::Reduce(..) => deliver(&raw const reduced as u64, 1),
             Output::Ordered(kind) => {
-                deliver(buffer.as_ptr() as u64 + u64::from(first) * u64::from(kind.bits() / 8), count)
+                deliver(kernel.buffer.as_ptr() as u64 + u64::from(first) * u64::from(kind.bits() / 8), count)
             }
         }
     }

@@ -15,6 +15,7 @@ mod prepared;
 mod report;
 mod site;
 mod slice;
+mod why;
 
 use jvmti_bindings::sys::jni::JavaVM;
 use std::ffi::{CStr, c_char, c_void};

@@ -39,8 +39,10 @@ extern "system" fn Java_java_util_stream_SundaLeaf_drive(
     count: i64,
     size: u64,
     is_whole: bool,
+    searches: bool,
 ) -> bool {
-    let leaf = Leaf { env, object, sink, last_sink, array, element: element as u8, stream_size: size, is_whole };
+    let leaf =
+        Leaf { env, object, sink, last_sink, array, element: element as u8, stream_size: size, is_whole, searches };
     let driven = contained(|| driver::drive(site, &leaf, first, count.max(0) as u64));
     // Elements may be half done after a panic, which the program must hear of.
     driven.unwrap_or_else(|why| Err(fault(env, &why))).map_err(|thrown| env.throw(thrown)).unwrap_or(true)

@@ -119,7 +119,7 @@ fn is_found(target: Target) -> bool {
 /// Why the site's elements did not run on the GPU that the options allow.
 pub fn reason(site: &Site) -> Option<String> {
     let missing = FOUND.get().and_then(|found| found.as_ref().err()).map(Error::to_string);
-    let refusal = missing.or(site.refusal.clone()).or(site.kernels.refusal(target()?));
+    let refusal = missing.or(site.refusal.clone()).or(site.kernels.refusal(target()?).map(|why| why.words.to_string()));
     refusal.or(site.offload.lock().reason.clone()).or(Some("it takes too little time to repay starting a GPU".into()))
 }
 

@@ -2,7 +2,7 @@
 
 use crate::agent;
 use crate::kernels::{Kernel, Loaded};
-use crate::leaf::Leaf;
+use crate::leaf::{Leaf, SINKS};
 use crate::site::Site;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,7 +11,7 @@ use sunda_cpu::Launcher;
 use sunda_front::Argument;
 use sunda_gpu::{Call, LEAST_RECORDS};
 use sunda_host::{Arg, Ran};
-use sunda_hotspot::{Activation, Heap, Jvm, Object, Value};
+use sunda_hotspot::{Activation, Heap, Java, Jvm, Known, Object, Value};
 use sunda_ir::{Kind, Output};
 use sunda_kernel::MAX_LANES;
 
@@ -19,6 +19,8 @@ use sunda_kernel::MAX_LANES;
 pub struct Prepared {
     pub loaded: Arc<Loaded>,
     pub buffer: Vec<u64>,
+    /// Where the kernel puts the objects that it emits, if it does.
+    pub objects: Object,
     /// The time that a GPU has spent in the kernel.
     pub busy: Duration,
     jvm: &'static Jvm,
@@ -28,29 +30,49 @@ pub struct Prepared {
 
 impl Prepared {
     /// For launches of at most so many elements. A kernel whose classes have changed is dropped instead.
-    pub fn new(jvm: &'static Jvm, site: &Site, leaf: &Leaf, loaded: Arc<Loaded>, elements: u32) -> Option<Prepared> {
+    pub fn new(
+        jvm: &'static Jvm,
+        site: &Site,
+        leaf: &Leaf,
+        loaded: Arc<Loaded>,
+        elements: u32,
+    ) -> Java<Option<Prepared>> {
+        static BUFFER: Known = Known::on_class(SINKS, "buffer", "(I)[Ljava/lang/Object;");
+        static RANDOM: Known = Known::on_class(
+            "java/util/concurrent/ThreadLocalRandom",
+            "current",
+            "()Ljava/util/concurrent/ThreadLocalRandom;",
+        );
         let (env, symbols) = (leaf.env, &loaded.context.symbols);
         if !symbols.pin(jvm, env) || !loaded.context.sink.has_instance(env, leaf.sink) {
             site.kernels.invalidate(&loaded);
-            return None;
+            return Ok(None);
         }
-        let args = loaded.context.arguments.iter().map(|argument| match *argument {
-            Argument::Array => Arg::Object(leaf.array.0),
-            Argument::Sink => Arg::Object(leaf.sink.0),
-            Argument::Mirror(class) => Arg::Object(symbols.mirror(env, class).0),
-            Argument::ClassWord(class) => Arg::Bits(symbols.class_word(jvm, class)),
-            Argument::Count | Argument::First | Argument::Resumed(_) => Arg::Bits(0),
+        let has_buffer = loaded.context.arguments.contains(&Argument::Buffer);
+        let objects = if has_buffer { BUFFER.object(env, &[elements.into()])? } else { Object::NULL };
+        let args = loaded.context.arguments.iter().map(|argument| {
+            Ok(match *argument {
+                Argument::Array => Arg::Object(leaf.array.0),
+                Argument::Sink => Arg::Object(leaf.sink.0),
+                Argument::Buffer => Arg::Object(objects.0),
+                Argument::String(method, index) => Arg::Object(symbols.string(jvm, env, method, index)?.0),
+                Argument::ThreadRandom => Arg::Object(RANDOM.word(env, &[])?),
+                Argument::Mirror(class) => Arg::Object(symbols.mirror(env, class).0),
+                Argument::ClassWord(class) => Arg::Bits(symbols.class_word(jvm, class)),
+                Argument::Count | Argument::First | Argument::Resumed(_) => Arg::Bits(0),
+            })
         });
         let tables = loaded.kernel.tables();
         let buffer = vec![0; if let Output::Ordered(_) = tables.output { elements as usize + MAX_LANES } else { 0 }];
-        Some(Prepared {
+        Ok(Some(Prepared {
             heap: Heap::new(jvm, env, tables.references, leaf.sink),
-            args: args.collect(),
+            args: args.collect::<Java<_>>()?,
             buffer,
+            objects,
             busy: Duration::ZERO,
             jvm,
             loaded,
-        })
+        }))
     }
 
     /// `frames` are those of the one element that goes back, if it is such a kernel.
@@ -79,7 +101,7 @@ impl Prepared {
             let so_far = site.deopts.load(Relaxed);
             (seed ^ so_far << 20 ^ first as u64, u32::try_from(8 + so_far).unwrap_or(u32::MAX))
         });
-        let Prepared { loaded, buffer, busy, jvm, heap, args } = self;
+        let Prepared { loaded, buffer, busy, jvm, heap, args, .. } = self;
         // SAFETY: the arguments are those that the kernel lists, its classes are pinned, the first sink has its class,
         // a source array holds the range, and the buffer was sized for `count`.
         unsafe {

@@ -1,6 +1,7 @@
 //! The JSON report. `docs/usage.md` describes its fields, none of which may go or change its meaning.
 
 use crate::site::Site;
+use crate::why::Why;
 use crate::{Agent, offload};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -9,6 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use sunda_kernel::Target;
 
 const FORMAT: u32 = 1;
+/// An exit gets advice if it is taken once for so many elements.
+const FREQUENT: u64 = 1000;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -25,6 +28,7 @@ struct Pipeline {
     kernel_elements: u64,
     deopts: u64,
     reason: Option<String>,
+    advice: Option<&'static str>,
     gain: Option<f64>,
     exits: BTreeMap<String, u64>,
     gpu_reason: Option<String>,
@@ -54,20 +58,28 @@ fn pipeline(sites: &[&Site], stood_down: Option<&str>) -> Pipeline {
         |count: fn(&Site) -> &AtomicU64| sites.iter().map(|site| count(site).load(Ordering::Relaxed)).sum::<u64>();
     let (elements, kernel_elements) = (total(|site| &site.elements), total(|site| &site.kernel_elements));
     let busiest = sites.iter().max_by_key(|site| site.elements.load(Ordering::Relaxed)).expect("a chain has a site");
-    let mut exits = BTreeMap::new();
-    for site in sites {
-        site.exits.lock().iter().for_each(|(words, count)| *exits.entry(words.to_string()).or_default() += count);
+    let (mut exits, mut whys) = (BTreeMap::new(), Vec::new());
+    for (why, count) in sites.iter().flat_map(|site| site.exits.lock().clone()) {
+        *exits.entry(why.words.to_string()).or_default() += count;
+        whys.push(why);
     }
-    let refusal = stood_down.map(String::from).or(busiest.refusal.clone()).or(busiest.kernels.refusal(Target::Cpu));
+    let commonest = whys.into_iter().max_by_key(|why| (exits[&*why.words], why.words.clone()));
+    let refusal = stood_down
+        .map(String::from)
+        .or(busiest.refusal.clone())
+        .map(Why::from)
+        .or(busiest.kernels.refusal(Target::Cpu));
     let policy = busiest.policy.lock();
     let is_offloaded = kernel_elements > elements / 2 || (kernel_elements > 0 && !policy.has_lost());
-    let commonest = exits.iter().max_by_key(|(_, count)| **count).map(|(words, _)| words);
-    let reason = refusal.unwrap_or_else(|| match commonest {
-        Some(words) => format!("its elements keep leaving the kernel: {words}"),
-        None if policy.has_lost() => "its kernel was no faster than Java".into(),
-        None if policy.wants_kernel() => "it ended before a kernel could run".into(),
-        None => "it takes too little time to repay compiling".into(),
-    });
+    let is_frequent = |why: &Why| exits[&*why.words] * FREQUENT >= elements;
+    let (reason, why) = match (refusal, commonest.filter(|why| is_frequent(why) || !policy.has_lost() && !is_offloaded))
+    {
+        (Some(why), _) => (why.words.to_string(), Some(why)),
+        (_, Some(why)) => (format!("its elements keep leaving the kernel: {}", why.words), Some(why)),
+        _ if policy.has_lost() => ("its kernel was no faster than Java".into(), None),
+        _ if policy.wants_kernel() => ("it ended before a kernel could run".into(), None),
+        _ => ("it takes too little time to repay compiling".into(), None),
+    };
     drop(policy);
     let on_gpu = is_offloaded && 2 * total(|site| &site.gpu_elements) > kernel_elements;
     let gpu_reason = (!on_gpu).then(|| offload::reason(busiest)).flatten();
@@ -81,6 +93,7 @@ fn pipeline(sites: &[&Site], stood_down: Option<&str>) -> Pipeline {
         kernel_elements,
         deopts: total(|site| &site.deopts),
         reason: if is_offloaded { gpu_reason.clone().filter(|_| offload::is_named()) } else { Some(reason) },
+        advice: why.filter(|_| stood_down.is_none()).map(|why| why.advice()),
         gain: busiest.policy.lock().gain().map(|gain| (gain * 100.0).round() / 100.0),
         exits,
         gpu_reason,

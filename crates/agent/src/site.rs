@@ -3,9 +3,9 @@
 use crate::kernels::Kernels;
 use crate::offload::Offload;
 use crate::policy::Policy;
+use crate::why::Why;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 /// As a size, it is one that no stream has.
@@ -36,7 +36,7 @@ pub struct Site {
     pub offload: Mutex<Offload>,
     pub kernels: Kernels,
     /// How often elements gave up, by place and cause.
-    pub exits: Mutex<FxHashMap<Arc<str>, u64>>,
+    pub exits: Mutex<FxHashMap<Why, u64>>,
 }
 
 impl Site {

@@ -9,13 +9,14 @@ use crate::leaf::Leaf;
 use crate::policy::Work;
 use crate::prepared::Prepared;
 use crate::site::Site;
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_deopt::Deopt;
 use sunda_gpu::LEAST_RECORDS;
 use sunda_host::{GaveUp, Ran};
-use sunda_hotspot::{Activation, Interpreter, Java, Jvm, Object, Stop, fault};
+use sunda_hotspot::{Activation, Interpreter, Java, Jvm, Stop, fault};
 use sunda_ir::{Cause, Output};
 use sunda_kernel::Target;
 
@@ -61,8 +62,12 @@ pub fn run(
     let mut slice = Slice { jvm, site, leaf, resumes: Vec::new(), done: Done::default(), on_gpu };
     let is_buffered = !on_gpu && matches!(loaded.kernel.tables().output, Output::Ordered(_));
     let (most, mut end) = (if is_buffered { MAX_BUFFERED.min(count) } else { count }, count);
-    let Some(mut kernel) = Prepared::new(jvm, site, leaf, loaded, most) else { return Ok(slice.done) };
-    while slice.done.work.elements < end.into() && !slice.done.has_learned && !slice.done.work.is_storm() {
+    let Some(mut kernel) = Prepared::new(jvm, site, leaf, loaded, most)? else { return Ok(slice.done) };
+    while slice.done.work.elements < end.into()
+        && !slice.done.has_learned
+        && !slice.done.work.is_storm()
+        && !leaf.has_ended()?
+    {
         let done = slice.done.work.elements as u32;
         let (first, count) = (first.wrapping_add(done.into()), most.min(end - done));
         match kernel.launch(site, leaf, first, count, &[]) {
@@ -99,7 +104,7 @@ impl Slice<'_> {
         if let Some(pc) = ran.declined {
             let deopt = self.note_exit(loaded, pc)?;
             leaf.run_in_java(first, started)?;
-            self.done.has_learned |= site.kernels.learn(loaded, &deopt, Met::Nothing);
+            self.done.has_learned |= site.kernels.learn(loaded, &deopt, &[]);
             return Ok(());
         }
         self.count_in_kernel(started - ran.gave_up.len() as u64);
@@ -107,10 +112,13 @@ impl Slice<'_> {
         let (output, mut delivered) = (loaded.kernel.tables().output, 0);
         let mut deliver = |end: u32| {
             let start = std::mem::replace(&mut delivered, end);
-            leaf.deliver(output, end - start, ran.reduced, &kernel.buffer, start)
+            leaf.deliver(kernel, end - start, ran.reduced, start)
         };
         let mut outcome = Ok(());
         for gave_up in &ran.gave_up {
+            if leaf.searches && (outcome.is_err() || leaf.has_ended()?) {
+                break;
+            }
             if let Output::Ordered(_) = output {
                 outcome = outcome.and_then(|()| deliver(gave_up.emitted_before));
             }
@@ -126,8 +134,8 @@ impl Slice<'_> {
         let deopt = loaded.kernel.debug_info().at(pc).map_err(|error| fault(self.leaf.env, &error.to_string()))?;
         self.site.deopts.fetch_add(1, Relaxed);
         let is_reported = agent().options.report.is_some() && deopt.cause != Cause::Forced as u32;
-        if let Some((_, words)) = loaded.context.sites.get(deopt.site as usize).filter(|_| is_reported) {
-            *self.site.exits.lock().entry(words.clone()).or_default() += 1;
+        if let Some((_, why)) = loaded.context.sites.get(deopt.site as usize).filter(|_| is_reported) {
+            *self.site.exits.lock().entry(why.clone()).or_default() += 1;
         }
         Ok(deopt)
     }
@@ -135,14 +143,15 @@ impl Slice<'_> {
     /// Runs the element again in Java, or the rest of it in the interpreter.
     fn finish(&mut self, loaded: &Arc<Loaded>, deopt: &Deopt, gave_up: &GaveUp, first: i64) -> Java<()> {
         let has_loops = |method: u32| {
-            loaded.context.symbols.bodies[method as usize].code.as_ref().is_ok_and(|code| code.has_loops())
+            let body = loaded.context.symbols.bodies.get(method as usize);
+            body.is_some_and(|body| body.code.as_ref().is_ok_and(|code| code.has_loops()))
         };
         let cause = Cause::from_repr(deopt.cause as u8);
         let may_go_back = || deopt.scopes.iter().any(|scope| has_loops(scope.method)) && self.site.kernels.can_resume();
         let is_tested = cause == Some(Cause::Forced) && !deopt.scopes.is_empty();
-        let interprets = deopt.had_effect
-            || is_tested
-            || (matches!(cause, Some(Cause::Unsupported | Cause::Safepoint)) && may_go_back());
+        let gains =
+            matches!(cause, Some(Cause::Unsupported | Cause::Safepoint)) && !self.leaf.searches && may_go_back();
+        let interprets = deopt.had_effect || (is_tested && !self.leaf.searches) || gains;
         let taken_over =
             (interprets || cause == Some(Cause::Class)).then(|| self.take_over(loaded, deopt, gave_up)).transpose()?;
         let (interpreter, met) = taken_over.unzip();
@@ -152,29 +161,28 @@ impl Slice<'_> {
         };
         self.count_in_kernel(went_back.into());
         self.done.work.exits += u64::from(!went_back && !matches!(cause, Some(Cause::Forced | Cause::Safepoint)));
-        self.done.has_learned |= self.site.kernels.learn(loaded, deopt, met.unwrap_or(Met::Nothing));
+        self.done.has_learned |= self.site.kernels.learn(loaded, deopt, &met.unwrap_or_default());
         Ok(())
     }
 
-    fn take_over(&self, loaded: &Loaded, deopt: &Deopt, gave_up: &GaveUp) -> Java<(Interpreter, Met)> {
+    fn take_over(&self, loaded: &Loaded, deopt: &Deopt, gave_up: &GaveUp) -> Java<(Interpreter, Vec<Met>)> {
         let (jvm, env) = (self.jvm, self.leaf.env);
-        let interpreter = Interpreter::new(jvm, env, &loaded.context.symbols, deopt, &gave_up.frame, self.leaf.object)?;
+        let interpreter = Interpreter::new(jvm, env, &loaded.context.symbols, deopt, gave_up, self.leaf.object)?;
         let frame = interpreter.frames().last().filter(|_| deopt.cause == Cause::Class as u32 && deopt.hoists == 0);
-        let met = match frame.and_then(Activation::tested_object) {
-            None => Met::Nothing,
-            Some(Object::NULL) => Met::Null,
-            Some(object) => Met::Instance(jvm.class_of(env, object)?),
-        };
+        let objects = frame.into_iter().flat_map(Activation::tested_objects);
+        let met = objects
+            .map(|object| object.non_null().map(|object| jvm.class_of(env, object)).transpose())
+            .collect::<Java<_>>()?;
         Ok((interpreter, met))
     }
 
     /// Finishes an element, going back into compiled code at loop headers. Says whether a kernel finished it.
     fn interpret(&mut self, mut interpreter: Interpreter) -> Java<bool> {
-        let (mut back_edges, mut unlearned) = (1, None);
+        let (mut back_edges, mut unlearned) = (1, None::<(_, _, Vec<Met>)>);
         loop {
             let stop = interpreter.run(back_edges)?;
             if let Some((loaded, deopt, met)) = unlearned.take()
-                && self.site.kernels.learn(&loaded, &deopt, met)
+                && self.site.kernels.learn(&loaded, &deopt, &met)
             {
                 self.resumes.retain(|kept| !Arc::ptr_eq(&kept.loaded, &loaded));
             }
@@ -183,7 +191,7 @@ impl Slice<'_> {
             }
             let is_hot = self.site.back_edges.fetch_add(back_edges.into(), Relaxed) >= BACK_EDGES_TO_COMPILE;
             back_edges = MAX_BACK_EDGES.min(2 * back_edges);
-            let Some(index) = self.resume_kernel(interpreter.frames(), is_hot) else { continue };
+            let Some(index) = self.resume_kernel(interpreter.frames(), is_hot)? else { continue };
             let (kernel, start) = (&mut self.resumes[index], Instant::now());
             let Ok(ran) = kernel.launch(self.site, self.leaf, 0, 1, interpreter.frames()) else { continue };
             let loaded = kernel.loaded.clone();
@@ -191,10 +199,10 @@ impl Slice<'_> {
                 back_edges = 1;
             }
             let Some(pc) = ran.declined.or(ran.gave_up.first().map(|gave_up| gave_up.frame.pc())) else {
-                self.leaf.deliver(loaded.kernel.tables().output, ran.emitted, ran.reduced, &kernel.buffer, 0)?;
+                self.leaf.deliver(kernel, ran.emitted, ran.reduced, 0)?;
                 return Ok(true);
             };
-            let (deopt, mut met) = (self.note_exit(&loaded, pc)?, Met::Nothing);
+            let (deopt, mut met) = (self.note_exit(&loaded, pc)?, Vec::new());
             if let Some(gave_up) = ran.gave_up.first() {
                 (interpreter, met) = self.take_over(&loaded, &deopt, gave_up)?;
             }
@@ -202,13 +210,19 @@ impl Slice<'_> {
         }
     }
 
-    /// Its index in `resumes`.
-    fn resume_kernel(&mut self, frames: &[Activation], may_compile: bool) -> Option<usize> {
+    /// Its index in `resumes`. There is none inside a recursion, where each depth would need its own.
+    fn resume_kernel(&mut self, frames: &[Activation], may_compile: bool) -> Java<Option<usize>> {
         let start = Start::at(frames);
-        self.resumes.iter().position(|kernel| kernel.loaded.context.start == start).or_else(|| {
-            let loaded = self.site.kernel(self.jvm, self.leaf, (start, frames), may_compile)?;
-            self.resumes.push(Prepared::new(self.jvm, self.site, self.leaf, loaded, 1)?);
-            Some(self.resumes.len() - 1)
-        })
+        if let Some(index) = self.resumes.iter().position(|kernel| kernel.loaded.context.start == start) {
+            return Ok(Some(index));
+        }
+        let mut users = frames.iter().filter(|frame| !frame.body.pool.class.is_jdk).map(|frame| frame.body.serial);
+        let mut seen = FxHashSet::default();
+        let may_compile = may_compile && users.all(|serial| seen.insert(serial));
+        let Some(loaded) = self.site.kernel(self.jvm, self.leaf, (start, frames), may_compile) else { return Ok(None) };
+        Ok(Prepared::new(self.jvm, self.site, self.leaf, loaded, 1)?.map(|kernel| {
+            self.resumes.push(kernel);
+            self.resumes.len() - 1
+        }))
     }
 }

@@ -38,6 +38,22 @@ unsafe impl Host for Still {
         unreachable!()
     }
 
+    fn try_store(&mut self, _: u64, _: u64, _: u64) -> bool {
+        unreachable!()
+    }
+
+    fn store(&mut self, _: Handle, _: u64, _: Handle) {
+        unreachable!()
+    }
+
+    fn try_allocate(&mut self, _: u64, _: i32) -> Option<u64> {
+        unreachable!()
+    }
+
+    fn allocate(&mut self, _: Handle, _: i32) -> Handle {
+        unreachable!()
+    }
+
     fn length(&mut self, _: Handle) -> u32 {
         unreachable!()
     }

@@ -1,11 +1,29 @@
 //! One call of a kernel.
 
 use crate::image::Image;
-use crate::{Error, stub};
+use crate::{Error, services, stub};
+use std::cell::Cell;
+use std::mem::take;
+use std::ops::Range;
 use sunda_deopt::{Frame, FrameShape, Location};
 use sunda_host::{Arg, ExternalCode, GaveUp, Held, Host, Ran};
-use sunda_ir::MathFn;
-use sunda_kernel::{Compiled, Context, MAX_LANES, column_of};
+use sunda_ir::{Arena, MathFn};
+use sunda_kernel::{Compiled, Context, MAX_LANES, RANDOM_STEP, Service, Tables, column_of};
+
+thread_local! {
+    /// Kept from one launch to the next, since it may be large.
+    static SCRATCH: Cell<Vec<Line>> = Cell::default();
+}
+
+/// Vectors of scratch words do not straddle cache lines.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Line(#[expect(dead_code, reason = "it is read as words")] [u64; 8]);
+
+fn words(lines: &mut [Line]) -> &mut [u64] {
+    // SAFETY: a line is words.
+    unsafe { lines.align_to_mut().1 }
+}
 
 pub type Kernel = ExternalCode<Image>;
 
@@ -24,16 +42,20 @@ pub struct Launcher<'a> {
     words: Vec<u64>,
     waiting: Vec<(u32, Frame)>,
     held: Held,
+    scratch: Vec<Line>,
 }
 
 impl<'a> Launcher<'a> {
     pub fn new(kernel: &'a Kernel, host: &'a mut dyn Host) -> Launcher<'a> {
         let shape = kernel.oop_map.shape();
         let columns = vec![[0; MAX_LANES]; column_of(shape, Location::Stack(kernel.tables.element_slots))];
-        let context =
+        let mut context =
             Context { pause: stub::pause as *const () as u64, math: math as *const () as u64, ..Context::default() };
+        let (mut scratch, first) = (SCRATCH.take(), fastrand::u64(..));
+        scratch.resize(scratch.len().max(references_in(&kernel.tables).end.div_ceil(8)), Line::default());
+        context.randoms = std::array::from_fn(|lane| first.wrapping_add((RANDOM_STEP << 32).wrapping_mul(lane as u64)));
         let (words, waiting, held) = Default::default();
-        Launcher { context, kernel, host, pause_frame: Frame::new(0, shape), columns, words, waiting, held }
+        Launcher { context, kernel, host, pause_frame: Frame::new(0, shape), columns, words, waiting, held, scratch }
     }
 
     /// Makes each forced guard fail in one lane of `one_in`.
@@ -51,6 +73,8 @@ impl<'a> Launcher<'a> {
     pub unsafe fn run(&mut self, args: &[Arg], buffer: *mut u8) -> Ran {
         self.words.clear();
         self.words.reserve(args.len());
+        words(&mut self.scratch)[references_in(&self.kernel.tables)].fill(0);
+        self.context.scratch = self.scratch.as_mut_ptr() as u64;
         self.host.enter(&mut self.context);
         self.words.extend(args.iter().map(|arg| arg.word(|handle| self.host.address(handle))));
         let context = &mut self.context;
@@ -60,6 +84,10 @@ impl<'a> Launcher<'a> {
         // SAFETY: the entry is a kernel's, the caller vouches for the arguments, and the context starts `self`.
         unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Self)>(self.kernel.code.entry())(self) };
         self.hold_waiting();
+        if !self.waiting.is_empty() {
+            let stacked = &mut words(&mut self.scratch)[references_in(&self.kernel.tables)];
+            stacked.iter_mut().for_each(|word| *word = self.held.hold(self.host, *word));
+        }
         self.host.leave();
         self.outcome()
     }
@@ -69,13 +97,14 @@ impl<'a> Launcher<'a> {
         if context.pc != 0 {
             return Ran { declined: Some(context.pc as i32), ..Ran::default() };
         }
-        let (last_vector, step) = (context.last_vector as u32, if tables.across_elements { tables.lanes } else { 1 });
+        let (last_vector, step) = (context.last_vector as u32, width(tables) as u32);
         self.waiting.sort_unstable_by_key(|(lane, _)| *lane);
         // Along an inner loop, the lowest lane is where the element stands.
         self.waiting.truncate(step as usize);
         let gave_up = self.waiting.drain(..).map(|(lane, frame)| GaveUp {
             element: last_vector + lane % step,
             frame,
+            scratch: tables.scratch.of_lane(words(&mut self.scratch), (lane % step) as usize, step as usize),
             emitted_before: context.emitted as u32 - (context.last_emitted >> (lane % step)).count_ones(),
         });
         Ran {
@@ -90,7 +119,7 @@ impl<'a> Launcher<'a> {
     /// Makes frames of the lanes in the columns, and puts handles in all frames.
     fn hold_waiting(&mut self) {
         let shape = FrameShape { slots: self.kernel.tables.element_slots, ..self.kernel.oop_map.shape() };
-        for lane in lanes(std::mem::take(&mut self.context.staged)) {
+        for lane in lanes(take(&mut self.context.staged)) {
             let mut frame = Frame::new(self.context.pcs[lane], shape);
             for location in (0..shape.s).map(Location::S) {
                 _ = frame
@@ -108,26 +137,55 @@ impl<'a> Launcher<'a> {
     }
 
     fn pause(&mut self) {
+        let Context { service, asking, pc, operands, .. } = &mut self.context;
+        let (service, asking, pc) = (Service::from_repr(take(service) as usize), take(asking), take(pc));
+        let left = service.map(|service| (service, services::serve_entered(self.host, service, operands, asking)));
+        if let Some((_, 0)) = left {
+            return;
+        }
         self.hold_waiting();
-        let Launcher { context, kernel, host, pause_frame, waiting, held, .. } = self;
-        pause_frame.set_pc(std::mem::take(&mut context.pc) as i32);
-        _ = kernel.oop_map.update(pause_frame, |address| held.hold(*host, address));
-        let reload = std::mem::take(&mut context.reload);
-        let mut handles = [0; MAX_LANES];
-        lanes(reload).for_each(|lane| handles[lane] = held.hold(*host, context.operands[0][lane]));
+        let Launcher { context, kernel, host, pause_frame, waiting, held, scratch, .. } = self;
+        let stacked = &mut words(scratch)[references_in(&kernel.tables)];
+        let mut hold = |address| held.hold(*host, address);
+        pause_frame.set_pc(pc as i32);
+        _ = kernel.oop_map.update(pause_frame, &mut hold);
+        stacked.iter_mut().for_each(|word| *word = hold(*word));
+        for &row in service.map_or(&[][..], services::references) {
+            lanes(asking).for_each(|lane| context.operands[row][lane] = hold(context.operands[row][lane]));
+        }
+
         host.leave();
-        lanes(reload).for_each(|lane| handles[lane] = host.load(handles[lane], context.operands[1][lane]));
+        let made = left.map_or(0, |(service, left)| services::serve(*host, service, &mut context.operands, left));
         host.enter(context);
+
+        let handles = context.operands[0];
         let mut address = |handle| if handle == 0 { 0 } else { host.address(handle) };
         for frame in waiting.iter_mut().map(|(_, frame)| frame).chain([pause_frame]) {
             _ = kernel.oop_map.update(frame, &mut address);
         }
-        context.operands[0] = handles.map(address);
-        handles.into_iter().filter(|&handle| handle != 0).for_each(|handle| host.release(handle));
+        stacked.iter_mut().for_each(|word| *word = address(*word));
+        lanes(asking).for_each(|lane| context.operands[0][lane] = address(handles[lane]));
+        lanes(made).filter(|&lane| handles[lane] != 0).for_each(|lane| host.release(handles[lane]));
     }
 }
 
-fn lanes(mut set: u64) -> impl Iterator<Item = usize> {
+impl Drop for Launcher<'_> {
+    fn drop(&mut self) {
+        SCRATCH.set(take(&mut self.scratch));
+    }
+}
+
+/// How many elements run side by side.
+fn width(tables: &Tables) -> usize {
+    if tables.across_elements { tables.lanes as usize } else { 1 }
+}
+
+/// The words of scratch memory that hold references. They come last.
+fn references_in(tables: &Tables) -> Range<usize> {
+    tables.scratch.start(Arena::References) * width(tables) / 8..tables.scratch.bytes() * width(tables) / 8
+}
+
+pub(crate) fn lanes(mut set: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (set != 0).then(|| set.trailing_zeros() as usize);
         set &= set.wrapping_sub(1);
@@ -144,6 +202,6 @@ unsafe extern "C" fn math(launcher: *mut Launcher, function: u32, set: u64) {
     // SAFETY: as in `paused`.
     let Launcher { context, host, .. } = unsafe { &mut *launcher };
     let Some(routine) = MathFn::from_repr(function as u8).and_then(|function| host.routine(function)) else { return };
-    let [xs, ys] = &mut context.operands;
+    let [xs, ys, ..] = &mut context.operands;
     lanes(set).for_each(|lane| xs[lane] = routine.call(f64::from_bits(xs[lane]), f64::from_bits(ys[lane])).to_bits());
 }

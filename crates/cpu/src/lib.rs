@@ -3,6 +3,7 @@
 
 mod image;
 mod launch;
+mod services;
 mod stub;
 
 pub use image::Image;

@@ -13,6 +13,8 @@ use sunda_bytecode::{Code, Instruction};
 
 /// The longest test that rotation copies, in instructions.
 const MAX_TEST: usize = 48;
+/// Of a method whose loops are unrolled.
+const COPIES: usize = 16;
 
 #[derive(Clone)]
 pub(crate) struct Node {
@@ -57,6 +59,26 @@ impl Flow {
             written.collect()
         };
         let loops = natural_loops(&nodes)?.into_iter().map(|(header, members)| (header, writes(members))).collect();
+        Some(Flow::of(code, nodes, loops))
+    }
+
+    /// With no loops: each jump backwards goes to a further copy of the method, and the last copy gives up.
+    pub fn unrolled(code: &Code, entry: u32) -> Flow {
+        let blocks = basic_blocks(code, entry);
+        let (start, beyond) = (blocks.iter().rposition(|node| node.bci == entry).unwrap_or(1), COPIES * blocks.len());
+        let mut nodes: Vec<Node> = blocks.iter().cycle().take(beyond + blocks.len()).cloned().collect();
+        for (index, node) in nodes[..beyond].iter_mut().enumerate() {
+            let first = index - index % blocks.len();
+            node.successors
+                .iter_mut()
+                .for_each(|next| *next += first + if first + *next <= index { blocks.len() } else { 0 });
+        }
+        nodes[beyond..].iter_mut().for_each(|node| (node.body, node.successors) = (0..0, Vec::new()));
+        nodes[0] = Node::empty(entry, start);
+        Flow::of(code, nodes, FxHashMap::default())
+    }
+
+    fn of(code: &Code, nodes: Vec<Node>, loops: FxHashMap<usize, FxHashSet<usize>>) -> Flow {
         let order = reverse_post_order(&nodes);
         let mut doomed = FxHashSet::default();
         for &index in order.iter().rev() {
@@ -66,7 +88,7 @@ impl Flow {
                 doomed.insert(index);
             }
         }
-        Some(Flow { nodes, order, loops, doomed })
+        Flow { nodes, order, loops, doomed }
     }
 }
 

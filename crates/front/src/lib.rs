@@ -13,5 +13,7 @@ mod request;
 mod vm;
 
 pub use parse::{operator, translate};
-pub use request::{Argument, Entry, Refusal, Request, Resumed, ResumedScope, Site, Source, Translation};
-pub use vm::{ClassInfo, FieldInfo, MathSupport, MethodInfo, Sample, Seen, StaticValue, Vm};
+pub use request::{
+    Argument, Continuation, Entry, Refusal, Request, Resumed, ResumedScope, Site, Source, Stacked, Translation,
+};
+pub use vm::{ClassInfo, FieldInfo, FieldValue, MathSupport, MethodInfo, Sample, Seen, Vm};

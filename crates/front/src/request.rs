@@ -1,7 +1,8 @@
 //! What the front end is asked for, and what it gives.
 
 use crate::Sample;
-use sunda_ir::{ClassId, Function, JavaType, Kind, MethodId, Output};
+use sunda_ir::{Cause, ClassId, FrameState, Function, JavaType, Kind, MethodId, Output};
+use sunda_kernel::Target;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Source {
@@ -40,8 +41,9 @@ pub struct Request {
     /// The class of the last sink, whose `accept` becomes `emit`. There is none in a `forEach`.
     pub last_sink: Option<ClassId>,
     pub output: Output,
-    /// Whether elements give up at a loop header when the VM asks for a safepoint.
-    pub gives_way: bool,
+    pub target: Target,
+    /// Whether an element gives up before any visible effect, so that it need not have run at all.
+    pub is_pure: bool,
 }
 
 /// What a kernel takes. Nothing that differs from one process to the next is compiled into it.
@@ -53,6 +55,12 @@ pub enum Argument {
     First,
     Array,
     Sink,
+    /// An array for the objects that are emitted, with an element for each of the kernel's.
+    Buffer,
+    /// The string at an index of a method's constant pool.
+    String(MethodId, u16),
+    /// What `ThreadLocalRandom.current` gives.
+    ThreadRandom,
     /// The `Class` object, which holds the static fields.
     Mirror(ClassId),
     /// What the header of an instance holds.
@@ -62,10 +70,12 @@ pub enum Argument {
 }
 
 /// The bytecode that a guard came from.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Site {
-    pub method: MethodId,
-    pub bci: u32,
+    pub bytecode: (MethodId, u32),
+    /// The user's bytecode that led there.
+    pub shown: (MethodId, u32),
+    pub cause: Cause,
     /// What the code does there, to follow its name in a sentence: "calls java.io.PrintStream.printf".
     pub what: String,
 }
@@ -76,6 +86,34 @@ pub struct Translation {
     pub arguments: Vec<Argument>,
     /// By [`sunda_ir::Guard::site`].
     pub sites: Vec<Site>,
+    pub continuations: Vec<Continuation>,
+}
+
+/// Frames that wait on a recursion's stack, at some depth.
+///
+/// A scope of [`MethodId::STACKED`] stands for all that wait. In place of a bytecode index it has the first of the
+/// narrow scratch words that hold the number of each depth's continuation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Continuation {
+    /// Each value in it is an index into the cells.
+    pub state: FrameState,
+    pub cells: Vec<Stacked>,
+}
+
+impl Continuation {
+    /// The first locals of such a scope: how many wait, which case runs next, and the highest number of their twins.
+    pub const DEPTH: usize = 0;
+    pub(crate) const NEXT: usize = 1;
+    pub(crate) const TWINS: usize = 2;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stacked {
+    Constant(Kind, u64),
+    /// In scratch memory, at this word plus the depth.
+    Word(Kind, u32),
+    /// In this local of the scope.
+    Kept(usize),
 }
 
 /// No element could get through a kernel, because of this.

@@ -1,7 +1,8 @@
-//! What the front end asks of a VM. No question loads or initializes a class.
+//! What the front end asks of a VM. No question initializes a class of the program, and only the linking of a lambda
+//! may load one.
 
 use std::sync::Arc;
-use sunda_bytecode::{Code, ConstantPool, Invoke};
+use sunda_bytecode::{Code, ConstantPool, Invoke, Signature};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
 
 /// A live object that a value may be, from which to guess classes. A guess is always guarded.
@@ -16,6 +17,10 @@ pub struct ClassInfo {
     pub is_leaf: bool,
     pub is_initialized: bool,
     pub is_jdk: bool,
+    /// As a lambda's is.
+    pub is_hidden: bool,
+    /// That of an array class.
+    pub element: Option<JavaType>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,9 +52,9 @@ impl FieldInfo {
     }
 }
 
-/// What a static field holds now.
-#[derive(Clone, Copy, Debug)]
-pub enum StaticValue {
+/// What a field holds now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldValue {
     /// A primitive's bits, or 0 for null.
     Bits(u64),
     Object(Sample),
@@ -60,6 +65,8 @@ pub enum StaticValue {
 pub struct Seen {
     pub classes: Vec<ClassId>,
     pub null: bool,
+    /// Whether a guard of [`sunda_ir::Cause::Unusual`] has failed there.
+    pub is_unusual: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,12 +91,26 @@ pub trait Vm {
     fn is_subtype(&mut self, class: ClassId, of: ClassId) -> bool;
     /// All instance fields, inherited ones too; or `None` if the VM must see each instance, as with a finalizer.
     fn virtual_fields(&mut self, class: ClassId) -> Option<Vec<FieldInfo>>;
-    fn boolean_array(&mut self) -> ClassId;
+    fn find_field(&mut self, class: ClassId, name: &str, descriptor: &str) -> Option<FieldInfo>;
+    fn jdk_class(&mut self, name: &str) -> ClassId;
+    fn primitive_array(&mut self, ty: JavaType) -> ClassId;
+    fn array_of(&mut self, class: ClassId) -> ClassId;
+    /// Only for an array of references.
+    fn component(&mut self, array: ClassId) -> ClassId;
+    /// The offset of an array's first element.
+    fn array_base(&mut self, ty: JavaType) -> u32;
+    /// For a call site's constant: the constants of its bootstrap method, and then of that method's arguments.
+    fn bootstrap(&mut self, from: MethodId, index: u16) -> Vec<u16>;
+    /// The class of the lambdas that a call site makes. Its fields are the site's arguments.
+    fn lambda_class(&mut self, method: MethodId, bci: u32, signature: &Signature) -> Option<ClassId>;
+    fn string(&mut self, from: MethodId, index: u16) -> Sample;
     /// Only for a field of an initialized class.
-    fn static_value(&mut self, field: FieldInfo) -> StaticValue;
+    fn static_value(&mut self, field: FieldInfo) -> FieldValue;
     fn math(&mut self, function: MathFn) -> MathSupport;
 
     fn sample_class(&mut self, sample: Sample) -> ClassId;
+    /// `None` unless the sample has the field.
+    fn sample_field(&mut self, sample: Sample, field: FieldInfo) -> Option<FieldValue>;
     /// `None` unless the sample is an array.
     fn sample_length(&mut self, sample: Sample) -> Option<u32>;
     /// What a reference field holds, or some elements of an array of references, with `None` for null. A sample

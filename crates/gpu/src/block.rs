@@ -14,7 +14,7 @@ impl Block {
     pub fn new(call: &Call, max_records: u32) -> Block {
         let mut block = Block(vec![0; Launch::ARGS / 8 + call.args.len()]);
         let launch = block.launch();
-        launch.max_records = max_records;
+        (launch.max_records, launch.random) = (max_records, fastrand::u64(..));
         launch.partials.fill(combination(call.kernel.tables.output).identity(Kind::I64).unwrap_or(0));
         (launch.seed, launch.bad_luck) = call.force.map_or((0, 0), |(seed, one_in)| (seed as u32, u32::MAX / one_in));
         block
@@ -63,6 +63,22 @@ pub(crate) fn ordered_sizes(kernel: &Kernel, count: u32) -> [usize; 2] {
     [count as usize * kind.bits() as usize / 8, count as usize]
 }
 
+/// The bytes of scratch memory that a group of elements has.
+pub(crate) fn group_size(kernel: &Kernel) -> usize {
+    kernel.tables.scratch.bytes() * Launch::GROUP
+}
+
+/// Where the element's group has its scratch memory, in bytes.
+pub(crate) fn group_of(kernel: &Kernel, element: u32) -> std::ops::Range<usize> {
+    let start = element as usize / Launch::GROUP * group_size(kernel);
+    start..start + group_size(kernel)
+}
+
+pub(crate) fn take_scratch(kernel: &Kernel, gave_up: &mut GaveUp, group: &[u64], mut handle: impl FnMut(u64) -> u64) {
+    gave_up.scratch = kernel.tables.scratch.of_lane(group, gave_up.element as usize % Launch::GROUP, Launch::GROUP);
+    gave_up.scratch[sunda_ir::Arena::References as usize].iter_mut().for_each(|word| *word = handle(*word));
+}
+
 pub(crate) fn record_size(kernel: &Kernel) -> usize {
     Launch::record_size(kernel.oop_map.shape())
 }
@@ -73,6 +89,7 @@ pub(crate) fn records(kernel: &Kernel, bytes: &[u8]) -> impl Iterator<Item = Gav
         Some(GaveUp {
             element: u32::from_le_bytes(*element),
             frame: Frame::from_bytes(frame.into()).ok()?,
+            scratch: Default::default(),
             emitted_before: 0,
         })
     })

@@ -2,7 +2,7 @@
 //!
 //! The thread has entered for the whole dispatch, so the grid is small, and items in loops give up when the VM asks.
 
-use crate::block::{Areas, Block, as_bytes, ordered_sizes, record_size};
+use crate::block::{Areas, Block, as_bytes, group_of, ordered_sizes, record_size, take_scratch};
 use crate::{Call, Error, grid};
 use std::fs::File;
 use std::io::Write;
@@ -77,6 +77,9 @@ impl Library {
         let launch = block.launch();
         [launch.records, launch.values, launch.flags] = words.each_mut().map(|area| area.as_mut_ptr() as u64);
 
+        let mut scratch = vec![0; group_of(kernel, count - 1).end / 8];
+        launch.scratch = scratch.as_mut_ptr() as u64;
+
         let start = Instant::now();
         host.enter(&mut context);
         block.launch().poll_word = context.poll_word;
@@ -89,6 +92,8 @@ impl Library {
         let mut held = Held::default();
         for gave_up in &mut ran.gave_up {
             _ = kernel.oop_map.update(&mut gave_up.frame, |address| held.hold(host, address));
+            let group = &scratch[group_of(kernel, gave_up.element).start / 8..];
+            take_scratch(kernel, gave_up, group, |address| held.hold(host, address));
         }
         host.leave();
         *busy += start.elapsed();

@@ -1,7 +1,7 @@
 //! The Java classes that the agent adds to `java.base`, as class files. Their sources are in `java/`.
 //!
 //! They run inside other people's programs, so they use no lambda and no stream, and their methods are hidden from
-//! stack traces. None extends another, so they may be defined in any order.
+//! stack traces. They are listed by name, so a class comes before those nested in it, which may extend it.
 #![forbid(unsafe_code)]
 
 /// Each class's name in the internal form, and its bytes.

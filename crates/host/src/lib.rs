@@ -46,6 +46,14 @@ pub unsafe trait Host {
     fn load(&mut self, object: Handle, offset: u64) -> Handle;
     /// The same for an element of an array.
     fn load_element(&mut self, array: Handle, index: u32) -> Handle;
+    /// While entered: stores a reference, unless the collector must see that.
+    fn try_store(&mut self, object: u64, offset: u64, value: u64) -> bool;
+    /// While not entered.
+    fn store(&mut self, object: Handle, offset: u64, value: Handle);
+    /// While entered: makes an object, unless the collector must see that. The length is -1 unless it is an array.
+    fn try_allocate(&mut self, class_word: u64, length: i32) -> Option<u64>;
+    /// While not entered. It gives null if there is no memory, and a handle lives until [`Host::release`].
+    fn allocate(&mut self, class: Handle, length: i32) -> Handle;
     /// While not entered.
     fn length(&mut self, array: Handle) -> u32;
     /// While entered, and without leaving.
@@ -102,11 +110,13 @@ impl<Code> ExternalCode<Code> {
     }
 }
 
-/// An element that waits to be finished. The references in its frame are handles.
+/// An element that waits to be finished. The references in its frame and its scratch memory are handles.
 #[derive(Debug)]
 pub struct GaveUp {
     pub element: u32,
     pub frame: Frame,
+    /// See [`sunda_ir::Scratch::of_lane`].
+    pub scratch: [Vec<u64>; 3],
     /// How many of the ordered values come from earlier elements.
     pub emitted_before: u32,
 }

@@ -1,17 +1,16 @@
 //! The VM as one compilation sees it, and the classes and methods that its kernel then depends on.
 
-use crate::Jvm;
 use crate::classes::{Body, Class, Field, Loading, Method, access};
 use crate::jni::{Env, Id, Java, Object, Thrown};
-use crate::known::{KnownClass, reference_at};
+use crate::known::{component_type, new_array_of, reference_at};
+use crate::{Interpreter, Jvm};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use sunda_bytecode::{Invoke, field_type};
-use sunda_front::{ClassInfo, FieldInfo, MathSupport, MethodInfo, Sample, Seen, StaticValue, Vm};
+use sunda_bytecode::{Invoke, Signature, field_type};
+use sunda_front::{ClassInfo, Continuation, FieldInfo, FieldValue, MathSupport, MethodInfo, Sample, Seen, Vm};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
 
-pub(crate) static BOOLEANS: KnownClass = KnownClass::new("[Z");
 /// How many elements of an array are looked at, to guess the classes of all.
 const SAMPLED_ELEMENTS: i32 = 16;
 
@@ -20,6 +19,7 @@ const SAMPLED_ELEMENTS: i32 = 16;
 pub struct Symbols {
     pub classes: Vec<Arc<Class>>,
     pub bodies: Vec<Arc<Body>>,
+    pub continuations: Vec<Continuation>,
     fields: Vec<Field>,
 }
 
@@ -37,6 +37,11 @@ impl Symbols {
         env.local(self.classes[class.0 as usize].mirror)
     }
 
+    /// A local handle of a string constant.
+    pub fn string(&self, jvm: &Jvm, env: Env, method: MethodId, index: u16) -> Java<Object> {
+        jvm.resolve_string(env, &self.bodies[method.0 as usize].pool, index)
+    }
+
     /// Whether an object has the place of this alias number. Number 0 stands for a length, and a static
     /// field is asked only of its own class.
     pub fn has_place(&self, jvm: &Jvm, env: Env, object: Object, alias: u32) -> bool {
@@ -45,7 +50,7 @@ impl Symbols {
             None => {
                 let element =
                     jvm.class_of(env, object).ok().and_then(|class| field_type(class.name.strip_prefix('[')?).ok());
-                let place = element.map(|ty| Place::Element(if ty == JavaType::Boolean { JavaType::Byte } else { ty }));
+                let place = element.map(|ty| Place::Element(ty.in_array()));
                 place.is_some_and(|place| alias == 0 || place.alias() == alias)
             }
         }
@@ -62,6 +67,7 @@ pub struct Lesson {
     pub classes: Vec<Arc<Class>>,
     pub null: bool,
     pub max_hoists: Option<u8>,
+    pub is_unusual: bool,
 }
 
 /// By [`Body::serial`] and bytecode index.
@@ -69,7 +75,7 @@ pub type Lessons = FxHashMap<(u64, u32), Lesson>;
 
 /// It makes local handles, so it belongs in a local frame.
 pub struct Compilation<'a> {
-    jvm: &'a Jvm,
+    jvm: &'static Jvm,
     env: Env,
     lessons: &'a Lessons,
     max_hoists: u8,
@@ -77,6 +83,7 @@ pub struct Compilation<'a> {
     class_ids: FxHashMap<u64, ClassId>,
     method_ids: FxHashMap<Id, MethodId>,
     samples: Vec<Object>,
+    virtual_fields: FxHashMap<ClassId, Option<Vec<FieldInfo>>>,
 }
 
 /// [`Vm`] has no way to fail, so an exception in the compiler's own calls, such as a full heap, unwinds it.
@@ -85,9 +92,9 @@ fn or_unwind<T>(result: Java<T>) -> T {
 }
 
 impl<'a> Compilation<'a> {
-    pub fn new(jvm: &'a Jvm, env: Env, lessons: &'a Lessons, max_hoists: u8) -> Compilation<'a> {
-        let (symbols, class_ids, method_ids, samples) = Default::default();
-        Compilation { jvm, env, lessons, max_hoists, symbols, class_ids, method_ids, samples }
+    pub fn new(jvm: &'static Jvm, env: Env, lessons: &'a Lessons, max_hoists: u8) -> Compilation<'a> {
+        let (symbols, class_ids, method_ids, samples, virtual_fields) = Default::default();
+        Compilation { jvm, env, lessons, max_hoists, symbols, class_ids, method_ids, samples, virtual_fields }
     }
 
     pub fn finish(self) -> Symbols {
@@ -155,6 +162,38 @@ impl<'a> Compilation<'a> {
         }
     }
 
+    fn list_fields(&mut self, class: ClassId) -> Option<Vec<FieldInfo>> {
+        let (jvm, env, class) = (self.jvm, self.env, self.class_at(class));
+        let is_special = |class: Arc<Class>| {
+            matches!(
+                &*class.name,
+                "java/lang/Throwable"
+                    | "java/lang/ref/Reference"
+                    | "java/lang/String"
+                    | "java/lang/Thread"
+                    | "java/lang/ClassLoader"
+            ) || class.name.starts_with("java/lang/invoke/")
+        };
+        let has_finalizer = jvm
+            .find_method(env, &class, "finalize", "()V")
+            .is_none_or(|method| &*method.class.name != "java/lang/Object");
+        if class.is(access::ABSTRACT) || has_finalizer || jvm.lineage(env, &class).any(is_special) {
+            return None;
+        }
+        Some(jvm.instance_fields(env, &class).iter().map(|field| self.field_info(field)).collect())
+    }
+
+    fn value_of(&mut self, ty: JavaType, word: u64) -> FieldValue {
+        match ty {
+            JavaType::Object => self.sample_or_null(Object(word)).map_or(FieldValue::Bits(0), FieldValue::Object),
+            _ => FieldValue::Bits(word),
+        }
+    }
+
+    fn id_of(&mut self, mirror: Java<Object>) -> ClassId {
+        self.class_id(&or_unwind(mirror.and_then(|mirror| self.jvm.class(self.env, mirror))))
+    }
+
     fn sample_or_null(&mut self, object: Object) -> Option<Sample> {
         self.samples.push(object.non_null()?);
         Some(Sample(self.samples.len() as u32 - 1))
@@ -171,6 +210,8 @@ impl Vm for Compilation<'_> {
             is_leaf,
             is_initialized: class.is_initialized(self.jvm),
             is_jdk: class.is_jdk,
+            is_hidden: class.is_hidden(),
+            element: class.name.strip_prefix('[').and_then(|name| field_type(name).ok()),
         }
     }
 
@@ -205,6 +246,9 @@ impl Vm for Compilation<'_> {
     }
 
     fn select(&mut self, class: ClassId, method: MethodId) -> Option<MethodId> {
+        if self.class_at(class).is_array() {
+            return Some(method);
+        }
         let selected = self.jvm.select(self.env, &self.class_at(class), &self.body_at(method).method)?;
         Some(self.method_id(&selected))
     }
@@ -214,27 +258,50 @@ impl Vm for Compilation<'_> {
     }
 
     fn virtual_fields(&mut self, class: ClassId) -> Option<Vec<FieldInfo>> {
-        let (jvm, env, class) = (self.jvm, self.env, self.class_at(class));
-        let is_special = |class: Arc<Class>| matches!(&*class.name, "java/lang/Throwable" | "java/lang/ref/Reference");
-        let has_finalizer = jvm
-            .find_method(env, &class, "finalize", "()V")
-            .is_none_or(|method| &*method.class.name != "java/lang/Object");
-        if class.is(access::ABSTRACT) || has_finalizer || jvm.lineage(env, &class).any(is_special) {
-            return None;
-        }
-        Some(jvm.instance_fields(env, &class).iter().map(|field| self.field_info(field)).collect())
+        let fields = self.virtual_fields.remove(&class).unwrap_or_else(|| self.list_fields(class));
+        self.virtual_fields.entry(class).or_insert(fields).clone()
     }
 
-    fn boolean_array(&mut self) -> ClassId {
-        self.class_id(&or_unwind(BOOLEANS.get(self.env).and_then(|mirror| self.jvm.class(self.env, mirror))))
+    fn find_field(&mut self, class: ClassId, name: &str, descriptor: &str) -> Option<FieldInfo> {
+        self.jvm.find_field(self.env, &self.class_at(class), name, descriptor).map(|field| self.field_info(&field))
     }
 
-    fn static_value(&mut self, field: FieldInfo) -> StaticValue {
+    fn jdk_class(&mut self, name: &str) -> ClassId {
+        self.id_of(self.env.find_class(name))
+    }
+
+    fn primitive_array(&mut self, ty: JavaType) -> ClassId {
+        self.id_of(self.env.new_array(ty, 0).map(|array| self.env.class_of(array)))
+    }
+
+    fn array_of(&mut self, class: ClassId) -> ClassId {
+        self.id_of(new_array_of(self.env, self.class_at(class).mirror, 0).map(|array| self.env.class_of(array)))
+    }
+
+    fn component(&mut self, array: ClassId) -> ClassId {
+        self.id_of(component_type(self.env, self.class_at(array).mirror))
+    }
+
+    fn array_base(&mut self, ty: JavaType) -> u32 {
+        self.jvm.layout().access(Place::Element(ty)).offset
+    }
+
+    fn bootstrap(&mut self, from: MethodId, index: u16) -> Vec<u16> {
+        self.body_at(from).bootstraps.get(&index).cloned().unwrap_or_default()
+    }
+
+    fn lambda_class(&mut self, method: MethodId, bci: u32, signature: &Signature) -> Option<ClassId> {
+        let lambda = Interpreter::sample_call_site(self.jvm, self.env, self.body_at(method), bci, signature).ok()?;
+        Some(self.id_of(Ok(self.env.class_of(lambda.non_null()?))))
+    }
+
+    fn string(&mut self, from: MethodId, index: u16) -> Sample {
+        self.sample(or_unwind(self.symbols.string(self.jvm, self.env, from, index)))
+    }
+
+    fn static_value(&mut self, field: FieldInfo) -> FieldValue {
         let (ty, field) = (field.ty, &self.symbols.fields[field.id as usize]);
-        match self.env.get(field.class.mirror, field.id, ty, true) {
-            bits if ty != JavaType::Object => StaticValue::Bits(bits),
-            handle => self.sample_or_null(Object(handle)).map_or(StaticValue::Bits(0), StaticValue::Object),
-        }
+        self.value_of(ty, self.env.get(field.class.mirror, field.id, ty, true))
     }
 
     fn math(&mut self, function: MathFn) -> MathSupport {
@@ -243,6 +310,12 @@ impl Vm for Compilation<'_> {
 
     fn sample_class(&mut self, sample: Sample) -> ClassId {
         self.class_id(&or_unwind(self.jvm.class_of(self.env, self.samples[sample.0 as usize])))
+    }
+
+    fn sample_field(&mut self, sample: Sample, field: FieldInfo) -> Option<FieldValue> {
+        let (object, declared) = (self.samples[sample.0 as usize], &self.symbols.fields[field.id as usize]);
+        declared.class.has_instance(self.env, object).then_some(())?;
+        Some(self.value_of(field.ty, declared.bits_in(self.env, object)))
     }
 
     fn sample_length(&mut self, sample: Sample) -> Option<u32> {
@@ -272,7 +345,11 @@ impl Vm for Compilation<'_> {
     fn seen(&mut self, method: MethodId, bci: u32) -> Seen {
         let (env, Some(lesson)) = (self.env, self.lesson(method, bci)) else { return Seen::default() };
         let alive = lesson.classes.iter().filter(|class| env.local(class.mirror) != Object::NULL);
-        Seen { classes: alive.map(|class| self.class_id(class)).collect(), null: lesson.null }
+        Seen {
+            classes: alive.map(|class| self.class_id(class)).collect(),
+            null: lesson.null,
+            is_unusual: lesson.is_unusual,
+        }
     }
 
     fn max_hoists(&mut self, method: MethodId, bci: u32) -> u8 {

@@ -9,6 +9,7 @@ pub(crate) const LINKER: &str = "java/lang/invoke/SundaLinker";
 pub(crate) const THROWS: &str = "java/lang/invoke/SundaThrows";
 pub(crate) const TRACES: &str = "java/lang/invoke/SundaTraces";
 pub(crate) const CLASS: &str = "java/lang/Class";
+pub(crate) const ARRAY: &str = "java/lang/reflect/Array";
 pub(crate) const UNSAFE: &str = "jdk/internal/misc/Unsafe";
 
 pub struct KnownClass(&'static str, OnceLock<Object>);
@@ -88,6 +89,40 @@ pub(crate) fn the_unsafe(env: Env) -> Java<u64> {
 pub(crate) fn reference_at(env: Env, object: Object, offset: u64) -> Java<Object> {
     static GET: Known = Known::on_object(UNSAFE, "getReference", "(Ljava/lang/Object;J)Ljava/lang/Object;");
     GET.object(env, &[the_unsafe(env)?, object.0, offset])
+}
+
+pub(crate) fn store_reference(env: Env, object: Object, offset: u64, value: Object) -> Java<()> {
+    static PUT: Known = Known::on_object(UNSAFE, "putReference", "(Ljava/lang/Object;JLjava/lang/Object;)V");
+    PUT.word(env, &[the_unsafe(env)?, object.0, offset, value.0]).map(drop)
+}
+
+/// Neither links nor initializes it.
+pub fn load_boot_class(env: Env, name: &str) -> Java<()> {
+    static LOAD: Known =
+        Known::on_class("java/lang/ClassLoader", "findBootstrapClass", "(Ljava/lang/String;)Ljava/lang/Class;");
+    env.frame(|| LOAD.word(env, &[env.string(name)?.0]).map(drop))
+}
+
+/// Null unless the class is an array's.
+pub(crate) fn component_type(env: Env, class: Object) -> Java<Object> {
+    static COMPONENT: Known = Known::on_object(CLASS, "componentType", "Ljava/lang/Class;");
+    let class = env.local(class);
+    COMPONENT.object(env, &[class.0]).inspect(|_| env.delete(class))
+}
+
+/// JNI's own function would initialize the class.
+pub(crate) fn new_array_of(env: Env, component: Object, length: i32) -> Java<Object> {
+    static NEW: Known = Known::on_class(ARRAY, "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;");
+    NEW.object(env, &[component.0, length as u64])
+}
+
+/// An instance full of zeros. The length is negative unless it is an array.
+pub(crate) fn new_instance(env: Env, class: Object, length: i32) -> Java<Object> {
+    if length < 0 {
+        return env.allocate(class);
+    }
+    let component = component_type(env, class)?;
+    new_array_of(env, component, length).inspect(|_| env.delete(component))
 }
 
 /// An exception as one line, for the report.

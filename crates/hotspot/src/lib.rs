@@ -19,7 +19,7 @@ pub use heap::Heap;
 pub use interpreter::{Activation, Interpreter, Stop, Value};
 pub use jni::{Env, Java, Object, Thrown};
 pub use jvmti::Tool;
-pub use known::{Known, describe};
+pub use known::{Known, describe, load_boot_class};
 pub use math::on_stub;
 pub use structs::Checked;
 

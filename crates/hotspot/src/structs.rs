@@ -89,6 +89,12 @@ impl Structs {
         self.constants.get(name).copied().ok_or_else(|| format!("the JVM does not export {name}"))
     }
 
+    /// A flag that is a small number.
+    pub fn number(&self, flag: &str) -> Option<u32> {
+        // SAFETY: such a flag has at least four bytes.
+        self.flags.get(flag).map(|&address| unsafe { peek(address) })
+    }
+
     /// A boolean flag. One that this VM lacks is off.
     pub fn is_on(&self, flag: &str) -> bool {
         // SAFETY: a flag has at least a byte.

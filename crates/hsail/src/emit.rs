@@ -127,7 +127,7 @@ impl Emitter<'_> {
                     Atomic::SwapIf(old) => ("cas".into(), 'b', format!("{}, {value}", self.operand(old, 1))),
                 };
                 let (bits, at) = (8 * address.bytes, self.address(address));
-                self.assign(result, |to| format!("atomic_{name}_global_rlx_system_{ty}{bits} {to}, {at}, {operands}"));
+                self.assign(result, |to| format!("atomic_{name}_global_scar_system_{ty}{bits} {to}, {at}, {operands}"));
             }
         }
     }

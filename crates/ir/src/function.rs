@@ -1,6 +1,6 @@
 //! A kernel: blocks with parameters, instructions and frame states, in tables under typed handles.
 
-use crate::{BinaryOp, Cfg, FrameState, Kind, Loops, Op, Stamp, State, UnaryOp};
+use crate::{BinaryOp, Cfg, FrameState, Kind, Loops, Op, Scratch, Stamp, State, UnaryOp};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -100,6 +100,7 @@ pub struct Function {
     pub states: PrimaryMap<State, FrameState>,
     pub output: Output,
     pub stage: Stage,
+    pub scratch: Scratch,
     constants: BTreeMap<(u8, u64), Value>,
 }
 
@@ -109,7 +110,7 @@ impl Function {
         let mut blocks = PrimaryMap::new();
         blocks.push(BlockData::default());
         let (insts, states, constants) = Default::default();
-        Function { insts, blocks, states, output, stage: Stage::Java, constants }
+        Function { insts, blocks, states, output, stage: Stage::Java, scratch: Scratch::default(), constants }
     }
 
     pub fn entry(&self) -> Block {
@@ -191,6 +192,12 @@ impl Function {
         self[value].args.iter().copied().chain(state.into_iter().flat_map(|state| self.states[state].values()))
     }
 
+    /// The object and the index, if any, of a load or a store.
+    pub fn address(&self, access: Value) -> &[Value] {
+        let Inst { op, args, .. } = &self[access];
+        if op.alias().is_some() { &args[..args.len() - usize::from(op.has_effect())] } else { &[] }
+    }
+
     /// The block that ends each element, and decides whether another follows. A path that gives up jumps to it.
     pub fn element_end(&self) -> Option<Block> {
         let returns = |block: &Block| self[*block].end == Terminator::Return;
@@ -199,10 +206,10 @@ impl Function {
             .find(|&block| matches!(&self[block].end, Terminator::Branch(_, targets) if targets.iter().any(returns)))
     }
 
-    /// For each block, whether an element may have had an effect before it.
+    /// For each block, whether an element may have had a visible effect before it.
     pub fn after_effect(&self, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, bool> {
         let (start, mut after) = (loops[loops.element_loop()].header, SecondaryMap::new());
-        let has_effect = |block: &Block| self[*block].insts.iter().any(|&inst| self[inst].op.has_effect());
+        let has_effect = |block: &Block| self[*block].insts.iter().any(|&inst| self[inst].op.is_visible());
         let mut work: Vec<Block> = cfg.order.iter().copied().filter(has_effect).collect();
         while let Some(block) = work.pop() {
             let next = self[block].end.successors().iter().filter(|&&next| next != start);

@@ -46,11 +46,13 @@ pub struct Layout {
 
 impl Layout {
     pub fn access(&self, place: Place) -> Access {
-        let compressed = place.ty() == JavaType::Object && self.narrow_refs.is_some();
+        let compressed =
+            place.ty() == JavaType::Object && self.narrow_refs.is_some() && !matches!(place, Place::Scratch(_));
         let stamp = if compressed { Stamp::NarrowRef } else { place.ty().memory_stamp() };
         let offset = match place {
-            Place::Field { offset, .. } => offset,
+            Place::Field { offset, .. } | Place::Watched { offset } => offset,
             Place::Element(_) => self.array_bases[stamp.size_in_bytes().ilog2() as usize],
+            Place::Scratch(_) | Place::Bytes { .. } => 0,
         };
         Access { offset, stamp, alias: place.alias() }
     }
@@ -66,6 +68,10 @@ impl Layout {
             stamp: Stamp::ClassPointer { narrow: self.class_word.narrow },
             alias: 0,
         }
+    }
+
+    pub fn compress(&self, reference: u64) -> u64 {
+        self.narrow_refs.filter(|_| reference != 0).map_or(reference, |refs| (reference - refs.base) >> refs.shift)
     }
 
     pub fn decompress(&self, stored: u64) -> u64 {

@@ -1,6 +1,6 @@
 //! The operations. Arithmetic follows Java, and is total: nothing but a guard can fail.
 
-use crate::{JavaType, Kind, Stamp, State};
+use crate::{Access, Kind, Place, Stamp, State, alias};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString, FromRepr, IntoEnumIterator};
 
@@ -126,46 +126,14 @@ impl MathFn {
     }
 }
 
-/// Where in an object a load or store goes. Accesses to different places never touch the same memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Place {
-    /// An instance field, or a static field in its class's mirror. `id` tells apart fields at the same offset.
-    Field { id: u32, offset: u32, ty: JavaType },
-    /// An element of an array; the index is an operand. Arrays of booleans count as arrays of bytes.
-    Element(JavaType),
-}
-
-impl Place {
-    const FIRST_FIELD: u32 = 16;
-
-    /// The id of the field that has this alias number, if a field has.
-    pub fn field_of(alias: u32) -> Option<u32> {
-        alias.checked_sub(Place::FIRST_FIELD)
-    }
-
-    /// See [`Access::alias`].
-    pub fn alias(self) -> u32 {
-        match self {
-            Place::Element(ty) => 1 + ty as u32,
-            Place::Field { id, .. } => Place::FIRST_FIELD + id,
-        }
-    }
-
-    pub fn ty(self) -> JavaType {
-        match self {
-            Place::Field { ty, .. } | Place::Element(ty) => ty,
-        }
-    }
-}
-
-/// A lowered access, at `object + offset + index * stamp.size_in_bytes()`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Access {
-    pub offset: u32,
-    /// The value as it lies in memory. Reading a compressed reference gives the full one.
-    pub stamp: Stamp,
-    /// Accesses with different numbers never touch the same memory. Number 0 is never written.
-    pub alias: u32,
+/// What an atomic operation does. Each gives the old value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum AtomicOp {
+    Get,
+    Add,
+    /// Stores the value if the old one is the expected one.
+    SwapIf,
 }
 
 /// Why a guard is there.
@@ -184,6 +152,8 @@ pub enum Cause {
     Throw,
     /// The path does something that no kernel can.
     Unsupported,
+    /// A number is not as the kernel assumes: an array is too long for scratch memory, or a setting has changed.
+    Unusual,
     /// Two elements may store to the same place.
     Alias,
     /// A test asked for it.
@@ -268,6 +238,14 @@ pub enum Op {
     Load(Place),
     /// `(object, index?, value)`.
     Store(Place),
+    /// A store to an object that only this element has seen, before any load from it.
+    Init(Place),
+    /// `(class object, class word, length or -1)`: a new object full of zeros, or null if there is no memory.
+    Allocate,
+    /// `(object, offset in bytes, value, expected)`.
+    Atomic(AtomicOp),
+    /// The next of a sequence of longs that no other element has.
+    Random,
     /// `(object, index?)`, once lowered.
     Read(Access),
     /// `(object, index?, value)`, once lowered.
@@ -299,9 +277,14 @@ impl Op {
         )
     }
 
-    /// Whether running it twice would show.
+    /// Whether it may not be done again from an earlier frame state.
     pub fn has_effect(self) -> bool {
-        matches!(self, Op::Store(_) | Op::Write(_) | Op::Emit)
+        matches!(self, Op::Store(_) | Op::Init(_) | Op::Write(_) | Op::Atomic(_) | Op::Random | Op::Emit)
+    }
+
+    /// Whether it would show if the whole element were run again. To draw a random number again would bias it.
+    pub fn is_visible(self) -> bool {
+        self.has_effect() && !self.alias().is_some_and(alias::is_private)
     }
 
     /// The alias number of the memory that it loads or stores.
@@ -309,6 +292,7 @@ impl Op {
         match self {
             Op::Length | Op::ClassOf => Some(0),
             Op::Load(place) | Op::Store(place) => Some(place.alias()),
+            Op::Init(_) => Some(alias::FRESH),
             Op::Read(access) | Op::Write(access) => Some(access.alias),
             _ => None,
         }

@@ -87,6 +87,22 @@ impl JavaType {
         self.memory_stamp().kind()
     }
 
+    /// The type that holds any value of the kind.
+    pub fn of(kind: Kind) -> JavaType {
+        match kind {
+            Kind::Bool | Kind::I32 => JavaType::Int,
+            Kind::I64 | Kind::Pointer => JavaType::Long,
+            Kind::F32 => JavaType::Float,
+            Kind::F64 => JavaType::Double,
+            Kind::Ref => JavaType::Object,
+        }
+    }
+
+    /// Arrays of booleans are accessed as arrays of bytes.
+    pub fn in_array(self) -> JavaType {
+        if self == JavaType::Boolean { JavaType::Byte } else { self }
+    }
+
     /// Whether the type takes two local variables or stack slots.
     pub fn is_wide(self) -> bool {
         matches!(self, JavaType::Long | JavaType::Double)

@@ -12,6 +12,11 @@ entity_impl!(State, "s");
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MethodId(pub u32);
 
+impl MethodId {
+    /// That of a scope which stands for the frames on a recursion's stack.
+    pub const STACKED: MethodId = MethodId(u32::MAX);
+}
+
 /// A local variable, a stack slot or a field of a virtual object. A long or a double is followed by a dead slot in
 /// locals and on the stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -32,11 +37,22 @@ pub struct Scope {
     pub stack: Vec<Slot>,
 }
 
-/// An object that the kernel never allocated. Its fields are in the order in which the VM lists them.
+/// An object that the kernel never allocated. After the [header](VirtualObject::HEADER), its fields are those that the
+/// VM lists for its class; or the elements of an array of references; or for any other array, its length and where it
+/// starts in scratch memory.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct VirtualObject {
     pub class: ClassId,
     pub fields: Vec<Slot>,
+}
+
+impl VirtualObject {
+    /// Where this is false, references to the object stand for [another](VirtualObject::INSTEAD), or for null.
+    pub const EXISTS: usize = 0;
+    pub const INSTEAD: usize = 1;
+    /// Objects of one class that exist and have the same number here, other than 0, are one object.
+    pub const TWIN: usize = 2;
+    pub const HEADER: usize = 3;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -109,20 +109,26 @@ impl Verifier<'_> {
 
 fn stage_of(op: Op) -> Option<Stage> {
     match op {
-        Op::Refine | Op::Anchor | Op::Length | Op::ClassOf | Op::Load(_) | Op::Store(_) => Some(Stage::Java),
+        Op::Refine | Op::Anchor | Op::Length | Op::ClassOf | Op::Load(_) | Op::Store(_) | Op::Init(_) => {
+            Some(Stage::Java)
+        }
         Op::Read(_) | Op::Write(_) => Some(Stage::Lowered),
         _ => None,
     }
 }
 
 fn operands_fit(func: &Function, value: Value) -> bool {
-    use Kind::{Bool, F64, I32, Ref};
+    use Kind::{Bool, F64, I32, I64, Ref};
     let result = func.kind(value);
     let kinds: Vec<Kind> = func[value].args.iter().map(|&arg| func.kind(arg)).collect();
-    let address_of = |place| if let Place::Element(_) = place { &[Ref, I32][..] } else { &[Ref] };
-    let is_address = |kinds: &[Kind]| matches!(kinds, [Ref] | [Ref, I32]);
+    let address_of = |place| match place {
+        Place::Field { .. } | Place::Watched { .. } => &[Ref][..],
+        Place::Element(_) | Place::Scratch(_) => &[Ref, I32],
+        Place::Bytes { .. } => &[Ref, I64],
+    };
+    let is_address = |kinds: &[Kind]| matches!(kinds, [Ref] | [Ref, I32 | I64]);
     match (func[value].op, kinds.as_slice()) {
-        (Op::Param | Op::Anchor | Op::Lucky | Op::Undisturbed, []) | (Op::FirstAt, _) => true,
+        (Op::Param | Op::Anchor | Op::Lucky | Op::Undisturbed | Op::Random, []) | (Op::FirstAt, _) => true,
         (Op::Unary(op), &[x]) => {
             x == result
                 && match op {
@@ -152,9 +158,13 @@ fn operands_fit(func: &Function, value: Value) -> bool {
         (Op::Guard(_), [Bool]) => func[value].stamp == Stamp::Void,
         (Op::Length | Op::ClassOf, [Ref]) => true,
         (Op::Load(place), args) => args == address_of(place) && result == place.ty().kind(),
-        (Op::Store(place), [address @ .., stored]) => address == address_of(place) && *stored == place.ty().kind(),
+        (Op::Allocate, [Ref, I32 | I64, I32]) => result == Ref,
+        (Op::Atomic(_), &[Ref, I64, x, y]) => result.is_int() && [x, y] == [result; 2],
+        (Op::Store(place) | Op::Init(place), [address @ .., stored]) => {
+            address == address_of(place) && *stored == place.ty().kind()
+        }
         (Op::Read(access), args) => is_address(args) && result == access.stamp.widened().kind(),
-        (Op::Write(access), [address @ .., stored]) => is_address(address) && *stored == access.stamp.kind(),
+        (Op::Write(access), [address @ .., stored]) => is_address(address) && *stored == access.stamp.widened().kind(),
         (Op::Emit, &[x]) => match func.output {
             Output::Nothing => false,
             Output::Count => true,

@@ -20,7 +20,10 @@ pub fn compile(job: Job, observe: sunda_opt::Observer) -> Result<(Program, Table
     let layout = if is_copy { image_layout(&layout) } else { layout };
     let items = sunda_opt::optimize_for_items(&mut func, &layout, options, is_copy, observe).map_err(Failure::fault)?;
     refuse_routines(&func)?;
-    let stored = insts(&func).filter_map(|op| if let Op::Write(access) = op { Some(access.stamp) } else { None });
+    let stored = insts(&func).filter_map(|op| match op {
+        Op::Write(access) if op.is_visible() => Some(access.stamp),
+        _ => None,
+    });
     let grid = Grid {
         reach: reach::find(&func),
         may_conflict: !items.unproven.is_empty(),

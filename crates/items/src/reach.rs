@@ -36,11 +36,13 @@ impl Nodes {
 }
 
 pub(crate) fn find(func: &Function) -> Reach {
-    let (mut nodes, mut accesses) = (Nodes::default(), Vec::new());
+    let (mut nodes, mut accesses, mut stacked) = (Nodes::default(), Vec::new(), Vec::new());
     for block in Cfg::new(func).order {
         for &inst in &func[block].insts {
             match func[inst].op {
                 Op::Select => func[inst].args[1..].iter().for_each(|&arg| nodes.flow(func, arg, inst)),
+                Op::Read(access) if access.arena().is_some() => stacked.push((inst, None)),
+                Op::Write(access) if access.arena().is_some() => stacked.push((inst, Some(func[inst].args[2]))),
                 Op::Read(access) | Op::Write(access) => accesses.push((inst, func[inst].args[0], access)),
                 _ => {}
             }
@@ -48,6 +50,12 @@ pub(crate) fn find(func: &Function) -> Reach {
         if let Terminator::Jump(target, args) = &func[block].end {
             args.iter().zip(&func[*target].params).for_each(|(&arg, &param)| nodes.flow(func, arg, param));
         }
+    }
+    // A reference from scratch memory may be any that was put there.
+    let references =
+        stacked.iter().map(|&(inst, stored)| stored.unwrap_or(inst)).filter(|&value| func.kind(value) == Kind::Ref);
+    if let Some(&(loaded, _)) = stacked.iter().find(|(inst, _)| func.kind(*inst) == Kind::Ref) {
+        references.for_each(|value| nodes.flow(func, value, loaded));
     }
     let mut changed = true;
     while std::mem::take(&mut changed) {

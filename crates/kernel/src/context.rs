@@ -14,13 +14,33 @@ pub fn column_of(shape: FrameShape, location: Location) -> usize {
     }
 }
 
+/// What each step adds to the state of [`sunda_ir::Op::Random`]. Lanes and items start 2^32 steps apart.
+pub const RANDOM_STEP: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// What the runtime does for lanes during a pause. Each takes an object and an offset, unless it says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+pub enum Service {
+    /// Of a reference that has failed the collector's check.
+    Load = 1,
+    /// Of a reference, which is the third operand.
+    Store,
+    /// As [`sunda_ir::Op::Allocate`].
+    Allocate,
+    /// As [`sunda_ir::Op::Atomic`].
+    AddInt,
+    AddLong,
+    SwapInt,
+    SwapLong,
+}
+
 /// Addresses are plain numbers here. A set of lanes is a number too, with bit `n` for lane `n`.
 #[derive(Clone, Debug, Default)]
 #[repr(C, align(64))]
 pub struct Context {
-    /// For [`Context::math`], the operands and then the results in the first row. For a reload, the objects and the
-    /// offsets, and then the references in the first row.
-    pub operands: [[u64; MAX_LANES]; 2],
+    /// Those of [`Context::math`] or of a [`Service`], which leave their results in the first row.
+    pub operands: [[u64; MAX_LANES]; 4],
+    /// Each lane's state for [`sunda_ir::Op::Random`].
+    pub randoms: [u64; MAX_LANES],
     /// For each lane that gave up, the pc offset at which it did.
     pub pcs: [i32; MAX_LANES],
     /// The state of each lane's random numbers, for forced deoptimization.
@@ -40,6 +60,8 @@ pub struct Context {
     pub columns: u64,
     /// Where ordered values go. It has room for [`MAX_LANES`] more than there are elements.
     pub buffer: u64,
+    /// See [`sunda_ir::Scratch`].
+    pub scratch: u64,
     /// What [`sunda_ir::LoadCheck`] needs, renewed after each pause.
     pub bad_bits: u64,
     pub load_shift: u64,
@@ -49,8 +71,9 @@ pub struct Context {
 
     /// The pc offset of the pause, or of the guard that declined the range.
     pub pc: u64,
-    /// The lanes whose reference the pause is to load.
-    pub reload: u64,
+    /// The [`Service`] that a pause is for, if any, and the lanes that ask for it.
+    pub service: u64,
+    pub asking: u64,
     /// The lanes whose values are in the columns.
     pub staged: u64,
     /// The first element of the last vector that ran.

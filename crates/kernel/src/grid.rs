@@ -27,6 +27,10 @@ pub struct Launch {
     pub records: u64,
     /// A word whose lowest bit asks items to give up.
     pub poll_word: u64,
+    /// See [`sunda_ir::Scratch`]. Each [group](Launch::GROUP) of elements has its own.
+    pub scratch: u64,
+    /// Where the first item's random numbers start.
+    pub random: u64,
     pub max_records: u32,
     /// An element has two to the power of this many items.
     pub width_shift: u32,
@@ -45,6 +49,7 @@ pub struct Launch {
 }
 
 impl Launch {
+    pub const GROUP: usize = 32;
     pub const PARTIALS: usize = 256;
     pub const ARGS: usize = size_of::<Launch>();
     pub const FRAME_IN_RECORD: usize = 4;

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use std::io::{self, Read, Write};
-use sunda_ir::{Function, Layout, Output};
+use sunda_ir::{Function, Layout, Output, Scratch};
 
 /// What a kernel runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
@@ -45,6 +45,7 @@ pub struct Tables {
     /// Whether each lane has its own element. If not, lanes run along inner loops, one element at a time.
     pub across_elements: bool,
     pub output: Output,
+    pub scratch: Scratch,
     pub oop_map: Vec<i32>,
     pub debug_info: Vec<u8>,
     /// The stack slots that frames of elements use. Any further ones are for pauses.

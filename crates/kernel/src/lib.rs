@@ -7,11 +7,11 @@ mod job;
 mod options;
 mod tables;
 
-pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, column_of};
+pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
 pub use grid::{Grid, HSAIL_ENTRY, HSAIL_TOOLS, IN_PLACE_ITEMS, Launch, Reach, Use, image_layout};
 pub use job::{Compiled, Dump, Failure, Job, Reply, Tables, Target, Tuning, receive, send};
 pub use options::{Device, Isa, MathMode, Options, OptionsError};
-pub use tables::{FrameLayout, TableBuilder};
+pub use tables::{FrameLayout, TableBuilder, value_kind};
 
 /// The hidden subcommand that makes `sunda` serve [`Job`]s on its standard streams.
 pub const COMPILER_COMMAND: &str = "compiler";

@@ -3,7 +3,7 @@
 use crate::Tables;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_deopt::{DebugInfo, Deopt, Error, FrameShape, Location, ObjectInfo, OopMap, ScopeInfo, Source, ValueKind};
-use sunda_ir::{FrameState, Function, Guard, Kind, Output, Slot, Value};
+use sunda_ir::{Arena, FrameState, Function, Guard, Kind, Slot, Value};
 
 #[derive(Default)]
 pub struct TableBuilder {
@@ -106,16 +106,17 @@ impl TableBuilder {
         self.elements.union(FrameShape { slots: self.pause_slots, ..FrameShape::default() })
     }
 
-    pub fn finish(self, lanes: u32, across_elements: bool, output: Output) -> Result<Tables, Error> {
+    pub fn finish(self, lanes: u32, across_elements: bool, func: &Function) -> Result<Tables, Error> {
         let points = || (1..).zip(&self.points);
         let oop_map = OopMap::new(self.shape(), points().map(|(pc, point)| (pc, &point.0[..])))?;
-        // A reload also holds the objects that it loads from.
-        let references =
-            self.shared_references.len() as u32 + (self.own_references + 1) * lanes + u32::from(self.pause_slots);
+        // A service has up to two references among its operands.
+        let each = self.own_references + 2 + func.scratch.0[Arena::References as usize];
+        let references = self.shared_references.len() as u32 + each * lanes + u32::from(self.pause_slots);
         Ok(Tables {
             lanes,
             across_elements,
-            output,
+            output: func.output,
+            scratch: func.scratch,
             oop_map: oop_map.words().to_vec(),
             debug_info: DebugInfo::encode(points().filter_map(|(pc, point)| Some((pc, point.1.as_ref()?)))),
             element_slots: self.elements.slots,
@@ -125,7 +126,7 @@ impl TableBuilder {
     }
 }
 
-fn value_kind(kind: Kind) -> ValueKind {
+pub fn value_kind(kind: Kind) -> ValueKind {
     match kind {
         Kind::Bool | Kind::I32 => ValueKind::Int,
         Kind::I64 | Kind::Pointer => ValueKind::Long,

@@ -4,6 +4,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use sunda_deopt::{FrameShape, Location};
 use sunda_ir::{Access, BinaryOp, Kind, MathFn, Op};
+use sunda_kernel::Service;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Var(u32);
@@ -85,6 +86,17 @@ pub enum Stmt {
         mask: Var,
     },
     Lucky(Var),
+    Random(Var),
+    /// The address of the element's or the vector's scratch memory.
+    Scratch(Var),
+    /// Lanes that are off get zero.
+    Serve {
+        result: Var,
+        service: Service,
+        args: Vec<Var>,
+        mask: Var,
+        pause: Pause,
+    },
     /// Lanes that are off get zero. A read of one address happens whatever the mask. A reference that fails the
     /// collector's check is loaded again in `pause`.
     Read {
@@ -131,6 +143,9 @@ impl Stmt {
             | Stmt::Across(result, ..)
             | Stmt::BelowLowest(result, _)
             | Stmt::Lucky(result)
+            | Stmt::Random(result)
+            | Stmt::Scratch(result)
+            | Stmt::Serve { result, .. }
             | Stmt::Math { result, .. }
             | Stmt::FirstAt { result, .. }
             | Stmt::Read { result, .. } => std::slice::from_ref(result),
@@ -144,11 +159,15 @@ impl Stmt {
             [address.object].iter().chain(&address.index).chain(more).copied().collect()
         };
         match self {
-            Stmt::Arg(..) | Stmt::Clear(_) | Stmt::Lucky(_) | Stmt::Poll(_) => Vec::new(),
+            Stmt::Arg(..) | Stmt::Clear(_) | Stmt::Lucky(_) | Stmt::Random(_) | Stmt::Scratch(_) | Stmt::Poll(_) => {
+                Vec::new()
+            }
             Stmt::Copy(_, x) | Stmt::Ramp(_, x, _) | Stmt::Across(_, _, x) | Stmt::BelowLowest(_, x) => vec![*x],
             Stmt::Report(_, x) | Stmt::Mark { mask: x, .. } => vec![*x],
             Stmt::Compute(_, _, args) => args.clone(),
-            Stmt::Math { args, mask, .. } | Stmt::FirstAt { keys: args, mask, .. } => [args, &[*mask][..]].concat(),
+            Stmt::Math { args, mask, .. } | Stmt::Serve { args, mask, .. } | Stmt::FirstAt { keys: args, mask, .. } => {
+                [args, &[*mask][..]].concat()
+            }
             Stmt::Read { address, mask, .. } => at(address, &[*mask]),
             Stmt::Write { address, value, mask } => at(address, &[*value, *mask]),
             Stmt::Stage { values, mask } => values.iter().map(|value| value.1).chain([*mask]).collect(),
@@ -158,7 +177,7 @@ impl Stmt {
 
     pub fn pause_mut(&mut self) -> Option<&mut Pause> {
         match self {
-            Stmt::Poll(pause) | Stmt::Read { pause: Some(pause), .. } => Some(pause),
+            Stmt::Poll(pause) | Stmt::Serve { pause, .. } | Stmt::Read { pause: Some(pause), .. } => Some(pause),
             _ => None,
         }
     }
@@ -201,6 +220,7 @@ pub struct Run {
 #[derive(Debug, Default)]
 pub struct Program {
     pub lanes: u32,
+    pub across_elements: bool,
     pub vars: PrimaryMap<Var, VarData>,
     /// The first one is the entry.
     pub runs: PrimaryMap<Label, Run>,

@@ -31,6 +31,6 @@ pub fn vectorize(func: &Function, plan: Plan) -> Result<(Program, Tables), sunda
     let mut tables = TableBuilder::default();
     let mut program = linearize::linearize(&graph, &shapes, plan, &mut tables)?;
     pauses::save_references(&mut program, &mut tables)?;
-    program.frame = tables.shape();
-    Ok((program, tables.finish(plan.lanes, plan.across_elements, func.output)?))
+    (program.frame, program.across_elements) = (tables.shape(), plan.across_elements);
+    Ok((program, tables.finish(plan.lanes, plan.across_elements, func)?))
 }

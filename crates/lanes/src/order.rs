@@ -17,6 +17,7 @@ pub(crate) struct Graph<'a> {
     pub position: SecondaryMap<Block, usize>,
     /// The element loop is one of them, also when it gives its one element to lane 0.
     pub lane_loops: FxHashMap<Loop, LaneLoop>,
+    pub across_elements: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +42,7 @@ impl<'a> Graph<'a> {
         let order = compact_order(&cfg, &loops);
         let mut position = SecondaryMap::new();
         order.iter().enumerate().for_each(|(index, &block)| position[block] = index);
-        Graph { func, cfg, loops, homes, order, position, lane_loops }
+        Graph { func, cfg, loops, homes, order, position, lane_loops, across_elements }
     }
 
     /// The lane loop whose test ends the block.
@@ -49,6 +50,11 @@ impl<'a> Graph<'a> {
         self.loops
             .innermost(block)
             .filter(|id| self.lane_loops.get(id).is_some_and(|lanes| lanes.counted.test == block))
+    }
+
+    /// Whether any lane but the first can be on.
+    pub fn has_lanes(&self, block: Block) -> bool {
+        self.loops.around(block).any(|id| self.lane_loops.get(&id).is_some_and(|lanes| lanes.fills_lanes))
     }
 
     pub fn latched_by(&self, block: Block) -> Option<Loop> {

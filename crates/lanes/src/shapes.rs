@@ -113,6 +113,8 @@ impl<'a> Shapes<'a> {
         let strides: Option<Vec<i64>> = args.iter().map(stride).collect();
         let stride = strides.and_then(|strides| match (op, &strides[..]) {
             (Op::FirstAt | Op::Lucky, _) => None,
+            (Op::Allocate | Op::Atomic(_) | Op::Random, _) if self.graph.has_lanes(block) => None,
+            (Op::Read(access), _) if access.arena().is_some() && self.graph.across_elements => None,
             _ if strides.iter().all(|&stride| stride == 0) => Some(0),
             (Op::Binary(BinaryOp::Add), [x, y]) => Some(x + y),
             (Op::Binary(BinaryOp::Sub), [x, y]) => Some(x - y),

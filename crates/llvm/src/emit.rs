@@ -30,6 +30,8 @@ pub(crate) fn module(program: &Program, layout: &Layout) -> String {
         this.text.line(format_args!("  %{var} = alloca {}\n  store {zero}, ptr %{var}", zero.ty));
     }
     let poll_word = this.context_pointer(offset_of!(Context, poll_word));
+    let scratch = this.context_word(offset_of!(Context, scratch));
+    this.text.line(format_args!("  %scratch = add {scratch}, 0"));
     this.text.line(format_args!("  %poll = getelementptr i8, {poll_word}, i64 0\n  br label %run0"));
     for (label, run) in &program.runs {
         this.known.clear();
@@ -54,7 +56,7 @@ fn crossing_vars(program: &Program) -> SecondaryMap<Var, bool> {
         let mut assigned = FxHashSet::default();
         for stmt in &run.stmts {
             stmt.operands().into_iter().for_each(|var| crossing[var] |= !assigned.contains(&var));
-            if let Stmt::Poll(pause) | Stmt::Read { pause: Some(pause), .. } = stmt {
+            if let Stmt::Poll(pause) | Stmt::Serve { pause, .. } | Stmt::Read { pause: Some(pause), .. } = stmt {
                 let changed = pause.references.iter().map(|saved| saved.0).chain(stmt.assigned().iter().copied());
                 changed.for_each(|var| crossing[var] = true);
             }
@@ -134,6 +136,12 @@ impl Emitter<'_> {
             Stmt::Report(outcome, var) => return self.report(*outcome, *var),
             Stmt::Math { result, function, args, mask } => self.math(*result, *function, args, *mask),
             Stmt::Lucky(_) => self.lucky(),
+            Stmt::Random(result) => self.random(self.type_of(*result)),
+            Stmt::Scratch(_) => Val { ty: I64.one(), name: "%scratch".into() },
+            Stmt::Serve { result, service, args, mask, pause } => {
+                let (args, mask): (Vec<Val>, _) = (args.iter().map(|&arg| self.wide(arg)).collect(), self.wide(*mask));
+                self.serve(*service, &args, Some(&mask), pause, self.type_of(*result))
+            }
             Stmt::Arg(result, index) => {
                 let args = self.context_pointer(offset_of!(Context, args));
                 let pointer = self.text.offset(&args, *index as usize * 8);

@@ -1,10 +1,10 @@
 //! Loads and stores in the heap, and the buffer of ordered values.
 
 use crate::emit::Emitter;
-use crate::text::{I32, I64, Scalar, Text, Val};
+use crate::text::{I8, I32, I64, Scalar, Text, Val};
 use std::mem::offset_of;
-use sunda_ir::{LoadCheck, Stamp};
-use sunda_kernel::Context;
+use sunda_ir::{LoadCheck, Stamp, alias};
+use sunda_kernel::{Context, Service};
 use sunda_lanes::{Address, Pause, Var};
 
 /// How a value lies in memory.
@@ -33,10 +33,12 @@ impl Emitter<'_> {
     }
 
     fn pointer_at(&mut self, address: &Address, index: Option<&Val>) -> Val {
-        let object = self.get(address.object);
+        let object =
+            if address.access.alias == alias::NATIVE { I64.one().constant(0) } else { self.get(address.object) };
         let object = self.text.cast("inttoptr", &object, Scalar::Ptr);
         let first = self.text.offset(&object, address.access.offset as usize);
-        index.map_or(first.clone(), |index| self.text.index(stored(address.access.stamp), &first, index))
+        let Some(index) = index else { return first };
+        self.text.index(if index.ty.scalar == I64 { I8 } else { stored(address.access.stamp) }, &first, index)
     }
 
     /// Whether the lanes that are on go to consecutive elements this time, and lane 0's pointer.
@@ -51,10 +53,23 @@ impl Emitter<'_> {
         Some((self.text.test_with("icmp eq", &strays, 0), self.pointer_at(address, Some(&first))))
     }
 
+    /// Whether the address is that of one scratch word of all lanes. Those that are off may then touch theirs too,
+    /// which lets the processor forward a store to the next load.
+    fn is_whole_row(&self, address: &Address) -> bool {
+        address.consecutive && address.access.arena().is_some() && self.program.across_elements
+    }
+
     pub fn read(&mut self, result: Var, address: &Address, mask: Var, pause: Option<&Pause>) {
         let (stamp, pointer) = (address.access.stamp, self.pointer(address));
+        if self.is_whole_row(address) {
+            let row = self.text.load(self.type_of(result), &pointer);
+            return self.set(result, &row);
+        }
         let mask = (address.consecutive || pointer.ty.lanes.is_some()).then(|| self.wide(mask));
-        let fetch = |pointer: &Val, text: &mut Text| fetch(text, stored(stamp), pointer, mask.as_ref());
+        let fetch = |pointer: &Val, text: &mut Text| match &mask {
+            Some(mask) if address.access.alias == alias::NATIVE => text.masked_load(stored(stamp), pointer, mask),
+            mask => fetch(text, stored(stamp), pointer, mask.as_ref()),
+        };
         let raw = match mask.as_ref().and_then(|mask| self.try_consecutive(address, mask)) {
             Some((holds, first)) => self.text.either(&holds, |text| fetch(&first, text), |text| fetch(&pointer, text)),
             None => fetch(&pointer, &mut self.text),
@@ -114,12 +129,7 @@ impl Emitter<'_> {
             offset = self.text.binary("add", &offset, &bytes);
         }
         let object = self.get_as(address.object, ty.lanes);
-        self.set_operands(&[object, offset]);
-        let lanes = mask.map_or(I64.one().constant(1), |mask| self.text.bits(mask));
-        self.set_context(offset_of!(Context, reload), &lanes);
-        self.pause(pause);
-        let results = self.field(offset_of!(Context, operands));
-        let value = fetch(&mut self.text, I64, &results, mask);
+        let value = self.serve(Service::Load, &[object, offset], mask, pause, ty);
         self.set(result, &value);
     }
 
@@ -128,6 +138,11 @@ impl Emitter<'_> {
         let (value, mask, lanes) = (self.text.cast("trunc", &value, scalar), self.wide(mask), self.program.lanes);
         if address.consecutive || pointer.ty.lanes.is_some() {
             let value = self.text.spread(&value, Some(lanes));
+            if self.is_whole_row(address) {
+                let old = self.text.load(value.ty, &pointer);
+                let row = self.text.select(&mask, &value, &old);
+                return self.text.store(&row, &pointer);
+            }
             let Some((holds, first)) = self.try_consecutive(address, &mask) else {
                 return self.text.masked_store(&value, &pointer, &mask);
             };

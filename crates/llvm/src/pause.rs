@@ -1,11 +1,11 @@
 //! Where a kernel talks to its runtime: pauses, lanes that give up, and the VM's math routines.
 
 use crate::emit::Emitter;
-use crate::text::{I8, I32, I64, Val};
+use crate::text::{I8, I32, I64, Type, Val};
 use std::mem::offset_of;
 use sunda_deopt::Location;
 use sunda_ir::MathFn;
-use sunda_kernel::{Context, MAX_LANES, column_of};
+use sunda_kernel::{Context, MAX_LANES, RANDOM_STEP, Service, column_of};
 use sunda_lanes::{Pause, Var};
 
 impl Emitter<'_> {
@@ -32,7 +32,7 @@ impl Emitter<'_> {
     }
 
     /// The call is hidden from LLVM, which would otherwise keep no vector in a register around a loop that polls.
-    pub fn pause(&mut self, pause: &Pause) {
+    fn pause(&mut self, pause: &Pause) {
         let frame = self.context_pointer(offset_of!(Context, pause_frame));
         let mut slots = Vec::new();
         for &(var, slot) in &pause.references {
@@ -50,6 +50,22 @@ impl Emitter<'_> {
             let value = self.text.load(self.type_of(var), &pointer);
             self.set(var, &value);
         }
+    }
+
+    /// Without a mask, the first lane asks. Gives the results, as `ty`.
+    pub fn serve(&mut self, service: Service, args: &[Val], mask: Option<&Val>, pause: &Pause, ty: Type) -> Val {
+        let words: Vec<Val> = args.iter().map(|arg| self.text.reinterpret(arg, I64)).collect();
+        self.set_operands(&words);
+        let lanes = mask.map_or(I64.one().constant(1), |mask| self.text.bits(mask));
+        self.set_context(offset_of!(Context, asking), &lanes);
+        self.set_context(offset_of!(Context, service), &I64.one().constant(service as u64));
+        self.pause(pause);
+        let results = self.field(offset_of!(Context, operands));
+        let words = match mask.filter(|_| ty.lanes.is_some()) {
+            Some(mask) => self.text.masked_load(I64, &results, mask),
+            None => self.text.load(I64.one(), &results),
+        };
+        self.text.reinterpret(&words, ty.scalar)
     }
 
     pub fn mark(&mut self, pc: i32, mask: Var) {
@@ -75,7 +91,7 @@ impl Emitter<'_> {
         self.set_context(offset_of!(Context, staged), &staged);
     }
 
-    pub fn set_operands(&mut self, values: &[Val]) {
+    fn set_operands(&mut self, values: &[Val]) {
         for (row, value) in values.iter().enumerate() {
             self.set_context(offset_of!(Context, operands) + row * MAX_LANES * 8, value);
         }
@@ -91,6 +107,14 @@ impl Emitter<'_> {
         self.text.line(format_args!("  call void {}(ptr %context, i32 {}, {lanes})", routine.name, function as u8));
         let results = self.field(offset_of!(Context, operands));
         self.text.load(ty, &results)
+    }
+
+    pub fn random(&mut self, ty: Type) -> Val {
+        let states = self.field(offset_of!(Context, randoms));
+        let old = self.text.load(ty, &states);
+        let new = self.text.with("add", &old, RANDOM_STEP as i64);
+        self.text.store(&new, &states);
+        new
     }
 
     /// A step of xorshift in each lane.

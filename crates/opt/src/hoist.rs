@@ -7,6 +7,7 @@
 use crate::bounds::Bounds;
 use crate::numbering::stored_in;
 use rustc_hash::FxHashSet;
+use sunda_ir::alias::{WATCHED, is_private};
 use sunda_ir::{Cfg, Function, Guard, Homes, Loop, Loops, Op, Terminator, Value};
 
 pub(crate) fn hoist(func: &mut Function) {
@@ -42,6 +43,7 @@ fn hoist_invariants(func: &mut Function, loops: &Loops, homes: &mut Homes, id: L
             |&block| if let Terminator::Branch(condition, _) = func[block].end { Some(condition) } else { None },
         )
         .collect();
+    let ordered = behind_atomics(func, loops, id);
     for &block in data.blocks.iter().filter(|&&block| loops.innermost(block) == Some(id)) {
         for inst in std::mem::take(&mut func[block].insts) {
             let invariant = func[inst].args.iter().all(|&arg| loops.is_invariant(id, homes, arg));
@@ -50,7 +52,9 @@ fn hoist_invariants(func: &mut Function, loops: &Loops, homes: &mut Homes, id: L
                 Op::Guard(_) if tested.contains(&func.polarity(func[inst].args[0]).0) => None,
                 Op::Guard(guard) => hoisted(func, loops, id, guard).map(Op::Guard),
                 op if op.is_arithmetic() || op == Op::Refine => Some(op),
-                op => op.alias().is_some_and(|alias| !stored.contains(&alias)).then_some(op),
+                op if op.alias() == Some(WATCHED) || (op.alias() > Some(0) && ordered.contains(&inst)) => None,
+                // Only its place keeps a load from scratch memory behind the stores that made the array.
+                op => op.alias().is_some_and(|alias| !stored.contains(&alias) && !is_private(alias)).then_some(op),
             };
             let home = if moved.is_some() { data.preheader } else { block };
             func[inst].op = moved.unwrap_or(func[inst].op);
@@ -58,4 +62,15 @@ fn hoist_invariants(func: &mut Function, loops: &Loops, homes: &mut Homes, id: L
             homes[inst] = Some(home);
         }
     }
+}
+
+/// What may follow an atomic operation whose result is used. Such a result may say that other threads have stored.
+fn behind_atomics(func: &Function, loops: &Loops, id: Loop) -> FxHashSet<Value> {
+    let blocks = || loops[id].blocks.iter().map(|&block| &func[block]);
+    let insts = || blocks().flat_map(|data| &data.insts).copied();
+    let args = insts().flat_map(|inst| &func[inst].args).chain(blocks().flat_map(|data| data.end.args()));
+    let used: FxHashSet<Value> = args.copied().filter(|&arg| matches!(func[arg].op, Op::Atomic(_))).collect();
+    // Elements are in no order, but the iterations of an inner loop are.
+    let is_inner = loops[id].parent.is_some() && !used.is_empty();
+    insts().skip_while(|inst| !is_inner && !used.contains(inst)).collect()
 }

@@ -2,7 +2,7 @@
 //! `Refine`s and the loops' entry states are dropped.
 
 use crate::numbering::Replacements;
-use sunda_ir::{BinaryOp, Cfg, Function, Inst, Kind, Layout, Op, Stage, Stamp};
+use sunda_ir::{Access, BinaryOp, Cfg, Function, Inst, Kind, Layout, Op, Stage, Stamp, alias};
 
 pub(crate) fn lower(func: &mut Function, layout: &Layout) {
     let class = layout.class();
@@ -22,6 +22,7 @@ pub(crate) fn lower(func: &mut Function, layout: &Layout) {
                 Op::Length => Op::Read(layout.length()),
                 Op::Load(place) => Op::Read(layout.access(place)),
                 Op::Store(place) => Op::Write(layout.access(place)),
+                Op::Init(place) => Op::Write(Access { alias: alias::FRESH, ..layout.access(place) }),
                 Op::ClassOf if layout.class_word.shift == 0 => Op::Read(class),
                 Op::ClassOf => {
                     let word = func.append(block, Op::Read(class), &args, stamp);

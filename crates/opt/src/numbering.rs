@@ -1,13 +1,13 @@
 //! Folding and global value numbering, in one walk in reverse post-order.
 //!
 //! A load is the same as an earlier one if the kernel never stores to its kind of place, or within one block if no
-//! such store lies between. Java's memory model allows that, since kernels do not synchronize.
+//! such store lies between. Java's memory model allows that, unless an atomic operation lies between.
 
 use crate::params;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_ir::{
-    BinaryOp, Block, Cfg, Condition, Counted, Folded, Function, Kind, Loops, Op, Stage, Stamp, Terminator, Value,
+    BinaryOp, Block, Cfg, Condition, Counted, Folded, Function, Kind, Loops, Op, Stage, Stamp, Terminator, Value, alias,
 };
 
 #[derive(Default)]
@@ -134,6 +134,11 @@ impl Numbering<'_> {
                     func[inst] = sunda_ir::Inst { stamp: folded.stamp.join(func[inst].stamp), ..folded }
                 }
             },
+            Op::Atomic(_) => {
+                self.known.retain(|(op, ..), _| op.alias().is_none_or(|alias| alias == 0));
+                return None;
+            }
+            op if op.alias() == Some(alias::WATCHED) => return None,
             op if op.has_effect() => {
                 self.versions.remove(&op.alias()?);
                 return None;

@@ -1,20 +1,19 @@
-//! Calls. Every call is inlined, becomes an operation, or gives up.
+//! Calls. Every call is inlined, becomes an operation, joins a recursion's loop, or gives up.
 
-use super::classes::OTHER_CLASS;
 use super::merge::Path;
-use super::stack::{primitive, size};
+use super::stack::size;
 use super::{Parsed, Parser};
 use crate::MethodInfo;
 use sunda_bytecode::{Code, Invoke, Signature};
-use sunda_ir::{Cause, ClassId, MethodId, Op, Scope, Slot, Stamp, Value};
+use sunda_ir::{Cause, ClassId, MethodId, Scope, Slot, Value};
 
-const MAX_DEPTH: usize = 40;
-/// How often one method may be on the stack of inlined frames.
+const MAX_DEPTH: usize = 64;
+/// How often one method may be on the stack of inlined frames, before it counts as recursive.
 const MAX_RECURSION: usize = 4;
 /// The instructions and blocks after which no call is inlined.
 const MAX_SIZE: usize = 40_000;
 
-const STREAMS: &str = "java/util/stream/";
+pub(super) const STREAMS: &str = "java/util/stream/";
 
 impl Parser<'_> {
     pub(super) fn invoke(&mut self, invoke: Invoke, index: u16) -> Parsed {
@@ -30,55 +29,25 @@ impl Parser<'_> {
             self.require_initialized(info.holder)?;
             return self.call(method, slots, None);
         }
-        let receiver = self.peek(slots);
-        let is_direct = invoke == Invoke::Special || (invoke == Invoke::Virtual && info.is_final);
-        if let Slot::Object(object) = receiver {
-            let class = self.state.objects[object as usize].class;
-            return if is_direct {
-                self.call(method, slots, Some(receiver))
-            } else {
-                self.call_on(class, method, slots, receiver)
-            };
+        let needs_class = &*info.name == "getClass";
+        if invoke == Invoke::Special || (invoke == Invoke::Virtual && info.is_final && !needs_class) {
+            let receiver = self.checked_reference(slots)?;
+            return self.call(method, slots, Some(receiver));
         }
-        let receiver = self.non_null(primitive(receiver), Cause::Null)?;
-        if is_direct {
-            return self.call(method, slots, Some(Slot::Value(receiver)));
-        }
-        let classes = self.guess_classes(receiver).classes;
-        let word = self.class_of(receiver);
-        self.dispatch(&classes, word, method, slots, receiver)
-    }
-
-    /// Tests the receiver's class against each of `classes`; the last test is a guard.
-    fn dispatch(
-        &mut self,
-        classes: &[ClassId],
-        word: Value,
-        method: MethodId,
-        slots: usize,
-        receiver: Value,
-    ) -> Parsed {
-        let Some((&class, others)) = classes.split_first() else { return self.give_up(Cause::Class, OTHER_CLASS) };
-        let is_class = self.is_class(word, class);
-        let call = |parser: &mut Self, check| {
-            let receiver = parser.refine(receiver, check, Stamp::exactly(class));
-            parser.call_on(class, method, slots, Slot::Value(receiver))
-        };
-        if others.is_empty() {
-            let guard = self.guard(is_class, Cause::Class, OTHER_CLASS)?;
-            return call(self, guard);
-        }
-        self.either(is_class, &call, &|parser, _| parser.dispatch(others, word, method, slots, receiver))
+        self.dereferenced(slots, &|this| {
+            let receiver = this.checked_reference(slots)?;
+            this.by_class(receiver, &|_| true, &|this, receiver, class| this.call_on(class, method, slots, receiver))
+        })
     }
 
     fn call_on(&mut self, class: ClassId, method: MethodId, slots: usize, receiver: Slot) -> Parsed {
-        if Some(class) == self.last_sink {
-            let Slot::Value(value) = self.peek(slots - 1) else {
-                return self.give_up(Cause::Unsupported, "passes a new object down the stream");
-            };
-            self.build(Op::Emit, &[value]);
-            self.pop_slots(slots + 1);
-            return Ok(());
+        let name = self.vm.method(method).name;
+        // A sink that the element has made belongs to a stream inside it.
+        if self.is_last_sink(class)
+            && &*name == "accept"
+            && self.frame_names().iter().all(|(class, _)| class.starts_with(STREAMS))
+        {
+            return self.accept(slots);
         }
         match self.vm.select(class, method) {
             Some(target) => self.call(target, slots, Some(receiver)),
@@ -88,43 +57,50 @@ impl Parser<'_> {
 
     /// Calls exactly `method`, whose parameters take `slots`. `receiver` is the one on the stack, refined.
     fn call(&mut self, method: MethodId, slots: usize, receiver: Option<Slot>) -> Parsed {
-        let info = self.vm.method(method);
-        if self.intrinsic(&info)? {
-            return Ok(());
+        let (info, all_slots) = (self.vm.method(method), slots + usize::from(receiver.is_some()));
+        if let Some(parsed) = self.intrinsic(&info, slots, receiver) {
+            return parsed;
+        } else if let Some(position) = self.recursive.iter().position(|(known, _)| *known == method) {
+            return self.call_recursive(position, receiver);
         }
-        let name = format!("{}.{}", self.class_name(info.holder), info.name);
-        let code = match self.inlinable(method, &info) {
+        let code = match self.inlinable(method, &info, all_slots) {
             Ok(code) => code,
-            Err(why) => return self.give_up(Cause::Unsupported, &format!("calls {name}, and {why}")),
+            Err(why) => {
+                let what = format!("calls {}.{}, and {why}", self.class_name(info.holder), info.name);
+                return self.give_up(Cause::Unsupported, &what);
+            }
         };
         let before = Path { block: self.block, state: self.state.clone() };
-        let (length, user_loops) = (self.func[self.block].insts.len(), self.user_loops);
-        let mut args = self.pop_slots(slots + usize::from(receiver.is_some()));
-        receiver.into_iter().for_each(|receiver| args[0] = receiver);
+        let (length, commitments) = (self.func[self.block].insts.len(), self.commitments);
+        let args = self.pop_args(all_slots, receiver);
         self.drop_dead_locals();
-        let inlined = self.inline(method, code, args);
-        match (&inlined, self.gave_up) {
+        self.enter(method, code, args);
+        match (self.run_frame(), self.gave_up) {
             // No path gets through the callee, so the JVM may as well run all of it, at full speed. It must not,
             // though, if the element can go back into a loop there, or the interpreter is to see a class.
-            (Err(_), Some((cause, site))) if self.user_loops == user_loops && cause != Cause::Class => {
+            (Err(_), Some(site)) if self.commitments == commitments => {
                 self.func[before.block].insts.truncate(length);
                 self.take_up(before);
-                let (caller, callee) = (self.method().holder, self.sites[site as usize].method);
-                let callee = self.vm.method(callee).holder;
-                if self.vm.class(callee).is_jdk && !self.vm.class(caller).is_jdk && cause != Cause::Unlinked {
-                    return self.give_up(cause, &format!("calls {name}"));
-                }
-                self.give_up_for(cause, site)
+                self.give_up_for(site)
             }
-            _ => inlined,
+            (inlined, _) => inlined,
         }
     }
 
-    fn inlinable<'m>(&mut self, method: MethodId, info: &'m MethodInfo) -> Result<&'m Code, &'m str> {
-        let caller = self.method().holder;
-        if self.vm.class(info.holder).name.starts_with(STREAMS) && !self.vm.class(caller).name.starts_with(STREAMS) {
-            Err("that is a stream inside a stream")
-        } else if self.state.scopes.iter().filter(|scope| scope.method == method).count() >= MAX_RECURSION {
+    pub(super) fn pop_args(&mut self, slots: usize, receiver: Option<Slot>) -> Vec<Slot> {
+        let mut args = self.pop_slots(slots);
+        receiver.into_iter().for_each(|receiver| args[0] = receiver);
+        args
+    }
+
+    fn inlinable<'m>(&mut self, method: MethodId, info: &'m MethodInfo, slots: usize) -> Result<&'m Code, &'m str> {
+        // One sink's method calls itself on the next, as often as there are such stages.
+        let repeats = self.state.scopes.iter().filter(|scope| scope.method == method).count() >= MAX_RECURSION
+            && !self.vm.class(info.holder).name.starts_with(STREAMS);
+        let is_noted = self.hindsight.recursive.iter().any(|(known, _)| *known == method);
+        if repeats || is_noted {
+            self.hindsight.recursive.extend((!is_noted).then_some((method, slots)));
+            self.hindsight.stale = Some(self.site_here(Cause::Unsupported, "calls too many recursive methods"));
             Err("that is a recursive call")
         } else if self.state.scopes.len() >= MAX_DEPTH {
             Err("calls are nested too deeply there")
@@ -135,18 +111,19 @@ impl Parser<'_> {
         }
     }
 
-    fn inline(&mut self, method: MethodId, code: &Code, mut locals: Vec<Slot>) -> Parsed {
+    pub(super) fn enter(&mut self, method: MethodId, code: &Code, mut locals: Vec<Slot>) {
         let holder = self.vm.method(method).holder;
-        self.user_loops += usize::from(!self.vm.class(holder).is_jdk && code.has_loops());
+        let has_user_loops = usize::from(!self.vm.class(holder).is_jdk && code.has_loops());
+        (self.user_loops, self.commitments) = (self.user_loops + has_user_loops, self.commitments + has_user_loops);
         locals.resize(code.max_locals.into(), Slot::Dead);
         self.state.scopes.push(Scope { method, bci: 0, locals, stack: Vec::new() });
-        self.run_frame()
     }
 
     /// Parses the outermost method.
     pub(super) fn run_root(&mut self, method: MethodId, args: &[Value]) -> Parsed {
         let code = self.vm.method(method).code.map_err(|_| super::Ended)?;
         let slots = |&value: &Value| [Slot::Value(value), Slot::Dead].into_iter().take(size(self.func.kind(value)));
-        self.inline(method, &code, args.iter().flat_map(slots).collect())
+        self.enter(method, &code, args.iter().flat_map(slots).collect());
+        self.run_frame()
     }
 }

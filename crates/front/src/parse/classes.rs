@@ -1,8 +1,9 @@
 //! Which class an object has. The parser follows a reference back to live objects to guess, adds what elements that
 //! gave up have seen, and guards the guess. Casts and `instanceof` are decided for each guessed class beforehand.
 
+use super::stack::primitive;
 use super::{Parsed, Parser};
-use crate::{Argument, Sample, Seen};
+use crate::{Argument, ClassInfo, Sample, Seen};
 use sunda_ir::{BinaryOp, Cause, ClassId, Condition, Kind, Op, Place, Slot, Stamp, Value};
 
 /// The most classes that one call or cast tells apart. Others give up.
@@ -11,6 +12,8 @@ const MAX_CLASSES: usize = 8;
 const MAX_SAMPLES: usize = 64;
 
 pub(super) const OTHER_CLASS: &str = "meets an object of a class that the kernel was not compiled for";
+
+type ForClass<'a, P> = &'a dyn Fn(&mut P, Slot, ClassId) -> Parsed;
 
 /// Where a reference comes from.
 #[derive(Clone)]
@@ -24,7 +27,7 @@ pub(super) enum Origin {
 }
 
 impl Parser<'_> {
-    fn samples(&mut self, value: Value) -> Vec<Option<Sample>> {
+    pub(super) fn samples(&mut self, value: Value) -> Vec<Option<Sample>> {
         let value = self.func.unrefined(value);
         let mut samples: Vec<_> = match self.origins.get(&value).cloned() {
             None if self.func.as_constant(value).is_some() => return vec![None],
@@ -44,10 +47,59 @@ impl Parser<'_> {
         samples
     }
 
+    /// A loop's parameter may be like what comes round, too.
+    pub(super) fn add_samples(&mut self, param: Value, arg: Value) {
+        if self.func.kind(param) == Kind::Ref {
+            let samples = [self.samples(param), self.samples(arg)].concat();
+            self.origins.insert(param, Origin::Samples(samples));
+        }
+    }
+
+    pub(super) fn seen_here(&mut self) -> Seen {
+        self.vm.seen(self.scope().method, self.scope().bci)
+    }
+
+    /// Parses the current bytecode once for each class that a resolved slot, which is not null, may have and that is
+    /// `wanted`. The last test is a guard.
+    pub(super) fn by_class(
+        &mut self,
+        slot: Slot,
+        wanted: &dyn Fn(&ClassInfo) -> bool,
+        then: ForClass<'_, Self>,
+    ) -> Parsed {
+        let mut classes = match slot {
+            Slot::Object(index) => vec![self.object(index).class],
+            _ => self.guess_classes(primitive(slot)).classes,
+        };
+        classes.retain(|&class| wanted(&self.vm.class(class)));
+        match (slot, classes.first()) {
+            (Slot::Object(_), Some(&class)) => then(self, slot, class),
+            (Slot::Value(object), _) => {
+                let word = self.class_of(object);
+                self.dispatch(&classes, word, object, then)
+            }
+            _ => self.give_up(Cause::Throw, OTHER_CLASS),
+        }
+    }
+
+    fn dispatch(&mut self, classes: &[ClassId], word: Value, object: Value, then: ForClass<'_, Self>) -> Parsed {
+        let Some((&class, others)) = classes.split_first() else { return self.give_up(Cause::Class, OTHER_CLASS) };
+        let is_class = self.is_class(word, class);
+        let refined = |this: &mut Self, check| {
+            let object = this.refine(object, check, Stamp::exactly(class));
+            then(this, Slot::Value(object), class)
+        };
+        if others.is_empty() {
+            let guard = self.guard(is_class, Cause::Class, OTHER_CLASS)?;
+            return refined(self, guard);
+        }
+        self.either(is_class, &refined, &|this, _| this.dispatch(others, word, object, then))
+    }
+
     /// The classes that `object` may have at the current bytecode.
     pub(super) fn guess_classes(&mut self, object: Value) -> Seen {
         let stamp = self.func[object].stamp;
-        let mut seen = self.vm.seen(self.scope().method, self.scope().bci);
+        let mut seen = self.seen_here();
         // What was seen is for the bytecode wherever it is inlined, so samples of this very value come first.
         let samples = self.samples(object);
         let sampled: Vec<ClassId> = samples.iter().flatten().map(|&sample| self.vm.sample_class(sample)).collect();
@@ -70,7 +122,7 @@ impl Parser<'_> {
         }
     }
 
-    fn class_word(&mut self, class: ClassId) -> Value {
+    pub(super) fn class_word(&mut self, class: ClassId) -> Value {
         self.argument(Argument::ClassWord(class), Stamp::ClassPointer { narrow: false })
     }
 
@@ -109,70 +161,87 @@ impl Parser<'_> {
         self.give_up(Cause::Unlinked, &what)
     }
 
-    /// `checkcast` or `instanceof`.
-    pub(super) fn type_test(&mut self, index: u16, is_cast: bool) -> Parsed {
-        let on_null = |parser: &mut Self, _| {
-            if !is_cast {
-                parser.pop_slots(1);
-                let no = parser.int(0);
-                parser.push_value(no);
-            }
+    pub(super) fn instance_of(&mut self, index: u16) -> Parsed {
+        self.resolved(0, &|this| {
+            let passes = match this.peek(0) {
+                Slot::Value(null) if this.func.as_constant(null).is_some() => this.func.boolean(false),
+                slot => this.loaded_class(index).and_then(|target| this.is_instance(slot, target, false))?,
+            };
+            let result = this.build(Op::Convert(Kind::I32), &[passes]);
+            this.replace_top(1, Slot::Value(result));
             Ok(())
-        };
-        let object = match self.peek(0) {
-            Slot::Value(object) if self.func.as_constant(object).is_some() => return on_null(self, object),
-            Slot::Value(object) => object,
-            slot => {
-                let target = self.loaded_class(index)?;
-                return self.test_virtual(slot, target, is_cast);
-            }
-        };
-        let target = self.loaded_class(index)?;
-        let seen = self.guess_classes(object);
-        if !seen.null {
-            let object = self.non_null(object, Cause::Class)?;
-            return self.test_object(object, target, &seen.classes, is_cast);
-        }
-        let is_null = self.is_null(object);
-        self.either(is_null, &on_null, &|parser, anchor| {
-            let object = parser.refine(object, anchor, Stamp::NON_NULL);
-            parser.test_object(object, target, &seen.classes, is_cast)
         })
     }
 
-    fn test_virtual(&mut self, slot: Slot, target: ClassId, is_cast: bool) -> Parsed {
-        let Slot::Object(index) = slot else { unreachable!("verified bytecode tests a reference") };
-        let passes = self.vm.is_subtype(self.state.objects[index as usize].class, target);
-        if is_cast {
-            return if passes { Ok(()) } else { self.give_up(Cause::Throw, "fails a cast") };
+    /// For a resolved slot.
+    pub(super) fn is_instance(&mut self, slot: Slot, target: ClassId, if_null: bool) -> Parsed<Value> {
+        let if_null = self.func.boolean(if_null);
+        let object = match slot {
+            Slot::Object(index) => {
+                let passes = self.vm.is_subtype(self.object(index).class, target);
+                return Ok(self.func.boolean(passes));
+            }
+            _ => primitive(slot),
+        };
+        let (guessed, is_object) = (self.guess_classes(object).classes, self.is_not_zero(object));
+        self.when(is_object, if_null, |this, anchor| {
+            let object = this.refine(object, anchor, Stamp::NON_NULL);
+            let (word, info) = (this.class_of(object), this.vm.class(target));
+            let passing: Vec<ClassId> =
+                guessed.iter().copied().filter(|&class| this.vm.is_subtype(class, target)).collect();
+            // The JDK's rare cases, such as a hash map's trees, are large.
+            let is_unlikely = info.is_jdk && passing.is_empty() && !guessed.is_empty();
+            if &*info.name == "java/lang/Object" {
+                return Ok(this.func.boolean(true));
+            } else if info.is_leaf && !is_unlikely {
+                return Ok(this.is_class(word, target));
+            }
+            let is_known = this.is_any_class(word, &guessed);
+            this.guard(is_known, Cause::Class, OTHER_CLASS)?;
+            Ok(if passing.len() == guessed.len() { this.func.boolean(true) } else { this.is_any_class(word, &passing) })
+        })
+    }
+
+    pub(super) fn check_cast(&mut self, index: u16) -> Parsed {
+        let null = Slot::Value(self.func.null());
+        let mut slot = self.peek(0);
+        while slot != null {
+            let target = self.loaded_class(index)?;
+            match slot {
+                Slot::Object(object) if self.vm.is_subtype(self.object(object).class, target) => {
+                    slot = self.instead(object)
+                }
+                _ => return self.resolved(0, &|this| this.cast_resolved(target)),
+            }
         }
-        self.pop_slots(1);
-        let result = self.int(passes.into());
-        self.push_value(result);
         Ok(())
     }
 
-    fn test_object(&mut self, object: Value, target: ClassId, guessed: &[ClassId], is_cast: bool) -> Parsed {
-        let word = self.class_of(object);
-        let is_leaf = self.vm.class(target).is_leaf;
-        let passing: Vec<ClassId> = match is_leaf {
-            true => vec![target],
-            false => guessed.iter().copied().filter(|&class| self.vm.is_subtype(class, target)).collect(),
+    fn cast_resolved(&mut self, target: ClassId) -> Parsed {
+        let object = match self.peek(0) {
+            Slot::Object(index) if self.vm.is_subtype(self.object(index).class, target) => return Ok(()),
+            Slot::Object(_) => return self.give_up(Cause::Throw, "fails a cast"),
+            slot => primitive(slot),
         };
-        let passes = self.is_any_class(word, &passing);
-        let result = if is_cast {
-            let guard = self.guard(passes, Cause::Class, OTHER_CLASS)?;
+        let Seen { mut classes, null, .. } = self.guess_classes(object);
+        classes.retain(|&class| self.vm.is_subtype(class, target));
+        let passing = if self.vm.class(target).is_leaf { vec![target] } else { classes };
+        let cast = |this: &mut Self, object: Value| {
+            let word = this.class_of(object);
+            let passes = this.is_any_class(word, &passing);
+            let guard = this.guard(passes, Cause::Class, OTHER_CLASS)?;
             let stamp = if let [only] = passing[..] { Stamp::exactly(only) } else { Stamp::NON_NULL };
-            self.refine(object, guard, stamp)
-        } else {
-            if !is_leaf {
-                let is_known = self.is_any_class(word, guessed);
-                self.guard(is_known, Cause::Class, OTHER_CLASS)?;
-            }
-            self.build(Op::Convert(Kind::I32), &[passes])
+            let object = this.refine(object, guard, stamp);
+            this.replace_top(1, Slot::Value(object));
+            Ok(())
         };
-        self.pop_slots(1);
-        self.push_value(result);
-        Ok(())
+        if !null {
+            return self.non_null(object, Cause::Class).and_then(|object| cast(self, object));
+        }
+        let is_null = self.is_zero(object);
+        self.either(is_null, &|_, _| Ok(()), &|this, anchor| {
+            let object = this.refine(object, anchor, Stamp::NON_NULL);
+            cast(this, object)
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! One method's blocks, in reverse post-order, and the jumps between them.
 
-use super::merge::{OpenLoop, Path};
+use super::loops::OpenLoop;
+use super::merge::{Moment, Path};
 use super::{Parsed, Parser};
 use crate::flow::Flow;
 use std::collections::BTreeMap;
@@ -10,6 +11,8 @@ use sunda_ir::{BinaryOp, Cause, Condition, JavaType, Kind, Op, Slot, Value};
 /// The paths of one method that wait for their turn.
 struct Waiting<'a> {
     flow: &'a Flow,
+    /// The bytecode at which the flow starts, and when it did.
+    start: (u32, Moment),
     at_nodes: Vec<Vec<Path>>,
     loops: BTreeMap<usize, OpenLoop>,
     returned: Vec<Path>,
@@ -20,19 +23,23 @@ impl Parser<'_> {
     /// caller's stack.
     pub(super) fn run_frame(&mut self) -> Parsed {
         let code = self.code();
-        let Some(flow) = Flow::new(&code, self.scope().bci) else {
+        let (holder, start) = (self.method().holder, (self.scope().bci, self.now()));
+        // Its loops walk the stages of a stream inside the element, which must stay virtual.
+        let unrolls = &*self.vm.class(holder).name == "java/util/stream/AbstractPipeline";
+        let Some(flow) = (if unrolls { Some(Flow::unrolled(&code, start.0)) } else { Flow::new(&code, start.0) })
+        else {
             return self.give_up(Cause::Unsupported, "has a loop with two entries");
         };
         let caller = self.state.scopes.len().checked_sub(2).map(|index| self.state.scopes[index].bci);
         let at_nodes = vec![Vec::new(); flow.nodes.len()];
-        let mut waiting = Waiting { flow: &flow, at_nodes, loops: BTreeMap::new(), returned: Vec::new() };
+        let mut waiting = Waiting { flow: &flow, start, at_nodes, loops: BTreeMap::new(), returned: Vec::new() };
         waiting.at_nodes[0].push(self.suspend());
         for &node in &flow.order {
             // A path that ends has done all that it needs to.
             let _: Parsed = self.run_node(&code, node, &mut waiting);
         }
-        waiting.loops.into_values().for_each(|open| self.close_loop(open));
-        self.merge(waiting.returned)?;
+        waiting.loops.into_values().for_each(|open| _ = self.close_loop(open));
+        self.merge(waiting.returned, start.1)?;
         caller.into_iter().for_each(|bci| self.scope_mut().bci = bci);
         Ok(())
     }
@@ -46,14 +53,9 @@ impl Parser<'_> {
             }
             return Ok(());
         }
-        self.merge(paths)?;
+        self.merge(paths, waiting.start.1)?;
         if let Some(written) = flow.loops.get(&index) {
-            let open = self.open_loop(written);
-            waiting.loops.insert(index, open);
-            if self.gives_way {
-                let undisturbed = self.build(Op::Undisturbed, &[]);
-                self.guard(undisturbed, Cause::Safepoint, "is in a loop when the JVM needs its threads to stop")?;
-            }
+            waiting.loops.insert(index, self.open_loop((waiting.start.0, index), written)?);
         }
         let node = &flow.nodes[index];
         for (bci, instruction) in &code.instructions[node.body.clone()] {
@@ -127,7 +129,7 @@ impl Parser<'_> {
                 Some(&(x, y, _)) => self.build(Op::Compare(condition), &[x, y]),
                 None => self.build(Op::Compare(condition), &[a, b]),
             },
-            _ => self.func.boolean(a == b),
+            _ => self.same(a, b),
         };
         if negated { self.not(holds) } else { holds }
     }
@@ -140,7 +142,7 @@ impl Parser<'_> {
         self.state.scopes.pop();
         if !self.state.scopes.is_empty() {
             result.into_iter().for_each(|slot| self.push(slot));
-            self.scope_mut().bci = self.code().after(self.scope().bci);
+            self.step_over();
         }
         self.suspend()
     }

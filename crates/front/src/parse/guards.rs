@@ -3,7 +3,9 @@
 
 use super::{Ended, Parsed, Parser};
 use crate::Site;
-use sunda_ir::{Cause, Condition, FrameState, Guard, Op, Slot, Stamp, State, Value};
+use sunda_ir::{Cause, FrameState, Guard, MethodId, Op, Slot, Stamp, State, Value};
+
+pub(super) const NULL: &str = "meets a null reference";
 
 impl Parser<'_> {
     /// Gives the guard, for a `Refine`.
@@ -12,33 +14,57 @@ impl Parser<'_> {
             Some(0) => self.give_up(cause, what),
             Some(_) => Ok(condition),
             None => {
-                let site = self.site(what);
-                Ok(self.add_guard(condition, cause, site))
+                let site = self.add_site(cause, what);
+                Ok(self.add_guard(condition, site))
             }
         }
     }
 
     /// Ends the path: the JVM does the current bytecode and the rest of the element.
     pub(super) fn give_up<T>(&mut self, cause: Cause, what: &str) -> Parsed<T> {
-        let site = self.site(what);
-        self.give_up_for(cause, site)
+        self.commitments += usize::from(cause == Cause::Class);
+        let site = self.add_site(cause, what);
+        self.give_up_for(site)
     }
 
-    pub(super) fn give_up_for<T>(&mut self, cause: Cause, site: u32) -> Parsed<T> {
+    pub(super) fn give_up_for<T>(&mut self, site: u32) -> Parsed<T> {
         let never = self.func.boolean(false);
-        self.add_guard(never, cause, site);
-        self.gave_up = Some((cause, site));
+        self.add_guard(never, site);
+        self.gave_up = Some(site);
         self.jump(self.done, Vec::new());
         Err(Ended)
     }
 
-    pub(super) fn site(&mut self, what: &str) -> u32 {
-        self.sites.push(Site { method: self.scope().method, bci: self.scope().bci, what: what.into() });
+    /// What the JDK's code does is told at the line from which the user calls it.
+    pub(super) fn site_here(&mut self, cause: Cause, what: &str) -> Site {
+        let frames = self.state.scopes.iter().rev().filter(|scope| scope.method != MethodId::STACKED);
+        let frames: Vec<(MethodId, u32)> = frames.map(|scope| (scope.method, scope.bci)).collect();
+        let (mut site, mut callee) = (Site { bytecode: frames[0], shown: frames[0], cause, what: what.into() }, None);
+        for frame in frames {
+            let method = self.vm.method(frame.0);
+            match self.vm.class(method.holder) {
+                class if class.is_hidden => {}
+                class if class.is_jdk => callee = Some((class.name, method.name)),
+                _ => {
+                    site.shown = frame;
+                    callee.inspect(|(class, name)| {
+                        site.what = format!("calls {}.{name}, which {what}", class.replace('/', "."))
+                    });
+                    break;
+                }
+            }
+        }
+        site
+    }
+
+    fn add_site(&mut self, cause: Cause, what: &str) -> u32 {
+        let site = self.site_here(cause, what);
+        self.sites.push(site);
         self.sites.len() as u32 - 1
     }
 
-    fn add_guard(&mut self, condition: Value, cause: Cause, site: u32) -> Value {
-        let Site { method, bci, .. } = self.sites[site as usize];
+    fn add_guard(&mut self, condition: Value, site: u32) -> Value {
+        let Site { bytecode: (method, bci), cause, .. } = self.sites[site as usize];
         let guard =
             Guard { max_hoists: self.vm.max_hoists(method, bci), ..Guard::new(cause, site, Some(self.snapshot())) };
         self.build(Op::Guard(guard), &[condition])
@@ -52,7 +78,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn drop_dead_locals(&mut self) {
-        if self.state.scopes.is_empty() {
+        if self.state.scopes.last().is_none_or(|scope| scope.method == MethodId::STACKED) {
             return;
         }
         let (code, scope) = (self.code(), self.scope_mut());
@@ -71,16 +97,18 @@ impl Parser<'_> {
         self.func.append(self.block, Op::Refine, &[value, check], self.func[value].stamp.join(stamp))
     }
 
-    pub(super) fn is_null(&mut self, object: Value) -> Value {
-        let null = self.func.null();
-        self.build(Op::Compare(Condition::Eq), &[object, null])
+    pub(super) fn non_null(&mut self, object: Value, cause: Cause) -> Parsed<Value> {
+        let is_object = self.is_not_zero(object);
+        let guard = self.guard(is_object, cause, NULL)?;
+        Ok(self.refine(object, guard, Stamp::NON_NULL))
     }
 
-    pub(super) fn non_null(&mut self, object: Value, cause: Cause) -> Parsed<Value> {
-        let is_null = self.is_null(object);
-        let is_object = self.not(is_null);
-        let guard = self.guard(is_object, cause, "meets a null reference")?;
-        Ok(self.refine(object, guard, Stamp::NON_NULL))
+    /// The slot under `above` others, checked for null.
+    pub(super) fn checked_reference(&mut self, above: usize) -> Parsed<Slot> {
+        match self.peek(above) {
+            Slot::Value(object) => self.non_null(object, Cause::Null).map(Slot::Value),
+            object => self.exclude_null(above).map(|()| object),
+        }
     }
 }
 

@@ -46,16 +46,27 @@ impl Parser<'_> {
             Instruction::ArrayLength => self.array_length()?,
             Instruction::GetField { index, is_static } => self.get_field(index, is_static)?,
             Instruction::PutField { index, is_static } => self.put_field(index, is_static)?,
-            Instruction::New(index) => self.new_object(index)?,
+            Instruction::New(index) => {
+                let object = self.loaded_class(index).and_then(|class| self.new_object(class))?;
+                self.push(object);
+            }
             Instruction::Invoke(invoke, index) => self.invoke(invoke, index)?,
-            Instruction::CheckCast(index) => self.type_test(index, true)?,
-            Instruction::InstanceOf(index) => self.type_test(index, false)?,
-            Instruction::InvokeDynamic(_) => self.give_up(Cause::Unsupported, "makes a lambda or joins strings")?,
+            Instruction::CheckCast(index) => self.check_cast(index)?,
+            Instruction::InstanceOf(index) => self.instance_of(index)?,
+            Instruction::InvokeDynamic(index) => self.invoke_dynamic(index)?,
             Instruction::MonitorEnter | Instruction::MonitorExit => {
                 self.give_up(Cause::Unsupported, "is synchronized")?
             }
-            Instruction::NewArray(_) | Instruction::NewObjectArray(_) | Instruction::MultiNewArray(..) => {
-                self.give_up(Cause::Unsupported, "allocates an array")?;
+            Instruction::NewArray(ty) => {
+                let class = self.vm.primitive_array(ty);
+                self.new_arrays(class, 1)?;
+            }
+            Instruction::NewObjectArray(index) => {
+                let class = self.loaded_class(index).map(|component| self.vm.array_of(component))?;
+                self.new_arrays(class, 1)?;
+            }
+            Instruction::MultiNewArray(index, dimensions) => {
+                self.loaded_class(index).and_then(|class| self.new_arrays(class, dimensions.into()))?;
             }
             _ => unreachable!("{instruction:?} ends a block or gives a value"),
         }
@@ -74,15 +85,18 @@ impl Parser<'_> {
                 let class = self.loaded_class(index)?;
                 Ok(self.argument(Argument::Mirror(class), Stamp::NON_NULL))
             }
-            _ => self.give_up(Cause::Unsupported, "uses a string or another constant object"),
+            Constant::String(_) => {
+                let method = self.scope().method;
+                let sample = self.vm.string(method, index);
+                Ok(self.sampled_argument(Argument::String(method, index), sample))
+            }
+            _ => self.give_up(Cause::Unsupported, "uses a method handle"),
         }
     }
 
     fn arithmetic(&mut self, op: BinaryOp, kind: Kind) -> Parsed<Value> {
         if kind.is_int() && matches!(op, BinaryOp::Div | BinaryOp::Rem) {
-            let (divisor, zero) = (primitive(self.peek(size(kind) - 1)), self.func.constant(kind, 0));
-            let is_zero = self.build(Op::Compare(Condition::Eq), &[divisor, zero]);
-            let divides = self.not(is_zero);
+            let divides = self.is_not_zero(primitive(self.peek(size(kind) - 1)));
             self.guard(divides, Cause::Zero, "divides by zero")?;
         }
         let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr);

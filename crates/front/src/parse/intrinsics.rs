@@ -1,9 +1,13 @@
 //! Methods of the JDK that are native, or have a better form than their bytecode.
 
+use super::calls::STREAMS;
+use super::stack::primitive;
 use super::{Parsed, Parser};
-use crate::{MathSupport, MethodInfo};
+use crate::{Argument, MathSupport, MethodInfo};
 use sunda_bytecode::Signature;
-use sunda_ir::{BinaryOp, Cause, Kind, MathFn, Op, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Cause, ClassId, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
+
+const THREAD_RANDOM: &str = "java/util/concurrent/ThreadLocalRandom";
 
 /// `first` is the kind of the first parameter.
 fn operation(class: &str, name: &str, first: Kind) -> Option<Op> {
@@ -33,22 +37,64 @@ fn operation(class: &str, name: &str, first: Kind) -> Option<Op> {
 }
 
 impl Parser<'_> {
-    /// Whether the call became an operation.
-    pub(super) fn intrinsic(&mut self, method: &MethodInfo) -> Parsed<bool> {
-        let class = self.vm.class(method.holder).name;
-        let Ok(Signature { params, result: Some(result) }) = Signature::parse(&method.descriptor) else {
-            return Ok(false);
+    /// `None` if the call is to be inlined. Its parameters take `slots`, and `receiver` is the one on the stack, refined.
+    pub(super) fn intrinsic(&mut self, method: &MethodInfo, slots: usize, receiver: Option<Slot>) -> Option<Parsed> {
+        let class = Some(self.vm.class(method.holder)).filter(|class| class.is_jdk)?.name;
+        let value = match (&*class, &*method.name) {
+            ("java/lang/System", "arraycopy") => return Some(self.array_copy()),
+            ("java/lang/Object", "clone") => {
+                let class = self.exact_class(receiver?).filter(|&class| self.vm.class(class).element.is_some())?;
+                return Some(self.clone_array(receiver?, class));
+            }
+            ("java/lang/ref/Reference", "reachabilityFence") => {
+                self.pop_slots(1);
+                return Some(Ok(()));
+            }
+            ("jdk/internal/misc/Unsafe" | "java/lang/invoke/VarHandle", name) => return self.atomic_call(name, slots),
+            ("java/util/concurrent/atomic/LongAdder", "add") => return Some(self.add_to_adder(method.holder)),
+            ("jdk/internal/misc/ScopedMemoryAccess", _) => return self.scoped_access(method),
+            ("jdk/internal/foreign/AbstractMemorySegmentImpl", _) => return self.segment_access(method, receiver?),
+            ("java/lang/Object", "getClass") => {
+                let class = self.exact_class(receiver?)?;
+                Ok(self.argument(Argument::Mirror(class), Stamp::NON_NULL))
+            }
+            (THREAD_RANDOM, "current") => Ok(self.argument(Argument::ThreadRandom, Stamp::exactly(method.holder))),
+            (THREAD_RANDOM, "nextSeed") => self.random_seed(),
+            ("java/lang/Math" | "java/lang/StrictMath", "random") => self.random_double(),
+            ("java/util/stream/AbstractPipeline", "isParallel") if self.ignores_split() => Ok(self.int(0)),
+            _ => return self.arithmetic_call(&class, method),
         };
-        let Some(op) = params.first().and_then(|first| operation(&class, &method.name, first.kind())) else {
-            return Ok(false);
-        };
+        Some(value.map(|value| self.replace_top(slots + usize::from(receiver.is_some()), Slot::Value(value))))
+    }
+
+    fn exact_class(&self, slot: Slot) -> Option<ClassId> {
+        match slot {
+            Slot::Object(index) => Some(self.object(index).class),
+            _ => self.func[primitive(slot)].stamp.exact_class(),
+        }
+    }
+
+    /// Whether a stream inside the element is in a terminal operation that gives the same result on one thread.
+    fn ignores_split(&mut self) -> bool {
+        let frames = self.frame_names();
+        let terminal = frames.iter().take_while(|(class, _)| class.starts_with(STREAMS)).last();
+        terminal.is_some_and(|(class, name)| match &**name {
+            "forEach" | "count" | "toArray" | "anyMatch" | "allMatch" | "noneMatch" => true,
+            "sum" | "min" | "max" => class.ends_with("/IntPipeline") || class.ends_with("/LongPipeline"),
+            _ => false,
+        })
+    }
+
+    fn arithmetic_call(&mut self, class: &str, method: &MethodInfo) -> Option<Parsed> {
+        let Signature { params, result } = Signature::parse(&method.descriptor).ok()?;
+        let (op, result) = (operation(class, &method.name, params.first()?.kind())?, result?);
         if let Op::Math(function) = op {
             match self.vm.math(function) {
                 MathSupport::Routine => {}
-                MathSupport::Bytecode => return Ok(false),
+                MathSupport::Bytecode => return None,
                 MathSupport::Unknown => {
                     let what = format!("calls Math.{}, whose routine in this VM Sunda cannot find", method.name);
-                    return self.give_up(Cause::Unsupported, &what);
+                    return Some(self.give_up(Cause::Unsupported, &what));
                 }
             }
         }
@@ -63,6 +109,6 @@ impl Parser<'_> {
         };
         let value = self.build(Op::Convert(result.kind()), &[value]);
         self.push_value(value);
-        Ok(true)
+        Some(Ok(()))
     }
 }

@@ -1,85 +1,104 @@
-//! The parser's state, and the element loop that it builds around the bytecode.
+//! The parser's state, and its passes. A pass assumes the best of loops and calls. If it is proved wrong, it notes
+//! that in the [`Hindsight`], and the next pass starts again.
 
+mod arrays;
+mod atomics;
+mod buffers;
 mod calls;
 mod classes;
 mod control;
+mod copies;
+mod dynamic;
+mod element;
+mod escape;
+mod fields;
 mod guards;
 mod instruction;
 mod intrinsics;
-mod memory;
+mod loops;
 mod merge;
+mod objects;
+mod recursion;
 mod stack;
+mod unify;
+mod values;
 
-use crate::{Argument, Entry, Refusal, Request, Resumed, ResumedScope, Sample, Site, Source, Translation, Vm};
+use crate::{Argument, Continuation, Refusal, Request, Sample, Site, Translation, Vm};
 use classes::Origin;
-use rustc_hash::FxHashMap;
-use sunda_ir::{
-    BinaryOp, Block, Cause, ClassId, Condition, FrameState, Function, JavaType, Kind, MethodId, Op, Output,
-};
-use sunda_ir::{Place, Scope, Slot, Stamp, Terminator, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sunda_ir::{BinaryOp, Block, Cause, FrameState, Function, Kind, MethodId, Op, Output, Scope, Stamp, Value};
+use sunda_kernel::Target;
 
-/// The path being parsed has ended, and its last block has a terminator.
+const MAX_PASSES: usize = 40;
+
+/// The path being parsed has ended, and its last block has a terminator or waits for one.
 struct Ended;
 
 type Parsed<T = ()> = Result<T, Ended>;
 
+/// What earlier passes have found.
+#[derive(Default)]
+struct Hindsight {
+    loops: FxHashMap<loops::Key, loops::Lesson>,
+    /// The methods that call themselves too deeply to be inlined, and the slots of their arguments.
+    recursive: Vec<(MethodId, usize)>,
+    /// The places at which lanes might wait for each other's atomic operations.
+    spinning: FxHashSet<(MethodId, u32)>,
+    /// Why the latest pass must be thrown away.
+    stale: Option<Site>,
+    is_hopeless: bool,
+}
+
 struct Parser<'a> {
     vm: &'a mut dyn Vm,
+    hindsight: &'a mut Hindsight,
+    /// There is none when only an operator is looked at.
+    request: Option<&'a Request>,
     func: Function,
     /// Where instructions go.
     block: Block,
     /// The inlined frames and the virtual objects, before the bytecode being parsed has taken its operands.
     state: FrameState,
-    /// The latch of the element loop.
+    /// The element's number, and the latch of the element loop.
+    index: Value,
     done: Block,
-    last_sink: Option<ClassId>,
     arguments: Vec<(Argument, Value)>,
     sites: Vec<Site>,
-    /// The cause and the site of the latest path that gave up.
-    gave_up: Option<(Cause, u32)>,
+    /// The site of the latest path that gave up.
+    gave_up: Option<u32>,
     origins: FxHashMap<Value, Origin>,
     /// The operands of each `lcmp`, `fcmp` and `dcmp`, and whether NaN makes it negative.
     three_ways: FxHashMap<Value, (Value, Value, bool)>,
     /// How many of the user's methods with loops have been inlined. An element can go back into those.
     user_loops: usize,
-    gives_way: bool,
+    /// How often something was parsed that must not be taken back, even if no path gets through its call.
+    commitments: usize,
+    recursion: Option<recursion::Recursion>,
+    /// As it was when the pass began.
+    recursive: Vec<(MethodId, usize)>,
+    continuations: Vec<Continuation>,
+    /// Each atomic addition, and the user's bytecode that led to it.
+    additions: Vec<(Value, Site)>,
 }
 
 pub fn translate(vm: &mut dyn Vm, request: &Request) -> Result<Translation, Refusal> {
-    let mut parser = Parser { gives_way: request.gives_way, ..Parser::new(vm, request.output, request.last_sink) };
-    let count = parser.argument(Argument::Count, Stamp::ranged(Kind::I32, 1, i32::MAX.into()));
-    let header = parser.func.new_block();
-    let (zero, one) = (parser.int(0), parser.int(1));
-    parser.jump(header, vec![zero]);
-    parser.block = header;
-    let index = parser.func.add_param(header, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1));
-
-    let body = match &request.entry {
-        Entry::Elements { source, sink, accept } => parser.element(index, *source, *sink, *accept),
-        Entry::Resume(scopes) => parser.resume(scopes),
-    };
-    match (body, parser.gave_up) {
-        (Ok(()), _) => parser.jump(parser.done, Vec::new()),
-        (Err(Ended), Some((Cause::Unsupported | Cause::Throw, site))) if parser.user_loops == 0 => {
-            return Err(Refusal(parser.sites.swap_remove(site as usize)));
+    let (mut hindsight, mut passes) = (Hindsight::default(), 0);
+    loop {
+        let translation = Parser::new(vm, &mut hindsight, Some(request)).element_loop(request);
+        passes += 1;
+        match hindsight.stale.take() {
+            None => return translation,
+            Some(site) if passes == MAX_PASSES || hindsight.is_hopeless => return Err(Refusal(site)),
+            Some(_) => {}
         }
-        (Err(Ended), _) => {}
     }
-
-    parser.block = parser.done;
-    let next = parser.binary(BinaryOp::Add, index, one);
-    let more = parser.build(Op::Compare(Condition::Lt), &[next, count]);
-    let targets = [(); 2].map(|()| parser.func.new_block());
-    parser.func[parser.done].end = Terminator::Branch(more, targets);
-    parser.func[targets[0]].end = Terminator::Jump(header, vec![next]);
-    let arguments = parser.arguments.into_iter().map(|(argument, _)| argument).collect();
-    Ok(Translation { func: parser.func, arguments, sites: parser.sites })
 }
 
 /// The operation that `method` of `receiver` applies to its two arguments, if it does nothing else and the
 /// operation may be applied in any order.
 pub fn operator(vm: &mut dyn Vm, receiver: Sample, method: MethodId, kind: Kind) -> Option<BinaryOp> {
-    let mut parser = Parser::new(vm, Output::Nothing, None);
+    let mut hindsight = Hindsight::default();
+    let mut parser = Parser::new(vm, &mut hindsight, None);
     let this = parser.sampled_argument(Argument::Sink, receiver);
     let operands = [0, 1].map(|index| parser.argument(Argument::Resumed(index), Stamp::any(kind)));
     // A frame to take the result.
@@ -95,108 +114,50 @@ pub fn operator(vm: &mut dyn Vm, receiver: Sample, method: MethodId, kind: Kind)
 }
 
 impl<'a> Parser<'a> {
-    fn new(vm: &'a mut dyn Vm, output: Output, last_sink: Option<ClassId>) -> Parser<'a> {
-        let mut func = Function::new(output);
-        let (block, done) = (func.entry(), func.new_block());
-        let (state, arguments, sites, origins, three_ways) = Default::default();
+    fn new(vm: &'a mut dyn Vm, hindsight: &'a mut Hindsight, request: Option<&'a Request>) -> Parser<'a> {
+        let mut func = Function::new(request.map_or(Output::Nothing, |request| request.output));
         Parser {
             vm,
+            request,
+            block: func.entry(),
+            state: FrameState::default(),
+            index: func.int(Kind::I32, 0),
+            done: func.new_block(),
             func,
-            block,
-            state,
-            done,
-            last_sink,
-            arguments,
-            sites,
+            arguments: Vec::new(),
+            sites: Vec::new(),
             gave_up: None,
-            origins,
-            three_ways,
+            origins: FxHashMap::default(),
+            three_ways: FxHashMap::default(),
             user_loops: 0,
-            gives_way: false,
+            commitments: 0,
+            recursion: None,
+            recursive: hindsight.recursive.clone(),
+            continuations: Vec::new(),
+            additions: Vec::new(),
+            hindsight,
         }
     }
 
-    fn element(&mut self, index: Value, source: Source, sink: Sample, accept: MethodId) -> Parsed {
-        let element = match source {
-            Source::Range(kind) => {
-                let first = self.argument(Argument::First, Stamp::any(kind));
-                let offset = self.build(Op::Convert(kind), &[index]);
-                self.binary(BinaryOp::Add, first, offset)
+    fn target(&self) -> Target {
+        self.request.map_or(Target::Cpu, |request| request.target)
+    }
+
+    /// Before what only the processor can do.
+    fn require_cpu(&mut self, what: &str) -> Parsed {
+        match self.target() {
+            Target::Cpu => Ok(()),
+            _ => self.give_up(Cause::Unsupported, &format!("{what}, which a GPU cannot")),
+        }
+    }
+
+    /// Before a visible effect.
+    fn require_effects(&mut self) -> Parsed {
+        match self.request {
+            Some(Request { is_pure: true, .. }) => {
+                self.give_up(Cause::Unsupported, "ends a search, or has an effect in it")
             }
-            Source::Array(ty, sample) => {
-                let first = self.argument(Argument::First, Stamp::any(Kind::I32));
-                let array = self.argument(Argument::Array, Stamp::NON_NULL);
-                self.origins.insert(array, Origin::Samples(vec![Some(sample)]));
-                let position = self.binary(BinaryOp::Add, first, index);
-                self.load(Place::Element(if ty == JavaType::Boolean { JavaType::Byte } else { ty }), &[array, position])
-            }
-        };
-        if Some(self.vm.sample_class(sink)) == self.last_sink {
-            self.build(Op::Emit, &[element]);
-            return Ok(());
+            _ => Ok(()),
         }
-        let sink = self.sampled_argument(Argument::Sink, sink);
-        self.run_root(accept, &[sink, element])
-    }
-
-    fn resume(&mut self, scopes: &[ResumedScope]) -> Parsed {
-        let mut position = 0;
-        for scope in scopes {
-            let [locals, stack] = [&scope.locals, &scope.stack].map(|slots| {
-                let slot = |resumed: &Resumed| {
-                    position += 1;
-                    let Resumed::Value(kind, sample) = *resumed else { return Slot::Dead };
-                    let value = self.argument(Argument::Resumed(position - 1), Stamp::any(kind));
-                    self.origins.insert(value, Origin::Samples(vec![sample]));
-                    Slot::Value(value)
-                };
-                slots.iter().map(slot).collect()
-            });
-            self.state.scopes.push(Scope { method: scope.method, bci: scope.bci, locals, stack });
-        }
-        self.user_loops += 1;
-        self.run_frame()?;
-        while !self.state.scopes.is_empty() {
-            self.scope_mut().bci = self.code().after(self.scope().bci);
-            self.run_frame()?;
-        }
-        Ok(())
-    }
-
-    fn argument(&mut self, argument: Argument, stamp: Stamp) -> Value {
-        if let Some(&(_, value)) = self.arguments.iter().find(|(known, _)| *known == argument) {
-            return value;
-        }
-        let value = self.func.new_inst(Op::Arg(self.arguments.len() as u32), &[], stamp);
-        self.arguments.push((argument, value));
-        value
-    }
-
-    /// An argument that always has its sample's class.
-    fn sampled_argument(&mut self, argument: Argument, sample: Sample) -> Value {
-        let stamp = Stamp::exactly(self.vm.sample_class(sample));
-        let value = self.argument(argument, stamp);
-        self.origins.insert(value, Origin::Samples(vec![Some(sample)]));
-        value
-    }
-
-    fn build(&mut self, op: Op, args: &[Value]) -> Value {
-        self.func.build(self.block, op, args)
-    }
-
-    fn binary(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
-        self.build(Op::Binary(op), &[x, y])
-    }
-
-    fn not(&mut self, condition: Value) -> Value {
-        self.build(Op::Unary(sunda_ir::UnaryOp::Not), &[condition])
-    }
-
-    fn int(&mut self, value: i32) -> Value {
-        self.func.int(Kind::I32, value.into())
-    }
-
-    fn jump(&mut self, target: Block, args: Vec<Value>) {
-        self.func[self.block].end = Terminator::Jump(target, args);
     }
 }

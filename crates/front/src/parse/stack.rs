@@ -4,7 +4,7 @@ use super::Parser;
 use crate::MethodInfo;
 use std::sync::Arc;
 use sunda_bytecode::Code;
-use sunda_ir::{Kind, Scope, Slot, Value};
+use sunda_ir::{Kind, MethodId, Scope, Slot, Value};
 
 /// The slots that a value takes.
 pub(super) fn size(kind: Kind) -> usize {
@@ -58,6 +58,29 @@ impl Parser<'_> {
     pub(super) fn push(&mut self, slot: Slot) {
         let wide = matches!(slot, Slot::Value(value) if size(self.func.kind(value)) == 2);
         self.scope_mut().stack.extend(std::iter::once(slot).chain(wide.then_some(Slot::Dead)));
+    }
+
+    pub(super) fn replace_top(&mut self, slots: usize, result: Slot) {
+        self.pop_slots(slots);
+        self.push(result);
+    }
+
+    /// Moves the innermost frame to its next bytecode.
+    pub(super) fn step_over(&mut self) {
+        if self.scope().method != MethodId::STACKED {
+            self.scope_mut().bci = self.code().after(self.scope().bci);
+        }
+    }
+
+    /// Of the class and the method of each frame, innermost first.
+    pub(super) fn frame_names(&mut self) -> Vec<(Arc<str>, Arc<str>)> {
+        let methods =
+            self.state.scopes.iter().rev().map(|scope| scope.method).filter(|&method| method != MethodId::STACKED);
+        let names = methods.map(|method| {
+            let MethodInfo { holder, name, .. } = self.vm.method(method);
+            (self.vm.class(holder).name, name)
+        });
+        names.collect()
     }
 
     pub(super) fn push_value(&mut self, value: Value) {

@@ -69,6 +69,7 @@ impl Attempt<'_, '_> {
         launch.values = station.reserve(Area::Values, values)?;
         launch.flags = station.reserve(Area::Flags, flags)?;
         launch.records = station.reserve(Area::Records, max_records as usize * record_size(kernel))?;
+        launch.scratch = station.reserve(Area::Scratch, block::group_of(kernel, count - 1).end)?;
         station.reserve(Area::Block, block_bytes)?;
 
         [Area::Marks, Area::Owners, Area::Flags].into_iter().try_for_each(|area| station.clear(area))?;
@@ -119,6 +120,10 @@ impl Attempt<'_, '_> {
         let mut ran = block.outcome(kernel, Areas { records, values, flags }, buffer);
         for gave_up in &mut ran.gave_up {
             kernel.oop_map.update(&mut gave_up.frame, |reference| image.handle_at(reference))?;
+            if kernel.tables.scratch.bytes() > 0 {
+                let group = station.fetch_group(block::group_of(kernel, gave_up.element))?;
+                block::take_scratch(kernel, gave_up, &group, |reference| image.handle_at(reference));
+            }
         }
         // SAFETY: the kernel has stored and marked only places that the objects have.
         unsafe { image.copy_back(host, objects, marks, grid(kernel).grain_shift) };

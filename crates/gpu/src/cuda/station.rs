@@ -23,7 +23,10 @@ pub(super) enum Area {
     Values,
     Flags,
     Records,
-    /// It has no twin.
+    /// Takes a part of the scratch memory on its way back.
+    Group,
+    /// These have no twins.
+    Scratch,
     Owners,
 }
 
@@ -70,7 +73,7 @@ impl Station {
             // SAFETY: each call gets a place for its result.
             unsafe {
                 call!(cuMemAlloc_v2(&mut buffer.device, capacity))?;
-                if area != Area::Owners {
+                if !matches!(area, Area::Scratch | Area::Owners) {
                     call!(cuMemHostAlloc((&raw mut buffer.host).cast(), capacity, 0))?;
                 }
             }
@@ -116,6 +119,19 @@ impl Station {
         self.start(area, 0..length, |from, to, bytes| unsafe {
             call!(cuMemcpyDtoHAsync_v2(to as *mut _, from, bytes, self.stream()))
         })
+    }
+
+    /// Waits for a group's part of the scratch memory.
+    pub fn fetch_group(&mut self, part: Range<usize>) -> Result<Vec<u64>, Error> {
+        self.reserve(Area::Group, part.len())?;
+        let twin = self.host(Area::Group);
+        // SAFETY: the twin has room and is aligned to a page, and it is read only after the wait.
+        unsafe {
+            self.start(Area::Scratch, part, |from, _, bytes| {
+                call!(cuMemcpyDtoHAsync_v2(twin.cast(), from, bytes, self.stream()))
+            })?;
+            self.wait().map(|()| (*twin).align_to().1.to_vec())
+        }
     }
 
     pub fn clear(&self, area: Area) -> Result<(), Error> {

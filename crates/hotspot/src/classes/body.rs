@@ -9,8 +9,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use sunda_bytecode::{Code, Constant, ConstantPool, Instruction, Signature};
 
-/// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong.
-const CLOSED_TO_KERNELS: [(&str, &str); 9] = [
+/// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong;
+/// and that which is large and would lead there in the end.
+const CLOSED_TO_KERNELS: [(&str, &str); 21] = [
+    ("java/io/", "that is input or output"),
+    ("java/util/logging/", "that is input or output"),
+    ("java/text/", "that makes text"),
+    ("java/util/Formatter", "that makes text"),
+    ("java/util/regex/", "that is a regular expression"),
+    ("java/lang/StringBu", "that makes text"),
+    ("java/lang/AbstractStringBuilder", "that makes text"),
+    ("java/lang/StringConcatHelper", "that makes text"),
+    ("java/util/stream/Sunda", "that is a parallel stream whose result depends on its threads"),
+    ("java/util/concurrent/ForkJoin", "that starts other threads"),
+    ("java/util/concurrent/locks/", "that is a lock"),
+    ("jdk/internal/misc/Unsafe", "that is an atomic or unsafe access"),
     ("java/lang/ref/", "the collector must see that"),
     ("java/lang/Thread", "that depends on the current thread"),
     ("jdk/internal/vm/", "that depends on the current thread"),

@@ -3,7 +3,7 @@
 use super::Thread;
 use crate::Jvm;
 use crate::jni::{Env, Object};
-use crate::known::reference_at;
+use crate::known::{new_instance, reference_at, store_reference};
 use crate::structs::peek;
 use sunda_host::{Handle, Host, Routine};
 use sunda_ir::{JavaType, MathFn};
@@ -56,6 +56,24 @@ unsafe impl Host for Heap {
 
     fn load_element(&mut self, array: Handle, index: u32) -> Handle {
         self.thread.env.element(Object(array), index as i32, JavaType::Object).unwrap_or(0)
+    }
+
+    fn try_store(&mut self, object: u64, offset: u64, value: u64) -> bool {
+        // SAFETY: the thread has entered, and a kernel stores only to places that it has checked.
+        unsafe { self.jvm.heap.store(object + offset, value) }
+    }
+
+    fn store(&mut self, object: Handle, offset: u64, value: Handle) {
+        _ = store_reference(self.thread.env, Object(object), offset, Object(value));
+    }
+
+    fn try_allocate(&mut self, class_word: u64, length: i32) -> Option<u64> {
+        // SAFETY: the thread has entered, and a kernel makes instances only of initialized classes.
+        unsafe { self.jvm.heap.allocate(self.thread.address, class_word, length) }
+    }
+
+    fn allocate(&mut self, class: Handle, length: i32) -> Handle {
+        new_instance(self.thread.env, Object(class), length).map_or(0, |made| made.0)
     }
 
     fn length(&mut self, array: Handle) -> u32 {

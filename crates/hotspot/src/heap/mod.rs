@@ -2,6 +2,7 @@
 
 mod host;
 mod thread;
+mod writes;
 
 pub use host::Heap;
 pub(crate) use thread::{Thread, ThreadLayout};
@@ -34,6 +35,8 @@ pub(crate) struct HeapLayout {
     pub layout: Layout,
     collector: Collector,
     narrow_classes: Option<NarrowRefs>,
+    buffers: Option<writes::Buffers>,
+    cards: Option<writes::Cards>,
 }
 
 impl HeapLayout {
@@ -60,7 +63,8 @@ impl HeapLayout {
             array_bases: array_bases(env).map_err(|_| "the JVM does not say where arrays start")?,
             load_check,
         };
-        Ok(HeapLayout { layout, collector, narrow_classes })
+        let (buffers, cards) = (writes::Buffers::find(structs).ok(), writes::Cards::find(structs));
+        Ok(HeapLayout { layout, collector, narrow_classes, buffers, cards })
     }
 
     /// What the header of an instance holds, given HotSpot's `Klass`.

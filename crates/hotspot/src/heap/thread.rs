@@ -92,7 +92,7 @@ fn tested_offset(code: &[u8]) -> Option<i64> {
 #[derive(Clone, Copy)]
 pub(crate) struct Thread {
     pub env: Env,
-    address: u64,
+    pub address: u64,
     layout: ThreadLayout,
 }
 

@@ -1,12 +1,11 @@
-//! The interpreter's values and frames, and how they are rebuilt from what a kernel left.
+//! The interpreter's values and frames.
 
 use super::Interpreter;
-use crate::jni::{Env, Java, Object};
-use crate::{Body, Jvm, Symbols, fault};
+use crate::Body;
+use crate::jni::{Env, Object};
 use std::rc::Rc;
 use std::sync::Arc;
-use sunda_bytecode::{Code, Instruction, Signature};
-use sunda_deopt::{Deopt, Frame, Source, ValueKind};
+use sunda_bytecode::{Code, Instruction, Invoke, Signature};
 use sunda_ir::{JavaType, Kind};
 
 /// A local handle that is deleted with its last user, so that a long loop does not pile them up.
@@ -87,75 +86,24 @@ impl Activation {
         self.push_bits(to, bits);
     }
 
-    /// The object whose class the next bytecode depends on.
-    pub fn tested_object(&self) -> Option<Object> {
-        let above = match *self.code.at(self.bci) {
-            Instruction::CheckCast(_) | Instruction::InstanceOf(_) => 0,
-            Instruction::Invoke(_, index) => {
-                Signature::parse(self.body.pool.constants.member(index).ok()?.descriptor).ok()?.slots()
-            }
-            _ => return None,
+    /// The objects whose classes the next bytecode depends on.
+    pub fn tested_objects(&self) -> Vec<Object> {
+        let slots =
+            |index| Some(Signature::parse(self.body.pool.constants.member(index).ok()?.descriptor).ok()?.slots());
+        let depths = match *self.code.at(self.bci) {
+            Instruction::CheckCast(_) | Instruction::InstanceOf(_) => 0..1,
+            Instruction::InvokeDynamic(_) => 1..2,
+            Instruction::ArrayStore(_) => 0..3,
+            Instruction::Invoke(Invoke::Static, index) => 0..slots(index).unwrap_or(0),
+            Instruction::Invoke(_, index) => slots(index).map_or(0..0, |slots| slots..slots + 1),
+            _ => 0..0,
         };
-        self.stack.iter().rev().nth(above).filter(|value| value.kind() == Some(Kind::Ref)).map(Value::object)
+        let values = self.stack.iter().rev().take(depths.end).skip(depths.start);
+        values.filter(|value| value.kind() == Some(Kind::Ref)).map(Value::object).collect()
     }
 }
 
 impl Interpreter {
-    /// Takes over an element whose frame holds handles, and allocates the objects that its kernel did not.
-    pub fn new(
-        jvm: &'static Jvm,
-        env: Env,
-        symbols: &Symbols,
-        deopt: &Deopt,
-        frame: &Frame,
-        skipped_frames: Object,
-    ) -> Java<Interpreter> {
-        let mut this = Interpreter { jvm, env, skipped_frames, frames: Vec::new(), monitors: 0 };
-        let classes = deopt.objects.iter().map(|object| &symbols.classes[object.class as usize]);
-        let objects: Vec<Value> =
-            classes.clone().map(|class| Ok(this.own(env.allocate(class.mirror)?))).collect::<Java<_>>()?;
-        let read = |source: &Source| {
-            let (kind, bits) = match *source {
-                Source::Dead => return Ok(Value::Dead),
-                Source::Object(index) => return Ok(objects[index as usize].clone()),
-                Source::Constant(kind, bits) => (kind, Ok(bits)),
-                Source::Saved(kind @ (ValueKind::Int | ValueKind::Float), at) => {
-                    (kind, frame.read::<u32>(at).map(u64::from))
-                }
-                Source::Saved(kind, at) => (kind, frame.read::<u64>(at)),
-            };
-            let bits = bits.map_err(|error| fault(env, &error.to_string()))?;
-            let primitive = |kind: Kind| Value::Bits(kind, kind.normalize(bits));
-            Ok(match kind {
-                ValueKind::Int => primitive(Kind::I32),
-                ValueKind::Long => primitive(Kind::I64),
-                ValueKind::Float => primitive(Kind::F32),
-                ValueKind::Double => primitive(Kind::F64),
-                ValueKind::Reference => this.own(env.local(Object(bits))),
-            })
-        };
-        for ((info, class), object) in deopt.objects.iter().zip(classes).zip(&objects) {
-            for (field, source) in jvm.instance_fields(env, class).iter().zip(&info.fields) {
-                env.set(object.object(), field.id, field.ty(), false, read(source)?.word());
-            }
-        }
-        let read_all = |sources: &[Source]| sources.iter().map(read).collect::<Java<_>>();
-        let activation = |scope: &sunda_deopt::ScopeInfo| {
-            let body = symbols.bodies[scope.method as usize].clone();
-            let code = body.code.clone().map_err(|why| fault(env, &why))?;
-            Ok(Activation {
-                body,
-                code,
-                bci: scope.bci,
-                locals: read_all(&scope.locals)?,
-                stack: read_all(&scope.stack)?,
-            })
-        };
-        let frames = deopt.scopes.iter().map(activation).collect::<Java<_>>()?;
-        this.frames = frames;
-        Ok(this)
-    }
-
     /// Takes over a local handle.
     pub(super) fn own(&self, object: Object) -> Value {
         object.non_null().map_or(Value::Bits(Kind::Ref, 0), |object| Value::Object(Rc::new(Local(self.env, object))))

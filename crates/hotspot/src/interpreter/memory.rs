@@ -2,15 +2,14 @@
 
 use super::Interpreter;
 use crate::classes::{Class, Field, Loading};
-use crate::compilation::BOOLEANS;
 use crate::fault;
 use crate::jni::{Java, Object};
-use crate::known::{CLASS, Known, THROWS};
+use crate::known::{ARRAY, Known, KnownClass, THROWS, component_type, new_array_of};
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 use sunda_ir::{JavaType, Kind};
 
-const ARRAY: &str = "java/lang/reflect/Array";
+static BOOLEANS: KnownClass = KnownClass::new("[Z");
 /// The kinds of method handle that read an instance field and a static one.
 const GETTERS: [u8; 2] = [1, 2];
 
@@ -109,16 +108,13 @@ impl Interpreter {
         Ok(())
     }
 
-    /// JNI's own function would initialize the class.
     pub(super) fn new_object_array(&mut self, index: u16) -> Java<()> {
-        static NEW: Known = Known::on_class(ARRAY, "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;");
         let (class, length) = (self.class(index)?, self.pop_length()?);
-        self.push_word(JavaType::Object, NEW.word(self.env, &[class.mirror.0, length])?);
+        self.push_word(JavaType::Object, new_array_of(self.env, class.mirror, length as i32)?.0);
         Ok(())
     }
 
     pub(super) fn new_arrays(&mut self, index: u16, dimensions: u8) -> Java<()> {
-        static COMPONENT: Known = Known::on_object(CLASS, "componentType", "Ljava/lang/Class;");
         static NEW: Known = Known::on_class(ARRAY, "multiNewArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;");
         let (env, class, frame) = (self.env, self.class(index)?, self.top());
         let lengths = frame.stack.split_off(frame.stack.len() - usize::from(dimensions));
@@ -126,7 +122,7 @@ impl Interpreter {
         for length in &lengths {
             self.top().push(length.clone());
             self.pop_length()?;
-            component = self.own(COMPONENT.object(env, &[component.word()])?);
+            component = self.own(component_type(env, component.object())?);
         }
         let lengths =
             self.own(env.array_of(JavaType::Int, &lengths.iter().map(super::Value::word).collect::<Vec<_>>())?);

@@ -4,6 +4,7 @@
 mod calls;
 mod frames;
 mod memory;
+mod rebuild;
 mod throw;
 
 pub use frames::{Activation, Value};

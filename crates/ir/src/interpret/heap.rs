@@ -67,11 +67,7 @@ impl Heap {
     }
 
     pub fn store(&mut self, place: Place, object: u64, index: u64, value: u64) -> Option<()> {
-        let stored = match self.layout.narrow_refs {
-            Some(refs) if place.ty() == JavaType::Object && value != 0 => (value - refs.base) >> refs.shift,
-            _ => value,
-        };
-        self.write(self.layout.access(place), object, index, stored)
+        self.write(self.layout.access(place), object, index, value)
     }
 
     pub fn read(&self, access: Access, object: u64, index: u64) -> Option<u64> {
@@ -89,6 +85,7 @@ impl Heap {
     pub fn write(&mut self, access: Access, object: u64, index: u64, value: u64) -> Option<()> {
         let (word, shift, unused) = self.locate(access, object, index)?;
         let mask = u64::MAX >> unused << shift;
+        let value = if access.stamp == Stamp::NarrowRef { self.layout.compress(value) } else { value };
         self.words[word] = self.words[word] & !mask | value << shift & mask;
         Some(())
     }

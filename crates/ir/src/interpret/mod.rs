@@ -4,7 +4,9 @@ mod heap;
 
 pub use heap::{Heap, Mode};
 
-use crate::{Cfg, Function, Guard, Loops, MathFn, Op, Place, Terminator, Value, eval};
+use crate::{
+    Access, Arena, AtomicOp, Cfg, Function, Guard, Kind, Loops, MathFn, Op, Place, Stamp, Terminator, Value, eval,
+};
 use cranelift_entity::SecondaryMap;
 
 /// An element whose guard failed.
@@ -37,7 +39,8 @@ pub enum Fault {
 
 const STEP_LIMIT: u32 = 10_000_000;
 
-/// Runs the elements `0..args[0]` of a verified function. An element that gives up is left unfinished.
+/// Runs the elements `0..args[0]` of a verified function. An element that gives up is left unfinished. There is no
+/// memory to allocate, and none to access as bytes.
 pub fn run(
     func: &Function,
     heap: &mut Heap,
@@ -46,7 +49,9 @@ pub fn run(
 ) -> Result<Outcome, Fault> {
     let loops = Loops::new(&Cfg::new(func));
     let elements = &loops[loops.element_loop()];
-    let mut machine = Machine { func, heap, args, math, values: SecondaryMap::new(), outcome: Outcome::default() };
+    let scratch = func.scratch.0.map(|words| vec![0; words as usize]);
+    let mut machine =
+        Machine { func, heap, args, math, values: SecondaryMap::new(), scratch, outcome: Outcome::default() };
     let (mut block, mut started) = (func.entry(), 0);
     for _ in 0..STEP_LIMIT {
         if block == elements.header {
@@ -82,6 +87,7 @@ struct Machine<'a> {
     args: &'a [u64],
     math: fn(MathFn, f64, f64) -> f64,
     values: SecondaryMap<Value, u64>,
+    scratch: [Vec<u64>; 3],
     outcome: Outcome,
 }
 
@@ -117,13 +123,28 @@ impl Machine<'_> {
         Ok(None)
     }
 
+    fn atomic(&mut self, op: AtomicOp, kind: Kind, args: &[u64]) -> Option<u64> {
+        let access = Access { offset: args[1].try_into().ok()?, stamp: Stamp::any(kind), alias: 0 };
+        let old = self.heap.read(access, args[0], 0)?;
+        let new = match op {
+            AtomicOp::Add => old.wrapping_add(args[2]),
+            AtomicOp::SwapIf if old == args[3] => args[2],
+            _ => old,
+        };
+        self.heap.write(access, args[0], 0, new).map(|()| old)
+    }
+
     fn execute(&mut self, value: Value, args: &[u64]) -> Option<u64> {
         let inst = &self.func[value];
         let layout = *self.heap.layout();
-        let address = &args[..args.len() - usize::from(inst.op.has_effect())];
-        let index = address.get(1).copied().unwrap_or(0);
+        let index = self.func.address(value).get(1).map_or(0, |_| args[1]);
         if let Op::Load(Place::Element(_)) | Op::Store(Place::Element(_)) = inst.op {
             self.heap.read(layout.length(), args[0], 0).filter(|&length| index < length)?;
+        }
+        if let Some(arena) = inst.op.alias().and_then(Arena::with_alias) {
+            let word = self.scratch[arena as usize].get_mut(index as usize)?;
+            *word = if inst.op.has_effect() { args[2] } else { *word };
+            return Some(inst.stamp.kind().normalize(*word));
         }
         match inst.op {
             Op::Anchor | Op::Guard(_) | Op::FirstAt | Op::Lucky | Op::Undisturbed => Some(1),
@@ -134,7 +155,9 @@ impl Machine<'_> {
             Op::Length => self.heap.read(layout.length(), args[0], 0),
             Op::ClassOf => self.heap.read(layout.class(), args[0], 0).map(|word| word >> layout.class_word.shift),
             Op::Load(place) => self.heap.load(place, args[0], index),
-            Op::Store(place) => self.heap.store(place, args[0], index, *args.last()?).map(|()| 0),
+            Op::Allocate | Op::Random => Some(0),
+            Op::Atomic(op) => self.atomic(op, inst.stamp.kind(), args),
+            Op::Store(place) | Op::Init(place) => self.heap.store(place, args[0], index, *args.last()?).map(|()| 0),
             Op::Read(access) => self.heap.read(access, args[0], index),
             Op::Write(access) => self.heap.write(access, args[0], index, *args.last()?).map(|()| 0),
             Op::Emit => {

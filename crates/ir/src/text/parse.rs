@@ -65,11 +65,14 @@ impl<'a> Words<'a> {
     }
 
     fn place(&mut self) -> Parsed<Place> {
-        if self.take("element") {
-            return Ok(Place::Element(self.read()?));
-        }
-        self.expect("field")?;
-        Ok(Place::Field { ty: self.read()?, id: self.read()?, offset: self.read()? })
+        Ok(match self.word()? {
+            "field" => Place::Field { ty: self.read()?, id: self.read()?, offset: self.read()? },
+            "element" => Place::Element(self.read()?),
+            "watched" => Place::Watched { offset: self.read()? },
+            "scratch" => Place::Scratch(self.read()?),
+            word @ ("bytes" | "native") => Place::Bytes { ty: self.read()?, is_native: word == "native" },
+            other => return Err(format!("unexpected `{other}`")),
+        })
     }
 
     fn access(&mut self) -> Parsed<Access> {
@@ -94,6 +97,7 @@ impl<'a> Parser<'a> {
         let Some(first) = words.0.next() else { return Ok(()) };
         match first {
             "kernel" | "lowered" => self.header(first, words)?,
+            "scratch" => self.func.scratch.0 = [words.read()?, words.read()?, words.read()?],
             "block" => self.block(words)?,
             "state" => self.state(words)?,
             "jump" | "branch" | "return" => {
@@ -202,6 +206,10 @@ impl<'a> Parser<'a> {
             "class_of" => Op::ClassOf,
             "load" => Op::Load(words.place()?),
             "store" => Op::Store(words.place()?),
+            "init" => Op::Init(words.place()?),
+            "allocate" => Op::Allocate,
+            "atomic" => Op::Atomic(words.read()?),
+            "random" => Op::Random,
             "read" => Op::Read(words.access()?),
             "write" => Op::Write(words.access()?),
             "emit" => Op::Emit,

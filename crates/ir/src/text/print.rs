@@ -26,6 +26,9 @@ impl Display for Place {
         match self {
             Place::Field { id, offset, ty } => write!(f, "field {ty} {id} {offset}"),
             Place::Element(ty) => write!(f, "element {ty}"),
+            Place::Watched { offset } => write!(f, "watched {offset}"),
+            Place::Scratch(ty) => write!(f, "scratch {ty}"),
+            Place::Bytes { ty, is_native } => write!(f, "{} {ty}", if *is_native { "native" } else { "bytes" }),
         }
     }
 }
@@ -58,6 +61,10 @@ impl Display for Op {
             Op::ClassOf => write!(f, "class_of"),
             Op::Load(place) => write!(f, "load {place}"),
             Op::Store(place) => write!(f, "store {place}"),
+            Op::Init(place) => write!(f, "init {place}"),
+            Op::Allocate => write!(f, "allocate"),
+            Op::Atomic(op) => write!(f, "atomic {op}"),
+            Op::Random => write!(f, "random"),
             Op::Read(access) => write!(f, "read {} {} {}", access.stamp, access.offset, access.alias),
             Op::Write(access) => write!(f, "write {} {} {}", access.stamp, access.offset, access.alias),
             Op::Emit => write!(f, "emit"),
@@ -106,6 +113,9 @@ impl Display for Function {
             Output::Reduce(op, kind) => writeln!(f, " reduce {op} {kind}"),
             Output::Ordered(kind) => writeln!(f, " ordered {kind}"),
         }?;
+        if self.scratch.bytes() > 0 {
+            writeln!(f, "scratch{}", Spaced(&self.scratch.0))?;
+        }
         let blocks = Cfg::new(self).order;
         let insts = || blocks.iter().flat_map(|&block| &self[block].insts);
         let entry_states = blocks.iter().filter_map(|&block| self[block].entry_state);

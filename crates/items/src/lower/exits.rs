@@ -5,7 +5,7 @@ use crate::{Atomic, End, Label, Loading, Stmt, Var};
 use std::mem::offset_of;
 use sunda_deopt::{Error, FrameShape};
 use sunda_ir::{BinaryOp, Block, Cause, Condition, Guard, Kind, Op};
-use sunda_kernel::{FrameLayout, Launch};
+use sunda_kernel::{FrameLayout, Launch, RANDOM_STEP};
 
 /// Where items write a frame, whose pc offset is in `Me::pc`.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ impl Lowering<'_> {
         let (func, mut had_effect, mut row) = (self.func, self.after_effect[block], None::<(Guard, Exit)>);
         for &inst in &func[block].insts {
             let Some(guard) = func[inst].op.guard() else {
-                had_effect |= func[inst].op.has_effect();
+                had_effect |= func[inst].op.is_visible();
                 row.take_if(|_| func[inst].op.has_effect());
                 self.run_inst(inst);
                 continue;
@@ -111,6 +111,12 @@ impl Lowering<'_> {
         let (bound, luck) =
             (self.setting(Kind::I32, offset_of!(Launch, bad_luck)), self.code.with(BinaryOp::Or, self.me.luck, 1));
         self.code.compare(Condition::Below, bound, luck)
+    }
+
+    pub(super) fn random(&mut self) -> Var {
+        let step = self.code.constant(Kind::I64, RANDOM_STEP);
+        self.code.push(Stmt::Compute(self.me.random, Op::Binary(BinaryOp::Add), vec![self.me.random, step]));
+        self.me.random
     }
 
     pub(super) fn undisturbed(&mut self) -> Var {

@@ -3,11 +3,14 @@
 use super::{Lowering, field};
 use crate::{Address, Atomic, Loading, Stmt, Var};
 use std::mem::offset_of;
-use sunda_ir::{Access, BinaryOp, Condition, Kind, Op, Stamp};
+use sunda_ir::{Access, Arena, AtomicOp, BinaryOp, Condition, Kind, Op, Stamp};
 use sunda_kernel::Launch;
 
 impl Lowering<'_> {
     fn address(&mut self, access: Access, args: &[Var]) -> Address {
+        if let Some(arena) = access.arena() {
+            return self.in_scratch(arena, args[1]);
+        }
         let mut base = args[0];
         if self.is_copy {
             let image = self.setting(Kind::I64, offset_of!(Launch, image));
@@ -15,6 +18,30 @@ impl Lowering<'_> {
         }
         let index = args.get(1).map(|&index| self.code.convert(Kind::I64, index));
         Address { base, index, offset: access.offset, bytes: access.stamp.size_in_bytes() }
+    }
+
+    fn in_scratch(&mut self, arena: Arena, index: Var) -> Address {
+        let (scratch, group_size, bytes) = (self.func.scratch, Launch::GROUP as i64, arena.word_size() as u32);
+        let [element, index] = [self.me.element, index].map(|int| self.code.convert(Kind::I64, int));
+        let (first, lane) = (
+            self.code.with(BinaryOp::And, element, -group_size),
+            self.code.with(BinaryOp::And, element, group_size - 1),
+        );
+        let (all, before) = (
+            self.setting(Kind::I64, offset_of!(Launch, scratch)),
+            self.code.with(BinaryOp::Mul, first, scratch.bytes() as i64),
+        );
+        let (base, row) =
+            (self.code.binary(BinaryOp::Add, all, before), self.code.with(BinaryOp::Mul, index, group_size));
+        let index = Some(self.code.binary(BinaryOp::Add, row, lane));
+        Address { base, index, offset: (scratch.start(arena) * Launch::GROUP) as u32, bytes }
+    }
+
+    /// In the heap itself.
+    pub(super) fn atomic(&mut self, op: AtomicOp, args: &[Var]) -> Var {
+        let address = field(self.code.binary(BinaryOp::Add, args[0], args[1]), 0, self.code.kind(args[2]).bits() / 8);
+        let how = if op == AtomicOp::SwapIf { Atomic::SwapIf(args[3]) } else { Atomic::Update(BinaryOp::Add) };
+        self.code.atomic(how, address, args[2])
     }
 
     pub(super) fn read(&mut self, access: Access, args: &[Var]) -> Var {
@@ -38,7 +65,7 @@ impl Lowering<'_> {
         let (&value, place) = args.split_last().expect("a write has a value");
         let address = self.address(access, place);
         self.code.push(Stmt::Store(address, value));
-        if !self.is_copy {
+        if !self.is_copy || access.arena().is_some() {
             return;
         }
         let mut byte = self.code.with(BinaryOp::Add, place[0], access.offset.into());

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use std::mem::offset_of;
 use sunda_deopt::Error;
 use sunda_ir::{BinaryOp, Block, Cfg, Condition, Counted, Function, Homes, Kind, Layout, Loops, Op, Terminator, Value};
-use sunda_kernel::{Grid, IN_PLACE_ITEMS, Launch, TableBuilder, Tables};
+use sunda_kernel::{Grid, IN_PLACE_ITEMS, Launch, RANDOM_STEP, TableBuilder, Tables};
 
 struct Lowering<'a> {
     func: &'a Function,
@@ -48,6 +48,7 @@ struct Me {
     /// Where it gives up, and its random number for forced guards.
     pc: Var,
     luck: Var,
+    random: Var,
 }
 
 pub(crate) fn lower(
@@ -94,7 +95,7 @@ pub(crate) fn lower(
     }
     this.write_frames();
     let Lowering { code, tables, .. } = this;
-    Ok((code.program, Tables { grid: Some(grid), ..tables.finish(IN_PLACE_ITEMS, true, func.output)? }))
+    Ok((code.program, Tables { grid: Some(grid), ..tables.finish(IN_PLACE_ITEMS, true, func)? }))
 }
 
 impl Me {
@@ -110,7 +111,20 @@ impl Me {
         let (lane, luck) = (code.binary(BinaryOp::And, item, low_bits), code.with(BinaryOp::Mul, mixed, 0x9E37_79B1));
         let is_element = code.compare(Condition::Below, element, count);
         code.require(is_element);
-        Me { launch, element, lane, width, pc: code.var(Kind::I32), luck }
+        let (first, item) = (
+            code.load(Kind::I64, field(launch, offset_of!(Launch, random), 8), Loading::Constant),
+            code.convert(Kind::I64, item),
+        );
+        let steps = code.with(BinaryOp::Mul, item, (RANDOM_STEP << 32) as i64);
+        Me {
+            launch,
+            element,
+            lane,
+            width,
+            pc: code.var(Kind::I32),
+            luck,
+            random: code.binary(BinaryOp::Add, first, steps),
+        }
     }
 }
 
@@ -170,6 +184,8 @@ impl Lowering<'_> {
             Op::Write(access) => return self.write(access, &args, self.unproven.contains(&inst)),
             Op::Emit => return self.emit(args[0]),
             Op::Read(access) => self.read(access, &args),
+            Op::Atomic(op) => self.atomic(op, &args),
+            Op::Random => self.random(),
             Op::Lucky => self.lucky(),
             Op::Undisturbed => self.undisturbed(),
             op => {

@@ -27,7 +27,7 @@ impl Linearizer<'_> {
         let mut open: Option<Row> = None;
         for (index, &inst) in insts.iter().enumerate() {
             let Some(guard) = func[inst].op.guard() else {
-                had_effect |= func[inst].op.has_effect();
+                had_effect |= func[inst].op.is_visible();
                 self.run_inst(inst);
                 continue;
             };

@@ -13,6 +13,7 @@
 mod builder;
 mod guards;
 mod lane_loops;
+mod memory;
 mod values;
 
 use crate::order::Graph;

@@ -1,12 +1,10 @@
 //! Values, their variables, and the instructions that are neither guards nor control flow.
 
 use super::Linearizer;
-use crate::shapes::{Shape, UNIFORM};
-use crate::{Address, Pause, Stmt, Var};
-use sunda_ir::{Access, Block, Kind, LoadCheck, Op, Value};
-
-/// The deepest index expression that is looked into.
-const MAX_DEPTH: usize = 8;
+use crate::shapes::Shape;
+use crate::{Stmt, Var};
+use sunda_ir::{Block, Op, Value};
+use sunda_kernel::Service;
 
 impl Linearizer<'_> {
     /// Makes the variables, and reads the arguments.
@@ -51,7 +49,7 @@ impl Linearizer<'_> {
     }
 
     /// What a value of `shape` is made from: a strided one takes lane 0 of its operands.
-    fn operands_for(&mut self, shape: Shape, values: &[Value]) -> Vec<Var> {
+    pub(super) fn operands_for(&mut self, shape: Shape, values: &[Value]) -> Vec<Var> {
         values
             .iter()
             .map(|&value| if shape == Shape::Varying { self.operand(value) } else { self.var(value) })
@@ -96,18 +94,11 @@ impl Linearizer<'_> {
         let (func, result, mask) = (self.graph.func, self.var(inst), self.mask(self.block));
         let (args, shape) = (&func[inst].args[..], self.shapes.of(inst));
         let stmt = match func[inst].op {
-            Op::Read(access) => {
-                let is_checked = func.kind(inst) == Kind::Ref && self.plan.load_check != LoadCheck::None;
-                Stmt::Read { result, address: self.address(access, args), mask, pause: is_checked.then(Pause::default) }
-            }
-            Op::Write(access) => {
-                let (&value, address) = args.split_last().expect("a write has a value");
-                Stmt::Write {
-                    address: self.address(access, address),
-                    value: self.operand(value),
-                    mask: self.may_store(mask),
-                }
-            }
+            Op::Read(access) => self.read(result, access, args),
+            Op::Write(access) => self.write(result, access, args),
+            Op::Allocate => self.serve(result, Service::Allocate, args),
+            Op::Atomic(op) => self.atomic(result, op, args),
+            Op::Random => Stmt::Random(result),
             Op::Emit => {
                 let value = self.operand(args[0]);
                 return self.emit(value, mask);
@@ -118,14 +109,5 @@ impl Linearizer<'_> {
             op => Stmt::Compute(result, op, self.operands_for(shape, args)),
         };
         self.code.push(stmt);
-    }
-
-    fn address(&mut self, access: Access, args: &[Value]) -> Address {
-        let shapes: Vec<Shape> = args.iter().map(|&arg| self.shapes.seen_from(self.block, arg)).collect();
-        let consecutive = shapes == [UNIFORM, Shape::Strided(1)];
-        let vars = self.operands_for(if consecutive { UNIFORM } else { Shape::Varying }, args);
-        let often_consecutive =
-            shapes == [UNIFORM, Shape::Varying] && self.shapes.often_steps_by_one(self.block, args[1], MAX_DEPTH);
-        Address { access, object: vars[0], index: vars.get(1).copied(), consecutive, often_consecutive }
     }
 }

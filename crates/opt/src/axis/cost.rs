@@ -33,13 +33,10 @@ pub(super) fn without_lanes(func: &Function, analysis: &Analysis, id: Loop) -> f
 /// The whole loop, with a lane for each iteration.
 pub(super) fn in_lanes(func: &Function, analysis: &Analysis, id: Loop) -> f64 {
     let steps = steps(func, analysis, id);
-    let of_inst = |&inst: &Value| {
-        let (op, args) = (func[inst].op, &func[inst].args);
-        match (op.alias(), &args[..args.len() - usize::from(op.has_effect())]) {
-            (Some(_), &[object, ..]) if steps[object] != Step::Same => GATHER,
-            (Some(_), &[_, index]) if steps[index] == Step::Any => GATHER,
-            _ => 1.0,
-        }
+    let of_inst = |&inst: &Value| match *func.address(inst) {
+        [object, ..] if steps[object] != Step::Same => GATHER,
+        [_, index] if steps[index] == Step::Any => GATHER,
+        _ => 1.0,
     };
     let of_block =
         |&block: &Block| weight(func, analysis, block) * (1.0 + func[block].insts.iter().map(of_inst).sum::<f64>());

@@ -12,7 +12,7 @@ use crate::bounds::{At, Bounds};
 use crate::rewind;
 use rustc_hash::FxHashSet;
 use sunda_ir::{
-    BinaryOp, Block, Cause, Condition, Counted, Function, Guard, Kind, Loop, Op, Place, Stamp, State, UnaryOp, Value,
+    BinaryOp, Block, Cause, Condition, Counted, Function, Guard, Kind, Loop, Op, Stamp, State, UnaryOp, Value,
 };
 
 /// No vector has more lanes.
@@ -108,7 +108,8 @@ fn checks(
 ) -> Option<Vec<Check>> {
     let Analysis { cfg, loops, homes, .. } = analysis;
     let (bounds, data) = (Bounds::new(func, cfg, loops, homes, id)?, &loops[id]);
-    let stores: Vec<Value> = insts.iter().copied().filter(|&inst| func[inst].op.has_effect()).collect();
+    let is_store = |&inst: &Value| func[inst].op.has_effect() && func[inst].op != Op::Random;
+    let stores: Vec<Value> = insts.iter().copied().filter(is_store).collect();
     let mut checks = Vec::new();
     for (nth, &store) in stores.iter().enumerate() {
         // Lanes that store to one place do so in order, but only within one run of one instruction.
@@ -116,9 +117,9 @@ fn checks(
         if is_in_order && loops.innermost(homes[store]?) != Some(id) {
             return None;
         }
+        let alias = func[store].op.alias()?;
         let may_meet = |other: &Value| {
-            func[*other].op.alias() == func[store].op.alias()
-                && !stores[..nth + usize::from(is_in_order)].contains(other)
+            func[*other].op.alias() == Some(alias) && !stores[..nth + usize::from(is_in_order)].contains(other)
         };
         for other in insts.iter().copied().filter(may_meet).collect::<Vec<_>>() {
             let objects = [store, other].map(|access| func.unrefined(func[access].args[0]));
@@ -145,8 +146,8 @@ fn checks(
 /// A condition under which the accesses have the same index in no two iterations that run together.
 fn lie_apart(bounds: &Bounds, at: &mut At, accesses: [Value; 2], together: Together) -> Value {
     let indexes = accesses.map(|access| {
-        let is_element = matches!(at.0[access].op, Op::Load(Place::Element(_)) | Op::Store(Place::Element(_)));
-        is_element.then(|| at.0.unrefined(at.0[access].args[1]))
+        let index = at.0.address(access).get(1).filter(|&&index| at.0.kind(index) == Kind::I32);
+        index.map(|&index| at.0.unrefined(index))
     });
     let [x, y] = indexes.map(|index| {
         let [scale, offset] = bounds.linear(index?, at)?;

@@ -38,7 +38,7 @@ pub(crate) fn mark_inner_loops(func: &mut Function, may_alias: bool) {
 /// Marks an inner loop whose iterations may be work-items of their own. It must hold all that the element stores, and
 /// all that it loads of that. Gives the least number of items that an element should have.
 pub(crate) fn join_grid(func: &mut Function, may_alias: bool) -> Option<u32> {
-    let analysis = Analysis::new(func);
+    let analysis = Some(Analysis::new(func)).filter(|_| func.scratch.bytes() == 0)?;
     let Analysis { loops, homes, elements, .. } = &analysis;
     let stored = crate::numbering::stored_in(func, &loops[*elements].blocks);
     let matters = |inst: &&Value| {

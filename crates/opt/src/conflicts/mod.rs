@@ -16,7 +16,7 @@ mod stride;
 use crate::analysis::Analysis;
 use crate::bounds::At;
 use std::collections::BTreeMap;
-use sunda_ir::{BinaryOp, Cause, Condition, Function, Guard, Op, Stamp, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Cause, Condition, Function, Guard, Op, Stamp, UnaryOp, Value, alias};
 
 /// The most pairs of objects that are compared in front of a kernel, for one kind of place.
 const MAX_PAIRS: usize = 256;
@@ -24,7 +24,12 @@ const MAX_PAIRS: usize = 256;
 /// With `may_alias`, no guard is added. Gives `None` if elements cannot run side by side; the function is then half
 /// changed.
 pub(crate) fn separate_lanes(func: &mut Function, may_alias: bool) -> Option<()> {
+    let is_watching = func.insts.values().any(|inst| inst.op.alias() == Some(alias::WATCHED));
     for accesses in unproven(func, may_alias) {
+        // While a lane waits for its turn, the memory that it has found open could be freed.
+        if is_watching && func[accesses[0]].op.alias() == Some(alias::NATIVE) {
+            return None;
+        }
         for region in updates(func, &Analysis::new(func), &accesses).unwrap_or(vec![accesses]) {
             region::make_exclusive(func, &region, may_alias)?;
         }
@@ -37,7 +42,8 @@ pub(crate) fn unproven(func: &mut Function, may_alias: bool) -> Vec<Vec<Value>> 
     let analysis = Analysis::new(func);
     let mut by_alias: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
     for &inst in analysis.loops[analysis.elements].blocks.iter().flat_map(|&block| &func[block].insts) {
-        func[inst].op.alias().into_iter().for_each(|alias| by_alias.entry(alias).or_default().push(inst));
+        let shared = func[inst].op.alias().filter(|&number| !alias::is_private(number));
+        shared.into_iter().for_each(|alias| by_alias.entry(alias).or_default().push(inst));
     }
     let mut unproven = Vec::new();
     for accesses in by_alias.into_values() {
@@ -56,18 +62,12 @@ fn is_store(func: &Function, access: Value) -> bool {
     func[access].op.has_effect()
 }
 
-/// The object and the index, if any.
-fn address(func: &Function, access: Value) -> &[Value] {
-    let args = &func[access].args;
-    &args[..args.len() - usize::from(is_store(func, access))]
-}
-
 fn is_safe(func: &mut Function, analysis: &Analysis, accesses: &[Value], may_guard: bool) -> bool {
     let stores: Vec<Value> = accesses.iter().copied().filter(|&access| is_store(func, access)).collect();
     if stores.is_empty() || stores.len() == accesses.len() {
         return true;
     }
-    let indexes: Option<Vec<Value>> = stores.iter().map(|&store| address(func, store).get(1).copied()).collect();
+    let indexes: Option<Vec<Value>> = stores.iter().map(|&store| func.address(store).get(1).copied()).collect();
     let Some(apart) = indexes.and_then(|indexes| stride::lie_apart(func, analysis, &indexes)) else { return false };
     match func.as_constant(apart) {
         Some(bits) => bits != 0,
@@ -105,7 +105,7 @@ fn split_by_object(func: &mut Function, analysis: &Analysis, accesses: &[Value])
 fn updates(func: &Function, analysis: &Analysis, accesses: &[Value]) -> Option<Vec<Vec<Value>>> {
     let is_update = |pair: &[Value]| match *pair {
         [load, store] => {
-            let together = analysis.homes[load] == analysis.homes[store] && address(func, load) == address(func, store);
+            let together = analysis.homes[load] == analysis.homes[store] && func.address(load) == func.address(store);
             together && !is_store(func, load) && is_store(func, store)
         }
         _ => false,

@@ -12,7 +12,7 @@
 //! that it loaded there. The guards inside therefore take a state from before the region. If one follows a store and
 //! cannot, lanes must have the objects to themselves, and a lane that would have to wait gives up instead.
 
-use super::{address, is_store};
+use super::is_store;
 use crate::analysis::Analysis;
 use crate::rewind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,7 +24,7 @@ const MAX_OBJECTS: usize = 4;
 pub(super) fn make_exclusive(func: &mut Function, accesses: &[Value], may_alias: bool) -> Option<()> {
     let analysis = Analysis::new(func);
     let stores: Vec<&[Value]> =
-        accesses.iter().filter(|&&access| is_store(func, access)).map(|&store| address(func, store)).collect();
+        accesses.iter().filter(|&&access| is_store(func, access)).map(|&store| func.address(store)).collect();
     let mut objects: Vec<Value> = stores.iter().map(|address| address[0]).collect();
     objects.sort_unstable();
     objects.dedup();

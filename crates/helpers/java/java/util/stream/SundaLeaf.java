@@ -13,12 +13,15 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     private static final Class<?> VIRTUAL_THREAD = Class.forName(Object.class.getModule(), "java.lang.BaseVirtualThread");
 
     private final long site;
-    private final SundaSource kind;
+    final SundaSource kind;
     private final Spliterator<Object> source;
     /** That of the whole stream. */
     private final long size;
     /** Whether it refuses to be split, so that a GPU can run all in one launch. */
     private final boolean isWhole;
+    /** What the leaf that is under way reads, which a list may replace meanwhile. Null for a range. */
+    private Object array;
+    private boolean searches;
 
     SundaLeaf(long site, SundaSource kind, Spliterator<Object> source, long size, boolean isWhole) {
         this.site = site;
@@ -39,29 +42,58 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
 
     @Hidden
     private native boolean drive(long site, Object sink, Object lastSink, Object array, char element,
-            long first, long count, long size, boolean isWhole);
+            long first, long count, long size, boolean isWhole, boolean searches);
 
     @Hidden
     @Override
     public void forEachRemaining(Consumer<? super Object> sink) {
         // A native frame would pin a virtual thread to its carrier.
-        if (isOnVirtualThread()) {
+        if (isOnVirtualThread() || !bind()) {
             source.forEachRemaining(sink);
             return;
         }
         long first = kind.first(source);
         long count = isWhole ? size : kind.take(source);
-        if (!drive(site, sink, SundaSinks.last(sink), kind.array(source), kind.element, first, count, size, isWhole)) {
+        if (!drive(site, sink, SundaSinks.last(sink), array, kind.element, first, count, size, isWhole, false)) {
             throw new Declined();
         } else if (isWhole) {
             kind.take(source);
         }
+        // It is empty now, and a list checks that nobody has changed it.
+        source.forEachRemaining(sink);
+    }
+
+    /** Runs elements until the sink wants no more. Says whether there were any. */
+    @Hidden
+    @SuppressWarnings("unchecked")
+    boolean search(Object sink) {
+        if (isOnVirtualThread() || !bind()) {
+            return source.tryAdvance((Consumer<Object>) sink);
+        }
+        long first = kind.first(source);
+        long count = kind.take(source);
+        searches = true;
+        return count > 0 && drive(site, sink, SundaSinks.last(sink), array, kind.element, first, count, size, false, true);
+    }
+
+    /** A kernel does not check the bounds of its source, so this does. */
+    private boolean bind() {
+        array = kind.array(source);
+        return kind.liesIn(source, array);
     }
 
     /** The agent calls this for the elements that it leaves to Java. */
     @Hidden
     private void runInJava(Consumer<Object> sink, long first, long count) {
-        kind.part(kind.array(source), first, count).forEachRemaining(sink);
+        Spliterator<Object> part = kind.part(source, first, count);
+        if (!searches) {
+            part.forEachRemaining(sink);
+            return;
+        }
+        boolean hasMore = true;
+        while (hasMore && !((Sink<Object>) sink).cancellationRequested()) {
+            hasMore = part.tryAdvance(sink);
+        }
     }
 
     /** The frames that the JDK's spliterator has on the stack while it runs an element, innermost first. */
@@ -69,7 +101,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     @Override
     public StackTraceElement[] get() {
         Probe probe = new Probe();
-        kind.part(kind.array(source), 0, 1).forEachRemaining(probe);
+        kind.part(source, 0, 1).forEachRemaining(probe);
         int count = 0;
         while (count < probe.frames.length && probe.frames[count].getMethodName().equals("forEachRemaining")) {
             count++;
@@ -78,9 +110,9 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     }
 
     @Override
-    public Spliterator<Object> trySplit() {
+    public SundaLeaf trySplit() {
         Spliterator<Object> prefix = isWhole ? null : source.trySplit();
-        return prefix == null ? null : new SundaLeaf(site, kind, prefix, size, false);
+        return prefix == null ? null : new SundaLeaf(site, kind.ofPart(prefix), prefix, size, false);
     }
 
     @Hidden

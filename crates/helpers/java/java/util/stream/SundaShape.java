@@ -23,6 +23,7 @@ final class SundaShape {
 
     final long id = COUNT.incrementAndGet();
     final boolean isReduction;
+    final boolean isSearch;
     private final boolean isLambdaOrAnonymous;
     /** Where a stage or a terminal operation holds its functions, or a lambda what it captured. */
     private final long[] offsets;
@@ -31,6 +32,7 @@ final class SundaShape {
         String name = type.getName();
         boolean isLambda = type.isHidden() && name.contains("$$Lambda");
         isReduction = name.startsWith("java.util.stream.ReduceOps$");
+        isSearch = name.startsWith("java.util.stream.MatchOps$") || name.startsWith("java.util.stream.FindOps$");
         isLambdaOrAnonymous = isLambda || Character.isDigit(name.charAt(name.lastIndexOf('$') + 1));
         // To list the fields of any other class could load their types.
         Field[] fields = isLambda || name.startsWith("java.util.stream.") ? type.getDeclaredFields() : new Field[0];

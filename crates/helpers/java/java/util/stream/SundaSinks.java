@@ -40,9 +40,27 @@ final class SundaSinks {
         sink.count += count;
     }
 
-    /** Hands over the values that lie from {@code address} on. */
+    static Object[] buffer(int length) {
+        return new Object[length];
+    }
+
+    /** Hands over the values that lie from {@code address} on. If there are objects, those values are their indexes. */
     @Hidden
-    static void deliver(Sink<?> sink, long address, int count) {
+    static void deliver(Sink<Object> sink, long address, int count, Object[] objects) {
+        if (objects == null) {
+            deliver(sink, address, count);
+            return;
+        }
+        for (long k = 0; k < count; k++) {
+            int index = UNSAFE.getInt(address + k * Integer.BYTES);
+            Object object = objects[index];
+            objects[index] = null;
+            sink.accept(object);
+        }
+    }
+
+    @Hidden
+    private static void deliver(Sink<?> sink, long address, int count) {
         if (sink instanceof Sink.OfInt ints) {
             for (long k = 0; k < count; k++) {
                 ints.accept(UNSAFE.getInt(address + k * Integer.BYTES));

@@ -41,6 +41,9 @@ final class SundaSite {
         // Asking an unknown source for its size could show.
         long size = kind != null || source.getClass().getClassLoader() == null ? source.getExactSizeIfKnown() : 0;
         if (refusal == null && (size >= UNSAFE.getLong(site.address) || ++site.unwatched % SAMPLE == 0)) {
+            if (searches(terminal)) {
+                return SundaSearch.of(new SundaLeaf(site.address, kind, source, size, false));
+            }
             boolean isWhole = size > UNSAFE.getLong(site.address + 2 * Long.BYTES) && !SundaLeaf.isOnVirtualThread();
             return new SundaLeaf(site.address, kind, source, size, isWhole);
         }
@@ -51,17 +54,21 @@ final class SundaSite {
     }
 
     private static String refusal(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaSource kind) {
-        if (StreamOpFlag.SHORT_CIRCUIT.isKnown(last.getStreamAndOpFlags())) {
-            return "it may stop early, as anyMatch and findFirst do";
+        if (StreamOpFlag.SHORT_CIRCUIT.isKnown(last.getStreamAndOpFlags()) != searches(terminal)) {
+            return "it may stop early, as limit and takeWhile do";
         }
         if (terminal instanceof ForEachOps.ForEachOp) {
             if ((terminal.getOpFlags() & StreamOpFlag.NOT_ORDERED) == 0) {
                 return "forEachOrdered runs one element after another";
             }
-        } else if (terminal != null && !SundaShape.of(terminal).isReduction) {
+        } else if (terminal != null && !SundaShape.of(terminal).isReduction && !searches(terminal)) {
             return "Sunda does not know its terminal operation";
         }
-        return kind == null ? "its source is neither a range nor an array" : null;
+        return kind == null ? "its source is not a range, an array or one of the JDK's lists over an array" : null;
+    }
+
+    private static boolean searches(TerminalOp<?, ?> terminal) {
+        return terminal != null && SundaShape.of(terminal).isSearch;
     }
 
     private static SundaSite find(Object last, Object terminal, Object source, String refusal) {

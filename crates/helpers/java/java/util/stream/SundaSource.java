@@ -1,61 +1,104 @@
 package java.util.stream;
 
 import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import jdk.internal.misc.Unsafe;
 
-/** One of the JDK's spliterators over a range or an array: where its elements are, and how to make a part of it. */
+/** One of the JDK's spliterators over a range, an array or a list: where its elements are, and how to make a part of it. */
 final class SundaSource {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    /** A list of more than two elements from {@code List.of}. */
+    private static final List<Object> FIXED = List.of("", "", "");
     private static final SundaSource[] ALL = {
-        new SundaSource(Streams.RangeIntSpliterator.class, 'I', false),
-        new SundaSource(Streams.RangeLongSpliterator.class, 'J', false),
-        new SundaSource(Spliterators.spliterator(new int[0], 0).getClass(), 'I', true),
-        new SundaSource(Spliterators.spliterator(new long[0], 0).getClass(), 'J', true),
-        new SundaSource(Spliterators.spliterator(new double[0], 0).getClass(), 'D', true),
-        new SundaSource(Spliterators.spliterator(new Object[0], 0).getClass(), 'L', true),
+        new SundaSource(Streams.RangeIntSpliterator.class, 'I'),
+        new SundaSource(Streams.RangeLongSpliterator.class, 'J'),
+        new SundaSource(Spliterators.spliterator(new int[0], 0), 'I', "array"),
+        new SundaSource(Spliterators.spliterator(new long[0], 0), 'J', "array"),
+        new SundaSource(Spliterators.spliterator(new double[0], 0), 'D', "array"),
+        new SundaSource(Spliterators.spliterator(new Object[0], 0), 'L', "array"),
+        new SundaSource(new ArrayList<>().spliterator(), 'L', "this$0", "elementData"),
+        new SundaSource(new ArrayList<>().subList(0, 0).spliterator(), 'L', "this$0", "root", "elementData"),
+        new SundaSource(FIXED.spliterator(), 'L', "list", "elements"),
     };
 
     /** The first letter of an element's descriptor. */
     final char element;
     private final Class<?> type;
-    private final boolean isArray;
     private final long from;
     private final long to;
-    /** The array, or whether a range includes its end. */
-    private final long other;
+    /** Whether a range includes its end. */
+    private final long last;
+    /** The fields that lead to the array, if there is one. */
+    private final long[] path;
+    /** Those of a list's spliterator, which holds only references and ints. */
+    private final Field[] fields;
 
-    private SundaSource(Class<?> type, char element, boolean isArray) {
-        this.type = type;
+    private SundaSource(Class<?> range, char element) {
+        this.type = range;
         this.element = element;
-        this.isArray = isArray;
-        from = UNSAFE.objectFieldOffset(type, isArray ? "index" : "from");
-        to = UNSAFE.objectFieldOffset(type, isArray ? "fence" : "upTo");
-        other = UNSAFE.objectFieldOffset(type, isArray ? "array" : "last");
+        from = UNSAFE.objectFieldOffset(range, "from");
+        to = UNSAFE.objectFieldOffset(range, "upTo");
+        last = UNSAFE.objectFieldOffset(range, "last");
+        path = new long[0];
+        fields = null;
+    }
+
+    private SundaSource(Spliterator<?> sample, char element, String... names) {
+        this.type = sample.getClass();
+        this.element = element;
+        from = UNSAFE.objectFieldOffset(type, "index");
+        to = UNSAFE.objectFieldOffset(type, "fence");
+        last = 0;
+        path = new long[names.length];
+        Object holder = sample;
+        for (int k = 0; k < names.length; k++) {
+            path[k] = UNSAFE.objectFieldOffset(holder.getClass(), names[k]);
+            holder = UNSAFE.getReference(holder, path[k]);
+        }
+        fields = names.length > 1 ? type.getDeclaredFields() : null;
     }
 
     /** Null for any other spliterator. */
     static SundaSource of(Spliterator<?> source) {
         for (SundaSource kind : ALL) {
             if (kind.type == source.getClass()) {
-                return kind.isArray && !kind.isInsideArray(source) ? null : kind;
+                // That spliterator serves all lists with random access.
+                boolean isOtherList = kind == ALL[ALL.length - 1] && UNSAFE.getReference(source, kind.path[0]).getClass() != FIXED.getClass();
+                return isOtherList ? null : kind;
             }
         }
         return null;
     }
 
-    /** A kernel does not check the bounds of its source. */
-    private boolean isInsideArray(Spliterator<?> source) {
-        return first(source) >= 0 && UNSAFE.getInt(source, to) <= Array.getLength(array(source));
+    /** A sublist splits into spliterators of its whole list. */
+    SundaSource ofPart(Spliterator<?> part) {
+        return part.getClass() == type ? this : of(part);
+    }
+
+    private boolean isRange() {
+        return path.length == 0;
     }
 
     private boolean isLongRange() {
-        return element == 'J' && !isArray;
+        return element == 'J' && isRange();
     }
 
     Object array(Spliterator<?> source) {
-        return isArray ? UNSAFE.getReference(source, other) : null;
+        Object holder = isRange() ? null : source;
+        for (long offset : path) {
+            holder = UNSAFE.getReference(holder, offset);
+        }
+        return holder;
+    }
+
+    boolean liesIn(Spliterator<?> source, Object array) {
+        // Asking for the size also fixes the end of a list.
+        return isRange() || source.estimateSize() >= 0 && first(source) >= 0 && UNSAFE.getInt(source, to) <= Array.getLength(array);
     }
 
     /** The first value of a range, or the first index of an array. */
@@ -65,33 +108,52 @@ final class SundaSource {
 
     /** Leaves the spliterator as {@code forEachRemaining} would, and gives the number of elements that it had. */
     long take(Spliterator<?> source) {
-        long count = isArray ? UNSAFE.getInt(source, to) - first(source) : source.estimateSize();
+        long count = isRange() ? source.estimateSize() : UNSAFE.getInt(source, to) - first(source);
         if (isLongRange()) {
             UNSAFE.putLong(source, from, UNSAFE.getLong(source, to));
         } else {
             UNSAFE.putInt(source, from, UNSAFE.getInt(source, to));
         }
-        if (!isArray) {
-            UNSAFE.putInt(source, other, 0);
+        if (isRange()) {
+            UNSAFE.putInt(source, last, 0);
         }
         return count;
     }
 
     /** A range is closed only if its end would wrap around. */
     @SuppressWarnings("unchecked")
-    Spliterator<Object> part(Object array, long first, long count) {
+    Spliterator<Object> part(Spliterator<?> source, long first, long count) {
         int start = (int) first;
         long after = first + count;
         int end = (int) after;
+        Object array = array(source);
         return (Spliterator<Object>) switch (element) {
-            case 'I' -> isArray
-                ? Spliterators.spliterator((int[]) array, start, end, 0)
-                : new Streams.RangeIntSpliterator(start, end < start ? end - 1 : end, end < start);
-            case 'J' -> isArray
-                ? Spliterators.spliterator((long[]) array, start, end, 0)
-                : new Streams.RangeLongSpliterator(first, after < first ? after - 1 : after, after < first);
+            case 'I' -> isRange()
+                ? new Streams.RangeIntSpliterator(start, end < start ? end - 1 : end, end < start)
+                : Spliterators.spliterator((int[]) array, start, end, 0);
+            case 'J' -> isRange()
+                ? new Streams.RangeLongSpliterator(first, after < first ? after - 1 : after, after < first)
+                : Spliterators.spliterator((long[]) array, start, end, 0);
             case 'D' -> Spliterators.spliterator((double[]) array, start, end, 0);
-            default -> Spliterators.spliterator((Object[]) array, start, end, 0);
+            default -> fields == null ? Spliterators.spliterator((Object[]) array, start, end, 0) : copy(source, start, end);
         };
+    }
+
+    /** It has the class of the source, so stack traces and the checks for changes are the list's own. */
+    private Object copy(Spliterator<?> source, int start, int end) {
+        try {
+            Object copy = UNSAFE.allocateInstance(type);
+            for (Field field : fields) {
+                long offset = Modifier.isStatic(field.getModifiers()) ? 0 : UNSAFE.objectFieldOffset(field);
+                if (offset != 0 && field.getType() == int.class) {
+                    UNSAFE.putInt(copy, offset, offset == from ? start : offset == to ? end : UNSAFE.getInt(source, offset));
+                } else if (offset != 0) {
+                    UNSAFE.putReference(copy, offset, UNSAFE.getReference(source, offset));
+                }
+            }
+            return copy;
+        } catch (InstantiationException impossible) {
+            throw new InternalError(impossible);
+        }
     }
 }

@@ -1,0 +1,63 @@
+//! Why code runs in Java, in words for the report, and what would help.
+
+use std::sync::Arc;
+use sunda_front::Site;
+use sunda_hotspot::Symbols;
+use sunda_ir::Cause;
+
+/// By a phrase of the reason. The first that fits counts.
+const ADVICE: [(&str, &str); 20] = [
+    ("a fault in Sunda", "report this as a bug"),
+    ("the compiler failed", "report this as a bug, unless the sunda program is missing beside the agent"),
+    ("Vector API", "nothing needs to change: this code runs in lanes already"),
+    ("GPU", "use --device cpu, or keep that construct out of the stream"),
+    ("input or output", "collect the results, and print or log them after the stream"),
+    ("text", "compute numbers in the stream, and make the text after it"),
+    ("strings", "compute numbers in the stream, and make the text after it"),
+    ("java.lang.String", "compute numbers in the stream, and make the text after it"),
+    ("synchronized", "give each element its own data, or use a reduction, an atomic addition or a LongAdder"),
+    ("lock", "give each element its own data, or use a reduction, an atomic addition or a LongAdder"),
+    ("atomic", "use a reduction, an atomic addition whose result no loop tests, or accumulateAndGet"),
+    ("volatile", "read the field once, before the stream"),
+    ("current thread", "make the object inside the element, or use ThreadLocalRandom"),
+    ("mapped file", "copy the data to an array, a buffer from allocateDirect or a segment of a shared arena"),
+    ("recurs", "make the recursion shallower, or pass it fewer new objects"),
+    ("too large", "split the body into several streams"),
+    ("stream whose result depends", "make the inner stream sequential"),
+    ("has the stage", "move that stage behind a toArray or a collect"),
+    ("its source", "stream a range, an array, an ArrayList or a list from List.of"),
+    ("forEachOrdered", "store the results by index in a forEach, or use toArray, and go through them afterwards"),
+];
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Why {
+    pub words: Arc<str>,
+    advice: Option<&'static str>,
+}
+
+impl From<String> for Why {
+    fn from(words: String) -> Why {
+        Why { advice: advice_for(&words), words: words.into() }
+    }
+}
+
+fn advice_for(words: &str) -> Option<&'static str> {
+    ADVICE.iter().find(|(phrase, _)| words.contains(phrase)).map(|(_, advice)| *advice)
+}
+
+impl Why {
+    pub fn at(symbols: &Symbols, Site { shown: (method, bci), cause, what, .. }: &Site) -> Why {
+        let advice = match cause {
+            Cause::Class => Some("keep to eight classes or fewer there, or run one stream for each class"),
+            Cause::Unlinked => Some("nothing needs to change, unless the class cannot be loaded"),
+            Cause::Unusual => Some("use --device cpu, whose kernels adapt to that"),
+            _ if cause.throws() => Some("test for that case with an if, so that nothing is thrown"),
+            _ => advice_for(what.rsplit_once(", and ").map_or(what, |parts| parts.1)),
+        };
+        Why { words: format!("{} {what}", symbols.bodies[method.0 as usize].place(*bci)).into(), advice }
+    }
+
+    pub fn advice(&self) -> &'static str {
+        self.advice.unwrap_or("move that out of the stream, or onto a path that few elements take")
+    }
+}

@@ -1,0 +1,119 @@
+//! The element loop, and the two ends of an element: where it starts, and what it emits.
+
+use super::classes::Origin;
+use super::stack::primitive;
+use super::{Ended, Parsed, Parser};
+use crate::{Argument, Entry, Refusal, Request, Resumed, ResumedScope, Sample, Source, Translation};
+use sunda_ir::{BinaryOp, Cause, ClassId, Condition, JavaType, Kind, MethodId, Op, Output, Place, Scope, Slot};
+use sunda_ir::{Stamp, Terminator, Value};
+
+impl Parser<'_> {
+    pub(super) fn element_loop(mut self, request: &Request) -> Result<Translation, Refusal> {
+        let count = self.argument(Argument::Count, Stamp::ranged(Kind::I32, 1, i32::MAX.into()));
+        let (header, zero) = (self.func.new_block(), self.int(0));
+        self.jump(header, vec![zero]);
+        self.block = header;
+        self.index = self.func.add_param(header, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1));
+
+        let body = match &request.entry {
+            Entry::Elements { source, sink, accept } => self.element(*source, *sink, *accept),
+            Entry::Resume(scopes) => self.resume(scopes),
+        };
+        match (body, self.gave_up.map(|site| &self.sites[site as usize])) {
+            (Ok(()), _) => self.jump(self.done, Vec::new()),
+            (Err(Ended), Some(site))
+                if matches!(site.cause, Cause::Unsupported | Cause::Throw) && self.user_loops == 0 =>
+            {
+                return Err(Refusal(site.clone()));
+            }
+            (Err(Ended), _) => {}
+        }
+
+        self.block = self.done;
+        let next = self.with(BinaryOp::Add, self.index, 1);
+        let more = self.compare(Condition::Lt, next, count);
+        let targets = [(); 2].map(|()| self.func.new_block());
+        self.func[self.done].end = Terminator::Branch(more, targets);
+        self.func[targets[0]].end = Terminator::Jump(header, vec![next]);
+        self.find_spinning();
+        let arguments = self.arguments.into_iter().map(|(argument, _)| argument).collect();
+        Ok(Translation { func: self.func, arguments, sites: self.sites, continuations: self.continuations })
+    }
+
+    fn element(&mut self, source: Source, sink: Sample, accept: MethodId) -> Parsed {
+        let element = match source {
+            Source::Range(kind) => {
+                let first = self.argument(Argument::First, Stamp::any(kind));
+                let offset = self.build(Op::Convert(kind), &[self.index]);
+                self.binary(BinaryOp::Add, first, offset)
+            }
+            Source::Array(ty, sample) => {
+                let first = self.argument(Argument::First, Stamp::any(Kind::I32));
+                let array = self.argument(Argument::Array, Stamp::NON_NULL);
+                self.origins.insert(array, Origin::Samples(vec![Some(sample)]));
+                let position = self.binary(BinaryOp::Add, first, self.index);
+                self.load(Place::Element(ty), &[array, position])
+            }
+        };
+        let class = self.vm.sample_class(sink);
+        if self.is_last_sink(class) {
+            self.emit(element);
+            return Ok(());
+        }
+        let sink = self.sampled_argument(Argument::Sink, sink);
+        self.run_root(accept, &[sink, element])
+    }
+
+    fn resume(&mut self, scopes: &[ResumedScope]) -> Parsed {
+        let mut position = 0;
+        for scope in scopes {
+            let [locals, stack] = [&scope.locals, &scope.stack].map(|slots| {
+                let slot = |resumed: &Resumed| {
+                    position += 1;
+                    let Resumed::Value(kind, sample) = *resumed else { return Slot::Dead };
+                    let value = self.argument(Argument::Resumed(position - 1), Stamp::any(kind));
+                    self.origins.insert(value, Origin::Samples(vec![sample]));
+                    Slot::Value(value)
+                };
+                slots.iter().map(slot).collect()
+            });
+            self.state.scopes.push(Scope { method: scope.method, bci: scope.bci, locals, stack });
+        }
+        self.user_loops += 1;
+        self.run_frame()?;
+        self.return_through(0)
+    }
+
+    /// Parses the rest of each frame that is inside a call, until so many are left.
+    pub(super) fn return_through(&mut self, left: usize) -> Parsed {
+        while self.state.scopes.len() > left {
+            self.step_over();
+            self.run_frame()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_last_sink(&self, class: ClassId) -> bool {
+        self.request.is_some_and(|request| request.last_sink == Some(class))
+    }
+
+    /// A call of the last sink's `accept`, whose parameter takes `slots`.
+    pub(super) fn accept(&mut self, slots: usize) -> Parsed {
+        let value = match self.peek(slots - 1) {
+            _ if self.func.output == Output::Count => self.index,
+            _ => self.escape_top(slots).map(|()| primitive(self.peek(slots - 1)))?,
+        };
+        self.emit(value);
+        self.pop_slots(slots + 1);
+        Ok(())
+    }
+
+    /// An object goes into a buffer in the heap, and its index there is emitted.
+    fn emit(&mut self, value: Value) {
+        if self.func.kind(value) == Kind::Ref && self.func.output != Output::Count {
+            let buffer = self.argument(Argument::Buffer, Stamp::NON_NULL);
+            self.build(Op::Init(Place::Element(JavaType::Object)), &[buffer, self.index, value]);
+        }
+        self.build(Op::Emit, &[if self.func.kind(value) == Kind::Ref { self.index } else { value }]);
+    }
+}

@@ -1,0 +1,169 @@
+//! Fields, in the heap and in virtual objects.
+
+use super::classes::Origin;
+use super::stack::{primitive, size};
+use super::{Parsed, Parser};
+use crate::{Argument, FieldInfo, FieldValue};
+use sunda_ir::{Cause, ClassId, Condition, JavaType, Op, Place, Slot, Stamp, Value};
+
+const VOLATILE: &str = "uses a volatile field";
+
+impl Parser<'_> {
+    pub(super) fn load(&mut self, place: Place, address: &[Value]) -> Value {
+        let value = self.build(Op::Load(place), address);
+        if place.ty() == JavaType::Object {
+            self.origins.insert(value, Origin::Loaded(address[0], place));
+        }
+        value
+    }
+
+    /// Before a store to the heap of the value at the top of the stack.
+    pub(super) fn prepare_store(&mut self, ty: JavaType) -> Parsed {
+        self.require_effects()?;
+        if ty == JavaType::Object {
+            self.require_cpu("stores a reference in the heap")?;
+            self.escape_top(1)?;
+        }
+        Ok(())
+    }
+
+    fn field(&mut self, index: u16, is_static: bool) -> Parsed<FieldInfo> {
+        let Some(field) = self.vm.resolve_field(self.scope().method, index, is_static) else {
+            return self.give_up(Cause::Unlinked, "uses a field of a class that is not loaded");
+        };
+        if is_static {
+            self.require_initialized(field.holder)?;
+        }
+        Ok(field)
+    }
+
+    /// A field of the JDK that an intrinsic depends on.
+    pub(super) fn known_field(&mut self, class: ClassId, name: &str, descriptor: &str) -> Parsed<FieldInfo> {
+        match self.vm.find_field(class, name, descriptor) {
+            Some(field) => Ok(field),
+            None => self.give_up(Cause::Unsupported, "uses a class of the JDK that is not as Sunda expects"),
+        }
+    }
+
+    pub(super) fn load_known(&mut self, object: Value, class: ClassId, name: &str, descriptor: &str) -> Parsed<Value> {
+        let field = self.known_field(class, name, descriptor)?;
+        Ok(self.load(field.place(), &[object]))
+    }
+
+    /// Among the contents of a virtual object.
+    pub(super) fn position_of(&mut self, object: u32, field: FieldInfo) -> usize {
+        let fields = self.vm.virtual_fields(self.object(object).class).unwrap_or_default();
+        fields
+            .iter()
+            .position(|other| other.id == field.id)
+            .expect("verified bytecode names a field that the object has")
+    }
+
+    pub(super) fn get_field(&mut self, index: u16, is_static: bool) -> Parsed {
+        let field = self.field(index, is_static)?;
+        if is_static {
+            let value = self.get_static(field)?;
+            self.push_value(value);
+            return Ok(());
+        }
+        self.dereferenced(0, &|this| {
+            let result = match this.peek(0) {
+                Slot::Object(object) => {
+                    let position = this.position_of(object, field);
+                    this.contents(object)[position]
+                }
+                object => Slot::Value(this.get_in_heap(primitive(object), field)?),
+            };
+            this.replace_top(1, result);
+            Ok(())
+        })
+    }
+
+    fn get_in_heap(&mut self, object: Value, field: FieldInfo) -> Parsed<Value> {
+        let object = self.non_null(object, Cause::Null)?;
+        if field.is_volatile {
+            return self.get_volatile(object, field).unwrap_or_else(|| self.give_up(Cause::Unsupported, VOLATILE));
+        }
+        // Reflection can change other final fields.
+        let is_trusted = field.is_final && self.vm.class(field.holder).name.starts_with("java/util/stream/");
+        let now = match self.origins.get(&self.func.unrefined(object)) {
+            Some(&Origin::Constant(sample)) if is_trusted => self.vm.sample_field(sample, field),
+            _ => None,
+        };
+        match now {
+            Some(now) => Ok(self.load_final(field, object, now)),
+            None => self.load_or_assume(field, object),
+        }
+    }
+
+    /// A colour model chooses among many ways by its settings, so they are taken to be those of the samples.
+    fn load_or_assume(&mut self, field: FieldInfo, object: Value) -> Parsed<Value> {
+        let (value, holder) = (self.load(field.place(), &[object]), self.vm.class(field.holder));
+        if !(holder.is_jdk && holder.name.ends_with("ColorModel") && field.ty.kind().is_int())
+            || self.seen_here().is_unusual
+        {
+            return Ok(value);
+        }
+        let samples = self.samples(object).into_iter().flatten();
+        let mut settings: Vec<FieldValue> = samples.filter_map(|sample| self.vm.sample_field(sample, field)).collect();
+        settings.dedup();
+        let [FieldValue::Bits(bits)] = settings[..] else { return Ok(value) };
+        let assumed = self.func.constant(field.ty.kind(), bits);
+        let holds = self.compare(Condition::Eq, value, assumed);
+        self.guard(holds, Cause::Unusual, "meets another kind of image").map(|_| assumed)
+    }
+
+    fn load_final(&mut self, field: FieldInfo, holder: Value, now: FieldValue) -> Value {
+        let sample = match now {
+            FieldValue::Bits(bits) => return self.func.constant(field.ty.kind(), bits),
+            FieldValue::Object(sample) => sample,
+        };
+        let value = self.build(Op::Load(field.place()), &[holder]);
+        self.origins.insert(value, Origin::Constant(sample));
+        self.func[value].stamp = Stamp::exactly(self.vm.sample_class(sample));
+        value
+    }
+
+    pub(super) fn get_static(&mut self, field: FieldInfo) -> Parsed<Value> {
+        let now = self.vm.static_value(field);
+        if let (FieldValue::Bits(bits), true) = (now, field.is_final) {
+            return Ok(self.func.constant(field.ty.kind(), bits));
+        } else if field.is_volatile {
+            return self.give_up(Cause::Unsupported, VOLATILE);
+        }
+        let mirror = self.argument(Argument::Mirror(field.holder), Stamp::NON_NULL);
+        if field.is_final {
+            return Ok(self.load_final(field, mirror, now));
+        }
+        let value = self.build(Op::Load(field.place()), &[mirror]);
+        if let FieldValue::Object(sample) = now {
+            self.origins.insert(value, Origin::Samples(vec![Some(sample)]));
+        }
+        Ok(value)
+    }
+
+    pub(super) fn put_field(&mut self, index: u16, is_static: bool) -> Parsed {
+        let field = self.field(index, is_static)?;
+        let slots = size(field.ty.kind());
+        let put = |this: &mut Self| {
+            let holder = match (!is_static).then(|| this.peek(slots)) {
+                Some(Slot::Object(object)) => {
+                    let (position, value) =
+                        (this.position_of(object, field), this.narrowed(field.ty, this.peek(slots - 1)));
+                    this.set_content(object, position, value)?;
+                    this.pop_slots(slots + 1);
+                    return Ok(());
+                }
+                _ if field.is_volatile => return this.give_up(Cause::Unsupported, VOLATILE),
+                Some(object) => this.non_null(primitive(object), Cause::Null)?,
+                None => this.argument(Argument::Mirror(field.holder), Stamp::NON_NULL),
+            };
+            this.prepare_store(field.ty)?;
+            let value = primitive(this.narrowed(field.ty, this.peek(slots - 1)));
+            this.build(Op::Store(field.place()), &[holder, value]);
+            this.pop_slots(slots + usize::from(!is_static));
+            Ok(())
+        };
+        if is_static { put(self) } else { self.dereferenced(slots, &put) }
+    }
+}

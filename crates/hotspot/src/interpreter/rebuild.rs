@@ -1,0 +1,175 @@
+//! Rebuilds an element's frames from what its kernel left, and allocates the objects that the kernel did not.
+
+use super::{Activation, Interpreter, Value};
+use crate::jni::{Env, Java, Object};
+use crate::known::new_instance;
+use crate::{Body, Jvm, Symbols, fault};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use sunda_bytecode::{Instruction, Signature, field_type};
+use sunda_deopt::{Deopt, ObjectInfo, ScopeInfo, Source, ValueKind};
+use sunda_front::{Continuation, Stacked};
+use sunda_host::GaveUp;
+use sunda_ir::{Arena, JavaType, Kind, MethodId, Slot, VirtualObject};
+use sunda_kernel::value_kind;
+
+struct Rebuilder<'a> {
+    interpreter: &'a Interpreter,
+    symbols: &'a Symbols,
+    gave_up: &'a GaveUp,
+    objects: Vec<ObjectInfo>,
+    made: FxHashMap<u32, Value>,
+    /// By class and by the number that twins share.
+    twins: FxHashMap<(u32, u64), Value>,
+}
+
+impl Interpreter {
+    /// Takes over an element.
+    pub fn new(
+        jvm: &'static Jvm,
+        env: Env,
+        symbols: &Symbols,
+        deopt: &Deopt,
+        gave_up: &GaveUp,
+        skipped_frames: Object,
+    ) -> Java<Interpreter> {
+        let interpreter = Interpreter { jvm, env, skipped_frames, frames: Vec::new(), monitors: 0 };
+        let (objects, (made, twins)) = (deopt.objects.clone(), Default::default());
+        let mut rebuilder = Rebuilder { interpreter: &interpreter, symbols, gave_up, objects, made, twins };
+        let mut scopes = Vec::new();
+        for scope in &deopt.scopes {
+            match MethodId(scope.method) {
+                MethodId::STACKED => rebuilder.unstack(scope, &mut scopes)?,
+                _ => scopes.push(scope.clone()),
+            }
+        }
+        let frames = scopes.iter().map(|scope| rebuilder.activation(scope)).collect::<Java<_>>()?;
+        Ok(Interpreter { frames, ..interpreter })
+    }
+
+    /// What the `invokedynamic` at this bytecode gives for arguments that are all zero, as a local handle.
+    pub(crate) fn sample_call_site(
+        jvm: &'static Jvm,
+        env: Env,
+        body: Arc<Body>,
+        bci: u32,
+        signature: &Signature,
+    ) -> Java<Object> {
+        let code = body.code.clone().map_err(|why| fault(env, &why))?;
+        let Instruction::InvokeDynamic(index) = *code.at(bci) else { return Ok(Object::NULL) };
+        let mut frame = Activation { body, code, bci, locals: Vec::new(), stack: Vec::new() };
+        signature.params.iter().for_each(|ty| frame.push_bits(ty.kind(), 0));
+        let mut this = Interpreter { jvm, env, skipped_frames: Object::NULL, frames: vec![frame], monitors: 0 };
+        this.invoke_dynamic(index)?;
+        Ok(env.local(this.top().pop(Kind::Ref).object()))
+    }
+}
+
+impl Rebuilder<'_> {
+    /// Adds the scopes that wait on a recursion's stack, and their objects.
+    fn unstack(&mut self, marker: &ScopeInfo, scopes: &mut Vec<ScopeInfo>) -> Java<()> {
+        let scratch = &self.gave_up.scratch;
+        for depth in 0..self.value(marker.locals[Continuation::DEPTH])?.word() as usize {
+            let number = scratch[Arena::Narrow as usize][marker.bci as usize + depth] as u32;
+            let Continuation { state, cells } = &self.symbols.continuations[number as usize];
+            let first_object = self.objects.len() as u32;
+            let source = |slot: &Slot| match *slot {
+                Slot::Dead => Source::Dead,
+                Slot::Object(index) => Source::Object(first_object + index),
+                Slot::Value(cell) => match cells[cell.as_u32() as usize] {
+                    Stacked::Constant(kind, bits) => Source::Constant(value_kind(kind), bits),
+                    Stacked::Word(kind, row) => {
+                        Source::Constant(value_kind(kind), scratch[Arena::of(kind) as usize][row as usize + depth])
+                    }
+                    Stacked::Kept(local) => marker.locals[local],
+                },
+            };
+            let sources = |slots: &[Slot]| slots.iter().map(source).collect();
+            scopes.extend(state.scopes.iter().map(|scope| ScopeInfo {
+                method: scope.method.0,
+                bci: scope.bci,
+                locals: sources(&scope.locals),
+                stack: sources(&scope.stack),
+            }));
+            let object = |object: &VirtualObject| ObjectInfo { class: object.class.0, fields: sources(&object.fields) };
+            self.objects.extend(state.objects.iter().map(object));
+        }
+        Ok(())
+    }
+
+    fn activation(&mut self, scope: &ScopeInfo) -> Java<Activation> {
+        let body = self.symbols.bodies[scope.method as usize].clone();
+        let code = body.code.clone().map_err(|why| fault(self.interpreter.env, &why))?;
+        let mut values = |sources: &[Source]| sources.iter().map(|&source| self.value(source)).collect::<Java<_>>();
+        Ok(Activation { body, code, bci: scope.bci, locals: values(&scope.locals)?, stack: values(&scope.stack)? })
+    }
+
+    fn value(&mut self, source: Source) -> Java<Value> {
+        let (env, frame) = (self.interpreter.env, &self.gave_up.frame);
+        let (kind, bits) = match source {
+            Source::Dead => return Ok(Value::Dead),
+            Source::Object(index) => return self.object(index),
+            Source::Constant(kind, bits) => (kind, Ok(bits)),
+            Source::Saved(kind @ (ValueKind::Int | ValueKind::Float), at) => {
+                (kind, frame.read::<u32>(at).map(u64::from))
+            }
+            Source::Saved(kind, at) => (kind, frame.read::<u64>(at)),
+        };
+        let bits = bits.map_err(|error| fault(env, &error.to_string()))?;
+        let primitive = |kind: Kind| Value::Bits(kind, kind.normalize(bits));
+        Ok(match kind {
+            ValueKind::Int => primitive(Kind::I32),
+            ValueKind::Long => primitive(Kind::I64),
+            ValueKind::Float => primitive(Kind::F32),
+            ValueKind::Double => primitive(Kind::F64),
+            ValueKind::Reference => self.interpreter.own(env.local(Object(bits))),
+        })
+    }
+
+    /// The fields of an object that does not exist are junk, so only those that are reached are made.
+    fn object(&mut self, index: u32) -> Java<Value> {
+        if let Some(made) = self.made.get(&index) {
+            return Ok(made.clone());
+        }
+        let ObjectInfo { class: class_id, fields } = self.objects[index as usize].clone();
+        if self.value(fields[VirtualObject::EXISTS])?.word() == 0 {
+            return self.value(fields[VirtualObject::INSTEAD]);
+        }
+        let twin = (class_id, self.value(fields[VirtualObject::TWIN])?.word());
+        if let Some(made) = self.twins.get(&twin) {
+            return Ok(made.clone());
+        }
+
+        let (&Interpreter { jvm, env, .. }, class) = (self.interpreter, &self.symbols.classes[class_id as usize]);
+        let (fields, element) =
+            (&fields[VirtualObject::HEADER..], class.name.strip_prefix('[').and_then(|name| field_type(name).ok()));
+        let length = match element {
+            None => -1,
+            Some(JavaType::Object) => fields.len() as i32,
+            Some(_) => self.value(fields[0])?.word() as i32,
+        };
+        let made = self.interpreter.own(new_instance(env, class.mirror, length)?);
+        self.made.insert(index, made.clone());
+        self.twins.extend((twin.1 != 0).then(|| (twin, made.clone())));
+        match element {
+            None => {
+                for (field, &source) in jvm.instance_fields(env, class).iter().zip(fields) {
+                    env.set(made.object(), field.id, field.ty(), false, self.value(source)?.word());
+                }
+            }
+            Some(JavaType::Object) => {
+                for (index, &source) in (0..).zip(fields) {
+                    env.set_element(made.object(), index, JavaType::Object, self.value(source)?.word())?;
+                }
+            }
+            Some(ty) => {
+                let (start, words) =
+                    (self.value(fields[1])?.word(), &self.gave_up.scratch[Arena::of(ty.kind()) as usize]);
+                for (index, &word) in (0..length).zip(&words[start as usize..]) {
+                    env.set_element(made.object(), index, ty, word)?;
+                }
+            }
+        }
+        Ok(made)
+    }
+}

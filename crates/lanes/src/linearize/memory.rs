@@ -1,0 +1,84 @@
+//! Loads and stores, and what only the runtime can do to the heap.
+
+use super::Linearizer;
+use crate::shapes::{Shape, UNIFORM};
+use crate::{Address, Pause, Stmt, Var};
+use sunda_ir::{Access, Arena, AtomicOp, BinaryOp, Kind, LoadCheck, Value};
+use sunda_kernel::Service;
+
+/// The deepest index expression that is looked into.
+const MAX_DEPTH: usize = 8;
+
+impl Linearizer<'_> {
+    pub(super) fn read(&mut self, result: Var, access: Access, args: &[Value]) -> Stmt {
+        let is_checked =
+            self.code.kind(result) == Kind::Ref && access.arena().is_none() && self.plan.load_check != LoadCheck::None;
+        let (address, mask) = (self.address(access, args), self.mask(self.block));
+        Stmt::Read { result, address, mask, pause: is_checked.then(Pause::default) }
+    }
+
+    pub(super) fn write(&mut self, unused: Var, access: Access, args: &[Value]) -> Stmt {
+        let (&value, place) = args.split_last().expect("a write has a value");
+        let (value, mask) = (self.operand(value), self.mask(self.block));
+        let mask = self.may_store(mask);
+        if self.code.kind(value) != Kind::Ref || access.arena().is_some() {
+            return Stmt::Write { address: self.address(access, place), value, mask };
+        }
+        let place = self.operands_for(Shape::Varying, place);
+        let mut offset = self.code.constant(Kind::I64, access.offset.into());
+        if let Some(&index) = place.get(1) {
+            let index = self.code.convert(Kind::I64, index);
+            let bytes = self.code.with(BinaryOp::Mul, index, access.stamp.size_in_bytes().into());
+            offset = self.code.binary(BinaryOp::Add, offset, bytes);
+        }
+        let args = vec![place[0], offset, value];
+        Stmt::Serve { result: unused, service: Service::Store, args, mask, pause: Pause::default() }
+    }
+
+    /// To get is to add nothing.
+    pub(super) fn atomic(&mut self, result: Var, op: AtomicOp, args: &[Value]) -> Stmt {
+        let service = match (op, self.code.kind(result)) {
+            (AtomicOp::SwapIf, Kind::I32) => Service::SwapInt,
+            (AtomicOp::SwapIf, _) => Service::SwapLong,
+            (_, Kind::I32) => Service::AddInt,
+            _ => Service::AddLong,
+        };
+        self.serve(result, service, args)
+    }
+
+    pub(super) fn serve(&mut self, result: Var, service: Service, args: &[Value]) -> Stmt {
+        let (args, mask) = (self.operands_for(Shape::Varying, args), self.mask(self.block));
+        Stmt::Serve { result, service, args, mask, pause: Pause::default() }
+    }
+
+    fn address(&mut self, access: Access, args: &[Value]) -> Address {
+        let shapes: Vec<Shape> = args.iter().map(|&arg| self.shapes.seen_from(self.block, arg)).collect();
+        let counts_bytes = args.get(1).is_some_and(|&index| self.graph.func.kind(index) == Kind::I64);
+        let step = if counts_bytes { access.stamp.size_in_bytes().into() } else { 1 };
+        let consecutive = shapes == [UNIFORM, Shape::Strided(step)];
+        let vars = self.operands_for(if consecutive { UNIFORM } else { Shape::Varying }, args);
+        let often_consecutive = shapes == [UNIFORM, Shape::Varying]
+            && !counts_bytes
+            && self.shapes.often_steps_by_one(self.block, args[1], MAX_DEPTH);
+        let address = Address { access, object: vars[0], index: vars.get(1).copied(), consecutive, often_consecutive };
+        access.arena().map_or(address, |arena| self.in_scratch(address, arena, args[1]))
+    }
+
+    /// With a lane for each element, their words lie side by side.
+    fn in_scratch(&mut self, address: Address, arena: Arena, index: Value) -> Address {
+        let lanes = if self.plan.across_elements { self.plan.lanes } else { 1 };
+        let access = Access { offset: self.graph.func.scratch.start(arena) as u32 * lanes, ..address.access };
+        let address = Address { access, object: self.code.give(Kind::Pointer, false, Stmt::Scratch), ..address };
+        if lanes == 1 {
+            return address;
+        }
+        let index = self.operand(index);
+        let (mut word, consecutive) = (self.code.with(BinaryOp::Mul, index, lanes.into()), !self.code.is_wide(index));
+        if !consecutive {
+            let zero = self.code.constant(Kind::I32, 0);
+            let lane = self.code.ramp(zero, 1);
+            word = self.code.binary(BinaryOp::Add, word, lane);
+        }
+        Address { index: Some(word), consecutive, often_consecutive: !consecutive, ..address }
+    }
+}
