@@ -273,6 +273,9 @@ impl Site {
         let mut symbols = vm.finish();
         let Translation { func, arguments, sites, continuations } =
             translation.map_err(|Refusal(site)| Why::at(&symbols, &site))?;
+        if let Some(site) = sites.iter().find(|site| site.what.ends_with(sunda_hotspot::VECTOR_API)) {
+            return Err(Why::at(&symbols, site));
+        }
         symbols.continuations = continuations;
         let bytecode = |(method, bci): (MethodId, u32)| (symbols.bodies[method.0 as usize].serial, bci);
         let sites = sites.iter().map(|site| (bytecode(site.bytecode), Why::at(&symbols, site))).collect();

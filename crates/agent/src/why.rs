@@ -49,7 +49,7 @@ impl Why {
     pub fn at(symbols: &Symbols, Site { shown: (method, bci), cause, what, .. }: &Site) -> Why {
         let advice = match cause {
             Cause::Class => Some("keep to eight classes or fewer there, or run one stream for each class"),
-            Cause::Unlinked => Some("nothing needs to change, unless the class cannot be loaded"),
+            Cause::Unlinked => Some("nothing needs to change: the kernel is compiled again once the class is there"),
             Cause::Unusual => Some("use --device cpu, whose kernels adapt to that"),
             _ if cause.throws() => Some("test for that case with an if, so that nothing is thrown"),
             _ => advice_for(what.rsplit_once(", and ").map_or(what, |parts| parts.1)),

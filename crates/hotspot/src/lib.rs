@@ -13,7 +13,7 @@ mod metadata;
 mod self_test;
 mod structs;
 
-pub use classes::{Body, Class, Field, Method, Pool};
+pub use classes::{Body, Class, Field, Method, Pool, VECTOR_API};
 pub use compilation::{Compilation, Lesson, Lessons, Symbols};
 pub use heap::Heap;
 pub use interpreter::{Activation, Interpreter, Stop, Value};

@@ -174,22 +174,26 @@ impl Writer {
     }
 }
 
-/// Runs the program of a seed, and asserts that most of its pipelines ran in kernels.
 pub fn check(seed: u64, sunda: &[&str], env: &[(&str, &str)]) {
     let mut writer = Writer { random: Rng::with_seed(seed), counters: Vec::new(), loops: 0 };
-    let methods: String = (0..PIPELINES).map(|number| writer.pipeline(number)).collect();
-    let calls: String = (0..PIPELINES).map(|number| format!("pipeline{number}(5); pipeline{number}(19);\n")).collect();
-    let class = format!("Generated{seed}");
-    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(&class).with_extension("java");
+    let methods: Vec<String> = (0..PIPELINES).map(|number| writer.pipeline(number)).collect();
+    run_pipelines(&format!("Generated{seed}"), "", &methods, &mut writer.random, sunda, env);
+}
+
+/// Runs the methods `pipeline0` and so on, on one of the JDKs, and asserts that most of them ran in kernels.
+pub fn run_pipelines(class: &str, members: &str, methods: &[String], random: &mut Rng, sunda: &[&str], env: &[(&str, &str)]) {
+    let calls: String = (0..methods.len()).map(|number| format!("pipeline{number}(5); pipeline{number}(19);\n")).collect();
+    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(class).with_extension("java");
     let text = format!(
-        "import java.util.stream.*;\nclass {class} {{\n{methods}public static void main(String[] args) {{\n{calls}}}}}\n"
+        "import java.util.stream.*;\nclass {class} {{\n{members}{}public static void main(String[] args) {{\n{calls}}}}}\n",
+        methods.concat()
     );
     std::fs::write(&source, text).unwrap();
 
-    let jdk = *writer.random.choice(JDKS.keys()).unwrap();
-    let report = Setup { jdk, jvm: &[], sunda, env }.compare(&compile(&class, &[source]), &class);
+    let jdk = *random.choice(JDKS.keys()).unwrap();
+    let report = Setup { jdk, jvm: &[], sunda, env }.compare(&compile(class, &[source]), class);
     let has_run = |pipeline: &&serde_json::Value| pipeline["kernel_elements"].as_u64() > Some(0);
-    assert!(pipelines(&report).iter().filter(has_run).count() > PIPELINES / 2, "seed {seed}: {report:#}");
+    assert!(pipelines(&report).iter().filter(has_run).count() > methods.len() / 2, "{class}: {report:#}");
 }
 
 pub fn seeds(usual: Range<u64>) -> Range<u64> {

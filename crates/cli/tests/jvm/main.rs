@@ -3,6 +3,7 @@
 mod collectors;
 mod command_line;
 mod generated;
+mod generated_objects;
 mod gpus;
 mod harness;
 mod neighbours;

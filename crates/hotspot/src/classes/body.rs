@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use sunda_bytecode::{Code, Constant, ConstantPool, Instruction, Signature};
 
+pub const VECTOR_API: &str = "that is the Vector API, which runs in lanes already";
+
 /// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong;
 /// and that which is large and would lead there in the end.
 const CLOSED_TO_KERNELS: [(&str, &str); 21] = [
@@ -32,7 +34,7 @@ const CLOSED_TO_KERNELS: [(&str, &str); 21] = [
     ("jdk/internal/reflect/", "that is reflection"),
     ("java/security/", "that depends on the stack"),
     ("jdk/internal/misc/ScopedMemoryAccess", "that uses memory outside the heap"),
-    ("jdk/incubator/vector/", "that is the Vector API, which runs in lanes already"),
+    ("jdk/incubator/vector/", VECTOR_API),
 ];
 
 pub(super) struct Version {

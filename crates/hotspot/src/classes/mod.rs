@@ -5,7 +5,7 @@ mod body;
 mod members;
 mod resolve;
 
-pub use body::{Body, Pool};
+pub use body::{Body, Pool, VECTOR_API};
 pub use members::{Field, Method};
 pub(crate) use resolve::Loading;
 
