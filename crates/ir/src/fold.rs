@@ -46,6 +46,10 @@ impl Function {
             (Op::Select, &[condition, x, y]) => match self.as_constant(condition) {
                 Some(bits) => Some(Folded::Value(if bits != 0 { x } else { y })),
                 None if x == y => Some(Folded::Value(x)),
+                None if self.kind(x) == Kind::Bool => match (self.as_constant(x)?, self.as_constant(y)?) {
+                    (1, _) => Some(Folded::Value(condition)),
+                    _ => Some(self.fold(Op::Unary(UnaryOp::Not), &[condition])),
+                },
                 None => None,
             },
             (Op::Convert(to), &[x]) => self.rewrite_convert(to, x),
@@ -98,6 +102,11 @@ impl Function {
         match (self[x].op, self.as_constant(y)?) {
             (_, 0) if self[x].stamp.is_non_null() => Some(Folded::Value(self.boolean(false))),
             (Op::Convert(Kind::I32), 0) => Some(self.fold(Op::Unary(UnaryOp::Not), &[inner?])),
+            (Op::Select, bits) => {
+                let ways = [self.as_constant(self[x].args[1])?, self.as_constant(self[x].args[2])?];
+                let [yes, no] = ways.map(|way| self.boolean(way == bits));
+                Some(self.fold(Op::Select, &[inner?, yes, no]))
+            }
             _ => None,
         }
     }

@@ -15,6 +15,7 @@ mod lower;
 mod math;
 mod numbering;
 mod params;
+mod promote;
 mod rewind;
 mod select;
 
@@ -113,7 +114,9 @@ fn prepare(func: &mut Function, options: Options, observe: Observer) -> Result<(
     ["hoist", "hoist again"].into_iter().try_for_each(|pass| {
         hoist::hoist(func);
         after(pass, func, observe)
-    })
+    })?;
+    promote::promote(func);
+    after("promote", func, observe)
 }
 
 fn place_lanes(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Axis, Error> {

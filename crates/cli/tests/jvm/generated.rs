@@ -181,8 +181,16 @@ pub fn check(seed: u64, sunda: &[&str], env: &[(&str, &str)]) {
 }
 
 /// Runs the methods `pipeline0` and so on, on one of the JDKs, and asserts that most of them ran in kernels.
-pub fn run_pipelines(class: &str, members: &str, methods: &[String], random: &mut Rng, sunda: &[&str], env: &[(&str, &str)]) {
-    let calls: String = (0..methods.len()).map(|number| format!("pipeline{number}(5); pipeline{number}(19);\n")).collect();
+pub fn run_pipelines(
+    class: &str,
+    members: &str,
+    methods: &[String],
+    random: &mut Rng,
+    sunda: &[&str],
+    env: &[(&str, &str)],
+) {
+    let calls: String =
+        (0..methods.len()).map(|number| format!("pipeline{number}(5); pipeline{number}(19);\n")).collect();
     let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(class).with_extension("java");
     let text = format!(
         "import java.util.stream.*;\nclass {class} {{\n{members}{}public static void main(String[] args) {{\n{calls}}}}}\n",

@@ -77,16 +77,28 @@ impl Writer {
             7 => format!("a = a * 3 + {};", self.number()),
             8 => format!("{row}[({} & 63) % {row}.length] += {};", self.number(), self.number()),
             9 => format!("{row} = {};", self.pick(&["new int[3]", "new int[1 + (a & 7)]", "s", "t", "s.clone()"])),
-            10 => format!("if ({cell} != null) {{ int[] old = {cell}.row; {cell}.row = {row}; if (old != null) {row} = old; }}"),
+            10 => format!(
+                "if ({cell} != null) {{ int[] old = {cell}.row; {cell}.row = {row}; if (old != null) {row} = old; }}"
+            ),
             11 => format!("if ({}) heap[i] = {cell};", self.condition()),
             12 => format!("if ((i + a) % 53 == 0) a += cold({cell}, {});", self.cell()),
             13 => format!("if ((i + a) % 59 == 0) a += {cell}.next.n + {row}[4];"),
             14 => "System.arraycopy(s, 0, t, t.length / 2, Math.min(s.length, (t.length + 1) / 2));".into(),
             15..=16 | 25..=26 if self.calls_left > 0 => {
                 self.calls_left -= 1;
-                format!("if (depth > 0) {cell} = {}(depth - 1, i, a, {}, {}, {row}, heap);", self.callee.clone(), self.reference(), self.cell())
+                format!(
+                    "if (depth > 0) {cell} = {}(depth - 1, i, a, {}, {}, {row}, heap);",
+                    self.callee.clone(),
+                    self.reference(),
+                    self.cell()
+                )
             }
-            17..=20 => format!("if ({}) {{ {} }} else {{ {} }}", self.condition(), self.block(depth - 1), self.block(depth - 1)),
+            17..=20 => format!(
+                "if ({}) {{ {} }} else {{ {} }}",
+                self.condition(),
+                self.block(depth - 1),
+                self.block(depth - 1)
+            ),
             21..=23 => {
                 self.loops += 1;
                 let (counter, limit) = (format!("j{}", self.loops), self.pick(&["2", "i % 4", "(a & 3) % 3"]));

@@ -1,5 +1,5 @@
-//! Loop headers. A header starts as the state in front of the loop, with parameters only for the locals that the loop
-//! writes. If the state at the back edge does not fit it, their union is the template for the next pass.
+//! Loop headers. A header starts as the state in front of the loop, with parameters only for the numbers in locals that
+//! the loop writes. If the state at the back edge does not fit it, their union is the template for the next pass.
 
 use super::classes::Origin;
 use super::merge::{Moment, Path};
@@ -98,7 +98,7 @@ impl Parser<'_> {
             let later = cell.get(1).copied().flatten().filter(|value| !kept.contains(value));
             let first =
                 cell[0].or(later.filter(|&value| self.func.is_floating(value))).unwrap_or(self.func.constant(kind, 0));
-            if !forced.contains(&index) && later.is_none_or(|later| later == first) {
+            if (kind == Kind::Ref || !forced.contains(&index)) && later.is_none_or(|later| later == first) {
                 return first;
             }
             let param = self.func.add_param(block, Stamp::any(kind));

@@ -25,16 +25,30 @@ const MAX_PAIRS: usize = 256;
 /// changed.
 pub(crate) fn separate_lanes(func: &mut Function, may_alias: bool) -> Option<()> {
     let is_watching = func.insts.values().any(|inst| inst.op.alias() == Some(alias::WATCHED));
-    for accesses in unproven(func, may_alias) {
+    let mut regions: Vec<Vec<Value>> = Vec::new();
+    let (groups, analysis) = (unproven(func, may_alias), Analysis::new(func));
+    for accesses in groups {
         // While a lane waits for its turn, the memory that it has found open could be freed.
         if is_watching && func[accesses[0]].op.alias() == Some(alias::NATIVE) {
             return None;
+        } else if let Some(pairs) = updates(func, &analysis, &accesses) {
+            regions.extend(pairs);
+            continue;
         }
-        for region in updates(func, &Analysis::new(func), &accesses).unwrap_or(vec![accesses]) {
-            region::make_exclusive(func, &region, may_alias)?;
+        // The fields of one object share a region, since there is no frame state between their stores.
+        let object = only_object(func, &accesses).filter(|&object| !analysis.is_invariant(object));
+        match regions.iter_mut().find(|other| object.is_some() && only_object(func, other) == object) {
+            Some(other) => other.extend(accesses),
+            None => regions.push(accesses),
         }
     }
-    Some(())
+    regions.iter().try_for_each(|region| region::make_exclusive(func, region, may_alias))
+}
+
+/// The object that all the stores go to.
+fn only_object(func: &Function, accesses: &[Value]) -> Option<Value> {
+    let mut objects = accesses.iter().filter(|&&access| is_store(func, access)).map(|&store| func[store].args[0]);
+    objects.next().filter(|&first| objects.all(|other| other == first))
 }
 
 /// The groups of accesses for which neither of the first two ways works.

@@ -1,0 +1,140 @@
+//! Keeps a place that an innermost loop updates in a variable, as in `body.force += pull`. Takes the Java stage.
+//!
+//! The loop may touch no other place of that kind, and may have no atomic operation. The value is stored where the loop
+//! is left, and in front of a guard that is about to fail; and only if the loop has changed it, since other threads may
+//! own the place otherwise.
+
+use crate::analysis::Analysis;
+use crate::numbering::Replacements;
+use cranelift_entity::SecondaryMap;
+use std::collections::BTreeMap;
+use sunda_ir::{Block, Function, JavaType, Kind, Loop, Op, Place, Stamp, Terminator, UnaryOp, Value, alias};
+
+/// Each guard in the loop gets a branch, so there may be only so many.
+const MAX_GUARDS: usize = 8;
+
+struct Promoted {
+    place: Place,
+    address: Vec<Value>,
+}
+
+/// For each place: its value, and whether that has yet to be stored.
+type Held = Vec<[Value; 2]>;
+
+pub(crate) fn promote(func: &mut Function) {
+    let analysis = Analysis::new(func);
+    let is_innermost = |&id: &Loop| id != analysis.elements && !analysis.loops.has_inner_loops(id);
+    let loops = analysis.loops.iter().filter(is_innermost).filter(|&id| !find(func, &analysis, id).is_empty());
+    for header in loops.map(|id| analysis.loops[id].header).collect::<Vec<_>>() {
+        let analysis = Analysis::new(func);
+        if let Some(id) = analysis.loops.headed_by(header) {
+            rewrite(func, &analysis, id, &find(func, &analysis, id));
+        }
+    }
+}
+
+fn find(func: &Function, analysis: &Analysis, id: Loop) -> Vec<Promoted> {
+    let insts = || analysis.loops[id].blocks.iter().flat_map(|&block| &func[block].insts).copied();
+    let is_ordered = |inst: Value| matches!(func[inst].op, Op::Atomic(_));
+    if insts().any(is_ordered) || insts().filter(|&inst| func[inst].op.guard().is_some()).count() > MAX_GUARDS {
+        return Vec::new();
+    }
+    let mut by_alias: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
+    for inst in insts() {
+        func[inst].op.alias().into_iter().for_each(|alias| by_alias.entry(alias).or_default().push(inst));
+    }
+    let plain = |access: Value| Vec::from_iter(func.address(access).iter().map(|&part| func.unrefined(part)));
+    let promoted =
+        by_alias.into_iter().filter(|(number, _)| !alias::is_private(*number)).filter_map(|(_, accesses)| {
+            let (store, place) = accesses.iter().find_map(|&access| match func[access].op {
+                Op::Store(place @ (Place::Field { .. } | Place::Element(_))) => Some((access, place)),
+                _ => None,
+            })?;
+            let address = func.address(store);
+            // What all elements share takes turns, which must stay short. A narrow value would have to be cut.
+            let is_own = address.iter().any(|&part| !analysis.is_invariant(part));
+            let is_fixed = address.iter().all(|&part| analysis.loops.is_invariant(id, &analysis.homes, part));
+            let is_whole = matches!(place.ty(), JavaType::Int | JavaType::Long | JavaType::Float | JavaType::Double);
+            (is_own && is_fixed && is_whole && accesses.iter().all(|&access| plain(access) == plain(store)))
+                .then(|| Promoted { place, address: address.to_vec() })
+        });
+    promoted.collect()
+}
+
+fn rewrite(func: &mut Function, analysis: &Analysis, id: Loop, places: &[Promoted]) {
+    let (data, [no, yes]) = (&analysis.loops[id], [false, true].map(|value| func.boolean(value)));
+    let (mut at_start, mut replacements) = (SecondaryMap::<Block, Held>::new(), Replacements::default());
+    for &block in data.blocks.iter().filter(|&&block| analysis.cfg.preds[block].len() > 1) {
+        let params = |place: &Promoted| {
+            [place.place.ty().kind(), Kind::Bool].map(|kind| func.add_param(block, Stamp::any(kind)))
+        };
+        at_start[block] = places.iter().map(params).collect();
+    }
+    let first: Held =
+        places.iter().map(|place| [func.build(data.preheader, Op::Load(place.place), &place.address), no]).collect();
+    pass(func, data.preheader, &first);
+
+    for &original in &data.blocks {
+        let (mut block, mut held) = (original, at_start[original].clone());
+        let end = std::mem::take(&mut func[block].end);
+        for inst in std::mem::take(&mut func[block].insts) {
+            let op = func[inst].op;
+            match places.iter().position(|place| op.alias() == Some(place.place.alias())) {
+                Some(nth) if op.has_effect() => {
+                    held[nth] = [*func[inst].args.last().expect("a store has a value"), yes]
+                }
+                Some(nth) => replacements.insert(inst, held[nth][0]),
+                None if op.guard().is_some() => {
+                    let fails = func.build(block, Op::Unary(UnaryOp::Not), &[func[inst].args[0]]);
+                    block = only_if(func, block, fails, |func, inside| store(func, inside, places, &held));
+                    func[block].insts.push(inst);
+                }
+                None => func[block].insts.push(inst),
+            }
+        }
+        func[block].end = end.clone();
+        for &next in end.successors() {
+            if !analysis.loops.contains(id, next) {
+                let rest = func.split_block(next, 0);
+                let last = store(func, next, places, &held);
+                func[last].end = Terminator::Jump(rest, Vec::new());
+            } else if analysis.cfg.preds[next].len() > 1 {
+                pass(func, block, &held);
+            } else {
+                at_start[next] = held.clone();
+            }
+        }
+    }
+    replacements.apply(func);
+}
+
+fn pass(func: &mut Function, block: Block, held: &Held) {
+    if let Terminator::Jump(_, args) = &mut func[block].end {
+        args.extend(held.iter().flatten());
+    }
+}
+
+/// Gives the block in which control goes on.
+fn store(func: &mut Function, mut block: Block, places: &[Promoted], held: &Held) -> Block {
+    for (place, &[value, is_changed]) in places.iter().zip(held) {
+        block = only_if(func, block, is_changed, |func, inside| {
+            func.build(inside, Op::Store(place.place), &[&place.address[..], &[value]].concat());
+            inside
+        });
+    }
+    block
+}
+
+fn only_if(
+    func: &mut Function,
+    block: Block,
+    condition: Value,
+    then: impl FnOnce(&mut Function, Block) -> Block,
+) -> Block {
+    let [inside, beside, after] = [(); 3].map(|()| func.new_block());
+    func[block].end = Terminator::Branch(condition, [inside, beside]);
+    for last in [then(func, inside), beside] {
+        func[last].end = Terminator::Jump(after, Vec::new());
+    }
+    after
+}
