@@ -71,6 +71,7 @@ cargo build --locked --release
 case $command in
 test)
     install "${HSAIL_TOOLS[@]}"
+    command -v mvn >/dev/null || install maven
     cargo test --locked --release --workspace "$@"
     ;;
 with-fake-gpu)

@@ -1,5 +1,5 @@
-//! What the front end asks of a VM. No question initializes a class of the program, and only the linking of a lambda
-//! may load one.
+//! What the front end asks of a VM. No question initializes a class of the program. To link a lambda, or a class of the
+//! class path, may load one.
 
 use std::sync::Arc;
 use sunda_bytecode::{Code, ConstantPool, Invoke, Signature};

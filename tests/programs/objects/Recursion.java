@@ -1,4 +1,4 @@
-// expect: kernels=7 deopts
+// expect: kernels=7 deopts not-cuda
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 

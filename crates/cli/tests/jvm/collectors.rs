@@ -13,6 +13,8 @@ fn check(jdk: u32, jvm: &[&str]) {
             "ColdPath",
             "ArrayKinds",
             "Dispatch",
+            "Escaping",
+            "Recursion",
         ]);
     }
 }

@@ -45,7 +45,11 @@ fn a_hot_pipeline_is_compiled_in_the_background_and_the_report_explains_the_othe
     assert!(report["format"] == 1 && report["stood_down"].is_null());
     assert!(hot["source"] == "Surroundings.java:8" && hot["elements"] == 601 * 20_000, "{hot:#}");
     assert!(hot["kernel_elements"].as_u64() > Some(0), "{hot:#}");
-    assert!(matching["device"] == "jvm" && matching["reason"].as_str().unwrap().contains("anyMatch"), "{matching:#}");
+    let says = |field: &str, words| matching[field].as_str().unwrap().contains(words);
+    assert!(
+        matching["device"] == "jvm" && says("reason", "its source") && says("advice", "an ArrayList"),
+        "{matching:#}"
+    );
 }
 
 #[test]

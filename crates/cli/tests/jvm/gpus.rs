@@ -7,7 +7,21 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
-const PROGRAMS: [&str; 7] = ["basics", "deopt", "hazards", "pitfalls", "Reductions", "EveryBytecode", "WholeStreams"];
+const PROGRAMS: [&str; 13] = [
+    "basics",
+    "deopt",
+    "hazards",
+    "pitfalls",
+    "Reductions",
+    "EveryBytecode",
+    "WholeStreams",
+    "Dispatch",
+    "ShortLived",
+    "Sources",
+    "Atomics",
+    "Recursion",
+    "Randoms",
+];
 const CUDA: [&str; 3] = ["--eager", "--device", "cuda"];
 const HSAIL: [&str; 3] = ["--eager", "--device", "hsail"];
 
@@ -22,7 +36,7 @@ fn driver_folder(name: &str, library: &Path) -> String {
     folder.to_str().unwrap().into()
 }
 
-fn stand_in() -> (&'static str, &'static str) {
+pub fn stand_in() -> (&'static str, &'static str) {
     static FOLDER: LazyLock<String> =
         LazyLock::new(|| driver_folder("stand-in", &Path::new(SUNDA).with_file_name("libfake_cuda.so")));
     ("LD_LIBRARY_PATH", &FOLDER)

@@ -83,7 +83,13 @@ impl Setup<'_> {
     fn java(&self, prefix: &[&str], classes: &Path, class: &str) -> Command {
         let mut command = Command::new("timeout");
         command.args(["--signal=KILL", "240"]).args(prefix).arg(&JDKS[&self.jdk]).args(JVM_FLAGS).args(self.jvm);
-        command.arg("-cp").arg(classes).arg(class).current_dir(classes).envs(self.env.iter().copied());
+        let jars = self.env.iter().find(|(name, _)| *name == "CLASSPATH").map_or("", |(_, jars)| jars);
+        command
+            .arg("-cp")
+            .arg(format!("{}:{jars}", classes.display()))
+            .arg(class)
+            .current_dir(classes)
+            .envs(self.env.iter().copied());
         command
     }
 

@@ -2,10 +2,12 @@
 
 mod collectors;
 mod command_line;
+mod constructs;
 mod generated;
 mod generated_objects;
 mod gpus;
 mod harness;
+mod libraries;
 mod neighbours;
 mod programs;
 mod unsigned5;

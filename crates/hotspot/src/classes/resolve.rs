@@ -37,7 +37,7 @@ impl Jvm {
             Known::on_object(REFLECTED, "getClassAtIfLoaded0", "(Ljava/lang/Object;I)Ljava/lang/Class;");
         let link = &pool.links[usize::from(index)];
         if link.get().is_none() {
-            let ask = if loading == Loading::Allowed { &LOAD } else { &IF_LOADED };
+            let ask = if loading == Loading::Allowed || is_unnoticed(pool, index) { &LOAD } else { &IF_LOADED };
             let found = env.frame(|| {
                 constant(env, pool, ask, index)?.non_null().map(|mirror| self.class(env, mirror)).transpose()
             })?;
@@ -63,7 +63,8 @@ impl Jvm {
         if link.get().is_none() {
             let Ok(named) = pool.constants.member(index) else { return Ok(None) };
             let Some(class) = self.resolve_class(env, pool, named.class, loading)? else { return Ok(None) };
-            if loading == Loading::Allowed {
+            // The JVM never links a class through which only inherited static methods are called, as Kotlin does.
+            if loading == Loading::Allowed || (class.is_permanent && !class.is_jdk) {
                 self.link(env, class)?;
             }
             let signature = Signature::parse(named.descriptor).ok();
@@ -141,4 +142,13 @@ fn constant(env: Env, pool: &Pool, method: &Known, index: u16) -> Java<Object> {
     let constant = method.object(env, &[reflected.0, pool.class.mirror.0, index.into()]);
     env.delete(reflected);
     constant
+}
+
+/// Whether to load the class runs none of the program's code: the JDK's own loader is asked for one of the JDK's.
+fn is_unnoticed(pool: &Pool, index: u16) -> bool {
+    let is_jdk = |name: &str| match name.strip_prefix('[').map(|name| name.trim_start_matches('[')) {
+        Some(element) => element.len() == 1 || element.starts_with("Ljava/"),
+        None => name.starts_with("java/"),
+    };
+    pool.class.is_permanent && !pool.class.is_jdk && pool.constants.class_name(index).is_ok_and(is_jdk)
 }
