@@ -16,7 +16,7 @@ use crate::{agent, chain};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Once, OnceLock};
 use std::time::{Duration, Instant};
-use sunda_gpu::Error;
+use sunda_gpu::{Error, LEAST_RECORDS};
 use sunda_hotspot::{Java, Jvm};
 use sunda_ir::LoadCheck;
 use sunda_kernel::{Device, OptionsError, Target};
@@ -157,7 +157,10 @@ pub fn run(jvm: &'static Jvm, site: &'static Site, leaf: &Leaf, first: i64, left
         return Ok(0);
     }
 
-    let (count, start) = (if leaf.is_whole { left } else { left.min(MAX_PART) }, Instant::now());
+    // A launch in place cannot be discarded, so it stays small until some element has got through.
+    let is_untried = target == Target::Hsail && site.gpu_elements.load(Relaxed) == 0;
+    let most = if is_untried { LEAST_RECORDS.into() } else { MAX_PART };
+    let (count, start) = (if leaf.is_whole { left } else { left.min(most) }, Instant::now());
     let mut done = leaf.env.frame(|| slice::run(jvm, site, leaf, loaded, first, count as u32))?;
     // Forced failures grow rarer, and the leaves' own launches show what a storm of a whole stream can teach.
     let goes_on = agent().options.force_deopt.is_some() || (leaf.is_whole && is_named());

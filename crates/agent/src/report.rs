@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use sunda_kernel::Target;
 
 const FORMAT: u32 = 1;
-/// An exit gets advice if it is taken once for so many elements.
+/// An exit gets advice if it is taken once for so many elements that a kernel finished.
 const FREQUENT: u64 = 1000;
 
 #[derive(Serialize)]
@@ -71,7 +71,7 @@ fn pipeline(sites: &[&Site], stood_down: Option<&str>) -> Pipeline {
         .or(busiest.kernels.refusal(Target::Cpu));
     let policy = busiest.policy.lock();
     let is_offloaded = kernel_elements > elements / 2 || (kernel_elements > 0 && !policy.has_lost());
-    let is_frequent = |why: &Why| exits[&*why.words] * FREQUENT >= elements;
+    let is_frequent = |why: &Why| exits[&*why.words] * FREQUENT >= kernel_elements;
     let (reason, why) = match (refusal, commonest.filter(|why| is_frequent(why) || !policy.has_lost() && !is_offloaded))
     {
         (Some(why), _) => (why.words.to_string(), Some(why)),

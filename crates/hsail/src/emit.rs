@@ -107,7 +107,8 @@ impl Emitter<'_> {
                 let (bits, widens, at) =
                     (8 * address.bytes, self.kind(result).bits() == 64 && address.bytes < 8, self.address(address));
                 self.assign(result, |to| match loading {
-                    Loading::Fresh => format!("atomic_ld_global_scacq_system_b{bits} {to}, {at}"),
+                    // GCC's finalizer would move an `atomic_ld` out of its loop.
+                    Loading::Fresh => format!("atomic_or_global_scacq_system_b{bits} {to}, {at}, 0"),
                     _ if widens => format!("ld_global_u{bits} $s4, {at}; cvt_u64_u32 {to}, $s4"),
                     _ => format!("ld_global_{}{bits} {to}, {at}", if signed { 's' } else { 'u' }),
                 });

@@ -53,7 +53,7 @@ fn assert_stayed(report: &Value, why: &str) {
 fn on_hsail() {
     let setup = Setup { jdk: newest(), jvm: &[], sunda: &HSAIL, env: &[] };
     setup.check(&PROGRAMS);
-    Setup { jvm: &["-XX:+UseSerialGC", "-XX:-UseCompressedOops"], ..setup }.check(&["MovingHeap"]);
+    Setup { jvm: &["-XX:+UseSerialGC", "-XX:-UseCompressedOops"], ..setup }.check(&["MovingHeap", "LongElements"]);
 }
 
 #[test]
