@@ -17,6 +17,7 @@ mod numbering;
 mod params;
 mod promote;
 mod rewind;
+mod rows;
 mod select;
 
 use math::Expansion;
@@ -121,12 +122,15 @@ fn prepare(func: &mut Function, options: Options, observe: Observer) -> Result<(
 
 fn place_lanes(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Axis, Error> {
     if !options.resumes && !axis::prefers_inner_loops(func, options.may_alias) {
-        let mut across = func.clone();
-        lower::lower(&mut across, layout);
-        after("lower", &mut across, observe)?;
-        if conflicts::separate_lanes(&mut across, options.may_alias).is_some() {
-            *func = across;
-            return after("conflicts", func, observe).map(|()| Axis::Elements);
+        // The copies can get in the way of an exclusive region.
+        let mut with_copies = func.clone();
+        for mut across in rows::copy_rows(&mut with_copies).then_some(with_copies).into_iter().chain([func.clone()]) {
+            lower::lower(&mut across, layout);
+            after("lower", &mut across, observe)?;
+            if conflicts::separate_lanes(&mut across, options.may_alias).is_some() {
+                *func = across;
+                return after("conflicts", func, observe).map(|()| Axis::Elements);
+            }
         }
     }
     axis::mark_inner_loops(func, options.may_alias);

@@ -43,6 +43,12 @@ pub(super) fn in_lanes(func: &Function, analysis: &Analysis, id: Loop) -> f64 {
     analysis.loops[id].blocks.iter().map(of_block).sum::<f64>() * (LANES / trips(func, analysis, id)).max(1.0)
 }
 
+/// A guess at whether a value is the same in all iterations of the loop.
+pub(crate) fn is_same_in_lanes(func: &Function, analysis: &Analysis, id: Loop) -> impl Fn(Value) -> bool + use<> {
+    let steps = steps(func, analysis, id);
+    move |value| steps[value] == Step::Same
+}
+
 fn trips(func: &Function, analysis: &Analysis, id: Loop) -> f64 {
     let most = analysis.counted(func, id).and_then(|counted| counted.range(func));
     most.map_or(USUAL_TRIPS, |(lo, hi)| USUAL_TRIPS.min((hi - lo + 1) as f64))

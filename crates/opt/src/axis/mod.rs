@@ -7,6 +7,8 @@
 mod cost;
 mod independent;
 
+pub(crate) use cost::is_same_in_lanes;
+
 use crate::analysis::Analysis;
 use independent::{Check, Together};
 use sunda_ir::{Block, Function, Loop, Value};
