@@ -33,6 +33,8 @@ pub struct MethodInfo {
     pub pool: Arc<ConstantPool>,
     /// Its body, or why that may not be inlined, as in "it is native".
     pub code: Result<Arc<Code>, Arc<str>>,
+    /// Whether it may not be inlined, and may wait for another of the program's threads.
+    pub may_wait: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

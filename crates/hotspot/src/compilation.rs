@@ -225,6 +225,7 @@ impl Vm for Compilation<'_> {
             is_final: method.is(access::FINAL | access::PRIVATE) || method.class.is(access::FINAL),
             pool: body.pool.constants.clone(),
             code: body.code.clone(),
+            may_wait: body.may_wait(),
         }
     }
 

@@ -29,7 +29,7 @@ public class Buffers {
                 if (i == 77) fixed.put(i, 0);
                 return fixed.get(i);
             } catch (RuntimeException thrown) {
-                return thrown.toString().hashCode();
+                return thrown.getClass().getName().hashCode();
             }
         }).sum());
 

@@ -80,7 +80,7 @@ impl Parser<'_> {
                 .give_up(Cause::Unsupported, "uses an atomic operation, which a GPU with its own memory cannot");
         } else if if op == AtomicOp::Add { self.hindsight.spinning.contains(&site.shown) } else { !self.is_retrying() }
         {
-            return self.give_up(Cause::Unsupported, MAY_WAIT);
+            return self.give_up_to_wait(MAY_WAIT);
         }
         let old = self.build(Op::Atomic(op), &args);
         self.additions.extend((op == AtomicOp::Add).then_some((old, site)));
@@ -120,7 +120,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Notes the additions whose result decides a branch in a loop around them, as in a lock made of a counter.
+    /// Notes the additions that may be part of a lock made of counters: those whose result decides a branch in a loop
+    /// around them; and all, if an element may wait in the JVM while its neighbours are half done.
     pub(super) fn find_spinning(&mut self) {
         if self.additions.is_empty() || self.hindsight.stale.is_some() {
             return;
@@ -128,6 +129,10 @@ impl Parser<'_> {
         let (func, cfg) = (&self.func, Cfg::new(&self.func));
         let (loops, homes) = (Loops::new(&cfg), cfg.homes(func));
         for (addition, site) in &self.additions {
+            if self.may_wait {
+                self.hindsight.spinning.insert(site.shown);
+                self.hindsight.stale = Some(site.clone());
+            }
             let around = homes[*addition].into_iter().flat_map(|home| loops.around(home));
             let Some(id) = around.filter(|&id| loops[id].parent.is_some()).last() else { continue };
             let (mut tainted, mut known) = (FxHashSet::from_iter([*addition]), 0);

@@ -66,6 +66,7 @@ impl Parser<'_> {
         let code = match self.inlinable(method, &info, all_slots) {
             Ok(code) => code,
             Err(why) => {
+                self.may_wait |= info.may_wait;
                 let what = format!("calls {}.{}, and {why}", self.class_name(info.holder), info.name);
                 return self.give_up(Cause::Unsupported, &what);
             }

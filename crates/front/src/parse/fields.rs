@@ -82,7 +82,7 @@ impl Parser<'_> {
     fn get_in_heap(&mut self, object: Value, field: FieldInfo) -> Parsed<Value> {
         let object = self.non_null(object, Cause::Null)?;
         if field.is_volatile {
-            return self.get_volatile(object, field).unwrap_or_else(|| self.give_up(Cause::Unsupported, VOLATILE));
+            return self.get_volatile(object, field).unwrap_or_else(|| self.give_up_to_wait(VOLATILE));
         }
         // Reflection can change other final fields.
         let is_trusted = field.is_final && self.vm.class(field.holder).name.starts_with("java/util/stream/");
@@ -129,7 +129,7 @@ impl Parser<'_> {
         if let (FieldValue::Bits(bits), true) = (now, field.is_final) {
             return Ok(self.func.constant(field.ty.kind(), bits));
         } else if field.is_volatile {
-            return self.give_up(Cause::Unsupported, VOLATILE);
+            return self.give_up_to_wait(VOLATILE);
         }
         let mirror = self.argument(Argument::Mirror(field.holder), Stamp::NON_NULL);
         if field.is_final {
@@ -154,7 +154,7 @@ impl Parser<'_> {
                     this.pop_slots(slots + 1);
                     return Ok(());
                 }
-                _ if field.is_volatile => return this.give_up(Cause::Unsupported, VOLATILE),
+                _ if field.is_volatile => return this.give_up_to_wait(VOLATILE),
                 Some(object) => this.non_null(primitive(object), Cause::Null)?,
                 None => this.argument(Argument::Mirror(field.holder), Stamp::NON_NULL),
             };

@@ -27,6 +27,12 @@ impl Parser<'_> {
         self.give_up_for(site)
     }
 
+    /// For what may wait for another thread.
+    pub(super) fn give_up_to_wait<T>(&mut self, what: &str) -> Parsed<T> {
+        self.may_wait = true;
+        self.give_up(Cause::Unsupported, what)
+    }
+
     pub(super) fn give_up_for<T>(&mut self, site: u32) -> Parsed<T> {
         let never = self.func.boolean(false);
         self.add_guard(never, site);

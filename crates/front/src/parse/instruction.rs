@@ -54,9 +54,7 @@ impl Parser<'_> {
             Instruction::CheckCast(index) => self.check_cast(index)?,
             Instruction::InstanceOf(index) => self.instance_of(index)?,
             Instruction::InvokeDynamic(index) => self.invoke_dynamic(index)?,
-            Instruction::MonitorEnter | Instruction::MonitorExit => {
-                self.give_up(Cause::Unsupported, "is synchronized")?
-            }
+            Instruction::MonitorEnter | Instruction::MonitorExit => self.give_up_to_wait("is synchronized")?,
             Instruction::NewArray(ty) => {
                 let class = self.vm.primitive_array(ty);
                 self.new_arrays(class, 1)?;

@@ -79,6 +79,8 @@ struct Parser<'a> {
     continuations: Vec<Continuation>,
     /// Each atomic addition, and the user's bytecode that led to it.
     additions: Vec<(Value, Site)>,
+    /// Whether an element may give up in order to wait for another.
+    may_wait: bool,
 }
 
 pub fn translate(vm: &mut dyn Vm, request: &Request) -> Result<Translation, Refusal> {
@@ -135,6 +137,7 @@ impl<'a> Parser<'a> {
             recursive: hindsight.recursive.clone(),
             continuations: Vec::new(),
             additions: Vec::new(),
+            may_wait: false,
             hindsight,
         }
     }

@@ -9,19 +9,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use sunda_bytecode::{Code, Constant, ConstantPool, Instruction, Signature};
 
+const OUTPUT: &str = "that is input or output";
+const TEXT: &str = "that makes text";
 pub const VECTOR_API: &str = "that is the Vector API, which runs in lanes already";
 
 /// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong;
 /// and that which is large and would lead there in the end.
 const CLOSED_TO_KERNELS: [(&str, &str); 21] = [
-    ("java/io/", "that is input or output"),
-    ("java/util/logging/", "that is input or output"),
-    ("java/text/", "that makes text"),
-    ("java/util/Formatter", "that makes text"),
+    ("java/io/", OUTPUT),
+    ("java/util/logging/", OUTPUT),
+    ("java/text/", TEXT),
+    ("java/util/Formatter", TEXT),
     ("java/util/regex/", "that is a regular expression"),
-    ("java/lang/StringBu", "that makes text"),
-    ("java/lang/AbstractStringBuilder", "that makes text"),
-    ("java/lang/StringConcatHelper", "that makes text"),
+    ("java/lang/StringBu", TEXT),
+    ("java/lang/AbstractStringBuilder", TEXT),
+    ("java/lang/StringConcatHelper", TEXT),
     ("java/util/stream/Sunda", "that is a parallel stream whose result depends on its threads"),
     ("java/util/concurrent/ForkJoin", "that starts other threads"),
     ("java/util/concurrent/locks/", "that is a lock"),
@@ -65,6 +67,10 @@ pub struct Body {
 }
 
 impl Body {
+    pub(crate) fn may_wait(&self) -> bool {
+        self.code.as_ref().is_err_and(|why| ![OUTPUT, TEXT].contains(&&**why))
+    }
+
     pub fn line(&self, bci: u32) -> Option<u32> {
         self.lines.iter().filter(|(start, _)| *start <= bci).max_by_key(|(start, _)| *start).map(|(_, line)| *line)
     }
