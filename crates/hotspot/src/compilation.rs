@@ -1,65 +1,17 @@
-//! The VM as one compilation sees it, and the classes and methods that its kernel then depends on.
+//! The VM as one compilation sees it.
 
 use crate::classes::{Body, Class, Field, Loading, Method, access};
 use crate::jni::{Env, Id, Java, Object, Thrown};
 use crate::known::{component_type, new_array_of, reference_at};
-use crate::{Interpreter, Jvm};
+use crate::{Interpreter, Jvm, Symbols};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use sunda_bytecode::{Invoke, Signature, field_type};
-use sunda_front::{ClassInfo, Continuation, FieldInfo, FieldValue, MathSupport, MethodInfo, Sample, Seen, Vm};
+use sunda_front::{ClassInfo, FieldInfo, FieldValue, MathSupport, MethodInfo, Sample, Seen, Vm};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
 
 /// How many elements of an array are looked at, to guess the classes of all.
 const SAMPLED_ELEMENTS: i32 = 16;
-
-/// What a kernel's class and method numbers stand for.
-#[derive(Default)]
-pub struct Symbols {
-    pub classes: Vec<Arc<Class>>,
-    pub bodies: Vec<Arc<Body>>,
-    pub continuations: Vec<Continuation>,
-    fields: Vec<Field>,
-}
-
-impl Symbols {
-    /// Keeps the classes alive until the local frame ends. False if one has been unloaded or redefined.
-    pub fn pin(&self, jvm: &Jvm, env: Env) -> bool {
-        let is_current =
-            |body: &Arc<Body>| body.pool.class.redefinitions(env).is_ok_and(|now| now == body.pool.redefinitions);
-        self.classes.iter().all(|class| class.is_permanent || env.local(class.mirror) != Object::NULL)
-            && (!jvm.has_seen_redefinition.load(Ordering::Acquire) || self.bodies.iter().all(is_current))
-    }
-
-    /// A local handle.
-    pub fn mirror(&self, env: Env, class: ClassId) -> Object {
-        env.local(self.classes[class.0 as usize].mirror)
-    }
-
-    /// A local handle of a string constant.
-    pub fn string(&self, jvm: &Jvm, env: Env, method: MethodId, index: u16) -> Java<Object> {
-        jvm.resolve_string(env, &self.bodies[method.0 as usize].pool, index)
-    }
-
-    /// Whether an object has the place of this alias number. Number 0 stands for a length, and a static
-    /// field is asked only of its own class.
-    pub fn has_place(&self, jvm: &Jvm, env: Env, object: Object, alias: u32) -> bool {
-        match Place::field_of(alias).map(|id| &self.fields[id as usize]) {
-            Some(field) => field.is_static() || field.class.has_instance(env, object),
-            None => {
-                let element =
-                    jvm.class_of(env, object).ok().and_then(|class| field_type(class.name.strip_prefix('[')?).ok());
-                let place = element.map(|ty| Place::Element(ty.in_array()));
-                place.is_some_and(|place| alias == 0 || place.alias() == alias)
-            }
-        }
-    }
-
-    pub fn class_word(&self, jvm: &Jvm, class: ClassId) -> u64 {
-        jvm.heap.class_word(self.classes[class.0 as usize].klass)
-    }
-}
 
 /// What the failures of earlier kernels have taught about one bytecode.
 #[derive(Clone, Default)]

@@ -12,9 +12,10 @@ mod math;
 mod metadata;
 mod self_test;
 mod structs;
+mod symbols;
 
 pub use classes::{Body, Class, Field, Method, Pool, VECTOR_API};
-pub use compilation::{Compilation, Lesson, Lessons, Symbols};
+pub use compilation::{Compilation, Lesson, Lessons};
 pub use heap::Heap;
 pub use interpreter::{Activation, Interpreter, Stop, Value};
 pub use jni::{Env, Java, Object, Thrown};
@@ -22,6 +23,7 @@ pub use jvmti::Tool;
 pub use known::{Known, describe, load_boot_class};
 pub use math::on_stub;
 pub use structs::Checked;
+pub use symbols::Symbols;
 
 use heap::{HeapLayout, Thread, ThreadLayout};
 use std::sync::atomic::AtomicBool;

@@ -37,7 +37,11 @@ fn add_programs(folder: &Path) -> Result<()> {
     programs.sort();
     for program in &programs {
         let text = fs::read_to_string(program)?;
-        let expected = text.lines().next().filter(|line| !line.contains("cpu-only")).unwrap_or_default();
+        let expected = text
+            .lines()
+            .next()
+            .filter(|line| !line.contains("cpu-only") && !line.contains("not-cuda"))
+            .unwrap_or_default();
         let kernels = expected.split(' ').find_map(|word| word.strip_prefix("kernels=")).unwrap_or("0");
         list += &format!("{}\t{kernels}\n", program.file_stem().unwrap_or_default().display());
     }

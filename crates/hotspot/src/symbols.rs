@@ -1,0 +1,57 @@
+//! The classes, methods and fields that a kernel depends on.
+
+use crate::Jvm;
+use crate::classes::{Body, Class, Field};
+use crate::jni::{Env, Java, Object};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use sunda_bytecode::field_type;
+use sunda_front::Continuation;
+use sunda_ir::{ClassId, MethodId, Place};
+
+/// What a kernel's class and method numbers stand for.
+#[derive(Default)]
+pub struct Symbols {
+    pub classes: Vec<Arc<Class>>,
+    pub bodies: Vec<Arc<Body>>,
+    pub continuations: Vec<Continuation>,
+    pub(crate) fields: Vec<Field>,
+}
+
+impl Symbols {
+    /// Keeps the classes alive until the local frame ends. False if one has been unloaded or redefined.
+    pub fn pin(&self, jvm: &Jvm, env: Env) -> bool {
+        let is_current =
+            |body: &Arc<Body>| body.pool.class.redefinitions(env).is_ok_and(|now| now == body.pool.redefinitions);
+        self.classes.iter().all(|class| class.is_permanent || env.local(class.mirror) != Object::NULL)
+            && (!jvm.has_seen_redefinition.load(Ordering::Acquire) || self.bodies.iter().all(is_current))
+    }
+
+    /// A local handle.
+    pub fn mirror(&self, env: Env, class: ClassId) -> Object {
+        env.local(self.classes[class.0 as usize].mirror)
+    }
+
+    /// A local handle of a string constant.
+    pub fn string(&self, jvm: &Jvm, env: Env, method: MethodId, index: u16) -> Java<Object> {
+        jvm.resolve_string(env, &self.bodies[method.0 as usize].pool, index)
+    }
+
+    /// Whether an object has the place of this alias number. Number 0 stands for a length, and a static
+    /// field is asked only of its own class.
+    pub fn has_place(&self, jvm: &Jvm, env: Env, object: Object, alias: u32) -> bool {
+        match Place::field_of(alias).map(|id| &self.fields[id as usize]) {
+            Some(field) => field.is_static() || field.class.has_instance(env, object),
+            None => {
+                let element =
+                    jvm.class_of(env, object).ok().and_then(|class| field_type(class.name.strip_prefix('[')?).ok());
+                let place = element.map(|ty| Place::Element(ty.in_array()));
+                place.is_some_and(|place| alias == 0 || place.alias() == alias)
+            }
+        }
+    }
+
+    pub fn class_word(&self, jvm: &Jvm, class: ClassId) -> u64 {
+        jvm.heap.class_word(self.classes[class.0 as usize].klass)
+    }
+}
