@@ -6,7 +6,7 @@ use crate::known::{component_type, new_array_of, reference_at};
 use crate::{Interpreter, Jvm, Symbols};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use sunda_bytecode::{Invoke, Signature, field_type};
+use sunda_bytecode::{Invoke, Signature};
 use sunda_front::{ClassInfo, FieldInfo, FieldValue, MathSupport, MethodInfo, Sample, Seen, Vm};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
 
@@ -163,7 +163,7 @@ impl Vm for Compilation<'_> {
             is_initialized: class.is_initialized(self.jvm),
             is_jdk: class.is_jdk,
             is_hidden: class.is_hidden(),
-            element: class.name.strip_prefix('[').and_then(|name| field_type(name).ok()),
+            element: class.element(),
         }
     }
 

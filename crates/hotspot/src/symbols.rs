@@ -5,7 +5,6 @@ use crate::classes::{Body, Class, Field};
 use crate::jni::{Env, Java, Object};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use sunda_bytecode::field_type;
 use sunda_front::Continuation;
 use sunda_ir::{ClassId, MethodId, Place};
 
@@ -43,8 +42,7 @@ impl Symbols {
         match Place::field_of(alias).map(|id| &self.fields[id as usize]) {
             Some(field) => field.is_static() || field.class.has_instance(env, object),
             None => {
-                let element =
-                    jvm.class_of(env, object).ok().and_then(|class| field_type(class.name.strip_prefix('[')?).ok());
+                let element = jvm.class_of(env, object).ok().and_then(|class| class.element());
                 let place = element.map(|ty| Place::Element(ty.in_array()));
                 place.is_some_and(|place| alias == 0 || place.alias() == alias)
             }

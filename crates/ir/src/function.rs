@@ -117,6 +117,10 @@ impl Function {
         Block::new(0)
     }
 
+    pub fn insts_in(&self, blocks: &[Block]) -> impl Iterator<Item = Value> {
+        blocks.iter().flat_map(|&block| &self[block].insts).copied()
+    }
+
     pub fn new_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
     }

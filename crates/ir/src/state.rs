@@ -37,6 +37,12 @@ pub struct Scope {
     pub stack: Vec<Slot>,
 }
 
+impl Scope {
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.locals.iter().chain(&self.stack)
+    }
+}
+
 /// An object that the kernel never allocated. After the [header](VirtualObject::HEADER), its fields are those that the
 /// VM lists for its class; or the elements of an array of references; or for any other array, its length and where it
 /// starts in scratch memory.
@@ -64,7 +70,7 @@ pub struct FrameState {
 
 impl FrameState {
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {
-        let in_scopes = self.scopes.iter().flat_map(|scope| scope.locals.iter().chain(&scope.stack));
+        let in_scopes = self.scopes.iter().flat_map(Scope::slots);
         in_scopes.chain(self.objects.iter().flat_map(|object| &object.fields))
     }
 

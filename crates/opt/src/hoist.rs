@@ -67,7 +67,7 @@ fn hoist_invariants(func: &mut Function, loops: &Loops, homes: &mut Homes, id: L
 /// What may follow an atomic operation whose result is used. Such a result may say that other threads have stored.
 fn behind_atomics(func: &Function, loops: &Loops, id: Loop) -> FxHashSet<Value> {
     let blocks = || loops[id].blocks.iter().map(|&block| &func[block]);
-    let insts = || blocks().flat_map(|data| &data.insts).copied();
+    let insts = || func.insts_in(&loops[id].blocks);
     let args = insts().flat_map(|inst| &func[inst].args).chain(blocks().flat_map(|data| data.end.args()));
     let used: FxHashSet<Value> = args.copied().filter(|&arg| matches!(func[arg].op, Op::Atomic(_))).collect();
     // Elements are in no order, but the iterations of an inner loop are.

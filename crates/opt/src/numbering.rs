@@ -40,7 +40,7 @@ impl Replacements {
 
 /// The alias numbers that the blocks store to.
 pub(crate) fn stored_in(func: &Function, blocks: &[Block]) -> FxHashSet<u32> {
-    let ops = blocks.iter().flat_map(|&block| &func[block].insts).map(|&inst| func[inst].op);
+    let ops = func.insts_in(blocks).map(|inst| func[inst].op);
     ops.filter(|op| op.has_effect()).filter_map(Op::alias).collect()
 }
 

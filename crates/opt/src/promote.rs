@@ -34,7 +34,7 @@ pub(crate) fn promote(func: &mut Function) {
 }
 
 fn find(func: &Function, analysis: &Analysis, id: Loop) -> Vec<Promoted> {
-    let insts = || analysis.loops[id].blocks.iter().flat_map(|&block| &func[block].insts).copied();
+    let insts = || func.insts_in(&analysis.loops[id].blocks);
     let is_ordered = |inst: Value| matches!(func[inst].op, Op::Atomic(_));
     if insts().any(is_ordered) || insts().filter(|&inst| func[inst].op.guard().is_some()).count() > MAX_GUARDS {
         return Vec::new();

@@ -38,7 +38,7 @@ fn find(func: &Function) -> Vec<Reread> {
     let (across_elements, mut found) = (is_same_in_lanes(func, &analysis, *elements), Vec::new());
     for outer in loops.iter().filter(|&id| id != *elements && loops.has_inner_loops(id)) {
         let (stored, across_rounds) = (stored_in(func, &loops[outer].blocks), is_same_in_lanes(func, &analysis, outer));
-        let insts = || loops[outer].blocks.iter().flat_map(|&block| &func[block].insts).copied();
+        let insts = || func.insts_in(&loops[outer].blocks);
         let is_reread = |&load: &Value| match (func[load].op, &func[load].args[..]) {
             (Op::Load(place @ Place::Element(ty)), &[row, index]) => {
                 let is_own_row = loops.is_invariant(outer, homes, row) && !across_elements(row);

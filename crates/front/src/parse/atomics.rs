@@ -6,7 +6,9 @@ use super::stack::{primitive, size};
 use super::{Parsed, Parser};
 use crate::FieldInfo;
 use rustc_hash::FxHashSet;
-use sunda_ir::{AtomicOp, BinaryOp, Cause, Cfg, Condition, JavaType, Kind, Loops, Op, Slot, Terminator, Value};
+use sunda_ir::{
+    AtomicOp, BinaryOp, Block, Cause, Cfg, Condition, Function, JavaType, Kind, Loops, Op, Slot, Terminator, Value,
+};
 use sunda_kernel::Target;
 
 const ATOMIC: &str = "java/util/concurrent/atomic/Atomic";
@@ -78,8 +80,10 @@ impl Parser<'_> {
         if self.target() == Target::Cuda {
             return self
                 .give_up(Cause::Unsupported, "uses an atomic operation, which a GPU with its own memory cannot");
-        } else if if op == AtomicOp::Add { self.hindsight.spinning.contains(&site.shown) } else { !self.is_retrying() }
-        {
+        }
+        let may_spin =
+            if op == AtomicOp::Add { self.hindsight.spinning.contains(&site.shown) } else { !self.is_retrying() };
+        if may_spin {
             return self.give_up_to_wait(MAY_WAIT);
         }
         let old = self.build(Op::Atomic(op), &args);
@@ -129,26 +133,9 @@ impl Parser<'_> {
         let (func, cfg) = (&self.func, Cfg::new(&self.func));
         let (loops, homes) = (Loops::new(&cfg), cfg.homes(func));
         for (addition, site) in &self.additions {
-            if self.may_wait {
-                self.hindsight.spinning.insert(site.shown);
-                self.hindsight.stale = Some(site.clone());
-            }
             let around = homes[*addition].into_iter().flat_map(|home| loops.around(home));
-            let Some(id) = around.filter(|&id| loops[id].parent.is_some()).last() else { continue };
-            let (mut tainted, mut known) = (FxHashSet::from_iter([*addition]), 0);
-            while std::mem::replace(&mut known, tainted.len()) != tainted.len() {
-                for data in loops[id].blocks.iter().map(|&block| &func[block]) {
-                    for &inst in &data.insts {
-                        tainted.extend(func[inst].args.iter().any(|arg| tainted.contains(arg)).then_some(inst));
-                    }
-                    if let Terminator::Jump(target, args) = &data.end {
-                        let params = func[*target].params.iter().zip(args).filter(|(_, arg)| tainted.contains(arg));
-                        tainted.extend(Vec::from_iter(params.map(|(&param, _)| param)));
-                    }
-                }
-            }
-            let decides = |block: sunda_ir::Block| matches!(func[block].end, Terminator::Branch(condition, _) if tainted.contains(&condition));
-            if loops[id].blocks.iter().copied().any(decides) {
+            let outermost = around.filter(|&id| loops[id].parent.is_some()).last();
+            if self.may_wait || outermost.is_some_and(|id| decides_branch(func, &loops[id].blocks, *addition)) {
                 self.hindsight.spinning.insert(site.shown);
                 self.hindsight.stale = Some(site.clone());
             }
@@ -176,4 +163,23 @@ impl Parser<'_> {
         );
         Ok(self.binary(BinaryOp::Mul, number, unit))
     }
+}
+
+/// Whether one of the blocks ends in a branch on something that they compute from the value.
+fn decides_branch(func: &Function, blocks: &[Block], value: Value) -> bool {
+    let (mut tainted, mut known) = (FxHashSet::from_iter([value]), 0);
+    while std::mem::replace(&mut known, tainted.len()) != tainted.len() {
+        for data in blocks.iter().map(|&block| &func[block]) {
+            for &inst in &data.insts {
+                tainted.extend(func[inst].args.iter().any(|arg| tainted.contains(arg)).then_some(inst));
+            }
+            if let Terminator::Jump(target, args) = &data.end {
+                let params = func[*target].params.iter().zip(args).filter(|(_, arg)| tainted.contains(arg));
+                tainted.extend(Vec::from_iter(params.map(|(&param, _)| param)));
+            }
+        }
+    }
+    blocks
+        .iter()
+        .any(|&block| matches!(func[block].end, Terminator::Branch(condition, _) if tainted.contains(&condition)))
 }

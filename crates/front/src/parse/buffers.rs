@@ -59,10 +59,7 @@ impl Parser<'_> {
         let guard =
             self.guard(is_array, Cause::Unsupported, "uses a view of a direct buffer with another byte order")?;
         let (array, bytes) = (self.refine(base, guard, Stamp::NON_NULL), self.vm.primitive_array(JavaType::Byte));
-        let word = self.class_of(array);
-        let is_bytes = self.is_class(word, bytes);
-        let guard = self.guard(is_bytes, Cause::Unsupported, FOREIGN)?;
-        Ok(self.refine(array, guard, Stamp::exactly(bytes)))
+        self.require_class(array, bytes, FOREIGN)
     }
 
     /// The buffer that allocated the memory of the direct buffer whose method this is.
@@ -76,10 +73,7 @@ impl Parser<'_> {
         let viewed = self.load_known(this, class, "att", OBJECT)?;
         let choice = [self.is_zero(viewed), this, viewed];
         let owner = self.build(Op::Select, &choice);
-        let word = self.class_of(owner);
-        let is_direct = self.is_class(word, direct);
-        let guard = self.guard(is_direct, Cause::Unsupported, FOREIGN)?;
-        let owner = self.refine(owner, guard, Stamp::exactly(direct));
+        let owner = self.require_class(owner, direct, FOREIGN)?;
         let cleaner = self.load_known(owner, direct, "cleaner", "Ljdk/internal/ref/Cleaner;")?;
         let file = self.load_known(owner, direct, "fd", "Ljava/io/FileDescriptor;")?;
         let is_own = [self.is_not_zero(cleaner), self.is_zero(file)];

@@ -135,6 +135,14 @@ impl Parser<'_> {
         self.build(Op::Compare(Condition::Eq), &[word, expected])
     }
 
+    /// The object, which must not be null, as one of exactly that class. Any other is left to Java.
+    pub(super) fn require_class(&mut self, object: Value, class: ClassId, what: &str) -> Parsed<Value> {
+        let word = self.class_of(object);
+        let is_class = self.is_class(word, class);
+        let guard = self.guard(is_class, Cause::Unsupported, what)?;
+        Ok(self.refine(object, guard, Stamp::exactly(class)))
+    }
+
     fn is_any_class(&mut self, word: Value, classes: &[ClassId]) -> Value {
         classes.iter().fold(self.func.boolean(false), |any, &class| {
             let is_class = self.is_class(word, class);

@@ -10,6 +10,8 @@ fn is_array(class: &ClassInfo) -> bool {
     class.element.is_some()
 }
 
+const UNLIKE: &str = "copies between arrays of different types";
+
 impl Parser<'_> {
     pub(super) fn array_copy(&mut self) -> Parsed {
         self.dereferenced(4, &|this| this.dereferenced(2, &Self::copy_resolved))
@@ -27,13 +29,8 @@ impl Parser<'_> {
         self.by_class(source, &is_array, &|this, source, class| {
             let target = match target {
                 Slot::Object(index) if this.object(index).class == class => target,
-                Slot::Object(_) => return this.give_up(Cause::Throw, "copies between arrays of different types"),
-                _ => {
-                    let word = this.class_of(primitive(target));
-                    let is_alike = this.is_class(word, class);
-                    let guard = this.guard(is_alike, Cause::Unsupported, "copies between arrays of different types")?;
-                    Slot::Value(this.refine(primitive(target), guard, Stamp::exactly(class)))
-                }
+                Slot::Object(_) => return this.give_up(Cause::Throw, UNLIKE),
+                _ => Slot::Value(this.require_class(primitive(target), class, UNLIKE)?),
             };
             let ty = this.vm.class(class).element.unwrap_or(JavaType::Object).in_array();
             let ((from, from_length), (to, to_length)) = (this.array_in(source)?, this.array_in(target)?);

@@ -99,9 +99,11 @@ impl Parser<'_> {
 
     /// A call of the last sink's `accept`, whose parameter takes `slots`.
     pub(super) fn accept(&mut self, slots: usize) -> Parsed {
-        let value = match self.peek(slots - 1) {
-            _ if self.func.output == Output::Count => self.index,
-            _ => self.escape_top(slots).map(|()| primitive(self.peek(slots - 1)))?,
+        let value = if self.func.output == Output::Count {
+            self.index
+        } else {
+            self.escape_top(slots)?;
+            primitive(self.peek(slots - 1))
         };
         self.emit(value);
         self.pop_slots(slots + 1);

@@ -1,5 +1,6 @@
 //! Fields, in the heap and in virtual objects.
 
+use super::calls::STREAMS;
 use super::classes::Origin;
 use super::stack::{primitive, size};
 use super::{Parsed, Parser};
@@ -85,7 +86,7 @@ impl Parser<'_> {
             return self.get_volatile(object, field).unwrap_or_else(|| self.give_up_to_wait(VOLATILE));
         }
         // Reflection can change other final fields.
-        let is_trusted = field.is_final && self.vm.class(field.holder).name.starts_with("java/util/stream/");
+        let is_trusted = field.is_final && self.vm.class(field.holder).name.starts_with(STREAMS);
         let now = match self.origins.get(&self.func.unrefined(object)) {
             Some(&Origin::Constant(sample)) if is_trusted => self.vm.sample_field(sample, field),
             _ => None,

@@ -2,7 +2,9 @@
 
 use super::stack::primitive;
 use super::{Parsed, Parser};
-use sunda_ir::{BinaryOp, Cause, ClassId, Condition, FrameState, Kind, MethodId, Op, Slot, Value, VirtualObject};
+use sunda_ir::{
+    BinaryOp, Cause, ClassId, Condition, FrameState, Kind, MethodId, Op, Scope, Slot, Value, VirtualObject,
+};
 
 const EXISTS: usize = VirtualObject::EXISTS;
 const INSTEAD: usize = VirtualObject::INSTEAD;
@@ -53,7 +55,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn live_objects(&self) -> Vec<u32> {
-        reachable(&self.state, self.state.scopes.iter().flat_map(|scope| scope.locals.iter().chain(&scope.stack)), &[])
+        reachable(&self.state, self.state.scopes.iter().flat_map(Scope::slots), &[])
     }
 
     pub(super) fn replace_object(&mut self, index: u32, by: Slot) {

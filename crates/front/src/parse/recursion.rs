@@ -193,8 +193,7 @@ impl Parser<'_> {
     /// The virtual objects that would be stored, if a call took so many slots off the stack.
     fn objects_to_store(&mut self, args: usize) -> Vec<u32> {
         let marker = self.under_way().marker;
-        let mut slots: Vec<&Slot> =
-            self.state.scopes[marker + 1..].iter().flat_map(|scope| scope.locals.iter().chain(&scope.stack)).collect();
+        let mut slots: Vec<&Slot> = self.state.scopes[marker + 1..].iter().flat_map(Scope::slots).collect();
         slots.truncate(slots.len() - args);
         reachable(&self.state, slots, &self.state.scopes[marker].locals)
     }
@@ -214,7 +213,7 @@ impl Parser<'_> {
         let args = self.pop_args(slots, receiver.filter(|slot| matches!(slot, Slot::Value(_))));
         let area = self.area(position);
         self.state.scopes[marker].stack.splice(area..area + slots, args);
-        let outer = self.state.scopes[..=marker].iter().flat_map(|scope| scope.locals.iter().chain(&scope.stack));
+        let outer = self.state.scopes[..=marker].iter().flat_map(Scope::slots);
         let passed_on = reachable(&self.state, outer, &[]);
         shared.retain(|index| passed_on.contains(index));
         self.number_twins(&shared);

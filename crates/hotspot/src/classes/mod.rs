@@ -17,6 +17,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
+use sunda_bytecode::field_type;
+use sunda_ir::JavaType;
 
 pub(crate) mod access {
     pub const PUBLIC: u16 = 1;
@@ -64,6 +66,11 @@ impl Class {
         self.name.starts_with('[')
     }
 
+    /// `None` unless it is an array.
+    pub(crate) fn element(&self) -> Option<JavaType> {
+        field_type(self.name.strip_prefix('[')?).ok()
+    }
+
     pub(crate) fn is(&self, flag: u16) -> bool {
         self.flags & flag != 0
     }
@@ -97,7 +104,7 @@ impl Class {
     pub fn declared_in(&self, jvm: &Jvm, env: Env) -> Java<Option<(Arc<Class>, Option<String>)>> {
         static ENCLOSING: Known = Known::on_object(CLASS, "getEnclosingMethod0", "()[Ljava/lang/Object;");
         let Some(parts) = ENCLOSING.object(env, &[self.mirror.0])?.non_null() else { return Ok(None) };
-        let part = |index| env.element(parts, index, sunda_ir::JavaType::Object).map(Object);
+        let part = |index| env.element(parts, index, JavaType::Object).map(Object);
         Ok(Some((jvm.class(env, part(0)?)?, env.text(part(1)?))))
     }
 }

@@ -6,7 +6,7 @@ use crate::known::new_instance;
 use crate::{Body, Jvm, Symbols, fault};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use sunda_bytecode::{Instruction, Signature, field_type};
+use sunda_bytecode::{Instruction, Signature};
 use sunda_deopt::{Deopt, ObjectInfo, ScopeInfo, Source, ValueKind};
 use sunda_front::{Continuation, Stacked};
 use sunda_host::GaveUp;
@@ -141,8 +141,7 @@ impl Rebuilder<'_> {
         }
 
         let (&Interpreter { jvm, env, .. }, class) = (self.interpreter, &self.symbols.classes[class_id as usize]);
-        let (fields, element) =
-            (&fields[VirtualObject::HEADER..], class.name.strip_prefix('[').and_then(|name| field_type(name).ok()));
+        let (fields, element) = (&fields[VirtualObject::HEADER..], class.element());
         let length = match element {
             None => -1,
             Some(JavaType::Object) => fields.len() as i32,

@@ -117,11 +117,11 @@ impl Display for Function {
             writeln!(f, "scratch{}", Spaced(&self.scratch.0))?;
         }
         let blocks = Cfg::new(self).order;
-        let insts = || blocks.iter().flat_map(|&block| &self[block].insts);
+        let insts = || self.insts_in(&blocks);
         let entry_states = blocks.iter().filter_map(|&block| self[block].entry_state);
         let states: BTreeSet<State> =
-            insts().filter_map(|&inst| self[inst].op.guard()?.state).chain(entry_states).collect();
-        let mut used: BTreeSet<Value> = insts().flat_map(|&inst| self[inst].args.clone()).collect();
+            insts().filter_map(|inst| self[inst].op.guard()?.state).chain(entry_states).collect();
+        let mut used: BTreeSet<Value> = insts().flat_map(|inst| self[inst].args.clone()).collect();
         used.extend(blocks.iter().flat_map(|&block| self[block].end.args()));
         used.extend(states.iter().flat_map(|&state| self.states[state].values()));
         for value in used.into_iter().filter(|&value| self.is_floating(value)) {

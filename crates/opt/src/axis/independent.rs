@@ -57,7 +57,7 @@ impl Check {
 pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop, together: Together) -> Option<Vec<Check>> {
     let (data, counted) = (&analysis.loops[id], analysis.counted(func, id)?);
     let blocks: FxHashSet<Block> = data.blocks.iter().copied().collect();
-    let insts: Vec<Value> = data.blocks.iter().flat_map(|&block| &func[block].insts).copied().collect();
+    let insts: Vec<Value> = func.insts_in(&data.blocks).collect();
     let leaves = |block: Block| func[block].end.successors().iter().any(|next| !blocks.contains(next));
     let is_plain = counted.step == 1
         && func[data.header].params == [counted.counter]

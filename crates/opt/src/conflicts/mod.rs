@@ -55,7 +55,7 @@ fn only_object(func: &Function, accesses: &[Value]) -> Option<Value> {
 pub(crate) fn unproven(func: &mut Function, may_alias: bool) -> Vec<Vec<Value>> {
     let analysis = Analysis::new(func);
     let mut by_alias: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
-    for &inst in analysis.loops[analysis.elements].blocks.iter().flat_map(|&block| &func[block].insts) {
+    for inst in func.insts_in(&analysis.loops[analysis.elements].blocks) {
         let shared = func[inst].op.alias().filter(|&number| !alias::is_private(number));
         shared.into_iter().for_each(|alias| by_alias.entry(alias).or_default().push(inst));
     }
