@@ -170,8 +170,12 @@ impl Kernels {
             match deopt.hoists.checked_sub(1) {
                 Some(fewer) => lesson.max_hoists = Some(lesson.max_hoists.unwrap_or(u8::MAX).min(fewer as u8)),
                 None if cause == Some(Cause::Unusual) => lesson.is_unusual = true,
-                // The kernel tells apart as many classes as it can, or another element has just taught these.
-                None if !met.is_empty() && before == (lesson.classes.len(), lesson.null) => return false,
+                // The kernel tells apart as many classes as it can. Or another element has just taught these and dropped
+                // it, and then its exits say nothing against the device.
+                None if !met.is_empty() && before == (lesson.classes.len(), lesson.null) => {
+                    let slot = state.slots.get(&loaded.context.start);
+                    return !matches!(slot, Some(Slot::Ready(current)) if Arc::ptr_eq(current, loaded));
+                }
                 None => {}
             }
         }
