@@ -6,6 +6,8 @@ cd "$(dirname "$0")"
 
 PACKAGES=(build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev)
 HSAIL_TOOLS=(hsail-tools gccbrig-11 libhsail-rt-11-dev)
+ARM_TOOLS=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+ARM=aarch64-unknown-linux-gnu
 RUST=1.95
 
 fail() {
@@ -48,10 +50,17 @@ set_up() {
     fi
 }
 
+set_up_arm() {
+    install "${ARM_TOOLS[@]}"
+    [[ -d $(rustc --print target-libdir --target "$ARM") ]] || rustup target add "$ARM" || fail "please install Rust's target $ARM"
+}
+
 lint() {
     install shellcheck
+    set_up_arm
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- -D warnings
+    cargo clippy --locked --target "$ARM" -p sunda-agent -- -D warnings
     find crates/helpers/java -name '*.java' -exec \
         javac -Xlint:all -Werror --patch-module java.base=crates/helpers/java -d target/lint {} +
     shellcheck x .ci/run
@@ -73,6 +82,8 @@ test)
     install "${HSAIL_TOOLS[@]}"
     command -v mvn >/dev/null || install maven
     cargo test --locked --release --workspace "$@"
+    set_up_arm
+    cargo test --locked --release --target "$ARM" -p sunda-cpu --test ir "$@"
     ;;
 with-fake-gpu)
     (($#)) || fail "usage: ./x with-fake-gpu COMMAND..."
@@ -85,5 +96,12 @@ with-fake-gpu)
     exec "$@"
     ;;
 gpu-bundle) install xz-utils && target/release/xtask gpu-bundle ;;
-demo | bench | math) target/release/xtask "$command" "$@" ;;
+bench)
+    command -v mvn >/dev/null || install maven
+    PATH=$PATH:$PWD/target/ispc/bin
+    command -v ispc >/dev/null || micromamba create --yes --quiet --prefix "$PWD/target/ispc" --channel conda-forge ispc ||
+        echo "x: for ISPC's figures, please install ispc or micromamba" >&2
+    target/release/xtask bench "$@"
+    ;;
+demo | math) target/release/xtask "$command" "$@" ;;
 esac

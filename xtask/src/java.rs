@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -23,7 +24,8 @@ pub fn jdk_tool(name: &str) -> PathBuf {
 
 pub struct Classes {
     java: PathBuf,
-    folder: PathBuf,
+    /// The class path, and any further flags.
+    flags: Vec<OsString>,
     _temporary: Option<TempDir>,
 }
 
@@ -68,21 +70,46 @@ pub fn compile_into(folder: &Path, sources: &[PathBuf]) -> Result<()> {
 
 impl Classes {
     pub fn compile(paths: &[&str]) -> Result<Classes> {
+        Classes::build(paths, &[], "")
+    }
+
+    /// The flags are for both `javac` and `java`.
+    pub fn compile_with(paths: &[&str], flags: &[&str]) -> Result<Classes> {
+        Classes::build(paths, flags, "")
+    }
+
+    pub fn compile_against(paths: &[&str], jars: &str) -> Result<Classes> {
+        Classes::build(paths, &[], &format!(":{jars}"))
+    }
+
+    fn build(paths: &[&str], flags: &[&str], more_classes: &str) -> Result<Classes> {
         let folder = tempfile::tempdir()?;
-        compile_into(folder.path(), &sources(paths)?)?;
-        Ok(Classes { java: jdk_tool("java"), folder: folder.path().into(), _temporary: Some(folder) })
+        let class_path = OsString::from_iter([folder.path().as_os_str(), more_classes.as_ref()]);
+        let flags: Vec<OsString> = flags.iter().map(OsString::from).chain(["-cp".into(), class_path]).collect();
+        run(Command::new(jdk_tool("javac")).args(&flags).args(["-g", "-d"]).arg(folder.path()).args(sources(paths)?))?;
+        Ok(Classes { java: jdk_tool("java"), flags, _temporary: Some(folder) })
     }
 
     /// A folder of the GPU bundle, with its own Java.
     pub fn bundled(folder: &str) -> Result<Classes> {
-        Ok(Classes { java: beside("jdk/bin/java")?, folder: beside(folder)?, _temporary: None })
+        Ok(Classes {
+            java: beside("jdk/bin/java")?,
+            flags: vec!["-cp".into(), beside(folder)?.into()],
+            _temporary: None,
+        })
     }
 
-    fn words(&self, args: &[&str]) -> Vec<PathBuf> {
-        [self.java.clone(), "-cp".into(), self.folder.clone()]
+    fn words(&self, args: &[&str]) -> Vec<OsString> {
+        [self.java.clone().into()]
             .into_iter()
-            .chain(args.iter().map(PathBuf::from))
+            .chain(self.flags.clone())
+            .chain(args.iter().map(OsString::from))
             .collect()
+    }
+
+    /// With Sunda, and no option.
+    pub fn with_defaults(&self, args: &[&str]) -> Result<Run> {
+        run(Command::new(beside("sunda")?).args(["run", "--"]).args(self.words(args)))
     }
 
     pub fn plain(&self, args: &[&str]) -> Result<Run> {

@@ -1,11 +1,10 @@
 //! Chores. `./x` builds the project and then calls this.
 
+mod bench;
 mod demo;
-mod deopt;
 mod gpu;
 mod java;
 mod math;
-mod workloads;
 
 use anyhow::Result;
 use clap::Parser;
@@ -14,17 +13,8 @@ use clap::Parser;
 enum Chore {
     /// Runs the example with and without Sunda
     Demo,
-    /// Times workloads with and without Sunda
-    Bench {
-        /// Workloads, or `deopt` for the costs of giving up and of safepoints; by default all
-        names: Vec<String>,
-        /// Each JVM is run this often, in turns, and its best time counts
-        #[arg(long, default_value_t = 3)]
-        rounds: usize,
-        /// Options for `sunda run`
-        #[arg(last = true)]
-        options: Vec<String>,
-    },
+    /// Times workloads and programs with and without Sunda
+    Bench(bench::Bench),
     /// Compares the bits of Math in kernels with the JVM's
     Math {
         /// Millions of operands for each function
@@ -46,12 +36,6 @@ fn main() -> Result<()> {
         Chore::Math { millions } => math::run(millions),
         Chore::GpuBundle => gpu::bundle::make(),
         Chore::Gpu { parts } => gpu::run(&parts),
-        Chore::Bench { names, rounds, options } => {
-            let (deopt, workloads): (Vec<_>, Vec<_>) = names.iter().cloned().partition(|name| name == "deopt");
-            if names.is_empty() || !workloads.is_empty() {
-                workloads::run(&workloads, rounds, &options)?;
-            }
-            if names.is_empty() || !deopt.is_empty() { deopt::run(rounds) } else { Ok(()) }
-        }
+        Chore::Bench(bench) => bench.run(),
     }
 }

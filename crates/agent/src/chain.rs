@@ -34,14 +34,14 @@ pub fn request(
         .unwrap_or_else(|thrown| Err(format!("looking at it threw {}", describe(leaf.env, thrown))))
 }
 
-/// Whether the stream's result would be the same if it were this one leaf.
+/// Whether the stream's result would be the same however it was split. That holds for all streams of a site.
 pub fn ignores_split(jvm: &Jvm, leaf: &Leaf, output: Output) -> Java<bool> {
     let (env, class) = (leaf.env, jvm.class_of(leaf.env, leaf.last_sink)?);
     Ok(match output {
         _ if leaf.searches => false,
         Output::Nothing | Output::Count => true,
         Output::Ordered(_) => class.name.starts_with("java/util/stream/Nodes$"),
-        // Each leaf starts from the identity, which a program may have chosen wrongly.
+        // Each leaf starts from the identity, which a program may have chosen wrongly. Sites tell apart 0, 1 and others.
         Output::Reduce(op, kind) => {
             let identity = jvm.instance_fields(env, &class).into_iter().find(|field| &*field.name == "val$identity");
             let identity = identity.map(|field| kind.normalize(field.bits_in(env, leaf.last_sink)));
@@ -72,7 +72,7 @@ impl Chain<'_, '_> {
         };
         let last_sink = (output != Output::Nothing).then_some(last_sink);
         Ok(entry
-            .map(|entry| Request { entry, last_sink, output, target, is_pure: self.leaf.searches })
+            .map(|entry| Request { entry, last_sink, output, target, is_pure: self.leaf.searches, may_guess: false })
             .ok_or("its first sink takes no elements".into()))
     }
 

@@ -1,5 +1,7 @@
 //! The link to the compiler process. LLVM runs there, so that its faults cannot take the JVM down.
 
+use crate::cgroup;
+use crate::stored::Entry;
 use std::ffi::{CStr, OsStr};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -8,49 +10,66 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, SendError, Sender};
-use std::time::Duration;
-use sunda_kernel::{COMPILER_COMMAND, Failure, Job, Reply, receive, send};
+use std::time::{Duration, Instant};
+use sunda_kernel::{COMPILER_BYTES, COMPILER_COMMAND, Failure, Job, Reply, receive, send};
 
 /// The process ends when it has had no work for this long.
 const IDLE: Duration = Duration::from_secs(10);
 
-type Task = (Job, Box<dyn FnOnce(Reply) + Send>);
+type Task = (Job, Box<dyn FnOnce(Reply, Option<Duration>) + Send>);
 
-/// Calls `done` on the agent's own thread, which the JVM does not know.
-pub fn submit(job: Job, done: impl FnOnce(Reply) + Send + 'static) {
+/// Calls `done` on the agent's own thread, which the JVM does not know. It also gets the time that the compiler took,
+/// unless the cache had the kernel.
+pub fn submit(job: Job, done: impl FnOnce(Reply, Option<Duration>) + Send + 'static) {
     static QUEUE: LazyLock<Sender<Task>> = LazyLock::new(|| {
         let (sender, tasks) = mpsc::channel();
         _ = std::thread::Builder::new().name("sunda".into()).spawn(move || serve(&tasks));
         sender
     });
     if let Err(SendError((_, done))) = QUEUE.send((job, Box::new(done))) {
-        done(Err(Failure::fault("no thread can be started")));
+        done(Err(Failure::fault("no thread can be started")), None);
     }
 }
 
 fn serve(tasks: &Receiver<Task>) {
-    let mut process = None;
+    let (program, mut process) = (beside_agent("sunda"), None);
     loop {
         let task = tasks.recv_timeout(IDLE).or_else(|_| {
             process = None;
             tasks.recv()
         });
         let Ok((job, done)) = task else { return };
-        let reply =
-            process.take().map_or_else(Process::start, Ok).and_then(|running| process.insert(running).compile(&job));
-        // It may have ended, so the next job gets a new one.
-        process.take_if(|_| !matches!(reply, Ok(Ok(_))));
-        _ = crate::contained(|| done(reply.unwrap_or_else(|error| Err(Failure::fault(error)))));
+        let work = || {
+            let (entry, start) = (Entry::of(&job, &program), Instant::now());
+            if let Some(compiled) = entry.as_ref().and_then(Entry::get) {
+                return (Ok(compiled), None);
+            }
+            let running = process.take().map_or_else(|| Process::start(&program), Ok);
+            let reply = running.and_then(|running| process.insert(running).compile(&job));
+            let reply = reply.unwrap_or_else(|error| Err(Failure::fault(error)));
+            match (&reply, entry) {
+                (Ok(compiled), Some(entry)) => entry.put(compiled),
+                // It may have ended, so the next job gets a new one.
+                (Err(_), _) => process = None,
+                _ => {}
+            }
+            (reply, Some(start.elapsed()))
+        };
+        let (reply, took) = crate::contained(work).unwrap_or_else(|why| (Err(Failure::Refusal(why)), None));
+        _ = crate::contained(|| done(reply, took));
     }
 }
 
 struct Process(Child);
 
 impl Process {
-    fn start() -> io::Result<Process> {
-        let program = beside_agent("sunda");
+    fn start(program: &Path) -> io::Result<Process> {
+        if cgroup::free_memory().is_some_and(|free| free < COMPILER_BYTES) {
+            let needed = COMPILER_BYTES >> 20;
+            return Err(io::Error::other(format!("it may need {needed} MiB, and the cgroup's memory limit is nearer")));
+        }
         // In a group of its own, it does not get the signals that a terminal sends the program.
-        let mut command = Command::new(&program);
+        let mut command = Command::new(program);
         command
             .arg(COMPILER_COMMAND)
             .process_group(0)

@@ -1,13 +1,15 @@
 //! Runs a leaf slice by slice, each on a GPU if that takes it, or else in Java or in lanes as the policy says.
 
-use crate::kernels::Start;
+use crate::kernels::{Loaded, Start};
 use crate::leaf::Leaf;
 use crate::policy::{Side, Work};
 use crate::site::{NEVER, Site};
 use crate::{agent, offload, slice};
+use rustix::time::{ClockId, clock_gettime};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
-use sunda_hotspot::Java;
+use std::time::Duration;
+use sunda_hotspot::{Java, Jvm};
 use sunda_kernel::Target;
 
 /// A stack overflow in a kernel would kill the JVM, so a thread with less stack than this runs Java.
@@ -27,30 +29,57 @@ pub fn drive(site: &'static Site, leaf: &Leaf, mut first: i64, mut left: u64) ->
             continue;
         }
 
-        let kernel =
-            jvm.and_then(|jvm| Some((jvm, site.kernel(jvm, leaf, (Start::Elements(Target::Cpu), &[]), true)?)));
+        let kernel = jvm.and_then(|jvm| Some((jvm, choose(jvm, site, leaf, left)?)));
         if is_hot && kernel.is_none() && (jvm.is_none() || site.kernels.refusal(Target::Cpu).is_some()) {
             site.least_size.store(NEVER, Relaxed);
             site.elements.fetch_add(left, Relaxed);
             return leaf.run_in_java(first, left).map(|()| true);
         }
 
-        let turn = site.policy.lock().next(kernel.is_some());
-        let (count, start) = (turn.elements.min(left), Instant::now());
+        let side = kernel.as_ref().map_or(Side::Java, |(_, loaded)| Side::Kernel(loaded.context.start.style()));
+        let (turn, start) = (site.policy.lock().turn(side, leaf.stream_size), time_on_processor());
         let work = match kernel {
-            Some((jvm, loaded)) if turn.side == Side::Kernel => {
+            Some((jvm, loaded)) => {
+                // Only a leaf's last vector has idle lanes.
+                let count = turn.elements.next_multiple_of(loaded.kernel.tables().width().into()).min(left);
                 leaf.env.frame(|| slice::run(jvm, site, leaf, loaded, first, count as u32))?.work
             }
-            _ => {
-                site.elements.fetch_add(count, Relaxed);
-                leaf.run_in_java(first, count)?;
-                Work { elements: count, ..Work::default() }
+            None => {
+                let elements = turn.elements.min(left);
+                site.elements.fetch_add(elements, Relaxed);
+                leaf.run_in_java(first, elements)?;
+                Work { elements, ..Work::default() }
             }
         };
-        let (work, mut policy) = (work.took(start.elapsed()), site.policy.lock());
-        policy.record(turn, work, leaf.stream_size);
+        let (work, mut policy) = (work.took(time_on_processor().saturating_sub(start)), site.policy.lock());
+        policy.record(turn, work);
         site.least_size.store(policy.least_size().min(NEVER), Relaxed);
+        if !policy.has_kernel_running() {
+            site.grain.store(1, Relaxed);
+        }
         (first, left) = (first.wrapping_add_unsigned(work.elements), left - work.elements);
     }
     Ok(true)
+}
+
+/// The kernel for the next slice, unless Java runs it.
+fn choose(jvm: &'static Jvm, site: &'static Site, leaf: &Leaf, left: u64) -> Option<Arc<Loaded>> {
+    let [challenger, champion] = site.policy.lock().sides(leaf.stream_size);
+    let kernel_of = |side| {
+        let Side::Kernel(style) = side else { return None };
+        let loaded = site.kernel(jvm, leaf, (Start::Elements(Target::Cpu, style), &[]), true)?;
+        site.grain.fetch_max(loaded.grain().into(), Relaxed);
+        Some(loaded)
+    };
+    if challenger == Some(Side::Java) {
+        return None;
+    }
+    // A leaf that was split off before the trial began would leave the challenger's lanes empty.
+    let is_fair = |loaded: &Arc<Loaded>| left >= leaf.most_grain.min(loaded.grain().into());
+    challenger.and_then(kernel_of).filter(is_fair).or_else(|| kernel_of(champion?))
+}
+
+/// That of this thread.
+fn time_on_processor() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

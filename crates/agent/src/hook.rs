@@ -59,7 +59,7 @@ unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject
         if agent.options.device == Device::Off {
             return Err("the device is off".into());
         }
-        Isa::of_host().ok_or("the processor lacks AVX2")?;
+        Isa::of_host()?;
         _ = agent.survey.set(Survey::new(agent.tool, env)?);
         agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, true);
         let patch_loaded =

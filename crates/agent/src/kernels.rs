@@ -9,14 +9,18 @@ use crate::{agent, chain, compiler, contained};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 use sunda_deopt::{DebugInfo, Deopt};
-use sunda_front::{Argument, Refusal, Translation};
+use sunda_front::{Argument, Refusal, Request, Translation};
 use sunda_hotspot::{Activation, Class, Compilation, Env, Jvm, Lessons, Symbols};
 use sunda_ir::{Cause, MethodId};
-use sunda_kernel::{Compiled, Job, Tables, Target, Tuning};
+use sunda_kernel::{Compiled, Job, Style, Tables, Target, Tuning};
 
 /// After this many recompilations no guard is hoisted, and after twice as many the kernels stay as they are.
 const MAX_LESSONS: u32 = 16;
+/// After this many, no int is guessed.
+const MAX_WRONG_GUESSES: u32 = 4;
 /// The most loop headers at which elements go back.
 const MAX_RESUMES: usize = 12;
 /// The front end recurses.
@@ -25,7 +29,7 @@ const STACK_TO_COMPILE: u64 = 512 << 10;
 /// Where a kernel starts.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Start {
-    Elements(Target),
+    Elements(Target, Style),
     /// In the middle of an element, on the processor: the serial numbers and bytecode indexes of its frames.
     Resume(Vec<(u64, u32)>),
 }
@@ -36,7 +40,16 @@ impl Start {
     }
 
     pub fn target(&self) -> Target {
-        if let Start::Elements(target) = *self { target } else { Target::Cpu }
+        if let Start::Elements(target, _) = *self { target } else { Target::Cpu }
+    }
+
+    pub fn style(&self) -> Style {
+        if let Start::Elements(_, style) = *self { style } else { Style::default() }
+    }
+
+    /// That of the first kernel for whole elements.
+    pub fn first(target: Target) -> Start {
+        Start::Elements(target, agent().options.style())
     }
 }
 
@@ -49,6 +62,10 @@ pub struct Context {
     pub sink: Arc<Class>,
     /// For each guard's site: its bytecode, and that in words.
     pub sites: Vec<((u64, u32), Why)>,
+    /// Whether the stream's result would be the same with any other leaves.
+    pub ignores_split: bool,
+    /// Whether an element may wait for another, which must then be on a thread of its own.
+    pub may_wait: bool,
 }
 
 pub enum Kernel {
@@ -82,6 +99,13 @@ impl Kernel {
 pub struct Loaded {
     pub kernel: Kernel,
     pub context: Context,
+}
+
+impl Loaded {
+    /// The number of elements of which leaves should have a multiple, to fill the lanes.
+    pub fn grain(&self) -> u32 {
+        if self.context.ignores_split && !self.context.may_wait { self.kernel.tables().width() } else { 1 }
+    }
 }
 
 enum Slot {
@@ -127,7 +151,7 @@ impl Kernels {
     /// Why there will be no kernel for whole elements.
     pub fn refusal(&self, target: Target) -> Option<Why> {
         let state = self.state.lock();
-        if let Some(Slot::Refused(why)) = state.slots.get(&Start::Elements(target)) { Some(why.clone()) } else { None }
+        if let Some(Slot::Refused(why)) = state.slots.get(&Start::first(target)) { Some(why.clone()) } else { None }
     }
 
     /// Whether an element in the interpreter can expect to go back at a loop header.
@@ -148,7 +172,7 @@ impl Kernels {
     /// have led to an exception, or the guard was right.
     pub fn learn(&self, loaded: &Arc<Loaded>, deopt: &Deopt, met: &[Met]) -> bool {
         let cause = Cause::from_repr(deopt.cause as u8);
-        let teaches = matches!(cause, Some(Cause::Unlinked | Cause::Class | Cause::Alias))
+        let teaches = matches!(cause, Some(Cause::Unlinked | Cause::Class | Cause::Alias | Cause::Guess))
             || (cause == Some(Cause::Unusual) && loaded.context.start.target() == Target::Cpu);
         if !teaches && deopt.hoists == 0 {
             return false;
@@ -168,6 +192,7 @@ impl Kernels {
             }
             lesson.null |= met.iter().any(Option::is_none);
             match deopt.hoists.checked_sub(1) {
+                _ if cause == Some(Cause::Guess) => lesson.is_unusual = true,
                 Some(fewer) => lesson.max_hoists = Some(lesson.max_hoists.unwrap_or(u8::MAX).min(fewer as u8)),
                 None if cause == Some(Cause::Unusual) => lesson.is_unusual = true,
                 // The kernel tells apart as many classes as it can. Or another element has just taught these and dropped
@@ -181,8 +206,12 @@ impl Kernels {
         }
         if state.remove(loaded) {
             state.recompilations += 1;
-            // A GPU's kernel would fail there too, and at a far higher price.
-            state.slots.retain(|start, slot| start.target() == Target::Cpu || !matches!(slot, Slot::Ready(_)));
+            // Other kernels for whole elements would fail there too, and a GPU's at a far higher price.
+            let is_kept = |start: &Start| match (start, &loaded.context.start) {
+                (Start::Resume(_), _) => true,
+                (_, failed) => start.target() == Target::Cpu && !matches!(failed, Start::Elements(Target::Cpu, _)),
+            };
+            state.slots.retain(|start, slot| is_kept(start) || !matches!(slot, Slot::Ready(_)));
         }
         true
     }
@@ -228,7 +257,7 @@ impl Site {
     }
 
     fn compile(&'static self, jvm: &'static Jvm, leaf: &Leaf, start: &Start, frames: &[Activation]) {
-        let env = leaf.env;
+        let (env, began) = (leaf.env, Instant::now());
         let translated = env.frame(|| {
             Ok(contained(|| {
                 Site::all().iter().for_each(|site| site.kernels.drop_unloaded(env));
@@ -237,22 +266,29 @@ impl Site {
             }))
         });
         match translated.unwrap_or(Err("the JVM is out of memory".into())).map_err(Why::from).flatten() {
-            Err(why) => self.settle(start.clone(), Slot::Refused(why)),
-            Ok((job, context)) => compiler::submit(job, move |reply| {
+            Err(why) => self.settle(start.clone(), Slot::Refused(why), Duration::ZERO),
+            Ok((job, context)) => compiler::submit(job, move |reply, took| {
+                self.compiled.lock().add(took);
                 let start = context.start.clone();
                 let load = |compiled| contained(|| Kernel::load(start.target(), compiled))?;
                 let slot = match reply.map_err(|error| error.to_string()).and_then(load) {
                     Ok(kernel) => Slot::Ready(Arc::new(Loaded { kernel, context })),
                     Err(why) => Slot::Refused(why.into()),
                 };
-                self.settle(start, slot);
+                self.settle(start, slot, began.elapsed());
             }),
         }
     }
 
-    fn settle(&self, start: Start, slot: Slot) {
-        if let (Slot::Ready(_), Target::Cpu) = (&slot, start.target()) {
-            self.policy.lock().kernel_arrived();
+    fn settle(&self, start: Start, slot: Slot, took: Duration) {
+        match (&slot, &start) {
+            (Slot::Ready(loaded), &Start::Elements(Target::Cpu, style)) => {
+                self.grain.store(1, Relaxed);
+                self.policy.lock().kernel_arrived(style, loaded.kernel.tables().rivals.clone(), took);
+            }
+            (_, &Start::Elements(Target::Cpu, style)) => self.policy.lock().withdraw(style),
+            (Slot::Ready(_), Start::Resume(_)) => self.policy.lock().renew(None),
+            _ => {}
         }
         self.kernels.state.lock().slots.insert(start, slot);
         self.kernels.changed.notify_all();
@@ -268,14 +304,17 @@ impl Site {
         let state = self.kernels.state.lock();
         let (lessons, may_alias) = (state.lessons.clone(), state.may_alias);
         let max_hoists = if state.recompilations < MAX_LESSONS { u8::MAX } else { 0 };
+        let may_guess = state.recompilations < MAX_WRONG_GUESSES;
         drop(state);
 
-        let sink = jvm.class_of(leaf.env, leaf.sink).map_err(|thrown| sunda_hotspot::describe(leaf.env, thrown))?;
+        let describe = |thrown| sunda_hotspot::describe(leaf.env, thrown);
+        let sink = jvm.class_of(leaf.env, leaf.sink).map_err(describe)?;
         let mut vm = Compilation::new(jvm, leaf.env, &lessons, max_hoists);
-        let request = chain::request(jvm, &mut vm, leaf, start.target(), frames)?;
+        let request = Request { may_guess, ..chain::request(jvm, &mut vm, leaf, start.target(), frames)? };
+        let ignores_split = chain::ignores_split(jvm, leaf, request.output).map_err(describe)?;
         let translation = sunda_front::translate(&mut vm, &request);
         let mut symbols = vm.finish();
-        let Translation { func, arguments, sites, continuations } =
+        let Translation { func, arguments, sites, continuations, may_wait } =
             translation.map_err(|Refusal(site)| Why::at(&symbols, &site))?;
         if let Some(site) = sites.iter().find(|site| site.what.ends_with(sunda_hotspot::VECTOR_API)) {
             return Err(Why::at(&symbols, site));
@@ -285,7 +324,13 @@ impl Site {
         let sites = sites.iter().map(|site| (bytecode(site.bytecode), Why::at(&symbols, site))).collect();
 
         let options = &agent().options;
-        let tuning = Tuning { isa: options.isa, lanes: options.lanes, force_deopt: options.force_deopt, may_alias };
+        let tuning = Tuning {
+            isa: options.isa,
+            lanes: options.lanes,
+            style: start.style(),
+            force_deopt: options.force_deopt,
+            may_alias,
+        };
         let job = Job {
             func,
             layout: jvm.layout(),
@@ -294,6 +339,6 @@ impl Site {
             resumes: !frames.is_empty(),
             tuning,
         };
-        Ok((job, Context { start: start.clone(), arguments, symbols, sink, sites }))
+        Ok((job, Context { start: start.clone(), arguments, symbols, sink, sites, ignores_split, may_wait }))
     }
 }

@@ -18,6 +18,8 @@ pub struct Leaf {
     /// The first letter of an element's descriptor.
     pub element: u8,
     pub stream_size: u64,
+    /// With a larger grain, the stream would not have a leaf for each processor.
+    pub most_grain: u64,
     /// Whether it is an unsplit stream, which runs in one launch on a GPU or not at all.
     pub is_whole: bool,
     /// Whether it ends when its last sink says so. A kernel then only skips the elements that have no effect.

@@ -1,6 +1,7 @@
 //! `libsunda.so`, the JVMTI agent. It hooks the stream library, decides for each slice of a stream whether Java or a
 //! kernel runs it, has kernels compiled, and writes the report. No panic leaves it.
 
+mod cgroup;
 mod chain;
 mod compiler;
 mod driver;
@@ -15,6 +16,7 @@ mod prepared;
 mod report;
 mod site;
 mod slice;
+mod stored;
 mod why;
 
 use jvmti_bindings::sys::jni::JavaVM;

@@ -21,7 +21,7 @@ extern "system" fn Java_java_util_stream_SundaSite_open(
     let open = || {
         let name = || env.frame(|| Ok(naming::source(agent().jvm(env), env, functions))).ok();
         let source = agent().options.report.as_ref().and_then(|_| name());
-        Site::open(chain, source.unwrap_or_default(), env.text(refusal), agent().options.eager)
+        Site::open(chain, source.unwrap_or_default(), env.text(refusal), &agent().options)
     };
     contained(open).ok()
 }
@@ -38,11 +38,22 @@ extern "system" fn Java_java_util_stream_SundaLeaf_drive(
     first: i64,
     count: i64,
     size: u64,
+    most_grain: u64,
     is_whole: bool,
     searches: bool,
 ) -> bool {
-    let leaf =
-        Leaf { env, object, sink, last_sink, array, element: element as u8, stream_size: size, is_whole, searches };
+    let leaf = Leaf {
+        env,
+        object,
+        sink,
+        last_sink,
+        array,
+        element: element as u8,
+        stream_size: size,
+        most_grain,
+        is_whole,
+        searches,
+    };
     let driven = contained(|| driver::drive(site, &leaf, first, count.max(0) as u64));
     // Elements may be half done after a panic, which the program must hear of.
     driven.unwrap_or_else(|why| Err(fault(env, &why))).map_err(|thrown| env.throw(thrown)).unwrap_or(true)

@@ -7,12 +7,12 @@
 //! Each launch on CUDA copies all that the kernel can reach. So once there is a kernel, streams are offered *whole*,
 //! before the JDK splits them, unless their result depends on the split.
 
+use crate::agent;
 use crate::kernels::Start;
 use crate::leaf::Leaf;
 use crate::policy::Work;
 use crate::site::{NEVER, Site};
 use crate::slice::{self, Done};
-use crate::{agent, chain};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Once, OnceLock};
 use std::time::{Duration, Instant};
@@ -137,15 +137,14 @@ pub fn run(jvm: &'static Jvm, site: &'static Site, leaf: &Leaf, first: i64, left
         site.offload.lock().rest(MAX_REST, "HSAIL cannot follow a collector that moves objects while it runs");
         return Ok(0);
     }
-    let Some(loaded) = is_free.then(|| site.kernel(jvm, leaf, (Start::Elements(target), &[]), true)).flatten() else {
+    let Some(loaded) = is_free.then(|| site.kernel(jvm, leaf, (Start::first(target), &[]), true)).flatten() else {
         if leaf.is_whole {
             site.whole_above.store(NEVER, Relaxed);
         }
         return Ok(0);
     };
 
-    let ignores_split = || leaf.env.frame(|| chain::ignores_split(jvm, leaf, loaded.kernel.tables().output));
-    let may_be_whole = target == Target::Cuda && leaf.stream_size <= MAX_WHOLE && ignores_split()?;
+    let may_be_whole = target == Target::Cuda && leaf.stream_size <= MAX_WHOLE && loaded.context.ignores_split;
     site.whole_above.store(if may_be_whole { 0 } else { NEVER }, Relaxed);
     if !may_be_whole && rival.is_some() {
         site.offload

@@ -2,7 +2,7 @@
 
 use crate::site::Site;
 use crate::why::Why;
-use crate::{Agent, offload};
+use crate::{Agent, offload, stored};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -17,6 +17,7 @@ const FREQUENT: u64 = 1000;
 struct Report<'a> {
     format: u32,
     stood_down: Option<&'a str>,
+    cache_reason: Option<&'a str>,
     pipelines: Vec<Pipeline>,
 }
 
@@ -33,6 +34,12 @@ struct Pipeline {
     exits: BTreeMap<String, u64>,
     gpu_reason: Option<String>,
     gpu_seconds: f64,
+    lanes: Option<u32>,
+    lane_axis: Option<&'static str>,
+    lane_fill: Option<f64>,
+    compilations: u64,
+    compile_seconds: f64,
+    cache_hits: u64,
 }
 
 pub fn write(agent: &Agent) -> Result<(), String> {
@@ -47,8 +54,9 @@ pub fn write(agent: &Agent) -> Result<(), String> {
         chains[position].push(site);
     }
     let pipelines = chains.iter().map(|sites| pipeline(sites, stood_down)).collect();
-    let text = serde_json::to_string_pretty(&Report { format: FORMAT, stood_down, pipelines })
-        .map_err(|error| error.to_string())?;
+    let text =
+        serde_json::to_string_pretty(&Report { format: FORMAT, stood_down, cache_reason: stored::reason(), pipelines })
+            .map_err(|error| error.to_string())?;
     std::fs::write(path, text + "\n").map_err(|error| format!("cannot write the report {path:?}: {error}"))
 }
 
@@ -83,6 +91,8 @@ fn pipeline(sites: &[&Site], stood_down: Option<&str>) -> Pipeline {
     drop(policy);
     let on_gpu = is_offloaded && 2 * total(|site| &site.gpu_elements) > kernel_elements;
     let gpu_reason = (!on_gpu).then(|| offload::reason(busiest)).flatten();
+    let lanes = busiest.lanes.lock().values().copied().max_by_key(|lanes| lanes.elements);
+    let compiled = || sites.iter().map(|site| *site.compiled.lock());
     Pipeline {
         source: busiest.source.clone(),
         device: match offload::target().filter(|_| on_gpu) {
@@ -94,9 +104,21 @@ fn pipeline(sites: &[&Site], stood_down: Option<&str>) -> Pipeline {
         deopts: total(|site| &site.deopts),
         reason: if is_offloaded { gpu_reason.clone().filter(|_| offload::is_named()) } else { Some(reason) },
         advice: why.filter(|_| stood_down.is_none()).map(|why| why.advice()),
-        gain: busiest.policy.lock().gain().map(|gain| (gain * 100.0).round() / 100.0),
+        gain: busiest.policy.lock().gain().map(hundredths),
         exits,
         gpu_reason,
         gpu_seconds: sites.iter().map(|site| site.offload.lock().busy.as_secs_f64()).sum(),
+        lanes: lanes.map(|lanes| lanes.lanes),
+        lane_axis: lanes.map(|lanes| if lanes.across_elements { "elements" } else { "inner loops" }),
+        lane_fill: lanes
+            .filter(|lanes| lanes.across_elements)
+            .map(|all| hundredths(all.elements as f64 / all.room as f64)),
+        compilations: compiled().map(|site| site.count).sum(),
+        compile_seconds: compiled().map(|site| site.time.as_secs_f64()).sum(),
+        cache_hits: compiled().map(|site| site.cache_hits).sum(),
     }
+}
+
+fn hundredths(number: f64) -> f64 {
+    (number * 100.0).round() / 100.0
 }

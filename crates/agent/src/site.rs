@@ -7,13 +7,15 @@ use crate::why::Why;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+use sunda_kernel::{Options, Style, Tables};
 
 /// As a size, it is one that no stream has.
 pub const NEVER: u64 = i64::MAX as u64;
 
 static SITES: Mutex<Vec<&'static Site>> = Mutex::new(Vec::new());
 
-/// `SundaSite` uses the first three fields.
+/// `SundaSite` uses the first four fields.
 #[repr(C)]
 pub struct Site {
     /// Smaller streams run as they would without Sunda.
@@ -21,6 +23,8 @@ pub struct Site {
     pub elements: AtomicU64,
     /// Larger streams are offered to the agent whole, before they are split.
     pub whole_above: AtomicU64,
+    /// Leaves should have a multiple of so many elements, as far as that leaves no processor idle.
+    pub grain: AtomicU64,
     pub kernel_elements: AtomicU64,
     /// Those of them that a GPU started.
     pub gpu_elements: AtomicU64,
@@ -35,17 +39,55 @@ pub struct Site {
     pub policy: Mutex<Policy>,
     pub offload: Mutex<Offload>,
     pub kernels: Kernels,
+    pub compiled: Mutex<Compilations>,
+    pub lanes: Mutex<LaneUse>,
     /// How often elements gave up, by place and cause.
     pub exits: Mutex<FxHashMap<Why, u64>>,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Compilations {
+    pub count: u64,
+    pub time: Duration,
+    pub cache_hits: u64,
+}
+
+impl Compilations {
+    /// No time means that the cache had the kernel.
+    pub fn add(&mut self, took: Option<Duration>) {
+        *(if took.is_some() { &mut self.count } else { &mut self.cache_hits }) += 1;
+        self.time += took.unwrap_or_default();
+    }
+}
+
+/// How the processor's kernels have used their lanes, by style.
+pub type LaneUse = FxHashMap<Style, Lanes>;
+
+#[derive(Clone, Copy, Default)]
+pub struct Lanes {
+    pub lanes: u32,
+    pub across_elements: bool,
+    pub elements: u64,
+    /// The elements for which their vectors had room.
+    pub room: u64,
+}
+
+impl Lanes {
+    pub fn add(&mut self, tables: &Tables, elements: u64) {
+        let room = self.room + elements.next_multiple_of(tables.width().into());
+        let (lanes, across_elements) = (tables.lanes, tables.across_elements);
+        *self = Lanes { lanes, across_elements, elements: self.elements + elements, room };
+    }
+}
+
 impl Site {
     /// The site lasts as long as the JVM. `SundaSite` limits their number.
-    pub fn open(chain: u64, source: String, refusal: Option<String>, is_eager: bool) -> &'static Site {
+    pub fn open(chain: u64, source: String, refusal: Option<String>, options: &Options) -> &'static Site {
         let site = Site {
             least_size: 0.into(),
             elements: 0.into(),
             whole_above: NEVER.into(),
+            grain: 1.into(),
             kernel_elements: 0.into(),
             gpu_elements: 0.into(),
             deopts: 0.into(),
@@ -53,9 +95,11 @@ impl Site {
             chain,
             source,
             refusal,
-            policy: Mutex::new(Policy::new(is_eager)),
+            policy: Mutex::new(Policy::new(options.eager, options.style())),
             offload: Mutex::default(),
             kernels: Kernels::default(),
+            compiled: Mutex::default(),
+            lanes: Mutex::default(),
             exits: Mutex::default(),
         };
         let site = Box::leak(Box::new(site));

@@ -98,6 +98,13 @@ impl Slice<'_> {
     /// Delivers what a launch emitted, and finishes the elements that gave up.
     fn settle(&mut self, kernel: &Prepared, ran: &Ran, first: i64, count: u32) -> Java<()> {
         let (site, leaf, loaded) = (self.site, self.leaf, &kernel.loaded);
+        if let Some(pc) = ran.declined
+            && self.is_wrong_guess(loaded, pc)
+        {
+            // The elements are left for the next kernel.
+            self.done.has_learned = true;
+            return Ok(());
+        }
         let started = u64::from(if ran.declined.is_some() { count } else { ran.started });
         site.elements.fetch_add(started, Relaxed);
         self.done.work.elements += started;
@@ -108,6 +115,9 @@ impl Slice<'_> {
             return Ok(());
         }
         self.count_in_kernel(started - ran.gave_up.len() as u64);
+        if !self.on_gpu && agent().options.report.is_some() {
+            site.lanes.lock().entry(loaded.context.start.style()).or_default().add(loaded.kernel.tables(), started);
+        }
 
         let (output, mut delivered) = (loaded.kernel.tables().output, 0);
         let mut deliver = |end: u32| {
@@ -128,6 +138,12 @@ impl Slice<'_> {
             }
         }
         outcome.and_then(|()| deliver(ran.emitted))
+    }
+
+    /// If so, the kernel has been dropped.
+    fn is_wrong_guess(&self, loaded: &Arc<Loaded>, pc: i32) -> bool {
+        let deopt = loaded.kernel.debug_info().at(pc).ok().filter(|deopt| deopt.cause == Cause::Guess as u32);
+        deopt.is_some_and(|deopt| self.site.kernels.learn(loaded, &deopt, &[]))
     }
 
     fn note_exit(&self, loaded: &Loaded, pc: i32) -> Java<Deopt> {

@@ -6,8 +6,9 @@ use sunda_hotspot::Symbols;
 use sunda_ir::Cause;
 
 /// By a phrase of the reason. The first that fits counts.
-const ADVICE: [(&str, &str); 20] = [
+const ADVICE: [(&str, &str); 21] = [
     ("a fault in Sunda", "report this as a bug"),
+    ("memory limit", "raise the limit, or fill the cache beforehand"),
     ("the compiler failed", "report this as a bug, unless the sunda program is missing beside the agent"),
     ("Vector API", "nothing needs to change: this code runs in lanes already"),
     ("GPU", "use --device cpu, or keep that construct out of the stream"),
@@ -50,6 +51,7 @@ impl Why {
         let advice = match cause {
             Cause::Class => Some("keep to eight classes or fewer there, or run one stream for each class"),
             Cause::Unlinked => Some("nothing needs to change: the kernel is compiled again once the class is there"),
+            Cause::Guess => Some("nothing needs to change: the kernel is compiled again for any number"),
             Cause::Unusual => Some("use --device cpu, whose kernels adapt to that"),
             _ if cause.throws() => Some("test for that case with an if, so that nothing is thrown"),
             _ => advice_for(what.rsplit_once(", and ").map_or(what, |parts| parts.1)),

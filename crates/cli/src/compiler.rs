@@ -1,42 +1,56 @@
-//! The compiler process. It serves one agent, and ends when that closes its input or a job takes too long.
+//! The compiler process. It serves one agent, and ends when that closes its input or a job takes too much time or
+//! memory.
 
 use anyhow::Result;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, process, thread};
-use sunda_kernel::{Dump, Failure, Job, Reply, Target, receive, send};
+use sunda_kernel::{COMPILER_BYTES, DUMP_VARIABLE, Dump, Failure, Job, Reply, Target, receive, send};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const STACK_BYTES: usize = 256 << 20;
-/// Names a file to which each kernel's forms are appended, from the IR to the assembly.
-const DUMP_VARIABLE: &str = "SUNDA_DUMP";
+/// Its memory is looked at this often, and is taken to grow by no more than this in between.
+const WATCH: Duration = Duration::from_millis(5);
+const GROWTH_BYTES: u64 = 16 << 20;
 
 pub fn serve() -> Result<()> {
     // The JVM's files and sockets are inherited, and must not stay open here after the program has closed them.
     // SAFETY: this process has opened nothing yet.
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
+    // If memory runs out all the same, this process should go and not the JVM.
+    _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     while let Ok(job) = receive::<Job>(&mut io::stdin().lock()) {
-        let (sender, receiver) = mpsc::channel();
+        let ((sender, receiver), start) = (mpsc::channel(), Instant::now());
         let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || _ = sender.send(compile(job)))?;
-        let reply = match receiver.recv_timeout(TIME_LIMIT) {
-            Ok(reply) => reply,
-            Err(mpsc::RecvTimeoutError::Disconnected) => {
-                Err(Failure::Fault(sunda_kernel::panic_text(&*worker.join().err().unwrap_or(Box::new(())))))
-            }
-            Err(mpsc::RecvTimeoutError::Timeout) => {
-                send(
-                    &Reply::Err(Failure::Fault(format!("it took more than {TIME_LIMIT:?}"))),
-                    &mut io::stdout().lock(),
-                )?;
-                process::exit(1);
+        let reply = loop {
+            match (receiver.recv_timeout(WATCH), excess(start)) {
+                (Ok(reply), _) => break reply,
+                (Err(mpsc::RecvTimeoutError::Disconnected), _) => {
+                    break Err(Failure::Fault(sunda_kernel::panic_text(&*worker.join().err().unwrap_or(Box::new(())))));
+                }
+                (_, Some(excess)) => {
+                    send(&Reply::Err(Failure::Fault(excess)), &mut io::stdout().lock())?;
+                    process::exit(1);
+                }
+                (_, None) => {}
             }
         };
         send(&reply, &mut io::stdout().lock())?;
     }
     Ok(())
+}
+
+/// The limit that the job which began at `start` has reached.
+fn excess(start: Instant) -> Option<String> {
+    // The peak that `getrusage` gives is inherited from the JVM.
+    let pages = std::fs::read_to_string("/proc/self/statm").ok().and_then(|text| text.split(' ').nth(1)?.parse().ok());
+    if pages.unwrap_or(0u64) * rustix::param::page_size() as u64 + GROWTH_BYTES > COMPILER_BYTES {
+        return Some(format!("it needed more than {} MiB", COMPILER_BYTES >> 20));
+    }
+    (start.elapsed() > TIME_LIMIT).then(|| format!("it took more than {TIME_LIMIT:?}"))
 }
 
 fn compile(job: Job) -> Reply {

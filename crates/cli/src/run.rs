@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::str::FromStr;
 use strum::VariantNames;
-use sunda_kernel::{Device, Isa, MathMode, Options};
+use sunda_kernel::{CachePlace, Device, Isa, MathMode, Options};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -25,12 +25,21 @@ pub struct Run {
     /// Write a JSON report at exit
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    /// For tests: use no instruction set above this one
+    /// Keep compiled kernels in this folder, or with `off` nowhere [default: ~/.cache/sunda]
+    #[arg(long, value_name = "FOLDER")]
+    cache: Option<PathBuf>,
+    /// Use no instruction set above this one
     #[arg(long, value_parser = one_of::<Isa>())]
     isa: Option<Isa>,
-    /// For tests: the lanes of a vector, 4, 8, 16 or 32
+    /// For tests: the lanes of a vector, 4, 8, 16, 32 or 64
     #[arg(long, value_name = "N")]
     lanes: Option<u32>,
+    /// For tests: run lanes along the axis that seems the worse
+    #[arg(long)]
+    turn: bool,
+    /// For tests: refill the lanes that leave a loop early, where that can be done
+    #[arg(long)]
+    refill: bool,
     /// For tests: make guards fail at random
     #[arg(long, value_name = "SEED")]
     force_deopt: Option<u64>,
@@ -46,10 +55,11 @@ fn one_of<T: FromStr<Err = strum::ParseError> + VariantNames + Clone + Send + Sy
 
 impl Run {
     pub fn start(self) -> Result<Infallible> {
-        let Run { device, math, eager, report, isa, lanes, force_deopt, command } = self;
+        let Run { device, math, eager, report, cache, isa, lanes, turn, refill, force_deopt, command } = self;
         let (java, args) = command.split_first().context("no command follows --")?;
         let program = which::which(java).map_err(|_| anyhow!("cannot find the program {java:?}"))?;
-        let options = Options { device, math, eager, report, isa, lanes, force_deopt };
+        let cache = cache.map(CachePlace::from).unwrap_or_default();
+        let options = Options { device, math, eager, report, cache, isa, lanes, turn, refill, force_deopt };
         options.check()?;
 
         let library = std::env::current_exe()?.with_file_name("libsunda.so");

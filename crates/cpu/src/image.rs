@@ -1,8 +1,9 @@
 //! Puts the code and the constants of an object file in executable memory.
 
 use crate::Error;
+use crate::link::relocate;
 use memmap2::{Mmap, MmapMut};
-use object::{File, Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionKind, SymbolIndex};
+use object::{File, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind, SymbolIndex};
 use std::collections::HashMap;
 use sunda_kernel::ENTRY_SYMBOL;
 
@@ -32,14 +33,18 @@ impl Image {
         };
         for section in sections() {
             for (offset, relocation) in section.relocations() {
-                let (RelocationKind::Relative | RelocationKind::PltRelative, 32, RelocationTarget::Symbol(target)) =
-                    (relocation.kind(), relocation.size(), relocation.target())
+                let unknown = || Error::Link(format!("the relocation {:?}", relocation.flags()));
+                let (RelocationFlags::Elf { r_type }, RelocationTarget::Symbol(target)) =
+                    (relocation.flags(), relocation.target())
                 else {
-                    return Err(Error::Link(format!("the relocation {:?}", relocation.flags())));
+                    return Err(unknown());
                 };
-                let place = starts[&section.index()] + offset as usize;
-                let distance = position(target)? as i64 + relocation.addend() - place as i64;
-                contents[place..place + 4].copy_from_slice(&(distance as i32).to_le_bytes());
+                let (place, target) =
+                    (starts[&section.index()] + offset as usize, position(target)? as i64 + relocation.addend());
+                let bytes = contents[place..].first_chunk_mut().ok_or_else(unknown)?;
+                *bytes = relocate(r_type, u32::from_le_bytes(*bytes), place as i64, target)
+                    .ok_or_else(unknown)?
+                    .to_le_bytes();
             }
         }
         let entry = position(file.symbol_by_name(ENTRY_SYMBOL).ok_or(Error::Link(ENTRY_SYMBOL.into()))?.index())?;

@@ -97,7 +97,7 @@ impl<'a> Launcher<'a> {
         if context.pc != 0 {
             return Ran { declined: Some(context.pc as i32), ..Ran::default() };
         }
-        let (last_vector, step) = (context.last_vector as u32, width(tables) as u32);
+        let (last_vector, step) = (context.last_vector as u32, tables.width());
         self.waiting.sort_unstable_by_key(|(lane, _)| *lane);
         // Along an inner loop, the lowest lane is where the element stands.
         self.waiting.truncate(step as usize);
@@ -109,7 +109,7 @@ impl<'a> Launcher<'a> {
         });
         Ran {
             declined: None,
-            started: (last_vector + step).min(self.words[0] as u32),
+            started: (self.words[0] as u32).min(if tables.refills { u32::MAX } else { last_vector + step }),
             gave_up: gave_up.collect(),
             emitted: context.emitted as u32,
             reduced: context.reduced,
@@ -175,14 +175,10 @@ impl Drop for Launcher<'_> {
     }
 }
 
-/// How many elements run side by side.
-fn width(tables: &Tables) -> usize {
-    if tables.across_elements { tables.lanes as usize } else { 1 }
-}
-
 /// The words of scratch memory that hold references. They come last.
 fn references_in(tables: &Tables) -> Range<usize> {
-    tables.scratch.start(Arena::References) * width(tables) / 8..tables.scratch.bytes() * width(tables) / 8
+    let width = tables.width() as usize;
+    tables.scratch.start(Arena::References) * width / 8..tables.scratch.bytes() * width / 8
 }
 
 pub(crate) fn lanes(mut set: u64) -> impl Iterator<Item = usize> {

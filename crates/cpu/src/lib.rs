@@ -3,6 +3,7 @@
 
 mod image;
 mod launch;
+mod link;
 mod services;
 mod stub;
 

@@ -2,14 +2,14 @@
 
 use sunda_kernel::Context;
 
-/// The x87, SSE, AVX and AVX-512 state, which ends at byte 2,688 of the save area.
-const COMPONENTS: u32 = 0b1110_0111;
-const SAVE_AREA: usize = 2752;
-
 /// # Safety
 /// Only a kernel calls this, with the context that it was given.
+#[cfg(target_arch = "x86_64")]
 #[unsafe(naked)]
 pub unsafe extern "C" fn pause(context: *mut Context) {
+    /// The x87, SSE, AVX and AVX-512 state, which ends at byte 2,688 of the save area.
+    const COMPONENTS: u32 = 0b1110_0111;
+    const SAVE_AREA: usize = 2752;
     std::arch::naked_asm!(
         "push rbp",
         "mov rbp, rsp",
@@ -38,6 +38,35 @@ pub unsafe extern "C" fn pause(context: *mut Context) {
         "ret",
         area = const SAVE_AREA,
         components = const COMPONENTS,
+        paused = sym crate::launch::paused,
+    )
+}
+
+/// # Safety
+/// As above.
+#[cfg(target_arch = "aarch64")]
+#[unsafe(naked)]
+pub unsafe extern "C" fn pause(context: *mut Context) {
+    std::arch::naked_asm!(
+        "stp x29, x30, [sp, #-16]!",
+        "mov x29, sp",
+        "sub sp, sp, #672",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18",
+        "str x\\n, [sp, #512 + 8 * \\n]",
+        ".endr",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+        "str q\\n, [sp, #16 * \\n]",
+        ".endr",
+        "bl {paused}",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+        "ldr q\\n, [sp, #16 * \\n]",
+        ".endr",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18",
+        "ldr x\\n, [sp, #512 + 8 * \\n]",
+        ".endr",
+        "mov sp, x29",
+        "ldp x29, x30, [sp], #16",
+        "ret",
         paused = sym crate::launch::paused,
     )
 }

@@ -44,6 +44,8 @@ pub struct Request {
     pub target: Target,
     /// Whether an element gives up before any visible effect, so that it need not have run at all.
     pub is_pure: bool,
+    /// Whether divisors and the bounds of short loops may be taken to stay as they are.
+    pub may_guess: bool,
 }
 
 /// What a kernel takes. Nothing that differs from one process to the next is compiled into it.
@@ -87,6 +89,8 @@ pub struct Translation {
     /// By [`sunda_ir::Guard::site`].
     pub sites: Vec<Site>,
     pub continuations: Vec<Continuation>,
+    /// Whether an element may give up in order to wait for another.
+    pub may_wait: bool,
 }
 
 /// Frames that wait on a recursion's stack, at some depth.

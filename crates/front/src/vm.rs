@@ -67,7 +67,7 @@ pub enum FieldValue {
 pub struct Seen {
     pub classes: Vec<ClassId>,
     pub null: bool,
-    /// Whether a guard of [`sunda_ir::Cause::Unusual`] has failed there.
+    /// Whether a guard of [`sunda_ir::Cause::Unusual`] or [`sunda_ir::Cause::Guess`] has failed there.
     pub is_unusual: bool,
 }
 

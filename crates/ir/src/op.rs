@@ -152,7 +152,7 @@ pub enum Cause {
     Throw,
     /// The path does something that no kernel can.
     Unsupported,
-    /// A number is not as the kernel assumes: an array is too long for scratch memory, or a setting has changed.
+    /// An array is too long for scratch memory.
     Unusual,
     /// Two elements may store to the same place.
     Alias,
@@ -160,6 +160,8 @@ pub enum Cause {
     Forced,
     /// The VM wants its threads to stop, and the device cannot pause.
     Safepoint,
+    /// An int is not what it was when the kernel was compiled.
+    Guess,
 }
 
 impl Cause {
@@ -255,6 +257,8 @@ pub enum Op {
     /// `(objects..., index?)`: true in a lane unless a lower lane that is here too has one of the same objects, and
     /// the same index.
     FirstAt,
+    /// How many lanes are here, this one included.
+    LanesOn,
     /// False now and then, at random, to force deoptimizations.
     Lucky,
     /// False while the VM asks for a safepoint.

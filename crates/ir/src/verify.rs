@@ -128,7 +128,9 @@ fn operands_fit(func: &Function, value: Value) -> bool {
     };
     let is_address = |kinds: &[Kind]| matches!(kinds, [Ref] | [Ref, I32 | I64]);
     match (func[value].op, kinds.as_slice()) {
-        (Op::Param | Op::Anchor | Op::Lucky | Op::Undisturbed | Op::Random, []) | (Op::FirstAt, _) => true,
+        (Op::Param | Op::Anchor | Op::LanesOn | Op::Lucky | Op::Undisturbed | Op::Random, []) | (Op::FirstAt, _) => {
+            true
+        }
         (Op::Unary(op), &[x]) => {
             x == result
                 && match op {

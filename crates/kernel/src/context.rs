@@ -1,9 +1,10 @@
 //! The calling convention of a kernel on the processor: it takes one pointer, to a [`Context`].
 
+use bytemuck::Zeroable;
 use sunda_deopt::{FrameShape, Location};
 
 pub const ENTRY_SYMBOL: &str = "kernel";
-pub const MAX_LANES: usize = 32;
+pub const MAX_LANES: usize = 64;
 
 /// The row of [`Context::columns`] for a location. The row of an s register holds words of 32 bits.
 pub fn column_of(shape: FrameShape, location: Location) -> usize {
@@ -34,7 +35,7 @@ pub enum Service {
 }
 
 /// Addresses are plain numbers here. A set of lanes is a number too, with bit `n` for lane `n`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Zeroable)]
 #[repr(C, align(64))]
 pub struct Context {
     /// Those of [`Context::math`] or of a [`Service`], which leave their results in the first row.
@@ -50,7 +51,7 @@ pub struct Context {
     pub args: u64,
     /// A word whose lowest bit asks the kernel to pause.
     pub poll_word: u64,
-    /// The routine that a kernel calls to pause. It takes the context in `rdi` and preserves every register.
+    /// The routine that a kernel calls to pause. It takes the context as a C function would, and preserves every register.
     pub pause: u64,
     /// A C function of the context, a [`sunda_ir::MathFn`] and a set of lanes.
     pub math: u64,
@@ -68,6 +69,8 @@ pub struct Context {
     pub regions: u64,
     /// A forced guard fails in a lane whose random number is below this.
     pub bad_luck: u64,
+    /// A zero that the compiler does not know.
+    pub zero: u64,
 
     /// The pc offset of the pause, or of the guard that declined the range.
     pub pc: u64,
@@ -82,4 +85,10 @@ pub struct Context {
     pub emitted: u64,
     pub last_emitted: u64,
     pub reduced: u64,
+}
+
+impl Default for Context {
+    fn default() -> Context {
+        Context::zeroed()
+    }
 }

@@ -16,11 +16,23 @@ pub enum Target {
     Hsail,
 }
 
+/// The choices about lanes that only a trial can settle. The default is the compiler's best guess.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Style {
+    /// Whether the lanes run along the axis that seems the worse.
+    pub is_turned: bool,
+    /// Whether lanes that have left a loop take new elements while others are still in it.
+    pub refills: bool,
+    /// How often the lanes are doubled, to hide latency. Below zero they are halved, to spare registers.
+    pub doublings: i8,
+}
+
 /// The choices that change a kernel's code and never its results.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Tuning {
     pub isa: Option<Isa>,
     pub lanes: Option<u32>,
+    pub style: Style,
     /// A seed with which to add guards that fail at random.
     pub force_deopt: Option<u64>,
     /// Whether a guard that objects are distinct has failed.
@@ -44,6 +56,10 @@ pub struct Tables {
     pub lanes: u32,
     /// Whether each lane has its own element. If not, lanes run along inner loops, one element at a time.
     pub across_elements: bool,
+    /// Whether one vector does all the elements. None of them can give up then.
+    pub refills: bool,
+    /// The styles that differ from its own in one choice, and give another kernel.
+    pub rivals: Vec<Style>,
     pub output: Output,
     pub scratch: Scratch,
     pub oop_map: Vec<i32>,
@@ -54,6 +70,13 @@ pub struct Tables {
     pub references: u32,
     /// For a GPU.
     pub grid: Option<Grid>,
+}
+
+impl Tables {
+    /// How many elements run side by side.
+    pub fn width(&self) -> u32 {
+        if self.across_elements { self.lanes } else { 1 }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

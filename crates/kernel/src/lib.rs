@@ -9,12 +9,16 @@ mod tables;
 
 pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
 pub use grid::{Grid, HSAIL_ENTRY, HSAIL_TOOLS, IN_PLACE_ITEMS, Launch, Reach, Use, image_layout};
-pub use job::{Compiled, Dump, Failure, Job, Reply, Tables, Target, Tuning, receive, send};
-pub use options::{Device, Isa, MathMode, Options, OptionsError};
+pub use job::{Compiled, Dump, Failure, Job, Reply, Style, Tables, Target, Tuning, receive, send};
+pub use options::{CachePlace, Device, Isa, MathMode, Options, OptionsError};
 pub use tables::{FrameLayout, TableBuilder, value_kind};
 
 /// The hidden subcommand that makes `sunda` serve [`Job`]s on its standard streams.
 pub const COMPILER_COMMAND: &str = "compiler";
+/// The compiler process ends rather than take more memory than this.
+pub const COMPILER_BYTES: u64 = 200 << 20;
+/// Names a file to which each kernel's forms are appended, from the IR to the assembly.
+pub const DUMP_VARIABLE: &str = "SUNDA_DUMP";
 
 /// The message of a panic, for a report.
 pub fn panic_text(payload: &(dyn std::any::Any + Send)) -> String {

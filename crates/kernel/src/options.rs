@@ -1,5 +1,6 @@
 //! The agent's options: `device=cpu,math=ulp,eager,report=FILE`. In a value, `%2C` is a comma and `%25` a percent sign.
 
+use crate::Style;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -11,7 +12,7 @@ use std::str::FromStr;
 use strum::{Display, EnumString, VariantNames};
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b'%');
-const NAMES: &str = "device, math, eager, report, isa, lanes, force-deopt";
+const NAMES: &str = "device, math, eager, report, cache, isa, lanes, turn, refill, force-deopt";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -32,7 +33,7 @@ pub enum MathMode {
     Ulp,
 }
 
-/// An instruction set. Each includes those before it.
+/// An instruction set. Those of x86-64 include those before them.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantNames, Serialize, Deserialize,
 )]
@@ -40,15 +41,48 @@ pub enum MathMode {
 pub enum Isa {
     Avx2,
     Avx512,
+    Neon,
 }
 
 impl Isa {
-    /// The best one that this processor has.
-    pub fn of_host() -> Option<Isa> {
+    /// How many fit in a register.
+    pub fn ints(self) -> u32 {
+        match self {
+            Isa::Neon => 4,
+            Isa::Avx2 => 8,
+            Isa::Avx512 => 16,
+        }
+    }
+
+    /// The best one that this processor has, or why Sunda does not run on it.
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn of_host() -> Result<Isa, &'static str> {
+        Err("Sunda has run in a JVM only on x86-64")
+    }
+
+    /// The best one that this processor has, or why Sunda does not run on it.
+    #[cfg(target_arch = "x86_64")]
+    pub fn of_host() -> Result<Isa, &'static str> {
         use std::arch::is_x86_feature_detected as has;
         let avx2 = has!("avx2") && has!("fma") && has!("bmi2") && has!("lzcnt");
         let avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl");
-        avx2.then_some(if avx512 { Isa::Avx512 } else { Isa::Avx2 })
+        avx2.then_some(if avx512 { Isa::Avx512 } else { Isa::Avx2 }).ok_or("the processor lacks AVX2")
+    }
+}
+
+/// Where compiled kernels are kept.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum CachePlace {
+    /// In the user's own cache folder.
+    #[default]
+    Usual,
+    Folder(PathBuf),
+    Off,
+}
+
+impl From<PathBuf> for CachePlace {
+    fn from(path: PathBuf) -> CachePlace {
+        if path.as_os_str() == "off" { CachePlace::Off } else { CachePlace::Folder(path) }
     }
 }
 
@@ -58,8 +92,11 @@ pub struct Options {
     pub math: MathMode,
     pub eager: bool,
     pub report: Option<PathBuf>,
+    pub cache: CachePlace,
     pub isa: Option<Isa>,
     pub lanes: Option<u32>,
+    pub turn: bool,
+    pub refill: bool,
     pub force_deopt: Option<u64>,
 }
 
@@ -89,23 +126,36 @@ impl Options {
                 "isa" => options.isa = Some(value.one_of()?),
                 "lanes" => options.lanes = Some(value.read("a number")?),
                 "force-deopt" => options.force_deopt = Some(value.read("a number")?),
-                "eager" if bytes.is_empty() => options.eager = true,
-                "eager" => return Err(value.error("no value")),
+                "eager" | "turn" | "refill" if !bytes.is_empty() => return Err(value.error("no value")),
+                "eager" => options.eager = true,
+                "turn" => options.turn = true,
+                "refill" => options.refill = true,
                 "report" if bytes.is_empty() => return Err(value.error("a file")),
                 "report" => options.report = Some(OsString::from_vec(bytes.clone()).into()),
+                "cache" if bytes.is_empty() => return Err(value.error("a folder, or off")),
+                "cache" => options.cache = PathBuf::from(OsString::from_vec(bytes.clone())).into(),
                 _ => return Err(OptionsError::Unknown(name.into())),
             }
         }
         Ok(options)
     }
 
+    /// That of a pipeline's first kernel.
+    pub fn style(&self) -> Style {
+        Style { is_turned: self.turn, refills: self.refill, doublings: 0 }
+    }
+
     /// Whether this machine can do what the options ask, a GPU apart. An old report is left as it is.
     pub fn check(&self) -> Result<(), OptionsError> {
-        if let Some(lanes) = self.lanes.filter(|lanes| !matches!(lanes, 4 | 8 | 16 | 32)) {
-            return Err(Setting { name: "lanes", value: &lanes.to_string() }.error("4, 8, 16 or 32"));
+        if let Some(lanes) = self.lanes.filter(|lanes| !matches!(lanes, 4 | 8 | 16 | 32 | 64)) {
+            return Err(Setting { name: "lanes", value: &lanes.to_string() }.error("4, 8, 16, 32 or 64"));
         }
-        if self.device == Device::Cpu && Isa::of_host().is_none() {
-            return Err(OptionsError::Missing(self.device, "the processor lacks AVX2".into()));
+        match (Isa::of_host(), self.device, self.isa) {
+            (Err(why), Device::Cpu, _) => return Err(OptionsError::Missing(self.device, why.into())),
+            (Ok(_), _, Some(Isa::Neon)) => {
+                return Err(Setting { name: "isa", value: "neon" }.error("avx2 or avx512 here"));
+            }
+            _ => {}
         }
         let Some(path) = &self.report else { return Ok(()) };
         File::options()
@@ -138,13 +188,20 @@ impl Setting<'_> {
 
 impl fmt::Display for Options {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "device={},math={}{}", self.device, self.math, if self.eager { ",eager" } else { "" })?;
+        write!(f, "device={},math={}", self.device, self.math)?;
+        let flags = [(self.eager, "eager"), (self.turn, "turn"), (self.refill, "refill")];
+        flags.iter().filter(|flag| flag.0).try_for_each(|(_, name)| write!(f, ",{name}"))?;
         self.isa.map_or(Ok(()), |isa| write!(f, ",isa={isa}"))?;
         self.lanes.map_or(Ok(()), |lanes| write!(f, ",lanes={lanes}"))?;
         self.force_deopt.map_or(Ok(()), |seed| write!(f, ",force-deopt={seed}"))?;
-        self.report
-            .as_ref()
-            .map_or(Ok(()), |path| write!(f, ",report={}", percent_encode(path.as_os_str().as_bytes(), ESCAPED)))
+        let cache = match &self.cache {
+            CachePlace::Usual => None,
+            CachePlace::Folder(path) => Some(path.as_path()),
+            CachePlace::Off => Some("off".as_ref()),
+        };
+        [("cache", cache), ("report", self.report.as_deref())].into_iter().try_for_each(|(name, path)| {
+            path.map_or(Ok(()), |path| write!(f, ",{name}={}", percent_encode(path.as_os_str().as_bytes(), ESCAPED)))
+        })
     }
 }
 
@@ -155,7 +212,8 @@ mod tests {
     #[test]
     fn any_file_name_survives_the_trip_to_the_agent() {
         let report = Some(OsString::from_vec(b"a,b=%2C \xc3\xa9\xff.json".to_vec()).into());
-        let options = Options { device: Device::Cpu, eager: true, report, lanes: Some(8), ..Options::default() };
+        let cache = CachePlace::Folder("./off".into());
+        let options = Options { device: Device::Cpu, eager: true, report, cache, lanes: Some(8), ..Options::default() };
         assert_eq!(Options::parse(options.to_string().as_bytes()).unwrap(), options);
     }
 
@@ -165,7 +223,8 @@ mod tests {
             |text: &str| Options::parse(text.as_bytes()).and_then(|options| options.check()).unwrap_err().to_string();
         assert!(error("eager,fast").starts_with("unknown option \"fast\"; the options are device,"));
         assert_eq!(error("device=tpu"), "device cannot be \"tpu\"; it takes auto, cpu, cuda, hsail, off");
-        assert_eq!(error("lanes=3"), "lanes cannot be \"3\"; it takes 4, 8, 16 or 32");
+        assert_eq!(error("lanes=3"), "lanes cannot be \"3\"; it takes 4, 8, 16, 32 or 64");
+        assert_eq!(error("isa=neon"), "isa cannot be \"neon\"; it takes avx2 or avx512 here");
         assert_eq!(error("report"), "report cannot be \"\"; it takes a file");
     }
 }

@@ -115,6 +115,8 @@ impl TableBuilder {
         Ok(Tables {
             lanes,
             across_elements,
+            refills: false,
+            rivals: Vec::new(),
             output: func.output,
             scratch: func.scratch,
             oop_map: oop_map.words().to_vec(),

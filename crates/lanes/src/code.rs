@@ -29,8 +29,22 @@ pub struct Address {
     pub index: Option<Var>,
     /// Whether the index, though uniform, is that of lane 0, and each further lane takes the next element.
     pub consecutive: bool,
-    /// Whether a wide index is likely to be consecutive all the same, so that a test for that pays.
-    pub often_consecutive: bool,
+    /// If a wide index is likely to be consecutive all the same, so that a test for that pays: a wide and a uniform
+    /// term whose sum it is. Accesses to several rows can then share one test.
+    pub often_consecutive: Option<[Var; 2]>,
+    /// Whether a loop goes from row to row here, so that the processor cannot foresee what the next vector will read.
+    pub hops: bool,
+}
+
+pub const PIECE_BYTES: i64 = 16;
+
+/// Neighbouring values in each lane's object.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    /// In bytes from the lane's address.
+    pub start: i64,
+    /// Which of its values are wanted.
+    pub columns: Vec<u32>,
 }
 
 /// A point at which the heap may move. The references go to the stack slots of a frame, and come back from there.
@@ -67,6 +81,9 @@ pub enum Stmt {
     /// Sets each to zero.
     Clear(Vec<Var>),
     Copy(Var, Var),
+    /// A copy of an integer that the code generator may not see through. It would turn a masked addition of 1 into two
+    /// instructions.
+    Hide(Var, Var),
     /// Arithmetic, in all lanes.
     Compute(Var, Op, Vec<Var>),
     /// Lane `n` gets the uniform value plus `n` times the stride.
@@ -105,6 +122,13 @@ pub enum Stmt {
         mask: Var,
         pause: Option<Pause>,
     },
+    /// There is a result for each column of each piece. Lanes that are off get junk.
+    ReadRows {
+        results: Vec<Var>,
+        pieces: Vec<Piece>,
+        address: Address,
+        mask: Var,
+    },
     /// Where lanes write to one address, the highest wins.
     Write {
         address: Address,
@@ -135,9 +159,10 @@ pub enum Stmt {
 impl Stmt {
     pub fn assigned(&self) -> &[Var] {
         match self {
-            Stmt::Clear(vars) => vars,
+            Stmt::Clear(vars) | Stmt::ReadRows { results: vars, .. } => vars,
             Stmt::Arg(result, _)
             | Stmt::Copy(result, _)
+            | Stmt::Hide(result, _)
             | Stmt::Compute(result, ..)
             | Stmt::Ramp(result, ..)
             | Stmt::Across(result, ..)
@@ -156,19 +181,20 @@ impl Stmt {
     /// Without the references that a pause saves.
     pub fn operands(&self) -> Vec<Var> {
         let at = |address: &Address, more: &[Var]| {
-            [address.object].iter().chain(&address.index).chain(more).copied().collect()
+            let terms = address.often_consecutive.iter().flatten();
+            [address.object].iter().chain(&address.index).chain(terms).chain(more).copied().collect()
         };
         match self {
             Stmt::Arg(..) | Stmt::Clear(_) | Stmt::Lucky(_) | Stmt::Random(_) | Stmt::Scratch(_) | Stmt::Poll(_) => {
                 Vec::new()
             }
             Stmt::Copy(_, x) | Stmt::Ramp(_, x, _) | Stmt::Across(_, _, x) | Stmt::BelowLowest(_, x) => vec![*x],
-            Stmt::Report(_, x) | Stmt::Mark { mask: x, .. } => vec![*x],
+            Stmt::Hide(_, x) | Stmt::Report(_, x) | Stmt::Mark { mask: x, .. } => vec![*x],
             Stmt::Compute(_, _, args) => args.clone(),
             Stmt::Math { args, mask, .. } | Stmt::Serve { args, mask, .. } | Stmt::FirstAt { keys: args, mask, .. } => {
                 [args, &[*mask][..]].concat()
             }
-            Stmt::Read { address, mask, .. } => at(address, &[*mask]),
+            Stmt::Read { address, mask, .. } | Stmt::ReadRows { address, mask, .. } => at(address, &[*mask]),
             Stmt::Write { address, value, mask } => at(address, &[*value, *mask]),
             Stmt::Stage { values, mask } => values.iter().map(|value| value.1).chain([*mask]).collect(),
             Stmt::Append { value, mask, at } => vec![*value, *mask, *at],

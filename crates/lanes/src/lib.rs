@@ -10,7 +10,7 @@ mod order;
 mod pauses;
 mod shapes;
 
-pub use code::{Across, Address, End, Label, Outcome, Pause, Program, Run, Stmt, Var, VarData};
+pub use code::{Across, Address, End, Label, Outcome, PIECE_BYTES, Pause, Piece, Program, Run, Stmt, Var, VarData};
 
 use sunda_ir::{Function, LoadCheck};
 use sunda_kernel::{TableBuilder, Tables};

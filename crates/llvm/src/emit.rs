@@ -6,32 +6,34 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::offset_of;
 use sunda_ir::Layout;
-use sunda_kernel::{Context, ENTRY_SYMBOL};
+use sunda_kernel::{Context, ENTRY_SYMBOL, Isa};
 use sunda_lanes::{Across, End, Outcome, Program, Stmt, Var};
 
-/// A pause pushes below the stack pointer, so there is no red zone.
-const ATTRIBUTES: &str =
-    r#"nounwind noredzone "prefer-vector-width"="512" "min-legal-vector-width"="512" "probe-stack"="inline-asm""#;
+/// A pause pushes below the stack pointer, so there is no red zone. Spilled vectors must not straddle cache lines.
+const ATTRIBUTES: &str = r#"nounwind noredzone alignstack(64) "prefer-vector-width"="512" "min-legal-vector-width"="512" "probe-stack"="inline-asm""#;
 
 pub(crate) struct Emitter<'a> {
     pub program: &'a Program,
     pub layout: &'a Layout,
+    pub isa: Isa,
     pub text: Text,
     /// What variables hold at this point of the current run.
     pub known: FxHashMap<Var, Val>,
     has_slot: SecondaryMap<Var, bool>,
 }
 
-pub(crate) fn module(program: &Program, layout: &Layout) -> String {
+pub(crate) fn module(program: &Program, layout: &Layout, isa: Isa) -> String {
     let has_slot = crossing_vars(program);
-    let mut this = Emitter { program, layout, text: Text::default(), known: FxHashMap::default(), has_slot };
+    let mut this = Emitter { program, layout, isa, text: Text::default(), known: FxHashMap::default(), has_slot };
     for var in program.vars.keys().filter(|&var| this.has_slot[var]).collect::<Vec<_>>() {
         let zero = this.type_of(var).constant(0);
         this.text.line(format_args!("  %{var} = alloca {}\n  store {zero}, ptr %{var}", zero.ty));
     }
     let poll_word = this.context_pointer(offset_of!(Context, poll_word));
-    let scratch = this.context_word(offset_of!(Context, scratch));
-    this.text.line(format_args!("  %scratch = add {scratch}, 0"));
+    for (name, offset) in [("scratch", offset_of!(Context, scratch)), ("zero", offset_of!(Context, zero))] {
+        let word = this.context_word(offset);
+        this.text.line(format_args!("  %{name} = add {word}, 0"));
+    }
     this.text.line(format_args!("  %poll = getelementptr i8, {poll_word}, i64 0\n  br label %run0"));
     for (label, run) in &program.runs {
         this.known.clear();
@@ -128,6 +130,9 @@ impl Emitter<'_> {
         let value = match stmt {
             Stmt::Clear(vars) => return vars.iter().for_each(|&var| self.set(var, &self.type_of(var).constant(0))),
             Stmt::Read { result, address, mask, pause } => return self.read(*result, address, *mask, pause.as_ref()),
+            Stmt::ReadRows { results, pieces, address, mask } => {
+                return self.read_rows(results, pieces, address, *mask);
+            }
             Stmt::Write { address, value, mask } => return self.write(address, *value, *mask),
             Stmt::Append { value, mask, at } => return self.append(*value, *mask, *at),
             Stmt::Mark { pc, mask } => return self.mark(*pc, *mask),
@@ -148,6 +153,11 @@ impl Emitter<'_> {
                 self.text.load(self.type_of(*result), &pointer)
             }
             Stmt::Copy(_, from) => self.get(*from),
+            Stmt::Hide(_, from) => {
+                let value = self.get(*from);
+                let zero = self.text.cast("trunc", &Val { ty: I64.one(), name: "%zero".into() }, value.ty.scalar);
+                self.text.binary("add", &zero, &value)
+            }
             Stmt::Compute(result, op, args) => {
                 let lanes = args.iter().find_map(|&arg| self.type_of(arg).lanes);
                 let values: Vec<Val> = args.iter().map(|&arg| self.get_as(arg, lanes)).collect();

@@ -1,4 +1,4 @@
-//! Runs LLVM: from its IR as text to an object file for this processor, or to PTX.
+//! Runs LLVM: from its IR as text to an object file for this processor or for AArch64, or to PTX.
 
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
@@ -16,6 +16,10 @@ const PASSES: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-
 const OLDEST_GPU: [&str; 2] = ["sm_70", "+ptx70"];
 
 pub fn object_file(ir: &str, isa: Isa, dump: Dump) -> Result<Vec<u8>, String> {
+    if isa == Isa::Neon {
+        Target::initialize_aarch64(&InitializationConfig::default());
+        return run(ir, &machine("aarch64-unknown-linux-gnu", ["generic", "+neon"])?, PASSES, FileType::Object, dump);
+    }
     Target::initialize_x86(&InitializationConfig::default());
     let mut features = TargetMachine::get_host_cpu_features().to_string();
     if isa == Isa::Avx2 {

@@ -4,16 +4,32 @@ use crate::emit::Emitter;
 use crate::text::{I8, I32, I64, Scalar, Text, Val};
 use std::mem::offset_of;
 use sunda_ir::{LoadCheck, Stamp, alias};
-use sunda_kernel::{Context, Service};
+use sunda_kernel::{Context, Isa, Service};
 use sunda_lanes::{Address, Pause, Var};
+
+const LINE_BYTES: usize = 64;
 
 /// How a value lies in memory.
 fn stored(stamp: Stamp) -> Scalar {
     if stamp.kind().is_float() { Scalar::of(stamp.kind()) } else { Scalar::Int(stamp.size_in_bytes() * 8) }
 }
 
-fn fetch(text: &mut Text, scalar: Scalar, pointer: &Val, mask: Option<&Val>) -> Val {
+/// Only AVX-512 masks all loads and stores at no cost. Elsewhere a test for a full vector pays.
+fn put(text: &mut Text, isa: Isa, value: &Val, pointer: &Val, mask: &Val) {
+    if isa == Isa::Avx512 || pointer.ty.lanes.is_some() {
+        return text.masked_store(value, pointer, mask);
+    }
+    let is_full = text.all(mask);
+    text.one_of(&is_full, |text| text.store(value, pointer), |text| text.masked_store(value, pointer, mask));
+}
+
+fn fetch(text: &mut Text, isa: Isa, scalar: Scalar, pointer: &Val, mask: Option<&Val>) -> Val {
     let Some(mask) = mask else { return text.load(scalar.one(), pointer) };
+    if pointer.ty.lanes.is_none() && (isa == Isa::Neon || (isa == Isa::Avx2 && scalar.bits() < 32)) {
+        let is_full = text.all(mask);
+        let whole = |text: &mut Text| text.load(mask.ty.with(scalar), pointer);
+        return text.either(&is_full, whole, |text| text.masked_load(scalar, pointer, mask));
+    }
     if pointer.ty.lanes.is_none() || scalar.bits() >= 32 {
         return text.masked_load(scalar, pointer, mask);
     }
@@ -27,7 +43,7 @@ fn fetch(text: &mut Text, scalar: Scalar, pointer: &Val, mask: Option<&Val>) -> 
 
 impl Emitter<'_> {
     /// One pointer, unless lanes go to scattered places.
-    fn pointer(&mut self, address: &Address) -> Val {
+    pub fn pointer(&mut self, address: &Address) -> Val {
         let index = address.index.map(|index| self.get(index));
         self.pointer_at(address, index.as_ref())
     }
@@ -43,13 +59,14 @@ impl Emitter<'_> {
 
     /// Whether the lanes that are on go to consecutive elements this time, and lane 0's pointer.
     fn try_consecutive(&mut self, address: &Address, mask: &Val) -> Option<(Val, Val)> {
-        let index = self.wide(address.index.filter(|_| address.often_consecutive)?);
+        let [wide, uniform] = address.often_consecutive?;
+        let (index, uniform) = (self.wide(wide), self.get(uniform));
         let first = self.text.give(I32.one(), format_args!("extractelement {index}, i32 0"));
         let (spread, offsets) =
             (self.text.spread(&first, index.ty.lanes), self.text.binary("sub", &index, &index.ty.each(|lane| lane)));
         let differs = self.text.test("icmp ne", &offsets, &spread);
         let strays = self.text.binary("and", &differs, mask);
-        let strays = self.text.bits(&strays);
+        let (strays, first) = (self.text.bits(&strays), self.text.binary("add", &first, &uniform));
         Some((self.text.test_with("icmp eq", &strays, 0), self.pointer_at(address, Some(&first))))
     }
 
@@ -60,15 +77,21 @@ impl Emitter<'_> {
     }
 
     pub fn read(&mut self, result: Var, address: &Address, mask: Var, pause: Option<&Pause>) {
-        let (stamp, pointer) = (address.access.stamp, self.pointer(address));
+        let (isa, stamp, pointer) = (self.isa, address.access.stamp, self.pointer(address));
         if self.is_whole_row(address) {
             let row = self.text.load(self.type_of(result), &pointer);
             return self.set(result, &row);
         }
+        if address.hops {
+            let bytes = (self.program.lanes * stamp.size_in_bytes()) as usize;
+            (bytes..2 * bytes)
+                .step_by(LINE_BYTES)
+                .for_each(|ahead| self.text.prefetch(&pointer, ahead + LINE_BYTES - 1));
+        }
         let mask = (address.consecutive || pointer.ty.lanes.is_some()).then(|| self.wide(mask));
         let fetch = |pointer: &Val, text: &mut Text| match &mask {
             Some(mask) if address.access.alias == alias::NATIVE => text.masked_load(stored(stamp), pointer, mask),
-            mask => fetch(text, stored(stamp), pointer, mask.as_ref()),
+            mask => fetch(text, isa, stored(stamp), pointer, mask.as_ref()),
         };
         let raw = match mask.as_ref().and_then(|mask| self.try_consecutive(address, mask)) {
             Some((holds, first)) => self.text.either(&holds, |text| fetch(&first, text), |text| fetch(&pointer, text)),
@@ -144,14 +167,10 @@ impl Emitter<'_> {
                 return self.text.store(&row, &pointer);
             }
             let Some((holds, first)) = self.try_consecutive(address, &mask) else {
-                return self.text.masked_store(&value, &pointer, &mask);
+                return put(&mut self.text, self.isa, &value, &pointer, &mask);
             };
-            let store = |pointer: &Val, text: &mut Text| {
-                text.masked_store(&value, pointer, &mask);
-                holds.clone()
-            };
-            self.text.either(&holds, |text| store(&first, text), |text| store(&pointer, text));
-            return;
+            let store = |pointer: &Val, text: &mut Text| put(text, self.isa, &value, pointer, &mask);
+            return self.text.one_of(&holds, |text| store(&first, text), |text| store(&pointer, text));
         }
         // One address takes the value of the highest lane that is on.
         let (value, bits) = (self.text.spread(&value, Some(lanes)), self.text.bits(&mask));

@@ -5,7 +5,7 @@ use crate::text::{I8, I32, I64, Type, Val};
 use std::mem::offset_of;
 use sunda_deopt::Location;
 use sunda_ir::MathFn;
-use sunda_kernel::{Context, MAX_LANES, RANDOM_STEP, Service, column_of};
+use sunda_kernel::{Context, Isa, MAX_LANES, RANDOM_STEP, Service, column_of};
 use sunda_lanes::{Pause, Var};
 
 impl Emitter<'_> {
@@ -42,10 +42,12 @@ impl Emitter<'_> {
             slots.push((var, pointer));
         }
         self.set_context(offset_of!(Context, pc), &I64.one().constant(pause.pc as u64));
-        self.text.line(format_args!(
-            r#"  call void asm sideeffect "call *{}(%rdi)", "{{rdi}},~{{memory}},~{{flags}}"(ptr %context)"#,
-            offset_of!(Context, pause)
-        ));
+        let routine = offset_of!(Context, pause);
+        let (call, registers) = match self.isa {
+            Isa::Neon => (format!(r"ldr x30, [x0, #{routine}]\0Ablr x30"), "{x0},~{lr},~{cc}"),
+            Isa::Avx2 | Isa::Avx512 => (format!("call *{routine}(%rdi)"), "{rdi},~{flags}"),
+        };
+        self.text.line(format_args!(r#"  call void asm sideeffect "{call}", "{registers},~{{memory}}"(ptr %context)"#));
         for (var, pointer) in slots {
             let value = self.text.load(self.type_of(var), &pointer);
             self.set(var, &value);

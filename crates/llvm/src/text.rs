@@ -189,6 +189,17 @@ impl Text {
         self.give(ty, format_args!("shufflevector {first}, {ty} poison, {}", I32.times(lanes).constant(0)))
     }
 
+    /// One vector of all the lanes of a power of two of them.
+    pub fn join(&mut self, mut parts: Vec<Val>) -> Val {
+        while let [first, _, ..] = &parts[..] {
+            let ty = first.ty.scalar.times(2 * first.ty.lanes.unwrap_or(1));
+            let all = Type { scalar: I32, ..ty }.each(|lane| lane);
+            let join = |pair: &[Val]| self.give(ty, format_args!("shufflevector {}, {}, {all}", pair[0], pair[1]));
+            parts = parts.chunks(2).map(join).collect();
+        }
+        parts.remove(0)
+    }
+
     /// Calls `llvm.{name}`, whose `name` has its type suffixes.
     pub fn call(&mut self, name: &str, result: Type, args: &[&Val]) -> Val {
         self.declarations.insert(format!("declare {result} @llvm.{name}({})", list(args.iter().map(|arg| arg.ty))));
@@ -217,6 +228,12 @@ impl Text {
 
     pub fn load(&mut self, ty: Type, pointer: &Val) -> Val {
         self.give(ty, format_args!("load {ty}, {pointer}, align 1"))
+    }
+
+    /// Into the second-level cache. No address faults.
+    pub fn prefetch(&mut self, pointer: &Val, bytes: usize) {
+        let (pointer, [read, level, data]) = (self.offset(pointer, bytes), [0, 2, 1].map(|x| I32.one().constant(x)));
+        self.call_void("prefetch.p0", &[&pointer, &read, &level, &data]);
     }
 
     pub fn store(&mut self, value: &Val, pointer: &Val) {
@@ -250,6 +267,19 @@ impl Text {
     pub fn any(&mut self, mask: &Val) -> Val {
         let bits = self.bits(mask);
         self.test_with("icmp ne", &bits, 0)
+    }
+
+    pub fn all(&mut self, mask: &Val) -> Val {
+        self.call(&format!("vector.reduce.and.{}", mask.ty.suffix()), BOOL.one(), &[mask])
+    }
+
+    /// As [`Text::either`], with no value.
+    pub fn one_of(&mut self, condition: &Val, usual: impl Fn(&mut Text), other: impl Fn(&mut Text)) {
+        let run = |text: &mut Text, arm: &dyn Fn(&mut Text)| {
+            arm(text);
+            condition.clone()
+        };
+        self.either(condition, |text| run(text, &usual), |text| run(text, &other));
     }
 
     /// The value of `usual` if the condition holds, as it mostly does, and otherwise that of `other`.

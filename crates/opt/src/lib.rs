@@ -7,6 +7,8 @@ mod axis;
 mod blocks;
 mod bounds;
 mod conflicts;
+mod copies;
+mod counters;
 mod dead_code;
 mod force;
 mod give_up;
@@ -16,13 +18,16 @@ mod math;
 mod numbering;
 mod params;
 mod promote;
+mod refill;
 mod rewind;
 mod rows;
 mod select;
+mod unroll;
 
+use analysis::Analysis;
 use math::Expansion;
 use sunda_ir::{Function, Layout, Stage, Value, VerifyError, verify};
-use sunda_kernel::{Job, MathMode};
+use sunda_kernel::{Job, MathMode, Style};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -33,11 +38,12 @@ pub struct Options {
     /// Whether the kernel takes up a single element, so that it has no others to run beside it.
     pub resumes: bool,
     pub math: MathMode,
+    pub style: Style,
 }
 
 impl Options {
-    pub fn of(Job { tuning, resumes, math, .. }: &Job) -> Options {
-        Options { may_alias: tuning.may_alias, force_deopt: tuning.force_deopt, resumes: *resumes, math: *math }
+    pub fn of(&Job { tuning, resumes, math, .. }: &Job) -> Options {
+        Options { may_alias: tuning.may_alias, force_deopt: tuning.force_deopt, resumes, math, style: tuning.style }
     }
 }
 
@@ -56,6 +62,15 @@ pub enum Axis {
     InnerLoops,
 }
 
+pub struct Placement {
+    pub axis: Axis,
+    /// Whether the other axis might prove better, and whether [`refill`] would do anything.
+    pub can_turn: bool,
+    pub can_refill: bool,
+    /// Whether the lanes go round a short loop together, in which each round waits for the last one's results.
+    pub is_waiting: bool,
+}
+
 /// What a GPU's work-items must know beyond the function.
 pub struct Items {
     /// The stores at which two elements may meet.
@@ -68,11 +83,25 @@ pub struct Items {
 pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 /// Takes a function from the front end to the lowered stage, for lanes.
-pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Axis, Error> {
+pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
     prepare(func, options, observe)?;
-    let axis = place_lanes(func, layout, options, observe)?;
+    let (prefers_inner, is_in_doubt) = axis::prefers_inner_loops(func, options.may_alias);
+    let is_across = !options.resumes && prefers_inner == (is_in_doubt && options.style.is_turned);
+    let axis = place_lanes(func, layout, is_across, options.may_alias, observe)?;
+    unroll::walks_along_rows(func, axis == Axis::Elements);
+    after("steps", func, observe)?;
     math::expand(func, if options.math == MathMode::Ulp { Expansion::WithinUlp } else { Expansion::Exact });
-    after("math", func, observe).map(|()| axis)
+    after("math", func, observe)?;
+    let can_turn = is_in_doubt && !options.resumes && is_across == (axis == Axis::Elements);
+    let analysis = Analysis::new(func);
+    let can_refill = axis == Axis::Elements && refill::uneven_loop(func, &analysis).is_some();
+    Ok(Placement { axis, can_turn, can_refill, is_waiting: axis::is_waiting(func, &analysis, axis == Axis::Elements) })
+}
+
+/// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes.
+pub fn refill(func: &mut Function, lanes: u32, observe: Observer) -> Result<bool, Error> {
+    let is_done = refill::refill(func, lanes).is_some();
+    after("refill", func, observe).map(|()| is_done)
 }
 
 /// The same for work-items. With `may_widen`, an inner loop may be marked to join the grid.
@@ -111,34 +140,57 @@ fn prepare(func: &mut Function, options: Options, observe: Observer) -> Result<(
         force::add_guards(func, seed);
         after("force", func, observe)?;
     }
-    // The second round moves what the first one's numbering showed to be the same value.
-    ["hoist", "hoist again"].into_iter().try_for_each(|pass| {
+    // Loops are counted only once their limits have moved out. The second round moves what follows from that, and what
+    // numbering has shown to be the same value.
+    let passes: [(_, fn(&mut Function)); 4] = [
+        ("hoist", hoist::hoist),
+        ("counters", counters::unify),
+        ("results", counters::foresee_results),
+        ("hoist again", hoist::hoist),
+    ];
+    for (name, pass) in passes {
+        pass(func);
+        after(name, func, observe)?;
+    }
+    for _ in 0..MAX_NEST {
+        if !unroll::short_loops(func) {
+            break;
+        }
+        after("unroll", func, observe)?;
         hoist::hoist(func);
-        after(pass, func, observe)
-    })?;
+        after("hoist", func, observe)?;
+    }
     promote::promote(func);
     after("promote", func, observe)
 }
 
-fn place_lanes(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Axis, Error> {
-    if !options.resumes && !axis::prefers_inner_loops(func, options.may_alias) {
+fn place_lanes(
+    func: &mut Function,
+    layout: &Layout,
+    is_across: bool,
+    may_alias: bool,
+    observe: Observer,
+) -> Result<Axis, Error> {
+    if is_across {
         // The copies can get in the way of an exclusive region.
         let mut with_copies = func.clone();
         for mut across in rows::copy_rows(&mut with_copies).then_some(with_copies).into_iter().chain([func.clone()]) {
             lower::lower(&mut across, layout);
             after("lower", &mut across, observe)?;
-            if conflicts::separate_lanes(&mut across, options.may_alias).is_some() {
+            if conflicts::separate_lanes(&mut across, may_alias).is_some() {
                 *func = across;
                 return after("conflicts", func, observe).map(|()| Axis::Elements);
             }
         }
     }
-    axis::mark_inner_loops(func, options.may_alias);
+    axis::mark_inner_loops(func, may_alias);
     after("axis", func, observe)?;
     lower::lower(func, layout);
     after("lower", func, observe).map(|()| Axis::InnerLoops)
 }
 
+/// The most loops inside each other that are written out.
+const MAX_NEST: usize = 3;
 /// The most rounds of simplification. Each leaves a correct function.
 const MAX_ROUNDS: usize = 12;
 

@@ -2,7 +2,7 @@
 //!
 //! The loop may touch no other place of that kind, and may have no atomic operation. The value is stored where the loop
 //! is left, and in front of a guard that is about to fail; and only if the loop has changed it, since other threads may
-//! own the place otherwise.
+//! own the place otherwise. A store just before the loop counts as a change, which spares the loop from keeping track.
 
 use crate::analysis::Analysis;
 use crate::numbering::Replacements;
@@ -70,8 +70,11 @@ fn rewrite(func: &mut Function, analysis: &Analysis, id: Loop, places: &[Promote
         };
         at_start[block] = places.iter().map(params).collect();
     }
-    let first: Held =
-        places.iter().map(|place| [func.build(data.preheader, Op::Load(place.place), &place.address), no]).collect();
+    let first = |place: &Promoted| {
+        let is_changed = if is_just_stored(func, analysis, data.preheader, place) { yes } else { no };
+        [func.build(data.preheader, Op::Load(place.place), &place.address), is_changed]
+    };
+    let first: Held = places.iter().map(first).collect();
     pass(func, data.preheader, &first);
 
     for &original in &data.blocks {
@@ -106,6 +109,16 @@ fn rewrite(func: &mut Function, analysis: &Analysis, id: Loop, places: &[Promote
         }
     }
     replacements.apply(func);
+}
+
+/// Whether the element stores to the place on the one path that leads straight to the end of the block.
+fn is_just_stored(func: &Function, analysis: &Analysis, block: Block, place: &Promoted) -> bool {
+    let only_pred = |&block: &Block| if let [pred] = analysis.cfg.preds[block][..] { Some(pred) } else { None };
+    let earlier = std::iter::successors(Some(block), only_pred).flat_map(|block| func[block].insts.iter().rev());
+    let is_same = |(&x, &y): (&Value, &Value)| func.unrefined(x) == func.unrefined(y);
+    earlier.take_while(|&&inst| !matches!(func[inst].op, Op::Atomic(_))).any(|&inst| {
+        func[inst].op == Op::Store(place.place) && func.address(inst).iter().zip(&place.address).all(is_same)
+    })
 }
 
 fn pass(func: &mut Function, block: Block, held: &Held) {

@@ -17,7 +17,7 @@ fn bad_input_gets_one_line_before_the_program_starts() {
     let cases: [(&[&str], &str); 6] = [
         (&["--fast", "--", "java"], "--fast"),
         (&["--device", "tpu", "--", "java"], "tpu"),
-        (&["--lanes", "3", "--", "java"], "4, 8, 16 or 32"),
+        (&["--lanes", "3", "--", "java"], "4, 8, 16, 32 or 64"),
         (&["--", "no-such-java"], "no-such-java"),
         (&["--report", "/no/such/folder/report.json", "--", "java"], "cannot write the report"),
         (&[], "java ARGS"),

@@ -89,6 +89,7 @@ impl Setup<'_> {
             .arg(format!("{}:{jars}", classes.display()))
             .arg(class)
             .current_dir(classes)
+            .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
             .envs(self.env.iter().copied());
         command
     }

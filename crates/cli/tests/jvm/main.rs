@@ -10,4 +10,5 @@ mod harness;
 mod libraries;
 mod neighbours;
 mod programs;
+mod tuning;
 mod unsigned5;

@@ -2,6 +2,7 @@
 //! object like any other, until it gets an index that is not constant.
 
 use super::classes::{OTHER_CLASS, Origin};
+use super::guesses::Loaded;
 use super::stack::{primitive, size};
 use super::{Parsed, Parser};
 use sunda_ir::{Arena, BinaryOp, Cause, ClassId, Condition, JavaType, Kind, Op, Place, Slot, Stamp, Value};
@@ -117,7 +118,13 @@ impl Parser<'_> {
 
     pub(super) fn array_length(&mut self) -> Parsed {
         self.dereferenced(0, &|this| {
-            this.array_in(this.peek(0)).map(|(_, length)| this.replace_top(1, Slot::Value(length)))
+            // Bounds checks keep the true length, since loads depend on them and not on the guess.
+            let length = match this.array_in(this.peek(0))? {
+                (Storage::Heap(array), length) => this.guessed(length, Loaded::Length(array))?,
+                (_, length) => length,
+            };
+            this.replace_top(1, Slot::Value(length));
+            Ok(())
         })
     }
 

@@ -36,8 +36,12 @@ impl Parser<'_> {
         self.func[self.done].end = Terminator::Branch(more, targets);
         self.func[targets[0]].end = Terminator::Jump(header, vec![next]);
         self.find_spinning();
-        let arguments = self.arguments.into_iter().map(|(argument, _)| argument).collect();
-        Ok(Translation { func: self.func, arguments, sites: self.sites, continuations: self.continuations })
+        if request.may_guess {
+            self.choose_guesses();
+        }
+        let Parser { func, arguments, sites, continuations, may_wait, .. } = self;
+        let arguments = arguments.into_iter().map(|(argument, _)| argument).collect();
+        Ok(Translation { func, arguments, sites, continuations, may_wait })
     }
 
     fn element(&mut self, source: Source, sink: Sample, accept: MethodId) -> Parsed {

@@ -2,10 +2,11 @@
 
 use super::calls::STREAMS;
 use super::classes::Origin;
+use super::guesses::Loaded;
 use super::stack::{primitive, size};
 use super::{Parsed, Parser};
 use crate::{Argument, FieldInfo, FieldValue};
-use sunda_ir::{Cause, ClassId, Condition, JavaType, Op, Place, Slot, Stamp, Value};
+use sunda_ir::{Cause, ClassId, JavaType, Op, Place, Slot, Stamp, Value};
 
 const VOLATILE: &str = "uses a volatile field";
 
@@ -93,25 +94,11 @@ impl Parser<'_> {
         };
         match now {
             Some(now) => Ok(self.load_final(field, object, now)),
-            None => self.load_or_assume(field, object),
+            None => {
+                let value = self.load(field.place(), &[object]);
+                self.guessed(value, Loaded::Field(object, field))
+            }
         }
-    }
-
-    /// A colour model chooses among many ways by its settings, so they are taken to be those of the samples.
-    fn load_or_assume(&mut self, field: FieldInfo, object: Value) -> Parsed<Value> {
-        let (value, holder) = (self.load(field.place(), &[object]), self.vm.class(field.holder));
-        if !(holder.is_jdk && holder.name.ends_with("ColorModel") && field.ty.kind().is_int())
-            || self.seen_here().is_unusual
-        {
-            return Ok(value);
-        }
-        let samples = self.samples(object).into_iter().flatten();
-        let mut settings: Vec<FieldValue> = samples.filter_map(|sample| self.vm.sample_field(sample, field)).collect();
-        settings.dedup();
-        let [FieldValue::Bits(bits)] = settings[..] else { return Ok(value) };
-        let assumed = self.func.constant(field.ty.kind(), bits);
-        let holds = self.compare(Condition::Eq, value, assumed);
-        self.guard(holds, Cause::Unusual, "meets another kind of image").map(|_| assumed)
     }
 
     fn load_final(&mut self, field: FieldInfo, holder: Value, now: FieldValue) -> Value {
@@ -140,7 +127,7 @@ impl Parser<'_> {
         if let FieldValue::Object(sample) = now {
             self.origins.insert(value, Origin::Samples(vec![Some(sample)]));
         }
-        Ok(value)
+        self.guessed(value, Loaded::Static(field))
     }
 
     pub(super) fn put_field(&mut self, index: u16, is_static: bool) -> Parsed {

@@ -13,6 +13,7 @@ mod element;
 mod escape;
 mod fields;
 mod guards;
+mod guesses;
 mod instruction;
 mod intrinsics;
 mod loops;
@@ -44,6 +45,8 @@ struct Hindsight {
     recursive: Vec<(MethodId, usize)>,
     /// The places at which lanes might wait for each other's atomic operations.
     spinning: FxHashSet<(MethodId, u32)>,
+    /// The bytecodes whose ints are guessed, and how large each may be. They are chosen once.
+    guessed: FxHashMap<(MethodId, u32), u64>,
     /// Why the latest pass must be thrown away.
     stale: Option<Site>,
     is_hopeless: bool,
@@ -67,6 +70,7 @@ struct Parser<'a> {
     /// The site of the latest path that gave up.
     gave_up: Option<u32>,
     origins: FxHashMap<Value, Origin>,
+    guessable: FxHashMap<Value, guesses::Guessable>,
     /// The operands of each `lcmp`, `fcmp` and `dcmp`, and whether NaN makes it negative.
     three_ways: FxHashMap<Value, (Value, Value, bool)>,
     /// How many of the user's methods with loops have been inlined. An element can go back into those.
@@ -84,9 +88,21 @@ struct Parser<'a> {
 }
 
 pub fn translate(vm: &mut dyn Vm, request: &Request) -> Result<Translation, Refusal> {
-    let (mut hindsight, mut passes) = (Hindsight::default(), 0);
+    let mut hindsight = Hindsight::default();
+    let plain = settle(vm, request, &mut hindsight)?;
+    if hindsight.guessed.is_empty() {
+        return Ok(plain);
+    }
+    // What the loops have taught would hide the constants.
+    let mut guessing = Hindsight { guessed: hindsight.guessed, ..Hindsight::default() };
+    settle(vm, request, &mut guessing).or(Ok(plain))
+}
+
+/// Makes passes until one is not proved wrong.
+fn settle(vm: &mut dyn Vm, request: &Request, hindsight: &mut Hindsight) -> Result<Translation, Refusal> {
+    let mut passes = 0;
     loop {
-        let translation = Parser::new(vm, &mut hindsight, Some(request)).element_loop(request);
+        let translation = Parser::new(vm, hindsight, Some(request)).element_loop(request);
         passes += 1;
         match hindsight.stale.take() {
             None => return translation,
@@ -130,6 +146,7 @@ impl<'a> Parser<'a> {
             sites: Vec::new(),
             gave_up: None,
             origins: FxHashMap::default(),
+            guessable: FxHashMap::default(),
             three_ways: FxHashMap::default(),
             user_loops: 0,
             commitments: 0,

@@ -147,7 +147,7 @@ impl Machine<'_> {
             return Some(inst.stamp.kind().normalize(*word));
         }
         match inst.op {
-            Op::Anchor | Op::Guard(_) | Op::FirstAt | Op::Lucky | Op::Undisturbed => Some(1),
+            Op::Anchor | Op::Guard(_) | Op::FirstAt | Op::LanesOn | Op::Lucky | Op::Undisturbed => Some(1),
             Op::Refine => Some(args[0]),
             Op::Math(function) => {
                 Some((self.math)(function, f64::from_bits(args[0]), f64::from_bits(args[args.len() - 1])).to_bits())

@@ -214,6 +214,7 @@ impl<'a> Parser<'a> {
             "write" => Op::Write(words.access()?),
             "emit" => Op::Emit,
             "first_at" => Op::FirstAt,
+            "lanes_on" => Op::LanesOn,
             "lucky" => Op::Lucky,
             "undisturbed" => Op::Undisturbed,
             name => read(name).map(Op::Unary).or(read(name).map(Op::Binary)).or(read(name).map(Op::Compare))?,

@@ -96,6 +96,14 @@ impl Builder {
         self.push(Stmt::Compute(x, Op::Select, vec![mask, y, x]));
     }
 
+    /// `x += y` in the lanes of the mask.
+    pub fn add_where(&mut self, x: Var, y: Var, mask: Var) {
+        let is_known = self.program.vars[y].constant.is_some() && self.kind(y).is_int();
+        let y = if is_known { self.give(self.kind(y), false, |result| Stmt::Hide(result, y)) } else { y };
+        let sum = self.binary(BinaryOp::Add, x, y);
+        self.blend(x, sum, mask);
+    }
+
     pub fn convert(&mut self, kind: Kind, x: Var) -> Var {
         if self.kind(x) == kind { x } else { self.compute(kind, Op::Convert(kind), &[x]) }
     }

@@ -24,11 +24,16 @@ impl Linearizer<'_> {
         let func = self.graph.func;
         let insts = &func[self.block].insts;
         let mut had_effect = self.after_effect[self.block] || !self.plan.can_replay;
-        let mut open: Option<Row> = None;
+        let (mut open, mut read_early) = (None::<Row>, Vec::new());
         for (index, &inst) in insts.iter().enumerate() {
             let Some(guard) = func[inst].op.guard() else {
                 had_effect |= func[inst].op.is_visible();
-                self.run_inst(inst);
+                if !read_early.contains(&inst) {
+                    match self.read_rows(&insts[index..]) {
+                        Some(reads) => read_early.extend(reads),
+                        None => self.run_inst(inst),
+                    }
+                }
                 continue;
             };
             let condition = self.operand(func[inst].args[0]);

@@ -133,8 +133,8 @@ impl Linearizer<'_> {
             self.code.blend(values, value, mask);
             return self.code.update(BinaryOp::Or, emitting, mask);
         }
-        let more = self.code.with(BinaryOp::Add, count, 1);
-        self.code.blend(count, more, mask);
+        let one = self.code.constant(Kind::I32, 1);
+        self.code.add_where(count, one, mask);
         if let Output::Reduce(op, _) = self.graph.func.output {
             let reduced = self.code.binary(op, values, value);
             self.code.blend(values, reduced, mask);
@@ -145,11 +145,15 @@ impl Linearizer<'_> {
         let Totals { count, values, emitting, .. } = self.totals;
         if let Output::Ordered(_) = self.graph.func.output {
             self.code.push(Stmt::Append { value: values, mask: emitting, at: count });
-            let bits = self.code.across(Across::Bits, emitting);
-            let added = self.code.compute(Kind::I64, Op::Unary(UnaryOp::BitCount), &[bits]);
-            let added = self.code.convert(Kind::I32, added);
+            let added = self.count_lanes(emitting);
             self.code.update(BinaryOp::Add, count, added);
         }
+    }
+
+    pub(super) fn count_lanes(&mut self, mask: Var) -> Var {
+        let bits = self.code.across(Across::Bits, mask);
+        let count = self.code.compute(Kind::I64, Op::Unary(UnaryOp::BitCount), &[bits]);
+        self.code.convert(Kind::I32, count)
     }
 
     fn report(&mut self, counter: Var) {

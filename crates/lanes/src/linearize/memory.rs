@@ -1,9 +1,10 @@
 //! Loads and stores, and what only the runtime can do to the heap.
 
 use super::Linearizer;
+use crate::order::Graph;
 use crate::shapes::{Shape, UNIFORM};
 use crate::{Address, Pause, Stmt, Var};
-use sunda_ir::{Access, Arena, AtomicOp, BinaryOp, Kind, LoadCheck, Value};
+use sunda_ir::{Access, Arena, AtomicOp, BinaryOp, Kind, LoadCheck, Op, Value};
 use sunda_kernel::Service;
 
 /// The deepest index expression that is looked into.
@@ -51,24 +52,52 @@ impl Linearizer<'_> {
         Stmt::Serve { result, service, args, mask, pause: Pause::default() }
     }
 
-    fn address(&mut self, access: Access, args: &[Value]) -> Address {
+    /// Whether the lanes go to consecutive elements, and else whether they often do.
+    pub(super) fn is_in_line(&self, access: Access, args: &[Value]) -> [bool; 2] {
         let shapes: Vec<Shape> = args.iter().map(|&arg| self.shapes.seen_from(self.block, arg)).collect();
         let counts_bytes = args.get(1).is_some_and(|&index| self.graph.func.kind(index) == Kind::I64);
         let step = if counts_bytes { access.stamp.size_in_bytes().into() } else { 1 };
-        let consecutive = shapes == [UNIFORM, Shape::Strided(step)];
-        let vars = self.operands_for(if consecutive { UNIFORM } else { Shape::Varying }, args);
-        let often_consecutive = shapes == [UNIFORM, Shape::Varying]
+        let is_often = shapes == [UNIFORM, Shape::Varying]
             && !counts_bytes
             && self.shapes.often_steps_by_one(self.block, args[1], MAX_DEPTH);
-        let address = Address { access, object: vars[0], index: vars.get(1).copied(), consecutive, often_consecutive };
+        [shapes == [UNIFORM, Shape::Strided(step)], is_often]
+    }
+
+    pub(super) fn address(&mut self, access: Access, args: &[Value]) -> Address {
+        let [consecutive, is_often] = self.is_in_line(access, args);
+        let vars = self.operands_for(if consecutive { UNIFORM } else { Shape::Varying }, args);
+        let (index, often_consecutive) = (vars.get(1).copied(), is_often.then(|| self.terms(args[1])));
+        let hops = consecutive && self.hops(args);
+        let address = Address { access, object: vars[0], index, consecutive, often_consecutive, hops };
         access.arena().map_or(address, |arena| self.in_scratch(address, arena, args[1]))
+    }
+
+    fn terms(&mut self, index: Value) -> [Var; 2] {
+        let inst = &self.graph.func[index];
+        let is_uniform = |value| self.shapes.seen_from(self.block, value) == UNIFORM;
+        match (inst.op, &inst.args[..]) {
+            (Op::Binary(BinaryOp::Add), &[x, y] | &[y, x])
+                if is_uniform(y) && self.shapes.left_behind(self.block, index).next().is_none() =>
+            {
+                [self.operand(x), self.operand(y)]
+            }
+            _ => [self.operand(index), self.code.constant(Kind::I32, 0)],
+        }
+    }
+
+    /// Whether the address changes in a loop that runs inside the lanes' own.
+    fn hops(&self, address: &[Value]) -> bool {
+        let Graph { loops, homes, lane_loops, .. } = self.graph;
+        let inner = loops.innermost(self.block).filter(|id| !lane_loops.contains_key(id));
+        inner.is_some_and(|id| address.iter().any(|&part| !loops.is_invariant(id, homes, part)))
     }
 
     /// With a lane for each element, their words lie side by side.
     fn in_scratch(&mut self, address: Address, arena: Arena, index: Value) -> Address {
         let lanes = if self.plan.across_elements { self.plan.lanes } else { 1 };
         let access = Access { offset: self.graph.func.scratch.start(arena) as u32 * lanes, ..address.access };
-        let address = Address { access, object: self.code.give(Kind::Pointer, false, Stmt::Scratch), ..address };
+        let address =
+            Address { access, object: self.code.give(Kind::Pointer, false, Stmt::Scratch), hops: false, ..address };
         if lanes == 1 {
             return address;
         }
@@ -79,6 +108,7 @@ impl Linearizer<'_> {
             let lane = self.code.ramp(zero, 1);
             word = self.code.binary(BinaryOp::Add, word, lane);
         }
-        Address { index: Some(word), consecutive, often_consecutive: !consecutive, ..address }
+        let often_consecutive = (!consecutive).then(|| [word, self.code.constant(Kind::I32, 0)]);
+        Address { index: Some(word), consecutive, often_consecutive, ..address }
     }
 }

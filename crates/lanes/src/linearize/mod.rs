@@ -14,6 +14,8 @@ mod builder;
 mod guards;
 mod lane_loops;
 mod memory;
+mod rows;
+mod shadows;
 mod values;
 
 use crate::order::Graph;
@@ -48,8 +50,7 @@ struct Linearizer<'a> {
     may_be_idle: SecondaryMap<Block, bool>,
     /// A strided value's variable is uniform, and holds that of lane 0.
     vars: SecondaryMap<Value, Option<Var>>,
-    /// For a value of a divergent loop, what it was in each lane when the lane left.
-    shadows: BTreeMap<(Loop, Value), Var>,
+    shadows: BTreeMap<(Loop, Value), shadows::Shadow>,
     /// What the header of each loop clears.
     owned: FxHashMap<Option<Loop>, Vec<Var>>,
     /// How many iterations each lane loop has left.
@@ -114,7 +115,7 @@ impl Linearizer<'_> {
             self.end_vector(id);
             return Ok(());
         }
-        if self.is_only_exit(block) {
+        if self.is_main_exit(block) {
             self.switch_off_gone();
         }
         if self.may_be_idle[block] && !self.can_run_idle() {
@@ -202,12 +203,18 @@ impl Linearizer<'_> {
         self.update_shadows(target);
         let header = self.graph.loops.headed_by(target);
         if let Some(exit) =
-            header.filter(|&id| self.graph.loops[id].preheader == self.block).and_then(|id| self.only_exit(id))
+            header.filter(|&id| self.graph.loops[id].preheader == self.block).and_then(|id| self.main_exit(id))
         {
             self.set_mask(exit, lanes);
         }
+        let missed = self.graph.left(self.block, target).filter_map(|id| self.main_exit(id));
+        for exit in missed.filter(|&exit| exit != target).collect::<Vec<_>>() {
+            let others = self.mask(exit);
+            let rest = self.code.and_not(others, lanes);
+            self.set_mask(exit, rest);
+        }
         let lanes = match header {
-            _ if self.is_only_exit(target) => return,
+            _ if self.is_main_exit(target) => return,
             Some(_) => lanes,
             None => {
                 let others = self.mask(target);
@@ -217,17 +224,21 @@ impl Linearizer<'_> {
         self.set_mask(target, lanes);
     }
 
-    /// All lanes that enter such a loop come out here, unless they give up. So it need not collect them as they leave.
-    fn only_exit(&self, id: Loop) -> Option<Block> {
-        let (loops, exits) = (&self.graph.loops, self.graph.exits(id).collect::<Vec<_>>());
-        let [(from, exit)] = exits[..] else { return None };
-        let is_plain = loops.innermost(from) == Some(id) && loops.innermost(exit) == loops[id].parent;
-        (is_plain && self.shapes.divergent_loops[id] && !self.graph.lane_loops.contains_key(&id)).then_some(exit)
+    /// One exit of a divergent loop need not collect its lanes as they leave. It gets all that enter, less those that
+    /// give up or leave elsewhere.
+    fn main_exit(&self, id: Loop) -> Option<Block> {
+        let (graph, loops) = (self.graph, &self.graph.loops);
+        (self.shapes.divergent_loops[id] && !graph.lane_loops.contains_key(&id)).then_some(())?;
+        let is_plain = |&(from, exit): &(Block, Block)| {
+            let parts_lanes = self.shapes.seen_from(from, graph.func[from].end.args()[0]) != UNIFORM;
+            loops.innermost(from) == Some(id) && loops.innermost(exit) == loops[id].parent && parts_lanes
+        };
+        graph.exits(id).filter(|&(_, exit)| !graph.gives_up(exit)).find(is_plain).map(|(_, exit)| exit)
     }
 
-    fn is_only_exit(&self, block: Block) -> bool {
+    fn is_main_exit(&self, block: Block) -> bool {
         let left = self.graph.cfg.preds[block].first().and_then(|&pred| self.graph.loops.innermost(pred));
-        left.and_then(|id| self.only_exit(id)) == Some(block)
+        left.and_then(|id| self.main_exit(id)) == Some(block)
     }
 
     /// Goes to the first block that is pending or among `targets`. `has_lanes` says that the one target has some.

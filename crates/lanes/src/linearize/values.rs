@@ -25,12 +25,7 @@ impl Linearizer<'_> {
                     }
                     _ => unreachable!("a definition comes before its uses"),
                 }
-                for id in shapes.left_behind(block, value) {
-                    if !self.shadows.contains_key(&(id, value)) {
-                        let shadow = self.owned_var(graph.loops[id].parent, func.kind(value), true);
-                        self.shadows.insert((id, value), shadow);
-                    }
-                }
+                self.declare_shadows(block, value);
             }
         }
     }
@@ -42,7 +37,7 @@ impl Linearizer<'_> {
     /// The value as the current block sees it.
     pub(super) fn operand(&mut self, value: Value) -> Var {
         match (self.shapes.left_behind(self.block, value).last(), self.shapes.of(value)) {
-            (Some(id), _) => self.shadows[&(id, value)],
+            (Some(id), _) => self.shadows[&(id, value)].var,
             (None, Shape::Strided(stride)) if stride != 0 => self.code.ramp(self.var(value), stride),
             (None, _) => self.var(value),
         }
@@ -57,8 +52,10 @@ impl Linearizer<'_> {
     }
 
     pub(super) fn pass(&mut self, target: Block, args: &[Value]) {
-        if let Some(id) = self.graph.loops.headed_by(target).filter(|id| self.graph.lane_loops.contains_key(id)) {
-            return self.enter_lane_loop(id);
+        match self.graph.loops.headed_by(target) {
+            Some(id) if self.graph.lane_loops.contains_key(&id) => return self.enter_lane_loop(id),
+            Some(id) if self.graph.loops[id].preheader == self.block => self.start_totals(id, args),
+            _ => {}
         }
         let params = &self.graph.func[target].params;
         // A parameter may be another's argument.
@@ -67,26 +64,17 @@ impl Linearizer<'_> {
             let arg = self.operands_for(self.shapes.of(param), &[arg])[0];
             copies.push(self.code.give(self.code.kind(arg), self.code.is_wide(arg), |copy| Stmt::Copy(copy, arg)));
         }
-        let (mask, shares_block) =
-            (self.mask(self.block), self.shapes.divergent_joins[target] || self.may_be_idle[self.block]);
+        // No lane can have got there before those of the first edge, which is passed only once.
+        let (graph, mask) = (self.graph, self.mask(self.block));
+        let is_first = graph.cfg.preds[target].iter().all(|&pred| graph.position[pred] >= graph.position[self.block])
+            && graph.left(self.block, target).next().is_none();
+        let shares_block = !is_first && (self.shapes.divergent_joins[target] || self.may_be_idle[self.block]);
         for (&param, copy) in params.iter().zip(copies) {
             if shares_block {
                 self.code.blend(self.var(param), copy, mask)
             } else {
                 self.code.copy(self.var(param), copy)
             }
-        }
-    }
-
-    /// Lanes that stay in the loop are updated too, and again when they leave.
-    pub(super) fn update_shadows(&mut self, target: Block) {
-        let (graph, block, lanes) = (self.graph, self.block, self.mask(self.block));
-        let left: Vec<_> = graph.left(block, target).collect();
-        let is_defined = |value| graph.homes[value].is_some_and(|home| graph.cfg.dominates(home, block));
-        let shadows = self.shadows.iter().filter(|((id, value), _)| left.contains(id) && is_defined(*value));
-        for (value, shadow) in shadows.map(|(key, &shadow)| (key.1, shadow)).collect::<Vec<_>>() {
-            let now = self.operand(value);
-            self.code.blend(shadow, now, lanes);
         }
     }
 
@@ -105,9 +93,14 @@ impl Linearizer<'_> {
             }
             Op::Math(function) => Stmt::Math { result, function, args: self.operands_for(shape, args), mask },
             Op::FirstAt => Stmt::FirstAt { result, keys: self.operands_for(shape, args), mask },
+            Op::LanesOn => {
+                let count = self.count_lanes(mask);
+                Stmt::Copy(result, count)
+            }
             Op::Lucky => Stmt::Lucky(result),
             op => Stmt::Compute(result, op, self.operands_for(shape, args)),
         };
         self.code.push(stmt);
+        self.add_to_total(inst);
     }
 }

@@ -7,6 +7,8 @@ use sunda_ir::{BinaryOp, Block, Function, Loop, Op, Terminator, Value};
 
 /// Costs that lie within this factor count as equal.
 pub(super) const TIE: f64 = 1.2;
+/// Costs that lie within this factor are worth a trial.
+pub(super) const DOUBT: f64 = 4.0;
 const LANES: f64 = 16.0;
 /// Scalar instructions are issued faster than wide ones.
 const SCALAR: f64 = LANES / 2.0;
@@ -32,15 +34,21 @@ pub(super) fn without_lanes(func: &Function, analysis: &Analysis, id: Loop) -> f
 
 /// The whole loop, with a lane for each iteration.
 pub(super) fn in_lanes(func: &Function, analysis: &Analysis, id: Loop) -> f64 {
-    let steps = steps(func, analysis, id);
-    let of_inst = |&inst: &Value| match *func.address(inst) {
-        [object, ..] if steps[object] != Step::Same => GATHER,
-        [_, index] if steps[index] == Step::Any => GATHER,
-        _ => 1.0,
-    };
+    let is_gather = is_gather(func, analysis, id);
+    let of_inst = |&inst: &Value| if is_gather(func, inst) { GATHER } else { 1.0 };
     let of_block =
         |&block: &Block| weight(func, analysis, block) * (1.0 + func[block].insts.iter().map(of_inst).sum::<f64>());
     analysis.loops[id].blocks.iter().map(of_block).sum::<f64>() * (LANES / trips(func, analysis, id)).max(1.0)
+}
+
+/// A guess at whether an instruction goes to scattered places in the iterations of the loop.
+pub(crate) fn is_gather(func: &Function, analysis: &Analysis, id: Loop) -> impl Fn(&Function, Value) -> bool + use<> {
+    let steps = steps(func, analysis, id);
+    move |func, inst| match *func.address(inst) {
+        [object, ..] if steps[object] != Step::Same => true,
+        [_, index] => steps[index] == Step::Any,
+        _ => false,
+    }
 }
 
 /// A guess at whether a value is the same in all iterations of the loop.

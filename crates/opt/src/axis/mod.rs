@@ -7,7 +7,7 @@
 mod cost;
 mod independent;
 
-pub(crate) use cost::is_same_in_lanes;
+pub(crate) use cost::{is_gather, is_same_in_lanes};
 
 use crate::analysis::Analysis;
 use independent::{Check, Together};
@@ -15,6 +15,8 @@ use sunda_ir::{Block, Function, Loop, Value};
 
 /// So many neighbouring work-items of a GPU load together.
 const WARP: u32 = 32;
+/// The most instructions of a loop that is taken to wait.
+const MAX_WAITING: usize = 400;
 
 struct Choice {
     cost: f64,
@@ -22,10 +24,25 @@ struct Choice {
     loops: Vec<(Block, Vec<Check>)>,
 }
 
-pub(crate) fn prefers_inner_loops(func: &mut Function, may_alias: bool) -> bool {
+/// Also says whether the other way might prove better.
+pub(crate) fn prefers_inner_loops(func: &mut Function, may_alias: bool) -> (bool, bool) {
     let analysis = Analysis::new(func);
     let inner = inside(func, &analysis, analysis.elements, may_alias);
-    !inner.loops.is_empty() && inner.cost <= cost::in_lanes(func, &analysis, analysis.elements) * cost::TIE
+    let (ratio, has_any) = (inner.cost / cost::in_lanes(func, &analysis, analysis.elements), !inner.loops.is_empty());
+    (has_any && ratio <= cost::TIE, has_any && ratio.max(1.0 / ratio) <= cost::DOUBT)
+}
+
+/// See [`crate::Placement::is_waiting`]. Gathers and a large body would keep the processor busy meanwhile.
+pub(crate) fn is_waiting(func: &Function, analysis: &Analysis, across_elements: bool) -> bool {
+    let loops = &analysis.loops;
+    let is_light = |id: Loop| {
+        let (is_gather, insts) = (is_gather(func, analysis, id), || func.insts_in(&loops[id].blocks));
+        let in_inner_loop = |inst: Value| analysis.homes[inst].and_then(|home| loops.innermost(home)) != Some(id);
+        insts().count() <= MAX_WAITING && !insts().any(|inst| in_inner_loop(inst) && is_gather(func, inst))
+    };
+    let has_lanes =
+        |&id: &Loop| if across_elements { id == analysis.elements } else { func[loops[id].header].in_lanes };
+    loops.iter().filter(has_lanes).any(|id| loops.has_inner_loops(id) && is_light(id))
 }
 
 /// With `may_alias`, no guard is added.

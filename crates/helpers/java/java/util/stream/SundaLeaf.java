@@ -7,10 +7,14 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import jdk.internal.vm.annotation.Hidden;
 
-/** A source that splits as the JDK's own does, and hands each leaf of the fork/join tree to the agent. */
+/**
+ * A source that hands each leaf of the fork/join tree to the agent. It splits as the JDK's own does, unless the agent
+ * asks for leaves that fill a kernel's lanes.
+ */
 final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement[]> {
     /** Null on a JDK that has no virtual threads. */
     private static final Class<?> VIRTUAL_THREAD = Class.forName(Object.class.getModule(), "java.lang.BaseVirtualThread");
+    private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
 
     private final long site;
     final SundaSource kind;
@@ -42,7 +46,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
 
     @Hidden
     private native boolean drive(long site, Object sink, Object lastSink, Object array, char element,
-            long first, long count, long size, boolean isWhole, boolean searches);
+            long first, long count, long size, long mostGrain, boolean isWhole, boolean searches);
 
     @Hidden
     @Override
@@ -54,7 +58,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
         }
         long first = kind.first(source);
         long count = isWhole ? size : kind.take(source);
-        if (!drive(site, sink, SundaSinks.last(sink), array, kind.element, first, count, size, isWhole, false)) {
+        if (!drive(site, sink, SundaSinks.last(sink), array, kind.element, first, count, size, mostGrain(), isWhole, false)) {
             throw new Declined();
         } else if (isWhole) {
             kind.take(source);
@@ -73,7 +77,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
         long first = kind.first(source);
         long count = kind.take(source);
         searches = true;
-        return count > 0 && drive(site, sink, SundaSinks.last(sink), array, kind.element, first, count, size, false, true);
+        return count > 0 && drive(site, sink, SundaSinks.last(sink), array, kind.element, first, count, size, 1, false, true);
     }
 
     /** A kernel does not check the bounds of its source, so this does. */
@@ -111,8 +115,24 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
 
     @Override
     public SundaLeaf trySplit() {
-        Spliterator<Object> prefix = isWhole ? null : source.trySplit();
-        return prefix == null ? null : new SundaLeaf(site, kind.ofPart(prefix), prefix, size, false);
+        long grain = Math.min(SundaSite.grain(site), mostGrain());
+        Spliterator<Object> prefix = isWhole || grain > 1 && source.estimateSize() <= grain ? null : source.trySplit();
+        if (prefix == null) {
+            return null;
+        }
+        SundaSource ofPrefix = kind.ofPart(prefix);
+        long half = prefix.estimateSize();
+        long whole = Math.max(grain, half - half % grain);
+        if (grain > 1 && whole != half) {
+            ofPrefix.moveEnd(prefix, whole - half);
+            kind.moveStart(source, whole - half);
+        }
+        return new SundaLeaf(site, ofPrefix, prefix, size, false);
+    }
+
+    /** The largest that still gives each processor a leaf. */
+    private long mostGrain() {
+        return (size - 1) / PROCESSORS + 1;
     }
 
     @Hidden

@@ -27,6 +27,9 @@ final class SundaShape {
     private final boolean isLambdaOrAnonymous;
     /** Where a stage or a terminal operation holds its functions, or a lambda what it captured. */
     private final long[] offsets;
+    /** Where a reduction holds its identity, if that is an int or a long. */
+    private long identity;
+    private boolean isIdentityLong;
 
     private SundaShape(Class<?> type) {
         String name = type.getName();
@@ -40,6 +43,10 @@ final class SundaShape {
         int count = 0;
         for (Field field : fields) {
             Class<?> held = field.getType();
+            if (isReduction && (held == int.class || held == long.class)) {
+                identity = UNSAFE.objectFieldOffset(field);
+                isIdentityLong = held == long.class;
+            }
             boolean mayBeFunction = isLambda ? !held.isPrimitive() && !held.isArray() : held.isInterface();
             if (mayBeFunction && !Modifier.isStatic(field.getModifiers())) {
                 found[count++] = UNSAFE.objectFieldOffset(field);
@@ -56,6 +63,12 @@ final class SundaShape {
         long z = (hash + number) * 0x9E3779B97F4A7C15L;
         z = (z ^ z >>> 29) * 0xBF58476D1CE4E5B9L;
         return z ^ z >>> 32;
+    }
+
+    /** Whether a reduction's result depends on its leaves is decided by whether its identity is 0, 1 or another. */
+    long identityClass(Object holder) {
+        long value = identity == 0 ? 0 : isIdentityLong ? UNSAFE.getLong(holder, identity) : UNSAFE.getInt(holder, identity);
+        return value == 0 || value == 1 ? value : 2;
     }
 
     /** Mixes in the functions that {@code holder}, an object of this shape, holds. */

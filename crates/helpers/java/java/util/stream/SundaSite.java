@@ -17,7 +17,7 @@ final class SundaSite {
     /** One in this many small streams is timed, in case its elements have become slow. */
     private static final int SAMPLE = 256;
 
-    /** The agent's side. It starts with the longs {@code least_size}, {@code elements} and {@code whole_above}. */
+    /** The agent's side. It starts with the longs {@code least_size}, {@code elements}, {@code whole_above} and {@code grain}. */
     private final long address;
     /** Racy, since any rate of sampling will do. */
     private int unwatched;
@@ -53,6 +53,10 @@ final class SundaSite {
         return source;
     }
 
+    static long grain(long address) {
+        return UNSAFE.getLong(address + 3 * Long.BYTES);
+    }
+
     private static String refusal(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaSource kind) {
         if (StreamOpFlag.SHORT_CIRCUIT.isKnown(last.getStreamAndOpFlags()) != searches(terminal)) {
             return "it may stop early, as limit and takeWhile do";
@@ -76,7 +80,7 @@ final class SundaSite {
         long key = SundaShape.mix(SundaShape.of(source).id, refusal == null ? 0 : refusal.hashCode());
         for (Object part = terminal != null ? terminal : stage(last); part != null; part = before(part, terminal, last)) {
             SundaShape shape = SundaShape.of(part);
-            key = SundaShape.mix(key, shape.id);
+            key = SundaShape.mix(key, shape.id + (shape.identityClass(part) << 32));
             chain = shape.mixFunctions(chain, part, 0);
         }
         key = SundaShape.mix(key, chain);

@@ -106,6 +106,22 @@ final class SundaSource {
         return isLongRange() ? UNSAFE.getLong(source, from) : UNSAFE.getInt(source, from);
     }
 
+    void moveStart(Spliterator<?> source, long distance) {
+        move(source, from, distance);
+    }
+
+    void moveEnd(Spliterator<?> source, long distance) {
+        move(source, to, distance);
+    }
+
+    private void move(Spliterator<?> source, long field, long distance) {
+        if (isLongRange()) {
+            UNSAFE.putLong(source, field, UNSAFE.getLong(source, field) + distance);
+        } else {
+            UNSAFE.putInt(source, field, UNSAFE.getInt(source, field) + (int) distance);
+        }
+    }
+
     /** Leaves the spliterator as {@code forEachRemaining} would, and gives the number of elements that it had. */
     long take(Spliterator<?> source) {
         long count = isRange() ? source.estimateSize() : UNSAFE.getInt(source, to) - first(source);

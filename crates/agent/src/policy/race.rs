@@ -1,0 +1,170 @@
+//! The race between Java and the kernels, for streams of about one size.
+//!
+//! The *champion* runs. In a *trial* it takes turns with a challenger, an epoch each, until one is clearly faster or
+//! each has had three. Java and the best kernel challenge each other again and again, ever more seldom while the result
+//! stays the same. Each rival of a kernel that is the champion gets one trial.
+
+use super::work::{EPOCHS, MIN_EPOCH, Record, Work};
+use super::{MILLISECOND, Side};
+use rustc_hash::FxHashMap;
+use sunda_kernel::Style;
+
+/// The ratio of costs that settles a trial, by the challenger's epochs so far.
+const MARGINS: [f64; EPOCHS] = [2.0, 1.25, 1.0];
+/// A challenger must be this much faster to take over.
+const EDGE: f64 = 1.02;
+/// The winner runs at least this many times as long as the loser's trial lost, and at most so long before the next.
+/// A close loser is thus soon tried again, which matters while the JIT is still improving Java.
+const PATIENCE: f64 = 24.0;
+const MAX_PATIENCE: f64 = 60_000.0 * MILLISECOND;
+/// A champion whose cost has grown so much since its last trial is challenged at once.
+const CHANGE: f64 = 2.0;
+
+#[derive(Clone, Copy)]
+struct Trial {
+    challenger: Side,
+    is_up: bool,
+    nanos: f64,
+}
+
+#[derive(Clone)]
+pub(super) struct Race {
+    pub champion: Side,
+    /// The best kernel so far.
+    pub kernel: Style,
+    /// Whether Java runs only while the kernel storms.
+    is_eager: bool,
+    trial: Option<Trial>,
+    records: FxHashMap<Side, Record>,
+    /// The styles that have had a trial.
+    pub tried: Vec<Style>,
+    /// Since Java and the kernel last met: the champion's cost then, and the time that it has run, and must.
+    judged: Option<f64>,
+    waited: f64,
+    patience: f64,
+}
+
+impl Race {
+    pub fn new(champion: Side, kernel: Style, is_eager: bool) -> Race {
+        let (trial, records, judged, waited, patience) = Default::default();
+        Race { champion, kernel, is_eager, trial, records, tried: vec![kernel], judged, waited, patience }
+    }
+
+    /// For streams of another size. It starts with the same champion, and knows no more.
+    pub fn sibling(&self) -> Race {
+        Race::new(self.champion, self.kernel, self.is_eager)
+    }
+
+    /// The challenger, if it is its turn.
+    pub fn challenger(&self) -> Option<Side> {
+        self.trial.filter(|trial| trial.is_up).map(|trial| trial.challenger)
+    }
+
+    /// Java and the kernel have met, and no trial is under way.
+    pub fn is_settled(&self) -> bool {
+        self.trial.is_none() && self.judged.is_some()
+    }
+
+    /// Whether a kernel runs, or soon will.
+    pub fn has_kernel_running(&self) -> bool {
+        self.champion != Side::Java || self.trial.is_some()
+    }
+
+    pub fn record_of(&self, side: Side) -> Option<&Record> {
+        self.records.get(&side)
+    }
+
+    pub fn cost(&self, side: Side) -> Option<f64> {
+        self.record_of(side)?.cost()
+    }
+
+    pub fn challenge(&mut self, challenger: Side) {
+        self.forget(challenger);
+        if let Side::Kernel(style) = challenger {
+            self.tried.extend((!self.tried.contains(&style)).then_some(style));
+        }
+        self.trial = (challenger != self.champion).then_some(Trial { challenger, is_up: true, nanos: 0.0 });
+    }
+
+    /// The best kernel has changed, so what was known about it does not count.
+    pub fn renew(&mut self) {
+        self.forget(Side::Kernel(self.kernel));
+        self.patience = 0.0;
+        if self.champion == Side::Java {
+            self.challenge(Side::Kernel(self.kernel));
+        }
+    }
+
+    /// There will be no such kernel.
+    pub fn withdraw(&mut self, style: Style, instead: Style) {
+        self.trial.take_if(|trial| trial.challenger == Side::Kernel(style));
+        if self.kernel == style {
+            *self = Race { tried: self.tried.clone(), ..Race::new(Side::Java, instead, self.is_eager) };
+        }
+    }
+
+    fn forget(&mut self, side: Side) {
+        self.records.remove(&side);
+    }
+
+    /// `has_kernel` says whether there is any that could challenge Java.
+    pub fn record(&mut self, side: Side, work: Work, stream_size: u64, has_kernel: bool) {
+        let whole_stream =
+            self.cost(self.champion).filter(|_| side != self.champion).map(|cost| cost * stream_size as f64);
+        let hopeless = whole_stream.map_or(f64::MAX, |nanos| MARGINS[0] * nanos);
+        let Some(epoch) = self.records.entry(side).or_default().add(work, stream_size, hopeless) else { return };
+        match &mut self.trial {
+            _ if side == self.champion && epoch.is_storm() => self.settle(Side::Java, side, epoch.nanos),
+            Some(trial) if side == self.champion => trial.is_up = true,
+            Some(trial) if side == trial.challenger => {
+                (trial.is_up, trial.nanos) = (false, trial.nanos + epoch.nanos);
+                let trial = *trial;
+                self.judge(trial, epoch);
+            }
+            None if side == self.champion && has_kernel => self.wait(epoch.nanos),
+            _ => {}
+        }
+    }
+
+    fn wait(&mut self, nanos: f64) {
+        self.waited += nanos;
+        let other = if self.champion == Side::Java { Side::Kernel(self.kernel) } else { Side::Java };
+        let has_changed = self.cost(self.champion).zip(self.judged).is_some_and(|(now, then)| now > CHANGE * then);
+        if (self.waited >= self.patience || has_changed) && !(self.is_eager && other == Side::Java) {
+            self.challenge(other);
+        }
+    }
+
+    fn judge(&mut self, Trial { challenger, nanos, .. }: Trial, epoch: Work) {
+        let (champion, margin) = (self.champion, MARGINS[self.records[&challenger].epochs() - 1]);
+        let ratio = self.cost(challenger).zip(self.cost(champion)).map(|(theirs, ours)| EDGE * theirs / ours);
+        let wins = match ratio {
+            _ if epoch.is_storm() => false,
+            _ if self.is_eager => true,
+            // The champion gets an epoch to show that it was only disturbed.
+            Some(ratio) if ratio < 1.0 && margin == MARGINS[0] && self.judged.is_some() => return,
+            Some(ratio) if ratio.max(1.0 / ratio) >= margin => ratio < 1.0,
+            _ => return,
+        };
+        if wins {
+            self.settle(challenger, champion, self.record_of(champion).map_or(0.0, Record::last_nanos));
+        } else {
+            self.settle(champion, challenger, nanos);
+        }
+    }
+
+    /// The loser has run for so long.
+    fn settle(&mut self, winner: Side, loser: Side, nanos: f64) {
+        if let Side::Kernel(style) = winner {
+            self.kernel = style;
+        }
+        if winner == Side::Java || loser == Side::Java {
+            let ratio = self.cost(winner).zip(self.cost(loser)).map_or(0.0, |(winner, loser)| winner / loser);
+            let lost = if ratio <= EDGE { (1.0 - ratio).max(0.0) } else { 1.0 } * nanos.max(MIN_EPOCH);
+            let doubled = if winner == self.champion { 2.0 * self.patience } else { 0.0 };
+            self.patience = doubled.max(PATIENCE * lost).max(nanos).min(MAX_PATIENCE);
+            self.waited = 0.0;
+        }
+        (self.champion, self.trial, self.judged) = (winner, None, self.cost(winner).or(Some(f64::MAX)));
+    }
+}

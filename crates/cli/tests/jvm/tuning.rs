@@ -1,0 +1,58 @@
+//! What makes kernels fast and never changes a result: the cache, the size of leaves, and rival kernels.
+
+use crate::harness::{CLASSES, JDKS, Setup, newest, pipelines, total};
+use serde_json::Value;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+#[test]
+fn a_second_run_compiles_nothing_unless_the_cache_is_unsound() {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("kernels, and more");
+    let run = |place: &str| {
+        let setup = Setup { jdk: newest(), jvm: &[], sunda: &["--eager", "--cache", place], env: &[] };
+        let report = setup.compare(&CLASSES, "UnevenLoops");
+        assert!(total(&report, "kernel_elements") > 0);
+        (
+            total(&report, "compilations"),
+            total(&report, "cache_hits"),
+            report["cache_reason"].as_str().map(String::from),
+        )
+    };
+    let place = folder.to_str().unwrap();
+    let (kernels, ..) = run(place);
+    assert_eq!(run(place), (0, kernels, None));
+
+    let entry = fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
+    fs::write(&entry, &fs::read(&entry).unwrap()[..100]).unwrap();
+    assert_eq!(run(place), (1, kernels - 1, None));
+
+    fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
+    assert_eq!(run(place), (kernels, 0, Some(format!("another user could change {folder:?}"))));
+    assert_eq!(run("off"), (kernels, 0, Some("it is off".into())));
+}
+
+#[test]
+fn leaves_fill_the_lanes_where_the_result_allows_it() {
+    for &jdk in JDKS.keys() {
+        let sunda = ["--eager", "--lanes", "16"];
+        let report =
+            Setup { jdk, jvm: &["-XX:ActiveProcessorCount=4"], sunda: &sunda, env: &[] }.compare(&CLASSES, "Grain");
+        let is_full = |pipeline: &Value| pipeline["lane_fill"].as_f64().unwrap() > 0.8;
+        let full: Vec<bool> = pipelines(&report).iter().map(is_full).collect();
+        assert_eq!(full, [true, true, true, true, true, false, false], "{report:#}");
+    }
+}
+
+#[test]
+fn every_style_of_kernel_gives_the_same() {
+    for sunda in [&["--eager", "--refill", "--turn"][..], &["--eager", "--lanes", "64"]] {
+        Setup { jdk: newest(), jvm: &[], sunda, env: &[] }.check(&["basics", "pitfalls", "hazards", "ThrowMidway"]);
+    }
+}
+
+#[test]
+fn rivals_are_tried_on_a_pipeline_that_stays_hot() {
+    let report = Setup { jdk: newest(), jvm: &[], sunda: &[], env: &[] }.compare(&CLASSES, "StaysHot");
+    assert!(total(&report, "compilations") + total(&report, "cache_hits") > 1, "{report:#}");
+}

@@ -1,0 +1,127 @@
+//! Ints that are taken to stay as they are in the live objects, such as a radius, a divisor or the length of a row.
+//!
+//! A pass notes where each int comes from. Those that would make a divisor constant, or a loop short enough to write
+//! out, are guessed in the next pass, behind a guard. No other int is, since a wrong guess costs a compilation.
+
+use super::{Parsed, Parser};
+use crate::{FieldInfo, FieldValue};
+use rustc_hash::FxHashSet;
+use sunda_ir::{BinaryOp, Block, Cause, Cfg, Condition, Function, Homes, Loop, Loops, MethodId, Op, Terminator, Value};
+
+/// The largest number that is guessed for the sake of a loop.
+const MAX_BOUND: u64 = 32;
+/// The most values that one bound or divisor may be computed from.
+const MAX_VALUES: usize = 32;
+
+/// Where an int was loaded from.
+#[derive(Clone, Copy)]
+pub(super) enum Loaded {
+    Field(Value, FieldInfo),
+    Static(FieldInfo),
+    Length(Value),
+}
+
+/// The bytecode that loaded it.
+pub(super) type Guessable = ((MethodId, u32), Loaded);
+
+impl Parser<'_> {
+    /// What stands for a value that the current bytecode has loaded.
+    pub(super) fn guessed(&mut self, value: Value, from: Loaded) -> Parsed<Value> {
+        if !self.func.kind(value).is_int() || self.func.as_constant(value).is_some() {
+            return Ok(value);
+        }
+        let bytecode = (self.scope().method, self.scope().bci);
+        self.guessable.insert(value, (bytecode, from));
+        let most = self.hindsight.guessed.get(&bytecode).copied().or(self.is_setting(from).then_some(u64::MAX));
+        let now = most.filter(|_| !self.seen_here().is_unusual).and_then(|most| self.sampled(from, most));
+        let Some(now) = now else { return Ok(value) };
+        let guess = self.func.int(self.func.kind(value), now);
+        let holds = self.compare(Condition::Eq, value, guess);
+        self.guard(holds, Cause::Guess, "finds another number than the kernel was compiled for").map(|_| guess)
+    }
+
+    /// A colour model chooses among many ways by its settings, and most of those ways would not fit in a kernel.
+    fn is_setting(&mut self, from: Loaded) -> bool {
+        let Loaded::Field(_, field) = from else { return false };
+        let holder = self.vm.class(field.holder);
+        holder.is_jdk && holder.name.ends_with("ColorModel")
+    }
+
+    /// The number on which all samples agree, unless it is further than `most` from zero.
+    fn sampled(&mut self, from: Loaded, most: u64) -> Option<i64> {
+        let mut numbers: Vec<FieldValue> = match from {
+            Loaded::Static(field) => vec![self.vm.static_value(field)],
+            Loaded::Field(object, field) => {
+                let samples = self.samples(object).into_iter().flatten();
+                samples.filter_map(|sample| self.vm.sample_field(sample, field)).collect()
+            }
+            Loaded::Length(array) => {
+                let lengths = self.samples(array).into_iter().flatten().filter_map(|one| self.vm.sample_length(one));
+                lengths.map(|length| FieldValue::Bits(length.into())).collect()
+            }
+        };
+        numbers.dedup();
+        let [FieldValue::Bits(bits)] = numbers[..] else { return None };
+        let number = match from {
+            Loaded::Field(_, field) | Loaded::Static(field) => field.ty.kind().normalize(bits) as i64,
+            Loaded::Length(_) => bits as i64,
+        };
+        (number.unsigned_abs() <= most).then_some(number)
+    }
+
+    /// At the end of a pass.
+    pub(super) fn choose_guesses(&mut self) {
+        if self.hindsight.stale.is_some() || !self.hindsight.guessed.is_empty() {
+            return;
+        }
+        let (func, cfg) = (&self.func, Cfg::new(&self.func));
+        let (loops, homes) = (Loops::new(&cfg), cfg.homes(func));
+        let is_division = |&inst: &Value| {
+            matches!(func[inst].op, Op::Binary(BinaryOp::Div | BinaryOp::Rem)) && func.kind(inst).is_int()
+        };
+        let divisors = func.insts_in(&cfg.order).filter(is_division).map(|inst| (func[inst].args[1], u64::MAX));
+        let bounds = loops.iter().filter_map(|id| only_test(func, &loops, id)).map(|test| (test, MAX_BOUND));
+        let wanted: Vec<(Vec<Guessable>, u64)> = bounds
+            .chain(divisors)
+            .filter_map(|(value, most)| Some((self.sources(&cfg, &homes, value)?, most)))
+            .collect();
+        for (sources, most) in wanted {
+            let mut is_known = |&((method, bci), from): &Guessable| {
+                !self.vm.seen(method, bci).is_unusual && self.sampled(from, most).is_some()
+            };
+            if sources.iter().all(&mut is_known) {
+                self.hindsight.guessed.extend(sources.into_iter().map(|(bytecode, _)| (bytecode, most)));
+            }
+        }
+    }
+
+    /// The loads that a value is computed from, if it depends on nothing else.
+    fn sources(&self, cfg: &Cfg, homes: &Homes, value: Value) -> Option<Vec<Guessable>> {
+        let (func, mut work, mut seen, mut sources) = (&self.func, vec![value], FxHashSet::default(), Vec::new());
+        while let Some(value) = work.pop().map(|value| func.unrefined(value)) {
+            match func[value].op {
+                _ if seen.len() > MAX_VALUES => return None,
+                _ if !seen.insert(value) => {}
+                Op::Const(_) => {}
+                Op::Param => {
+                    let (block, is_it) = (homes[value]?, |&param: &Value| param == value);
+                    let index = func[block].params.iter().position(is_it)?;
+                    work.extend(cfg.preds[block].iter().filter_map(|&pred| func[pred].end.args().get(index)));
+                }
+                op if op.is_arithmetic() => work.extend(&func[value].args),
+                _ => sources.push(*self.guessable.get(&value)?),
+            }
+        }
+        Some(sources)
+    }
+}
+
+/// The condition of the one branch that leaves the loop, if all others that do so give up.
+fn only_test(func: &Function, loops: &Loops, id: Loop) -> Option<Value> {
+    let gives_up = |block: Block| func[block].insts.last().is_some_and(|&last| func.gives_up(last));
+    let mut tests = loops[id].blocks.iter().filter_map(|&block| {
+        let Terminator::Branch(condition, targets) = func[block].end else { return None };
+        targets.iter().any(|&target| !loops.contains(id, target) && !gives_up(target)).then_some(condition)
+    });
+    tests.next().filter(|_| tests.next().is_none())
+}
