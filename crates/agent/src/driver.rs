@@ -54,9 +54,6 @@ pub fn drive(site: &'static Site, leaf: &Leaf, mut first: i64, mut left: u64) ->
         let (work, mut policy) = (work.took(time_on_processor().saturating_sub(start)), site.policy.lock());
         policy.record(turn, work);
         site.least_size.store(policy.least_size().min(NEVER), Relaxed);
-        if !policy.has_kernel_running() {
-            site.grain.store(1, Relaxed);
-        }
         (first, left) = (first.wrapping_add_unsigned(work.elements), left - work.elements);
     }
     Ok(true)
@@ -67,16 +64,23 @@ fn choose(jvm: &'static Jvm, site: &'static Site, leaf: &Leaf, left: u64) -> Opt
     let [challenger, champion] = site.policy.lock().sides(leaf.stream_size);
     let kernel_of = |side| {
         let Side::Kernel(style) = side else { return None };
-        let loaded = site.kernel(jvm, leaf, (Start::Elements(Target::Cpu, style), &[]), true)?;
-        site.grain.fetch_max(loaded.grain().into(), Relaxed);
-        Some(loaded)
+        site.kernel(jvm, leaf, (Start::Elements(Target::Cpu, style), &[]), true)
     };
     if challenger == Some(Side::Java) {
         return None;
     }
     // A leaf that was split off before the trial began would leave the challenger's lanes empty.
-    let is_fair = |loaded: &Arc<Loaded>| left >= leaf.most_grain.min(loaded.grain().into());
-    challenger.and_then(kernel_of).filter(is_fair).or_else(|| kernel_of(champion?))
+    let is_fair = |loaded: &Arc<Loaded>| left >= leaf.most_grain.min(grain(site, loaded));
+    let (challenger, champion) = (challenger.and_then(kernel_of), champion.and_then(kernel_of));
+    let wanted = challenger.iter().chain(&champion).map(|loaded| grain(site, loaded)).max();
+    site.grain.store(wanted.unwrap_or(0), Relaxed);
+    challenger.filter(is_fair).or(champion)
+}
+
+/// See [`Site::grain`].
+fn grain(site: &Site, Loaded { kernel, context }: &Loaded) -> u64 {
+    let is_free = context.ignores_split && !context.may_wait && !site.calls_out.load(Relaxed);
+    if is_free { kernel.tables().width().into() } else { 0 }
 }
 
 /// That of this thread.

@@ -1,19 +1,22 @@
 //! The JVM's events, and the patch that makes `AbstractPipeline` call `SundaHook`.
 //!
 //! The class is patched by a retransform once it is prepared. To listen for class files from the start would make the
-//! JVM give up its class archives.
+//! JVM give up its class archives. Listening also slows the loading of every class, so it waits until there is a
+//! parallel stream, whose classes may be redefined, or a Java agent, whose retransform would otherwise remove the patch.
 
 use crate::{Agent, agent, contained, report};
 use jvmti_bindings::sys::jni::{JNIEnv, jobject};
 use jvmti_bindings::sys::jvmti::{self, jvmtiEnv, jvmtiEventCallbacks};
+use parking_lot::Mutex;
 use std::ffi::{CStr, c_char};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use sunda_bytecode::{Redirect, redirect_calls};
 use sunda_hotspot::{Checked, Env, Object, Survey, describe};
 use sunda_kernel::{Device, Isa};
 
 const PIPELINE: &CStr = c"java/util/stream/AbstractPipeline";
 const PIPELINE_SIGNATURE: &str = "Ljava/util/stream/AbstractPipeline;";
+const INSTRUMENTATION_SIGNATURE: &str = "Lsun/instrument/InstrumentationImpl;";
 const HOOK: &str = "java/util/stream/SundaHook";
 
 const REDIRECTS: [Redirect; 2] = [
@@ -63,32 +66,52 @@ unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject
         _ = agent.survey.set(Survey::new(agent.tool, env)?);
         agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, true);
         let patch_loaded =
-            || agent.tool.loaded_classes().into_iter().flatten().try_for_each(|class| patch(agent, env, class));
+            || agent.tool.loaded_classes().into_iter().flatten().try_for_each(|class| notice(agent, env, class));
         env.frame(|| Ok(patch_loaded())).map_err(|thrown| describe(env, thrown))?
     });
 }
 
 unsafe extern "system" fn on_prepare(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject, class: jobject) {
     // SAFETY: as above.
-    handle(|agent| patch(agent, unsafe { Env::from_raw(env) }, Object(class as u64)));
+    handle(|agent| notice(agent, unsafe { Env::from_raw(env) }, Object(class as u64)));
 }
 
-/// Does nothing unless the class is `AbstractPipeline`.
-fn patch(agent: &Agent, env: Env, class: Object) -> Checked<()> {
-    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
-    if agent.tool.signature(class).as_deref() != Some(PIPELINE_SIGNATURE) || HAS_BEGUN.swap(true, Ordering::AcqRel) {
-        return Ok(());
+/// Whether the patch has begun, and whether class files must be listened for from then on.
+static STAGE: Mutex<[bool; 2]> = Mutex::new([false; 2]);
+
+pub fn watch_class_files(agent: &Agent) {
+    let mut stage = STAGE.lock();
+    if !std::mem::replace(&mut stage[1], true) && stage[0] {
+        settle_events(agent, true);
     }
-    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, false);
+}
+
+fn settle_events(agent: &Agent, watches: bool) {
+    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, watches);
+    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, !watches);
+}
+
+fn notice(agent: &Agent, env: Env, class: Object) -> Checked<()> {
+    match agent.tool.signature(class).as_deref() {
+        Some(PIPELINE_SIGNATURE) if !std::mem::replace(&mut STAGE.lock()[0], true) => patch(agent, env, class)?,
+        Some(INSTRUMENTATION_SIGNATURE) => watch_class_files(agent),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn patch(agent: &Agent, env: Env, class: Object) -> Checked<()> {
     let define = |(name, bytes): &(&str, &[u8])| env.define_boot_class(name, bytes).map(|class| env.delete(class));
     let defined = sunda_helpers::CLASSES.iter().try_for_each(define);
     defined.map_err(|thrown| format!("the JVM refuses Sunda's classes: {}", describe(env, thrown)))?;
     // A class archive may have linked these to the old methods. The JVM corrects that only in classes that are loaded.
     let load = |shape| sunda_hotspot::load_boot_class(env, &format!("java.util.stream.{shape}Pipeline"));
     ["Reference", "Int", "Long", "Double"].into_iter().try_for_each(load).map_err(|thrown| describe(env, thrown))?;
-    // This stays on, or another agent's retransform would remove the patch.
     agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
-    agent.tool.retransform(class).ok_or("the JVM refuses to change its stream library".into())
+    let patched = agent.tool.retransform(class);
+    let stage = STAGE.lock();
+    settle_events(agent, stage[1]);
+    patched.ok_or("the JVM refuses to change its stream library".into())
 }
 
 unsafe extern "system" fn on_class_file(

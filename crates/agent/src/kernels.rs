@@ -9,7 +9,6 @@ use crate::{agent, chain, compiler, contained};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_deopt::{DebugInfo, Deopt};
 use sunda_front::{Argument, Refusal, Request, Translation};
@@ -99,13 +98,6 @@ impl Kernel {
 pub struct Loaded {
     pub kernel: Kernel,
     pub context: Context,
-}
-
-impl Loaded {
-    /// The number of elements of which leaves should have a multiple, to fill the lanes.
-    pub fn grain(&self) -> u32 {
-        if self.context.ignores_split && !self.context.may_wait { self.kernel.tables().width() } else { 1 }
-    }
 }
 
 enum Slot {
@@ -283,7 +275,6 @@ impl Site {
     fn settle(&self, start: Start, slot: Slot, took: Duration) {
         match (&slot, &start) {
             (Slot::Ready(loaded), &Start::Elements(Target::Cpu, style)) => {
-                self.grain.store(1, Relaxed);
                 self.policy.lock().kernel_arrived(style, loaded.kernel.tables().rivals.clone(), took);
             }
             (_, &Start::Elements(Target::Cpu, style)) => self.policy.lock().withdraw(style),

@@ -2,7 +2,7 @@
 
 use crate::leaf::Leaf;
 use crate::site::Site;
-use crate::{agent, contained, driver, naming};
+use crate::{agent, contained, driver, hook, naming};
 use sunda_hotspot::{Env, Object, fault};
 
 #[unsafe(no_mangle)]
@@ -19,6 +19,7 @@ extern "system" fn Java_java_util_stream_SundaSite_open(
     refusal: Object,
 ) -> Option<&'static Site> {
     let open = || {
+        hook::watch_class_files(agent());
         let name = || env.frame(|| Ok(naming::source(agent().jvm(env), env, functions))).ok();
         let source = agent().options.report.as_ref().and_then(|_| name());
         Site::open(chain, source.unwrap_or_default(), env.text(refusal), &agent().options)

@@ -6,7 +6,7 @@ use crate::policy::Policy;
 use crate::why::Why;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 use sunda_kernel::{Options, Style, Tables};
 
@@ -23,7 +23,8 @@ pub struct Site {
     pub elements: AtomicU64,
     /// Larger streams are offered to the agent whole, before they are split.
     pub whole_above: AtomicU64,
-    /// Leaves should have a multiple of so many elements, as far as that leaves no processor idle.
+    /// Leaves should have a multiple of so many elements, as far as that leaves no processor idle. With zero they are
+    /// the JDK's own.
     pub grain: AtomicU64,
     pub kernel_elements: AtomicU64,
     /// Those of them that a GPU started.
@@ -31,6 +32,8 @@ pub struct Site {
     pub deopts: AtomicU64,
     /// How often the interpreter has gone round a loop.
     pub back_edges: AtomicU64,
+    /// Whether an element has left a kernel to do what none can. That may block, and then a pool needs all its threads.
+    pub calls_out: AtomicBool,
     /// A hash of the functions alone.
     pub chain: u64,
     pub source: String,
@@ -87,7 +90,8 @@ impl Site {
             least_size: 0.into(),
             elements: 0.into(),
             whole_above: NEVER.into(),
-            grain: 1.into(),
+            grain: 0.into(),
+            calls_out: false.into(),
             kernel_elements: 0.into(),
             gpu_elements: 0.into(),
             deopts: 0.into(),

@@ -149,6 +149,9 @@ impl Slice<'_> {
     fn note_exit(&self, loaded: &Loaded, pc: i32) -> Java<Deopt> {
         let deopt = loaded.kernel.debug_info().at(pc).map_err(|error| fault(self.leaf.env, &error.to_string()))?;
         self.site.deopts.fetch_add(1, Relaxed);
+        if deopt.cause == Cause::Unsupported as u32 {
+            self.site.calls_out.store(true, Relaxed);
+        }
         let is_reported = agent().options.report.is_some() && deopt.cause != Cause::Forced as u32;
         if let Some((_, why)) = loaded.context.sites.get(deopt.site as usize).filter(|_| is_reported) {
             *self.site.exits.lock().entry(why.clone()).or_default() += 1;

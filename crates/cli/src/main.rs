@@ -20,7 +20,25 @@ enum Command {
 
 const USAGE_ERROR: u8 = 2;
 
+/// LLVM's constructors would delay each JVM by some milliseconds, so `run` goes before them. The standard library's own
+/// constructor, which keeps the arguments, has the priority 99.
+#[used]
+#[unsafe(link_section = ".init_array.00100")]
+static BEFORE_LLVM: extern "C" fn() = {
+    extern "C" fn run_early() {
+        if std::env::args_os().nth(1).is_some_and(|word| word == "run") {
+            std::process::exit(obey().into());
+        }
+    }
+    run_early
+};
+
 fn main() -> ExitCode {
+    obey().into()
+}
+
+/// Gives the exit status.
+fn obey() -> u8 {
     let command = match Command::try_parse() {
         Ok(command) => command,
         Err(error) if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
@@ -30,7 +48,7 @@ fn main() -> ExitCode {
             let text = error.to_string();
             let cause: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
             eprintln!("sunda: {}; try --help", cause.join(" ").trim_start_matches("error: "));
-            return ExitCode::from(USAGE_ERROR);
+            return USAGE_ERROR;
         }
     };
     let result = match command {
@@ -40,8 +58,8 @@ fn main() -> ExitCode {
     result.map_or_else(
         |error| {
             eprintln!("sunda: {error:#}");
-            ExitCode::from(USAGE_ERROR)
+            USAGE_ERROR
         },
-        |()| ExitCode::SUCCESS,
+        |()| 0,
     )
 }

@@ -6,11 +6,16 @@ use anyhow::{Result, ensure};
 
 /// A heap of a fixed size, so that its growth does not hide Sunda's.
 const FIXED_HEAP: [&str; 3] = ["-Xms400m", "-Xmx400m", "-XX:+AlwaysPreTouch"];
-/// Starts are short, so each round has this many.
-const STARTS: usize = 10;
+/// Starts are short, so each round has this many pairs, and the median of their differences counts.
+const STARTS: usize = 40;
 
 fn millis(run: Run) -> (f64, String) {
     (1000.0 * run.time.as_secs_f64(), run.printed)
+}
+
+fn median(mut numbers: Vec<f64>) -> f64 {
+    numbers.sort_by(f64::total_cmp);
+    numbers[numbers.len() / 2]
 }
 
 /// What `Footprint` printed, in MiB.
@@ -32,11 +37,15 @@ pub fn table(bench: &Bench) -> Result<String> {
         "| One stream of {seconds:.1} s, run once with an empty cache, from start to exit | {gain:.1}x | 3x |\n"
     );
 
-    let often = Bench { rounds: STARTS * bench.rounds, names: Vec::new(), docs: false, options: Vec::new() };
     for (kind, what) in [("none", "no stream"), ("sequential", "only a sequential stream")] {
         let args = ["Footprint", kind];
-        let [plain, ours] = often.best(|| Ok([classes.plain(&args)?, classes.with_defaults(&args)?].map(millis)))?;
-        let (later, more) = (ours.0 - plain.0, peaks(&ours.1)?[0] - peaks(&plain.1)?[0]);
+        let (mut delays, mut growths) = (Vec::new(), Vec::new());
+        for _ in 0..STARTS * bench.rounds {
+            let [plain, ours] = [classes.plain(&args)?, classes.with_defaults(&args)?].map(millis);
+            delays.push(ours.0 - plain.0);
+            growths.push(peaks(&ours.1)?[0] - peaks(&plain.1)?[0]);
+        }
+        let [later, more] = [delays, growths].map(median);
         text += &format!(
             "| A program with {what}: added time; added memory | {later:.1} ms; {more:.1} MiB | 10 ms; 5 MiB |\n"
         );

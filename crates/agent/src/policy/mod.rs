@@ -97,11 +97,6 @@ impl Policy {
         race.champion == Side::Java && (race.is_settled() || race.cost(Side::Kernel(race.kernel)).is_some())
     }
 
-    /// Whether a kernel runs the streams of late, or is on trial for them.
-    pub fn has_kernel_running(&self) -> bool {
-        self.race().has_kernel_running()
-    }
-
     /// How many times as fast as Java the kernel was, when each was last timed.
     pub fn gain(&self) -> Option<f64> {
         let java = self.race().cost(Side::Java).or(self.in_java.per_element())?;

@@ -15,6 +15,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     /** Null on a JDK that has no virtual threads. */
     private static final Class<?> VIRTUAL_THREAD = Class.forName(Object.class.getModule(), "java.lang.BaseVirtualThread");
     private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
+    private static final int LEAVES_PER_PROCESSOR = 4;
 
     private final long site;
     final SundaSource kind;
@@ -116,14 +117,16 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     @Override
     public SundaLeaf trySplit() {
         long grain = Math.min(SundaSite.grain(site), mostGrain());
-        Spliterator<Object> prefix = isWhole || grain > 1 && source.estimateSize() <= grain ? null : source.trySplit();
+        // A kernel's leaves are over soon, so more of them than the processors need would only cost time.
+        boolean isSmall = grain > 0 && source.estimateSize() <= Math.max(grain, mostGrain() / LEAVES_PER_PROCESSOR);
+        Spliterator<Object> prefix = isWhole || isSmall ? null : source.trySplit();
         if (prefix == null) {
             return null;
         }
         SundaSource ofPrefix = kind.ofPart(prefix);
         long half = prefix.estimateSize();
-        long whole = Math.max(grain, half - half % grain);
-        if (grain > 1 && whole != half) {
+        long whole = grain > 1 ? Math.max(grain, half - half % grain) : half;
+        if (whole != half) {
             ofPrefix.moveEnd(prefix, whole - half);
             kind.moveStart(source, whole - half);
         }
