@@ -315,10 +315,17 @@ impl Site {
         let sites = sites.iter().map(|site| (bytecode(site.bytecode), Why::at(&symbols, site))).collect();
 
         let options = &agent().options;
+        let has_leaves = matches!(start, Start::Elements(Target::Cpu, _)) && !leaf.searches;
+        let short_leaves = if has_leaves {
+            *self.short_leaves.get_or_init(|| 4 - leaf.most_grain.clamp(1, 16).ilog2() as u8)
+        } else {
+            0
+        };
         let tuning = Tuning {
             isa: options.isa,
             lanes: options.lanes,
             style: start.style(),
+            short_leaves,
             force_deopt: options.force_deopt,
             may_alias,
         };

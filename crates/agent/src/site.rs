@@ -6,6 +6,7 @@ use crate::policy::Policy;
 use crate::why::Why;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 use sunda_kernel::{Options, Style, Tables};
@@ -42,6 +43,8 @@ pub struct Site {
     pub policy: Mutex<Policy>,
     pub offload: Mutex<Offload>,
     pub kernels: Kernels,
+    /// See [`sunda_kernel::Tuning::short_leaves`]. It stays, so that each style keeps its meaning.
+    pub short_leaves: OnceLock<u8>,
     pub compiled: Mutex<Compilations>,
     pub lanes: Mutex<LaneUse>,
     /// How often elements gave up, by place and cause.
@@ -102,6 +105,7 @@ impl Site {
             policy: Mutex::new(Policy::new(options.eager, options.style())),
             offload: Mutex::default(),
             kernels: Kernels::default(),
+            short_leaves: OnceLock::new(),
             compiled: Mutex::default(),
             lanes: Mutex::default(),
             exits: Mutex::default(),

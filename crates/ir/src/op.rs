@@ -56,6 +56,24 @@ impl BinaryOp {
             _ => None,
         }
     }
+
+    /// For an operation with a [neutral](BinaryOp::neutral) value.
+    pub fn is_associative(self, kind: Kind) -> bool {
+        !kind.is_float() || matches!(self, BinaryOp::Min | BinaryOp::Max)
+    }
+
+    /// The same as [`BinaryOp::identity`], and also for the sum, the product, the least and the greatest of floats.
+    pub fn neutral(self, kind: Kind) -> Option<u64> {
+        let float = match self {
+            _ if !kind.is_float() => return self.identity(kind),
+            BinaryOp::Add => -0.0,
+            BinaryOp::Mul => 1.0,
+            BinaryOp::Min => f64::INFINITY,
+            BinaryOp::Max => f64::NEG_INFINITY,
+            _ => return None,
+        };
+        Some(crate::eval::convert(Kind::F64, kind, f64::to_bits(float)))
+    }
 }
 
 /// A comparison. On floats, each is false if an operand is NaN.
@@ -257,6 +275,9 @@ pub enum Op {
     /// `(objects..., index?)`: true in a lane unless a lower lane that is here too has one of the same objects, and
     /// the same index.
     FirstAt,
+    /// `(total, term)`: the operation, applied to the total and the term of each lane that is here, from the lowest.
+    /// The total is a parameter of the loop, and gets the result.
+    Fold(BinaryOp),
     /// How many lanes are here, this one included.
     LanesOn,
     /// False now and then, at random, to force deoptimizations.

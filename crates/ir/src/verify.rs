@@ -152,6 +152,7 @@ fn operands_fit(func: &Function, value: Value) -> bool {
             allowed && x == y && result == Bool
         }
         (Op::Select, &[Bool, x, y]) => x == y && x == result,
+        (Op::Fold(op), &[x, y]) => op.neutral(result).is_some() && [x, y] == [result; 2],
         (Op::Fma, &[x, y, z]) => result.is_float() && [x, y, z] == [result; 3],
         (Op::Convert(to), &[from]) => to == result && (to.is_int() || to.is_float()) && from != Ref,
         (Op::Bitcast(to), &[from]) => to == result && to.bits() == from.bits() && to.is_float() != from.is_float(),

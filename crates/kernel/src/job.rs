@@ -33,6 +33,8 @@ pub struct Tuning {
     pub isa: Option<Isa>,
     pub lanes: Option<u32>,
     pub style: Style,
+    /// How often 16 must be halved to give the elements that a stream has for each processor.
+    pub short_leaves: u8,
     /// A seed with which to add guards that fail at random.
     pub force_deopt: Option<u64>,
     /// Whether a guard that objects are distinct has failed.

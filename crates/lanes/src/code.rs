@@ -29,6 +29,8 @@ pub struct Address {
     pub index: Option<Var>,
     /// Whether the index, though uniform, is that of lane 0, and each further lane takes the next element.
     pub consecutive: bool,
+    /// If a wide index rises by a small step from lane to lane: that of lane 0, and the step.
+    pub spaced: Option<(Var, u32)>,
     /// If a wide index is likely to be consecutive all the same, so that a test for that pays: a wide and a uniform
     /// term whose sum it is. Accesses to several rows can then share one test.
     pub often_consecutive: Option<[Var; 2]>,
@@ -89,6 +91,13 @@ pub enum Stmt {
     /// Lane `n` gets the uniform value plus `n` times the stride.
     Ramp(Var, Var, i64),
     Across(Var, Across, Var),
+    /// The operation on the uniform total and on each lane of the terms, from the lowest.
+    Fold {
+        result: Var,
+        op: BinaryOp,
+        total: Var,
+        terms: Var,
+    },
     /// The lanes below the lowest one that is set, or all lanes if none is.
     BelowLowest(Var, Var),
     Math {
@@ -171,6 +180,7 @@ impl Stmt {
             | Stmt::Random(result)
             | Stmt::Scratch(result)
             | Stmt::Serve { result, .. }
+            | Stmt::Fold { result, .. }
             | Stmt::Math { result, .. }
             | Stmt::FirstAt { result, .. }
             | Stmt::Read { result, .. } => std::slice::from_ref(result),
@@ -181,7 +191,7 @@ impl Stmt {
     /// Without the references that a pause saves.
     pub fn operands(&self) -> Vec<Var> {
         let at = |address: &Address, more: &[Var]| {
-            let terms = address.often_consecutive.iter().flatten();
+            let terms = address.often_consecutive.iter().flatten().chain(address.spaced.iter().map(|(first, _)| first));
             [address.object].iter().chain(&address.index).chain(terms).chain(more).copied().collect()
         };
         match self {
@@ -190,6 +200,7 @@ impl Stmt {
             }
             Stmt::Copy(_, x) | Stmt::Ramp(_, x, _) | Stmt::Across(_, _, x) | Stmt::BelowLowest(_, x) => vec![*x],
             Stmt::Hide(_, x) | Stmt::Report(_, x) | Stmt::Mark { mask: x, .. } => vec![*x],
+            Stmt::Fold { total, terms, .. } => vec![*total, *terms],
             Stmt::Compute(_, _, args) => args.clone(),
             Stmt::Math { args, mask, .. } | Stmt::Serve { args, mask, .. } | Stmt::FirstAt { keys: args, mask, .. } => {
                 [args, &[*mask][..]].concat()

@@ -89,7 +89,7 @@ impl<'a> Shapes<'a> {
                 let lanes = graph.loops.headed_by(*target).and_then(|id| graph.lane_loops.get(&id));
                 for (&param, &arg) in func[*target].params.iter().zip(args) {
                     let shape = match lanes {
-                        Some(lanes) => Shape::Strided(lanes.fills_lanes.into()),
+                        Some(lanes) => Shape::Strided((lanes.fills_lanes && param == lanes.counted.counter).into()),
                         None if self.divergent_joins[*target] => Shape::Varying,
                         None => self.seen_from(block, arg),
                     };
@@ -110,6 +110,9 @@ impl<'a> Shapes<'a> {
         let (op, args) = (func[inst].op, &func[inst].args);
         let stride =
             |&arg: &Value| if let Shape::Strided(stride) = self.seen_from(block, arg) { Some(stride) } else { None };
+        if let Op::Fold(_) = op {
+            return UNIFORM;
+        }
         let strides: Option<Vec<i64>> = args.iter().map(stride).collect();
         let stride = strides.and_then(|strides| match (op, &strides[..]) {
             (Op::FirstAt | Op::Lucky, _) => None,

@@ -52,7 +52,7 @@ fn unary(text: &mut Text, op: UnaryOp, kind: Kind, x: &Val) -> Val {
     }
 }
 
-fn integer(text: &mut Text, op: BinaryOp, x: &Val, y: &Val) -> Val {
+pub fn integer(text: &mut Text, op: BinaryOp, x: &Val, y: &Val) -> Val {
     let bits = x.ty.scalar.bits();
     let mut shift = |name| {
         let count = text.with("and", y, i64::from(bits) - 1);

@@ -182,6 +182,10 @@ impl Emitter<'_> {
                     Across::Reduce(op) => lanes::reduce(&mut self.text, *op, &x),
                 }
             }
+            Stmt::Fold { op, total, terms, .. } => {
+                let (total, terms) = (self.get(*total), self.wide(*terms));
+                lanes::fold(&mut self.text, *op, &total, &terms)
+            }
             Stmt::BelowLowest(_, mask) => {
                 let mask = self.wide(*mask);
                 lanes::below_lowest(&mut self.text, &mask, lanes)

@@ -1,11 +1,27 @@
 //! Operations that look across the lanes of a vector.
 
-use crate::text::{BOOL, I32, Text, Val};
+use crate::text::{BOOL, I32, Scalar, Text, Val};
 use sunda_ir::BinaryOp;
 
 pub fn reduce(text: &mut Text, op: BinaryOp, x: &Val) -> Val {
     let sign = if matches!(op, BinaryOp::Min | BinaryOp::Max) { "s" } else { "" };
     text.call(&format!("vector.reduce.{sign}{op}.{}", x.ty.suffix()), x.ty.scalar.one(), &[x])
+}
+
+/// A sum or a product of floats goes from lane to lane.
+pub fn fold(text: &mut Text, op: BinaryOp, total: &Val, terms: &Val) -> Val {
+    let suffix = terms.ty.suffix();
+    match (total.ty.scalar, op) {
+        (Scalar::Int(_), _) => {
+            let all = reduce(text, op, terms);
+            crate::arithmetic::integer(text, op, total, &all)
+        }
+        (_, BinaryOp::Min | BinaryOp::Max) => {
+            let all = text.call(&format!("vector.reduce.f{op}imum.{suffix}"), total.ty, &[terms]);
+            text.intrinsic(&format!("{op}imum"), &[total, &all])
+        }
+        _ => text.call(&format!("vector.reduce.f{op}.{suffix}"), total.ty, &[total, terms]),
+    }
 }
 
 pub fn below_lowest(text: &mut Text, mask: &Val, lanes: u32) -> Val {

@@ -41,6 +41,14 @@ fn fetch(text: &mut Text, isa: Isa, scalar: Scalar, pointer: &Val, mask: Option<
     text.cast("trunc", &value, scalar)
 }
 
+/// Puts zeros between the lanes, and behind them up to a power of two.
+fn space_out(text: &mut Text, x: &Val, step: i64) -> Val {
+    let lanes = x.ty.lanes.unwrap_or(1);
+    let (wider, zero) = ((lanes * step as u32).next_power_of_two(), i64::from(lanes));
+    let from = I32.times(wider).each(|lane| if lane % step == 0 { zero.min(lane / step) } else { zero });
+    text.give(x.ty.scalar.times(wider), format_args!("shufflevector {x}, {}, {from}", x.ty.constant(0)))
+}
+
 impl Emitter<'_> {
     /// One pointer, unless lanes go to scattered places.
     pub fn pointer(&mut self, address: &Address) -> Val {
@@ -70,6 +78,13 @@ impl Emitter<'_> {
         Some((self.text.test_with("icmp eq", &strays, 0), self.pointer_at(address, Some(&first))))
     }
 
+    /// For lanes that go to every few elements: lane 0's pointer, a mask of all the elements from there on, and the step.
+    fn spaced(&mut self, address: &Address, mask: &Val) -> Option<(Val, Val, i64)> {
+        let (first, step) = address.spaced.filter(|_| self.isa == Isa::Avx512)?;
+        let first = self.get(first);
+        Some((self.pointer_at(address, Some(&first)), space_out(&mut self.text, mask, step.into()), step.into()))
+    }
+
     /// Whether the address is that of one scratch word of all lanes. Those that are off may then touch theirs too,
     /// which lets the processor forward a store to the next load.
     fn is_whole_row(&self, address: &Address) -> bool {
@@ -94,6 +109,13 @@ impl Emitter<'_> {
             mask => fetch(text, isa, stored(stamp), pointer, mask.as_ref()),
         };
         let raw = match mask.as_ref().and_then(|mask| self.try_consecutive(address, mask)) {
+            None if let Some(mask) = &mask
+                && let Some((first, wider, step)) = self.spaced(address, mask) =>
+            {
+                let (all, own) =
+                    (self.text.masked_load(stored(stamp), &first, &wider), mask.ty.with(I32).each(|lane| lane * step));
+                self.text.give(mask.ty.with(stored(stamp)), format_args!("shufflevector {all}, {all}, {own}"))
+            }
             Some((holds, first)) => self.text.either(&holds, |text| fetch(&first, text), |text| fetch(&pointer, text)),
             None => fetch(&pointer, &mut self.text),
         };
@@ -165,6 +187,10 @@ impl Emitter<'_> {
                 let old = self.text.load(value.ty, &pointer);
                 let row = self.text.select(&mask, &value, &old);
                 return self.text.store(&row, &pointer);
+            }
+            if let Some((first, wider, step)) = self.spaced(address, &mask) {
+                let all = space_out(&mut self.text, &value, step);
+                return self.text.masked_store(&all, &first, &wider);
             }
             let Some((holds, first)) = self.try_consecutive(address, &mask) else {
                 return put(&mut self.text, self.isa, &value, &pointer, &mask);

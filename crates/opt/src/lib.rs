@@ -27,7 +27,7 @@ mod unroll;
 use analysis::Analysis;
 use math::Expansion;
 use sunda_ir::{Function, Layout, Stage, Value, VerifyError, verify};
-use sunda_kernel::{Job, MathMode, Style};
+use sunda_kernel::{Job, MathMode, Style, Tuning};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -39,11 +39,13 @@ pub struct Options {
     pub resumes: bool,
     pub math: MathMode,
     pub style: Style,
+    pub short_leaves: u8,
 }
 
 impl Options {
     pub fn of(&Job { tuning, resumes, math, .. }: &Job) -> Options {
-        Options { may_alias: tuning.may_alias, force_deopt: tuning.force_deopt, resumes, math, style: tuning.style }
+        let Tuning { may_alias, force_deopt, style, short_leaves, .. } = tuning;
+        Options { may_alias, force_deopt, resumes, math, style, short_leaves }
     }
 }
 
@@ -85,7 +87,7 @@ pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 /// Takes a function from the front end to the lowered stage, for lanes.
 pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
     prepare(func, options, observe)?;
-    let (prefers_inner, is_in_doubt) = axis::prefers_inner_loops(func, options.may_alias);
+    let (prefers_inner, is_in_doubt) = axis::prefers_inner_loops(func, options.may_alias, options.short_leaves);
     let is_across = !options.resumes && prefers_inner == (is_in_doubt && options.style.is_turned);
     let axis = place_lanes(func, layout, is_across, options.may_alias, observe)?;
     unroll::walks_along_rows(func, axis == Axis::Elements);
@@ -160,7 +162,7 @@ fn prepare(func: &mut Function, options: Options, observe: Observer) -> Result<(
         hoist::hoist(func);
         after("hoist", func, observe)?;
     }
-    promote::promote(func);
+    promote::promote(func, options.may_alias);
     after("promote", func, observe)
 }
 

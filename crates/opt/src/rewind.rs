@@ -1,8 +1,9 @@
 //! Frame states for places that have none of their own. Work that had no effect can be done again, so an earlier
 //! state serves.
 
+use crate::hoist::hoisted;
 use rustc_hash::FxHashSet;
-use sunda_ir::{Block, Cfg, FrameState, Function, Guard, State, Value};
+use sunda_ir::{Block, Cause, Cfg, FrameState, Function, Guard, Loop, Loops, Op, State, Value};
 
 /// A state from which an element can carry on that stands in front of instruction `index` of the block. If it has had
 /// no effect since the block `start`, that may be a state without scopes, which runs it again.
@@ -31,6 +32,17 @@ pub(crate) fn state_at(
         }
         (block, index) = (dominator, func[dominator].insts.len());
     }
+}
+
+/// The guards of a loop as they would be with the state of its entry, if all may take that. The loop must then have no
+/// effect. They count as hoisted, so one that fails keeps its own state in the next kernel.
+pub(crate) fn guards_to_entry(func: &Function, loops: &Loops, id: Loop) -> Option<Vec<(Value, Op)>> {
+    let guards = func.insts_in(&loops[id].blocks).filter_map(|inst| Some((inst, func[inst].op.guard()?)));
+    let rewound = |(inst, guard): (Value, Guard)| {
+        let is_check = guard.cause.throws() || matches!(guard.cause, Cause::Alias | Cause::Guess);
+        Some((inst, Op::Guard(hoisted(func, loops, id, guard).filter(|_| is_check)?)))
+    };
+    guards.map(rewound).collect()
 }
 
 /// Whether some guard of the blocks can follow an effect of theirs, on a path that stays in them and avoids `head`.

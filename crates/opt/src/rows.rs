@@ -9,24 +9,28 @@ use rustc_hash::FxHashMap;
 use sunda_ir::{Arena, BinaryOp, Block, Condition, Function, JavaType, Kind, Op, Place, Stamp, Terminator, Value};
 
 /// So many values of a row are copied. Those behind them are gathered as before.
-const LENGTH: i64 = 128;
+const LENGTH: i64 = 1024;
 const MAX_LOADS: usize = 8;
+/// Each takes up to 256 KB on each thread.
+const MAX_ROWS: usize = 2;
 
 struct Reread {
     load: Value,
     /// That of the outer loop.
     preheader: Block,
+    /// No index is higher, as far as is known there.
+    limit: Option<Value>,
 }
 
 /// Whether there were any.
 pub(crate) fn copy_rows(func: &mut Function) -> bool {
     let (loads, mut copies, mut replacements) = (find(func), FxHashMap::default(), Replacements::default());
-    for &Reread { load, preheader } in &loads {
+    for &Reread { load, preheader, limit } in &loads {
         let (op, row) = (func[load].op, func[load].args[0]);
-        copies.entry((op, func.unrefined(row), preheader)).or_insert_with(|| copy(func, preheader, load));
+        copies.entry((op, func.unrefined(row), preheader, limit)).or_insert_with(|| copy(func, preheader, load, limit));
     }
-    for &Reread { load, preheader } in &loads {
-        let start = copies[&(func[load].op, func.unrefined(func[load].args[0]), preheader)];
+    for &Reread { load, preheader, limit } in &loads {
+        let start = copies[&(func[load].op, func.unrefined(func[load].args[0]), preheader, limit)];
         replacements.insert(load, redirect(func, load, start));
     }
     replacements.apply(func)
@@ -52,14 +56,30 @@ fn find(func: &Function) -> Vec<Reread> {
             }
             _ => false,
         };
+        let limit = |load: Value| {
+            let counted = analysis.counted(func, loops.innermost(homes[load]?)?)?;
+            let is_index = counted.counter == func.unrefined(func[load].args[1]) && counted.step > 0;
+            (is_index && func.as_int(counted.start) == Some(0) && loops.is_invariant(outer, homes, counted.limit))
+                .then_some(counted.limit)
+        };
         if !insts().any(|inst| matches!(func[inst].op, Op::Atomic(_))) {
             let new: Vec<Value> = insts()
                 .filter(is_reread)
                 .filter(|load| found.iter().all(|other: &Reread| other.load != *load))
                 .collect();
-            found.extend(new.into_iter().map(|load| Reread { load, preheader: loops[outer].preheader }));
+            found.extend(new.into_iter().map(|load| Reread {
+                load,
+                preheader: loops[outer].preheader,
+                limit: limit(load),
+            }));
         }
     }
+    let mut rows = Vec::new();
+    found.retain(|&Reread { load, preheader, limit }| {
+        let row = (func[load].op, func.unrefined(func[load].args[0]), preheader, limit);
+        rows.extend((rows.len() < MAX_ROWS && !rows.contains(&row)).then_some(row));
+        rows.contains(&row)
+    });
     found.truncate(MAX_LOADS);
     found
 }
@@ -69,7 +89,7 @@ fn scratch_for(func: &Function, load: Value) -> Place {
 }
 
 /// Adds a loop at the end of the block, and gives the first word that it fills.
-fn copy(func: &mut Function, block: Block, load: Value) -> i64 {
+fn copy(func: &mut Function, block: Block, load: Value, limit: Option<Value>) -> i64 {
     let (row, arena, null, zero) =
         (func[load].args[0], Arena::of(func.kind(load)), func.null(), func.int(Kind::I32, 0));
     let start = i64::from(func.scratch.0[arena as usize]);
@@ -78,7 +98,13 @@ fn copy(func: &mut Function, block: Block, load: Value) -> i64 {
     let after = func.split_block(block, func[block].insts.len());
     let [enter, skip, body, again, exit] = [(); 5].map(|()| func.new_block());
     let length = func.build(block, Op::Length, &[row]);
-    let count = At(func, block).with(BinaryOp::Min, length, LENGTH);
+    let mut at = At(func, block);
+    let most = limit.map_or(at.0.int(Kind::I32, LENGTH), |limit| {
+        let highest = at.with(BinaryOp::Max, limit, 0);
+        let highest = at.with(BinaryOp::Min, highest, LENGTH - 1);
+        at.with(BinaryOp::Add, highest, 1)
+    });
+    let count = at.binary(BinaryOp::Min, length, most);
     func[block].end = Terminator::Branch(At(func, block).compare(Condition::Lt, zero, count), [enter, skip]);
     func[enter].end = Terminator::Jump(body, vec![zero]);
     let index = func.add_param(body, Stamp::ranged(Kind::I32, 0, LENGTH.into()));

@@ -19,8 +19,12 @@ use sunda_kernel::Style;
 const MILLISECOND: f64 = 1e6;
 /// A pipeline is compiled once it has spent this long in Java.
 const HOT: f64 = 50.0 * MILLISECOND;
-/// A rival is compiled once kernels have run this many times as long as the last compilation took, and at least so long.
+/// A rival is compiled once the pipeline has run this many times as long as the last compilation took, and at least so long.
 const REPAID: f64 = 3.0;
+/// While Java is the champion a rival is less likely to pay, so it takes this many times as long to repay.
+const UNLIKELY: f64 = 4.0;
+/// A kernel with this gain has lost narrowly.
+const CLOSE: f64 = 0.75;
 const SLICE: f64 = MILLISECOND;
 const MAX_SLICE: u64 = 1 << 30;
 /// Streams that take less time in Java are not watched: while Java may yet lose, and once it has won.
@@ -51,7 +55,7 @@ pub struct Policy {
     /// Those of each kernel that has arrived.
     rivals: FxHashMap<Style, Vec<Style>>,
     arrivals: u32,
-    /// How long kernels must yet run before another is compiled.
+    /// How long the pipeline must yet run before another kernel is compiled.
     debt: f64,
     /// Java's slices of late, in streams of any size.
     in_java: Work,
@@ -159,11 +163,10 @@ impl Policy {
         if side == Side::Java {
             self.in_java.add_recent(work);
             self.java_nanos += work.nanos;
-        } else if arrivals == self.arrivals {
-            self.debt -= work.nanos;
-        } else {
+        } else if arrivals != self.arrivals {
             return;
         }
+        self.debt -= work.nanos / if self.race().champion == Side::Java { UNLIKELY } else { 1.0 };
         let has_kernel = !self.rivals.is_empty();
         self.race_for(stream_size).record(side, work, stream_size, has_kernel);
         if let Some(rival) = self.next_rival() {
@@ -171,9 +174,12 @@ impl Policy {
         }
     }
 
+    /// More or fewer lanes will not save a kernel that has lost by far.
     fn next_rival(&self) -> Option<Style> {
-        let race = self.race();
-        let is_time = race.champion != Side::Java && race.is_settled() && self.debt <= 0.0 && !self.is_eager;
-        self.rivals.get(&race.kernel).filter(|_| is_time)?.iter().copied().find(|rival| !race.tried.contains(rival))
+        let (race, is_close) = (self.race(), self.gain().is_some_and(|gain| gain > CLOSE));
+        let is_time = race.is_settled() && self.debt <= 0.0 && !self.is_eager;
+        let is_promising =
+            |rival: &Style| !race.tried.contains(rival) && (is_close || rival.doublings == race.kernel.doublings);
+        self.rivals.get(&race.kernel).filter(|_| is_time)?.iter().copied().find(is_promising)
     }
 }

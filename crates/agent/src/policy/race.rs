@@ -2,7 +2,7 @@
 //!
 //! The *champion* runs. In a *trial* it takes turns with a challenger, an epoch each, until one is clearly faster or
 //! each has had three. Java and the best kernel challenge each other again and again, ever more seldom while the result
-//! stays the same. Each rival of a kernel that is the champion gets one trial.
+//! stays the same. Each rival of the best kernel gets one trial.
 
 use super::work::{EPOCHS, MIN_EPOCH, Record, Work};
 use super::{MILLISECOND, Side};

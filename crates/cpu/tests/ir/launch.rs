@@ -14,7 +14,7 @@ const SUNDA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/release/s
 const fn tuning(isa: Isa, lanes: u32, refills: bool) -> Tuning {
     let isa = Some(if cfg!(target_arch = "aarch64") { Isa::Neon } else { isa });
     let style = Style { is_turned: false, refills, doublings: 0 };
-    Tuning { isa, lanes: Some(lanes), style, force_deopt: None, may_alias: false }
+    Tuning { isa, lanes: Some(lanes), style, short_leaves: 0, force_deopt: None, may_alias: false }
 }
 
 pub const KINDS: [(Mode, Tuning); 4] = [

@@ -149,6 +149,7 @@ impl Machine<'_> {
         match inst.op {
             Op::Anchor | Op::Guard(_) | Op::FirstAt | Op::LanesOn | Op::Lucky | Op::Undisturbed => Some(1),
             Op::Refine => Some(args[0]),
+            Op::Fold(op) => Some(eval::binary(op, inst.stamp.kind(), args[0], args[1])),
             Op::Math(function) => {
                 Some((self.math)(function, f64::from_bits(args[0]), f64::from_bits(args[args.len() - 1])).to_bits())
             }

@@ -214,6 +214,7 @@ impl<'a> Parser<'a> {
             "write" => Op::Write(words.access()?),
             "emit" => Op::Emit,
             "first_at" => Op::FirstAt,
+            "fold" => Op::Fold(words.read()?),
             "lanes_on" => Op::LanesOn,
             "lucky" => Op::Lucky,
             "undisturbed" => Op::Undisturbed,

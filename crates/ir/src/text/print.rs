@@ -69,6 +69,7 @@ impl Display for Op {
             Op::Write(access) => write!(f, "write {} {} {}", access.stamp, access.offset, access.alias),
             Op::Emit => write!(f, "emit"),
             Op::FirstAt => write!(f, "first_at"),
+            Op::Fold(op) => write!(f, "fold {op}"),
             Op::LanesOn => write!(f, "lanes_on"),
             Op::Lucky => write!(f, "lucky"),
             Op::Undisturbed => write!(f, "undisturbed"),

@@ -8,7 +8,7 @@
 use super::Linearizer;
 use super::builder::Builder;
 use crate::{Across, Outcome, Stmt, Var};
-use sunda_ir::{BinaryOp, Kind, Loop, Op, Output, UnaryOp};
+use sunda_ir::{BinaryOp, Kind, Loop, Op, Output, UnaryOp, Value};
 
 pub(super) struct Totals {
     /// The lanes of this vector that gave up, and whether there are any.
@@ -43,7 +43,8 @@ impl Linearizer<'_> {
     }
 
     /// In the preheader.
-    pub(super) fn enter_lane_loop(&mut self, id: Loop) {
+    pub(super) fn enter_lane_loop(&mut self, id: Loop, args: &[Value]) {
+        self.start_folds(id, args);
         let counted = self.graph.lane_loops[&id].counted;
         let [start, limit] = [counted.start, counted.limit].map(|value| self.var(value));
         self.code.copy(self.var(counted.counter), start);
@@ -100,6 +101,7 @@ impl Linearizer<'_> {
             self.code.switch_to(stopped);
             self.go_on(&[], false);
             self.code.switch_to(done);
+            self.end_folds(id);
             let outer = self.mask(data.preheader);
             self.take_edge(lanes.exit, outer);
             self.go_on(&[lanes.exit], true);

@@ -9,6 +9,8 @@ use sunda_kernel::Service;
 
 /// The deepest index expression that is looked into.
 const MAX_DEPTH: usize = 8;
+/// Pixels and points have up to so many parts.
+const MAX_SPACING: i64 = 4;
 
 impl Linearizer<'_> {
     pub(super) fn read(&mut self, result: Var, access: Access, args: &[Value]) -> Stmt {
@@ -68,8 +70,19 @@ impl Linearizer<'_> {
         let vars = self.operands_for(if consecutive { UNIFORM } else { Shape::Varying }, args);
         let (index, often_consecutive) = (vars.get(1).copied(), is_often.then(|| self.terms(args[1])));
         let hops = consecutive && self.hops(args);
-        let address = Address { access, object: vars[0], index, consecutive, often_consecutive, hops };
+        let spaced = self.spaced(args);
+        let address = Address { access, object: vars[0], index, consecutive, spaced, often_consecutive, hops };
         access.arena().map_or(address, |arena| self.in_scratch(address, arena, args[1]))
+    }
+
+    fn spaced(&self, address: &[Value]) -> Option<(Var, u32)> {
+        let &[object, index] = address else { return None };
+        let [UNIFORM, Shape::Strided(step @ 2..=MAX_SPACING)] =
+            [object, index].map(|part| self.shapes.seen_from(self.block, part))
+        else {
+            return None;
+        };
+        (self.graph.func.kind(index) == Kind::I32).then(|| (self.var(index), step as u32))
     }
 
     fn terms(&mut self, index: Value) -> [Var; 2] {
@@ -96,8 +109,13 @@ impl Linearizer<'_> {
     fn in_scratch(&mut self, address: Address, arena: Arena, index: Value) -> Address {
         let lanes = if self.plan.across_elements { self.plan.lanes } else { 1 };
         let access = Access { offset: self.graph.func.scratch.start(arena) as u32 * lanes, ..address.access };
-        let address =
-            Address { access, object: self.code.give(Kind::Pointer, false, Stmt::Scratch), hops: false, ..address };
+        let address = Address {
+            access,
+            object: self.code.give(Kind::Pointer, false, Stmt::Scratch),
+            hops: false,
+            spaced: None,
+            ..address
+        };
         if lanes == 1 {
             return address;
         }

@@ -11,6 +11,7 @@
 //! A loop's header clears the variables that the loop assigns, so that nothing is carried round by accident.
 
 mod builder;
+mod folds;
 mod guards;
 mod lane_loops;
 mod memory;
@@ -55,6 +56,8 @@ struct Linearizer<'a> {
     owned: FxHashMap<Option<Loop>, Vec<Var>>,
     /// How many iterations each lane loop has left.
     remaining: FxHashMap<Loop, Var>,
+    /// For a fold, what each lane has added up so far.
+    partials: FxHashMap<Value, Var>,
     after_effect: SecondaryMap<Block, bool>,
     totals: Totals,
 }
@@ -67,7 +70,7 @@ pub(crate) fn linearize(
 ) -> Result<Program, Error> {
     let mut code = Builder::new(plan.lanes);
     let (start, totals) = (code.current(), Totals::new(&mut code, graph.func.output));
-    let (labels, masks, pending, may_be_idle, vars, shadows, owned, remaining) = Default::default();
+    let (labels, masks, pending, may_be_idle, vars, shadows, owned, remaining, partials) = Default::default();
     let (block, after_effect) = (graph.func.entry(), graph.func.after_effect(&graph.cfg, &graph.loops));
     let mut this = Linearizer {
         graph,
@@ -84,6 +87,7 @@ pub(crate) fn linearize(
         shadows,
         owned,
         remaining,
+        partials,
         after_effect,
         totals,
     };

@@ -53,7 +53,7 @@ impl Linearizer<'_> {
 
     pub(super) fn pass(&mut self, target: Block, args: &[Value]) {
         match self.graph.loops.headed_by(target) {
-            Some(id) if self.graph.lane_loops.contains_key(&id) => return self.enter_lane_loop(id),
+            Some(id) if self.graph.lane_loops.contains_key(&id) => return self.enter_lane_loop(id, args),
             Some(id) if self.graph.loops[id].preheader == self.block => self.start_totals(id, args),
             _ => {}
         }
@@ -93,6 +93,7 @@ impl Linearizer<'_> {
             }
             Op::Math(function) => Stmt::Math { result, function, args: self.operands_for(shape, args), mask },
             Op::FirstAt => Stmt::FirstAt { result, keys: self.operands_for(shape, args), mask },
+            Op::Fold(op) => return self.fold(inst, op),
             Op::LanesOn => {
                 let count = self.count_lanes(mask);
                 Stmt::Copy(result, count)

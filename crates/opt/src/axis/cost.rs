@@ -1,6 +1,7 @@
 //! Rough costs of code, in vector instructions for a vector's worth of elements. What decides is mostly whether the
 //! accesses in the innermost loops are gathers.
 
+use super::totals::Total;
 use crate::analysis::Analysis;
 use cranelift_entity::SecondaryMap;
 use sunda_ir::{BinaryOp, Block, Function, Loop, Op, Terminator, Value};
@@ -13,6 +14,10 @@ const LANES: f64 = 16.0;
 /// Scalar instructions are issued faster than wide ones.
 const SCALAR: f64 = LANES / 2.0;
 const GATHER: f64 = 20.0;
+const MATH: f64 = 60.0;
+const DIVISION: f64 = 6.0;
+/// Each lane waits for the one before.
+const FOLD_IN_ORDER: f64 = LANES * 5.0;
 /// The iterations of a loop whose bounds are not known.
 const USUAL_TRIPS: f64 = 64.0;
 
@@ -29,16 +34,29 @@ enum Step {
 /// The blocks of the loop, without those of the loops inside it.
 pub(super) fn without_lanes(func: &Function, analysis: &Analysis, id: Loop) -> f64 {
     let own = analysis.loops[id].blocks.iter().filter(|&&block| analysis.loops.innermost(block) == Some(id));
-    own.map(|&block| weight(func, analysis, block) * SCALAR * (func[block].insts.len() + 1) as f64).sum()
+    own.map(|&block| weight(func, analysis, block) * SCALAR * of_block(func, block, |_| false)).sum()
 }
 
 /// The whole loop, with a lane for each iteration.
 pub(super) fn in_lanes(func: &Function, analysis: &Analysis, id: Loop) -> f64 {
     let is_gather = is_gather(func, analysis, id);
-    let of_inst = |&inst: &Value| if is_gather(func, inst) { GATHER } else { 1.0 };
-    let of_block =
-        |&block: &Block| weight(func, analysis, block) * (1.0 + func[block].insts.iter().map(of_inst).sum::<f64>());
-    analysis.loops[id].blocks.iter().map(of_block).sum::<f64>() * (LANES / trips(func, analysis, id)).max(1.0)
+    let weighted = |&block: &Block| weight(func, analysis, block) * of_block(func, block, |inst| is_gather(func, inst));
+    analysis.loops[id].blocks.iter().map(weighted).sum::<f64>() * (LANES / trips(func, analysis, id)).max(1.0)
+}
+
+fn of_block(func: &Function, block: Block, is_gather: impl Fn(Value) -> bool) -> f64 {
+    let of_inst = |&inst: &Value| match func[inst].op {
+        Op::Math(_) => MATH,
+        op if op.is_arithmetic() && !func.is_cheap(inst) => DIVISION,
+        _ if is_gather(inst) => GATHER,
+        _ => 1.0,
+    };
+    1.0 + func[block].insts.iter().map(of_inst).sum::<f64>()
+}
+
+pub(super) fn of_folds(func: &Function, analysis: &Analysis, id: Loop, totals: &[Total]) -> f64 {
+    let each = |total: &Total| if total.is_ordered { FOLD_IN_ORDER } else { 1.0 };
+    weight(func, analysis, analysis.loops[id].header) * totals.iter().map(each).sum::<f64>()
 }
 
 /// A guess at whether an instruction goes to scattered places in the iterations of the loop.

@@ -1,14 +1,17 @@
 //! Shows that the iterations of an inner loop, run side by side, cannot be told from the same ones run in order.
 //!
-//! 1. The loop counts up by one to its only exit, and no other value is carried round it or out of it.
+//! 1. The loop counts up by one to its only exit, and carries no other value round it or out of it but
+//!    [totals](super::totals). If it has those and guards, it has no effect, so that a guard can go back to its start.
 //! 2. No guard follows a store within an iteration. So when one gives up, later ones can be kept from any effect.
 //! 3. If it has guards, its inner loops are counted, since a later iteration may be one that Java never reaches.
 //! 4. No iteration touches what another that runs with it stores. Where the code does not show that, a guard does.
 //!
 //! A grid needs no rule 2, since its launch is discarded if an item gives up.
 
+use super::totals::{self, Total};
 use crate::analysis::Analysis;
 use crate::bounds::{At, Bounds};
+use crate::copies::Plain;
 use crate::rewind;
 use rustc_hash::FxHashSet;
 use sunda_ir::{
@@ -31,7 +34,7 @@ pub(super) enum Together {
 }
 
 /// A guard that a condition holds, or else that two objects are distinct.
-pub(super) struct Check {
+struct Check {
     condition: Value,
     objects: [Value; 2],
     block: Block,
@@ -41,7 +44,7 @@ pub(super) struct Check {
 }
 
 impl Check {
-    pub fn insert(self, func: &mut Function) {
+    fn insert(self, func: &mut Function) {
         let index = func[self.block].insts.iter().position(|&inst| Some(inst) == self.before);
         let rest = index.map_or(Vec::new(), |index| func[self.block].insts.split_off(index));
         let same = At(func, self.block).compare(Condition::Eq, self.objects[0], self.objects[1]);
@@ -53,20 +56,49 @@ impl Check {
     }
 }
 
+/// What a loop needs in order to take the lanes.
+pub(super) struct Proof {
+    plain: Plain,
+    checks: Vec<Check>,
+    pub totals: Vec<Total>,
+    rewound: Vec<(Value, Op)>,
+}
+
+impl Proof {
+    pub fn needs_guards(&self) -> bool {
+        !self.checks.is_empty()
+    }
+
+    /// Marks the loops, none of which lies in another.
+    pub fn apply_all(proofs: Vec<Proof>, func: &mut Function, analysis: &Analysis) {
+        let mut all_totals = Vec::new();
+        for Proof { plain, checks, totals, rewound } in proofs {
+            func[plain.header].in_lanes = true;
+            checks.into_iter().for_each(|check| check.insert(func));
+            rewound.into_iter().for_each(|(guard, op)| func[guard].op = op);
+            all_totals.push((plain, totals));
+        }
+        // Only now are all the states in place that may hold an earlier loop's result.
+        for (plain, totals) in all_totals {
+            totals.into_iter().for_each(|total| total.fold(func, analysis, &plain));
+        }
+    }
+}
+
 /// It may leave unused arithmetic in front of the loop.
-pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop, together: Together) -> Option<Vec<Check>> {
-    let (data, counted) = (&analysis.loops[id], analysis.counted(func, id)?);
+pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop, together: Together) -> Option<Proof> {
+    let (data, plain) = (&analysis.loops[id], Plain::find(func, analysis, id).filter(|plain| plain.counted.step == 1)?);
+    let (counted, totals) = (plain.counted, totals::find(func, analysis, &plain)?);
     let blocks: FxHashSet<Block> = data.blocks.iter().copied().collect();
     let insts: Vec<Value> = func.insts_in(&data.blocks).collect();
-    let leaves = |block: Block| func[block].end.successors().iter().any(|next| !blocks.contains(next));
-    let is_plain = counted.step == 1
-        && func[data.header].params == [counted.counter]
-        && analysis.cfg.preds[data.latch] == [counted.test]
-        && func[data.latch].insts.is_empty()
-        && data.blocks.iter().all(|&block| leaves(block) == (block == counted.test))
-        && !is_used_outside(func, analysis, id)
-        && (together == Together::All || !rewind::guard_follows_effect(func, data.header, &blocks));
-    let mut checks = is_plain.then(|| checks(func, analysis, id, &insts, together))??;
+    let is_in_order = match together {
+        Together::Vector => !rewind::guard_follows_effect(func, data.header, &blocks),
+        Together::All => totals.is_empty(),
+    };
+    let mut checks = is_in_order.then(|| checks(func, analysis, id, &insts, together))??;
+    let rewound = if totals.is_empty() { Vec::new() } else { rewind::guards_to_entry(func, &analysis.loops, id)? };
+    let can_fail = !rewound.is_empty() || checks.iter().any(|check| check.before.is_some());
+    (totals.is_empty() || !can_fail || insts.iter().all(|&inst| !func[inst].op.has_effect())).then_some(())?;
     if counted.range(func).is_none() {
         let (block, state, objects) = (data.preheader, func[data.header].entry_state?, [func.null(); 2]);
         checks.push(Check {
@@ -79,7 +111,12 @@ pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop, together
     }
     let has_guards = !checks.is_empty() || insts.iter().any(|&inst| func[inst].op.guard().is_some());
     let mut inner = data.blocks.iter().filter_map(|&block| analysis.loops.headed_by(block));
-    (!has_guards || inner.all(|inner| analysis.counted(func, inner).is_some())).then_some(checks)
+    (!has_guards || inner.all(|inner| analysis.counted(func, inner).is_some())).then_some(Proof {
+        plain,
+        checks,
+        totals,
+        rewound,
+    })
 }
 
 fn never_wraps(counted: &Counted, at: &mut At) -> Value {
@@ -87,16 +124,6 @@ fn never_wraps(counted: &Counted, at: &mut At) -> Value {
         if counted.inclusive { at.binary(BinaryOp::Max, counted.start, counted.limit) } else { counted.start };
     let most = at.0.int(Kind::I32, i32::MAX.into());
     at.compare(Condition::Lt, highest, most)
-}
-
-fn is_used_outside(func: &Function, analysis: &Analysis, id: Loop) -> bool {
-    analysis.cfg.order.iter().filter(|&&block| !analysis.loops.contains(id, block)).any(|&block| {
-        let data = &func[block];
-        let on_entry = data.entry_state.into_iter().flat_map(|state| func.states[state].values());
-        let mut uses =
-            data.insts.iter().flat_map(|&inst| func.uses(inst)).chain(data.end.args().iter().copied()).chain(on_entry);
-        uses.any(|value| !analysis.loops.is_invariant(id, &analysis.homes, value))
-    })
 }
 
 fn checks(

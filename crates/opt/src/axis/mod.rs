@@ -6,12 +6,13 @@
 
 mod cost;
 mod independent;
+mod totals;
 
 pub(crate) use cost::{is_gather, is_same_in_lanes};
 
 use crate::analysis::Analysis;
-use independent::{Check, Together};
-use sunda_ir::{Block, Function, Loop, Value};
+use independent::{Proof, Together};
+use sunda_ir::{Function, Loop, Value};
 
 /// So many neighbouring work-items of a GPU load together.
 const WARP: u32 = 32;
@@ -20,15 +21,16 @@ const MAX_WAITING: usize = 400;
 
 struct Choice {
     cost: f64,
-    /// The headers of the loops that take the lanes, and the guards that they need.
-    loops: Vec<(Block, Vec<Check>)>,
+    /// Of the loops that take the lanes.
+    loops: Vec<Proof>,
 }
 
-/// Also says whether the other way might prove better.
-pub(crate) fn prefers_inner_loops(func: &mut Function, may_alias: bool) -> (bool, bool) {
+/// Also says whether the other way might prove better. See [`sunda_kernel::Tuning::short_leaves`].
+pub(crate) fn prefers_inner_loops(func: &mut Function, may_alias: bool, short_leaves: u8) -> (bool, bool) {
     let analysis = Analysis::new(func);
     let inner = inside(func, &analysis, analysis.elements, may_alias);
-    let (ratio, has_any) = (inner.cost / cost::in_lanes(func, &analysis, analysis.elements), !inner.loops.is_empty());
+    let across = cost::in_lanes(func, &analysis, analysis.elements) * 2f64.powi(short_leaves.into());
+    let (ratio, has_any) = (inner.cost / across, !inner.loops.is_empty());
     (has_any && ratio <= cost::TIE, has_any && ratio.max(1.0 / ratio) <= cost::DOUBT)
 }
 
@@ -48,10 +50,7 @@ pub(crate) fn is_waiting(func: &Function, analysis: &Analysis, across_elements: 
 /// With `may_alias`, no guard is added.
 pub(crate) fn mark_inner_loops(func: &mut Function, may_alias: bool) {
     let analysis = Analysis::new(func);
-    for (header, checks) in inside(func, &analysis, analysis.elements, may_alias).loops {
-        func[header].in_lanes = true;
-        checks.into_iter().for_each(|check| check.insert(func));
-    }
+    Proof::apply_all(inside(func, &analysis, analysis.elements, may_alias).loops, func, &analysis);
 }
 
 /// Marks an inner loop whose iterations may be work-items of their own. It must hold all that the element stores, and
@@ -67,11 +66,10 @@ pub(crate) fn join_grid(func: &mut Function, may_alias: bool) -> Option<u32> {
     let mut outermost = insts.map(|&inst| loops.around(homes[inst]?).find(|&id| loops[id].parent == Some(*elements)));
     let id = outermost.next()??;
     outermost.all(|other| other == Some(id)).then_some(())?;
-    let checks =
-        independent::prove(func, &analysis, id, Together::All).filter(|checks| checks.is_empty() || !may_alias)?;
+    let proof =
+        independent::prove(func, &analysis, id, Together::All).filter(|proof| !(proof.needs_guards() && may_alias))?;
     let reads_better = cost::in_lanes(func, &analysis, id) * cost::TIE < cost::in_lanes(func, &analysis, *elements);
-    func[loops[id].header].in_lanes = true;
-    checks.into_iter().for_each(|check| check.insert(func));
+    Proof::apply_all(vec![proof], func, &analysis);
     Some(if reads_better { WARP } else { 1 })
 }
 
@@ -80,12 +78,12 @@ fn inside(func: &mut Function, analysis: &Analysis, id: Loop, may_alias: bool) -
     let mut all = Choice { cost: cost::without_lanes(func, analysis, id), loops: Vec::new() };
     for child in analysis.loops.iter().filter(|&child| analysis.loops[child].parent == Some(id)) {
         let mut best = inside(func, analysis, child, may_alias);
-        if let Some(checks) =
-            independent::prove(func, analysis, child, Together::Vector).filter(|checks| checks.is_empty() || !may_alias)
+        if let Some(proof) = independent::prove(func, analysis, child, Together::Vector)
+            .filter(|proof| !(proof.needs_guards() && may_alias))
         {
-            let cost = cost::in_lanes(func, analysis, child);
+            let cost = cost::in_lanes(func, analysis, child) + cost::of_folds(func, analysis, child, &proof.totals);
             if cost * cost::TIE < best.cost {
-                best = Choice { cost, loops: vec![(analysis.loops[child].header, checks)] };
+                best = Choice { cost, loops: vec![proof] };
             }
         }
         all.cost += best.cost;
