@@ -59,6 +59,8 @@ lint() {
     install shellcheck
     set_up_arm
     cargo fmt --all --check
+    cargo fmt --manifest-path fuzz/Cargo.toml --check
+    cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
     cargo clippy --locked --workspace --all-targets -- -D warnings
     cargo clippy --locked --target "$ARM" -p sunda-agent -- -D warnings
     find crates/helpers/java -name '*.java' -exec \
@@ -66,11 +68,31 @@ lint() {
     shellcheck x .ci/run
 }
 
+use_fake_gpu() {
+    mkdir -p target/fake-gpu
+    for name in libcuda.so libcuda.so.1; do
+        ln -sf ../release/libfake_cuda.so "target/fake-gpu/$name"
+    done
+    export LD_LIBRARY_PATH=$PWD/target/fake-gpu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+# Gives each parser's fuzzer an equal share of so many minutes.
+fuzz_parsers() {
+    local targets target
+    cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
+    mapfile -t targets < <(cargo fuzz list)
+    mkdir -p fuzz/corpus/ir_text
+    cp tests/ir/*.ir fuzz/corpus/ir_text
+    for target in "${targets[@]}"; do
+        cargo fuzz run --sanitizer none "$target" -- -max_total_time=$((60 * $1 / ${#targets[@]}))
+    done
+}
+
 command=${1:-}
 shift || true
 case $command in
-build | demo | test | bench | math | lint | with-fake-gpu | gpu-bundle) set_up ;;
-*) fail "usage: ./x build | demo | test [FILTER] | bench [NAME...] | math [MILLIONS] | lint | with-fake-gpu COMMAND... | gpu-bundle" ;;
+build | demo | test | bench | fuzz | matrix | soak | math | lint | with-fake-gpu | gpu-bundle) set_up ;;
+*) fail "usage: ./x build | demo | test [FILTER] | bench [NAME...] | fuzz java|ir|back-ends|parsers [MINUTES] | matrix | soak [MINUTES] | math [MILLIONS] | lint | with-fake-gpu COMMAND... | gpu-bundle" ;;
 esac
 if [[ $command == lint ]]; then
     lint
@@ -81,17 +103,24 @@ case $command in
 test)
     install "${HSAIL_TOOLS[@]}"
     command -v mvn >/dev/null || install maven
+    use_fake_gpu
     cargo test --locked --release --workspace "$@"
     set_up_arm
     cargo test --locked --release --target "$ARM" -p sunda-cpu --test ir "$@"
     ;;
+matrix) SUNDA_TEST_MATRIX=1 cargo test --locked --release --workspace --test jvm collectors -- --nocapture ;;
+fuzz)
+    if [[ ${1:-} == parsers ]]; then
+        fuzz_parsers "${2:-10}"
+    else
+        install "${HSAIL_TOOLS[@]}"
+        use_fake_gpu
+        target/release/xtask fuzz "$@"
+    fi
+    ;;
 with-fake-gpu)
     (($#)) || fail "usage: ./x with-fake-gpu COMMAND..."
-    mkdir -p target/fake-gpu
-    for name in libcuda.so libcuda.so.1; do
-        ln -sf ../release/libfake_cuda.so "target/fake-gpu/$name"
-    done
-    export LD_LIBRARY_PATH=$PWD/target/fake-gpu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    use_fake_gpu
     cd "$caller"
     exec "$@"
     ;;
@@ -103,5 +132,5 @@ bench)
         echo "x: for ISPC's figures, please install ispc or micromamba" >&2
     target/release/xtask bench "$@"
     ;;
-demo | math) target/release/xtask "$command" "$@" ;;
+demo | math | soak) target/release/xtask "$command" "$@" ;;
 esac

@@ -20,5 +20,11 @@
       <artifactId>scala-compiler</artifactId>
       <version>2.13.18</version>
     </dependency>
+    <dependency>
+      <groupId>org.jacoco</groupId>
+      <artifactId>org.jacoco.agent</artifactId>
+      <version>0.8.16</version>
+      <classifier>runtime</classifier>
+    </dependency>
   </dependencies>
 </project>

@@ -107,9 +107,9 @@ impl Classes {
             .collect()
     }
 
-    /// With Sunda, and no option.
-    pub fn with_defaults(&self, args: &[&str]) -> Result<Run> {
-        run(Command::new(beside("sunda")?).args(["run", "--"]).args(self.words(args)))
+    /// With Sunda, and no report.
+    pub fn with_options(&self, options: &[&str], args: &[&str]) -> Result<Run> {
+        run(Command::new(beside("sunda")?).arg("run").args(options).arg("--").args(self.words(args)))
     }
 
     pub fn plain(&self, args: &[&str]) -> Result<Run> {

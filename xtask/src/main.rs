@@ -2,9 +2,11 @@
 
 mod bench;
 mod demo;
+mod fuzz;
 mod gpu;
 mod java;
 mod math;
+mod soak;
 
 use anyhow::Result;
 use clap::Parser;
@@ -15,6 +17,13 @@ enum Chore {
     Demo,
     /// Times workloads and programs with and without Sunda
     Bench(bench::Bench),
+    /// Looks for differences from the plain JVM, or from the IR's interpreter
+    Fuzz(fuzz::Fuzz),
+    /// Runs kernels among collections and class unloading, and watches the JVM's native memory
+    Soak {
+        #[arg(default_value_t = 20.0)]
+        minutes: f64,
+    },
     /// Compares the bits of Math in kernels with the JVM's
     Math {
         /// Millions of operands for each function
@@ -34,6 +43,8 @@ fn main() -> Result<()> {
     match Chore::parse() {
         Chore::Demo => demo::run(),
         Chore::Math { millions } => math::run(millions),
+        Chore::Fuzz(fuzz) => fuzz.run(),
+        Chore::Soak { minutes } => soak::run(minutes),
         Chore::GpuBundle => gpu::bundle::make(),
         Chore::Gpu { parts } => gpu::run(&parts),
         Chore::Bench(bench) => bench.run(),

@@ -4,14 +4,16 @@ use crate::cgroup;
 use crate::stored::Entry;
 use std::ffi::{CStr, OsStr};
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, SendError, Sender};
 use std::time::{Duration, Instant};
-use sunda_kernel::{COMPILER_BYTES, COMPILER_COMMAND, Failure, Job, Reply, receive, send};
+use sunda_kernel::{COMPILER_BYTES, COMPILER_COMMAND, COMPILER_TIME, Failure, Job, Reply, receive, send};
 
 /// The process ends when it has had no work for this long.
 const IDLE: Duration = Duration::from_secs(10);
@@ -60,7 +62,7 @@ fn serve(tasks: &Receiver<Task>) {
     }
 }
 
-struct Process(Child);
+struct Process(Child, UnixStream);
 
 impl Process {
     fn start(program: &Path) -> io::Result<Process> {
@@ -68,20 +70,27 @@ impl Process {
             let needed = COMPILER_BYTES >> 20;
             return Err(io::Error::other(format!("it may need {needed} MiB, and the cgroup's memory limit is nearer")));
         }
+        // It keeps to its time limit by itself, unless it has been stopped.
+        let ((ours, theirs), patience) = (UnixStream::pair()?, Some(COMPILER_TIME + COMPILER_TIME / 4));
+        ours.set_read_timeout(patience).and_then(|()| ours.set_write_timeout(patience))?;
         // In a group of its own, it does not get the signals that a terminal sends the program.
         let mut command = Command::new(program);
         command
             .arg(COMPILER_COMMAND)
             .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
+            .stdin(OwnedFd::from(theirs.try_clone()?))
+            .stdout(OwnedFd::from(theirs))
             .stderr(Stdio::null());
-        command.spawn().map(Process).map_err(|error| io::Error::other(format!("cannot start {program:?}: {error}")))
+        command
+            .spawn()
+            .map(|child| Process(child, ours))
+            .map_err(|error| io::Error::other(format!("cannot start {program:?}: {error}")))
     }
 
     fn compile(&mut self, job: &Job) -> io::Result<Reply> {
-        let (input, output) = self.0.stdin.as_mut().zip(self.0.stdout.as_mut()).ok_or(io::ErrorKind::BrokenPipe)?;
-        send(job, input).and_then(|()| receive(output)).map_err(|_| io::Error::other("its process ended"))
+        send(job, &mut self.1)
+            .and_then(|()| receive(&mut self.1))
+            .map_err(|_| io::Error::other("its process gave no answer"))
     }
 }
 

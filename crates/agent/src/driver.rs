@@ -16,7 +16,7 @@ use sunda_kernel::Target;
 const STACK_TO_RUN: u64 = 320 << 10;
 
 /// Says whether it did. Only a whole stream may be turned down, and then none of its elements has run.
-pub fn drive(site: &'static Site, leaf: &Leaf, mut first: i64, mut left: u64) -> Java<bool> {
+pub fn drive(site: &Site, leaf: &Leaf, mut first: i64, mut left: u64) -> Java<bool> {
     let has_stack = agent().free_stack(leaf.env) >= STACK_TO_RUN;
     while left > 0 && !leaf.has_ended()? {
         let is_hot = has_stack && site.policy.lock().wants_kernel();
@@ -60,7 +60,7 @@ pub fn drive(site: &'static Site, leaf: &Leaf, mut first: i64, mut left: u64) ->
 }
 
 /// The kernel for the next slice, unless Java runs it.
-fn choose(jvm: &'static Jvm, site: &'static Site, leaf: &Leaf, left: u64) -> Option<Arc<Loaded>> {
+fn choose(jvm: &'static Jvm, site: &Site, leaf: &Leaf, left: u64) -> Option<Arc<Loaded>> {
     let [challenger, champion] = site.policy.lock().sides(leaf.stream_size);
     let kernel_of = |side| {
         let Side::Kernel(style) = side else { return None };
@@ -78,7 +78,7 @@ fn choose(jvm: &'static Jvm, site: &'static Site, leaf: &Leaf, left: u64) -> Opt
 }
 
 /// See [`Site::grain`].
-fn grain(site: &Site, Loaded { kernel, context }: &Loaded) -> u64 {
+fn grain(site: &Site, Loaded { kernel, context, .. }: &Loaded) -> u64 {
     let is_free = context.ignores_split && !context.may_wait && !site.calls_out.load(Relaxed);
     if is_free { kernel.tables().width().into() } else { 0 }
 }

@@ -63,7 +63,7 @@ unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject
             return Err("the device is off".into());
         }
         Isa::of_host()?;
-        _ = agent.survey.set(Survey::new(agent.tool, env)?);
+        _ = agent.survey.set(Survey::new(agent.tool, env, agent.options.any_jdk)?);
         agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, true);
         let patch_loaded =
             || agent.tool.loaded_classes().into_iter().flatten().try_for_each(|class| notice(agent, env, class));

@@ -2,6 +2,7 @@
 //!
 //! The front end needs live objects, so it runs on the stream's own thread. The rest is done in the background.
 
+use crate::eviction::{self, LastUse};
 use crate::leaf::Leaf;
 use crate::site::Site;
 use crate::why::Why;
@@ -98,6 +99,7 @@ impl Kernel {
 pub struct Loaded {
     pub kernel: Kernel,
     pub context: Context,
+    pub last_use: LastUse,
 }
 
 enum Slot {
@@ -150,6 +152,16 @@ impl Kernels {
     pub fn can_resume(&self) -> bool {
         let state = self.state.lock();
         state.resumes().count() < MAX_RESUMES && state.resumes().all(|slot| matches!(slot, Slot::Ready(_)))
+    }
+
+    pub fn ready(&self) -> Vec<Arc<Loaded>> {
+        let ready = |slot: &Slot| if let Slot::Ready(loaded) = slot { Some(loaded.clone()) } else { None };
+        self.state.lock().slots.values().filter_map(ready).collect()
+    }
+
+    /// It is compiled again if it is needed again.
+    pub fn evict(&self, loaded: &Arc<Loaded>) {
+        self.state.lock().remove(loaded);
     }
 
     /// Drops a kernel whose classes have changed. A site that sees this often is not failing, so it starts afresh.
@@ -219,7 +231,7 @@ impl Kernels {
 impl Site {
     /// `frames` are those at which it starts, if any. With `may_compile`, a missing kernel is asked for.
     pub fn kernel(
-        &'static self,
+        &self,
         jvm: &'static Jvm,
         leaf: &Leaf,
         (start, frames): (Start, &[Activation]),
@@ -243,13 +255,13 @@ impl Site {
         // New elements would only crawl in the interpreter until the kernel that they go back to is there.
         let must_wait = frames.is_empty() && state.resumes().any(|slot| matches!(slot, Slot::Compiling));
         match state.slots.get(&start) {
-            Some(Slot::Ready(loaded)) if !must_wait => Some(loaded.clone()),
+            Some(Slot::Ready(loaded)) if !must_wait => Some(loaded.clone()).inspect(|loaded| loaded.last_use.note()),
             _ => None,
         }
     }
 
-    fn compile(&'static self, jvm: &'static Jvm, leaf: &Leaf, start: &Start, frames: &[Activation]) {
-        let (env, began) = (leaf.env, Instant::now());
+    fn compile(&self, jvm: &'static Jvm, leaf: &Leaf, start: &Start, frames: &[Activation]) {
+        let (env, began, me) = (leaf.env, Instant::now(), self.me.clone());
         let translated = env.frame(|| {
             Ok(contained(|| {
                 Site::all().iter().for_each(|site| site.kernels.drop_unloaded(env));
@@ -260,14 +272,15 @@ impl Site {
         match translated.unwrap_or(Err("the JVM is out of memory".into())).map_err(Why::from).flatten() {
             Err(why) => self.settle(start.clone(), Slot::Refused(why), Duration::ZERO),
             Ok((job, context)) => compiler::submit(job, move |reply, took| {
-                self.compiled.lock().add(took);
+                let Some(site) = me.upgrade() else { return };
+                site.compiled.lock().add(took);
                 let start = context.start.clone();
                 let load = |compiled| contained(|| Kernel::load(start.target(), compiled))?;
                 let slot = match reply.map_err(|error| error.to_string()).and_then(load) {
-                    Ok(kernel) => Slot::Ready(Arc::new(Loaded { kernel, context })),
+                    Ok(kernel) => Slot::Ready(Arc::new(Loaded { kernel, context, last_use: LastUse::now() })),
                     Err(why) => Slot::Refused(why.into()),
                 };
-                self.settle(start, slot, began.elapsed());
+                site.settle(start, slot, began.elapsed());
             }),
         }
     }
@@ -281,6 +294,7 @@ impl Site {
             (Slot::Ready(_), Start::Resume(_)) => self.policy.lock().renew(None),
             _ => {}
         }
+        eviction::make_room(agent().options.max_kernels.unwrap_or(eviction::MAX_KERNELS));
         self.kernels.state.lock().slots.insert(start, slot);
         self.kernels.changed.notify_all();
     }

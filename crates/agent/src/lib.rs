@@ -5,6 +5,7 @@ mod cgroup;
 mod chain;
 mod compiler;
 mod driver;
+mod eviction;
 mod hook;
 mod kernels;
 mod leaf;

@@ -17,21 +17,26 @@ extern "system" fn Java_java_util_stream_SundaSite_open(
     chain: u64,
     functions: Object,
     refusal: Object,
-) -> Option<&'static Site> {
+) -> *const Site {
     let open = || {
         hook::watch_class_files(agent());
         let name = || env.frame(|| Ok(naming::source(agent().jvm(env), env, functions))).ok();
         let source = agent().options.report.as_ref().and_then(|_| name());
         Site::open(chain, source.unwrap_or_default(), env.text(refusal), &agent().options)
     };
-    contained(open).ok()
+    contained(open).unwrap_or(std::ptr::null())
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaSite_close(_: Env, _: Object, site: *const Site) {
+    _ = contained(|| Site::close(site, agent().options.report.is_some()));
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_java_util_stream_SundaLeaf_drive(
     env: Env,
     object: Object,
-    site: &'static Site,
+    site: &Site,
     sink: Object,
     last_sink: Object,
     array: Object,

@@ -124,7 +124,7 @@ pub fn reason(site: &Site) -> Option<String> {
 }
 
 /// Gives the number of elements that it ran, from `first` on. Of a whole stream that is all or none.
-pub fn run(jvm: &'static Jvm, site: &'static Site, leaf: &Leaf, first: i64, left: u64) -> Java<u64> {
+pub fn run(jvm: &'static Jvm, site: &Site, leaf: &Leaf, first: i64, left: u64) -> Java<u64> {
     static THREADS: LazyLock<u32> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, |count| count.get() as u32));
     let Some(target) = target() else { return Ok(0) };

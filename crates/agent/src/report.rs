@@ -46,9 +46,8 @@ pub fn write(agent: &Agent) -> Result<(), String> {
     let Some(path) = &agent.options.report else { return Ok(()) };
     let stood_down = agent.stood_down.get().map(String::as_str);
     let (mut chains, mut positions) = (Vec::<Vec<&Site>>::new(), FxHashMap::default());
-    for site in
-        Site::all().into_iter().filter(|site| site.elements.load(Ordering::Relaxed) > 0 || site.refusal.is_some())
-    {
+    let sites = Site::all();
+    for site in sites.iter().filter(|site| site.elements.load(Ordering::Relaxed) > 0 || site.refusal.is_some()) {
         let position = *positions.entry((site.chain, &site.source)).or_insert(chains.len());
         chains.resize_with(chains.len().max(position + 1), Vec::new);
         chains[position].push(site);

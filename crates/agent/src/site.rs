@@ -6,15 +6,18 @@ use crate::policy::Policy;
 use crate::why::Why;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 use sunda_kernel::{Options, Style, Tables};
 
 /// As a size, it is one that no stream has.
 pub const NEVER: u64 = i64::MAX as u64;
 
-static SITES: Mutex<Vec<&'static Site>> = Mutex::new(Vec::new());
+/// For the report, so many sites are kept though their classes are gone.
+const MAX_KEPT: usize = 20_000;
+
+static SITES: Mutex<Vec<Arc<Site>>> = Mutex::new(Vec::new());
 
 /// `SundaSite` uses the first four fields.
 #[repr(C)]
@@ -35,6 +38,7 @@ pub struct Site {
     pub back_edges: AtomicU64,
     /// Whether an element has left a kernel to do what none can. That may block, and then a pool needs all its threads.
     pub calls_out: AtomicBool,
+    pub me: Weak<Site>,
     /// A hash of the functions alone.
     pub chain: u64,
     pub source: String,
@@ -87,9 +91,10 @@ impl Lanes {
 }
 
 impl Site {
-    /// The site lasts as long as the JVM. `SundaSite` limits their number.
-    pub fn open(chain: u64, source: String, refusal: Option<String>, options: &Options) -> &'static Site {
-        let site = Site {
+    /// The site lasts until it is closed. `SundaSite` limits their number.
+    pub fn open(chain: u64, source: String, refusal: Option<String>, options: &Options) -> *const Site {
+        let site = Arc::new_cyclic(|me| Site {
+            me: me.clone(),
             least_size: 0.into(),
             elements: 0.into(),
             whole_above: NEVER.into(),
@@ -109,13 +114,20 @@ impl Site {
             compiled: Mutex::default(),
             lanes: Mutex::default(),
             exits: Mutex::default(),
-        };
-        let site = Box::leak(Box::new(site));
-        SITES.lock().push(site);
-        site
+        });
+        SITES.lock().push(site.clone());
+        Arc::as_ptr(&site)
     }
 
-    pub fn all() -> Vec<&'static Site> {
+    /// Once no stream can have it any more.
+    pub fn close(site: *const Site, is_reported: bool) {
+        let mut sites = SITES.lock();
+        if !is_reported || sites.len() > MAX_KEPT {
+            sites.retain(|other| Arc::as_ptr(other) != site);
+        }
+    }
+
+    pub fn all() -> Vec<Arc<Site>> {
         SITES.lock().clone()
     }
 }

@@ -31,7 +31,7 @@ const WORTH_GOING_BACK: Duration = Duration::from_micros(2);
 
 struct Slice<'a> {
     jvm: &'static Jvm,
-    site: &'static Site,
+    site: &'a Site,
     leaf: &'a Leaf,
     resumes: Vec<Prepared>,
     done: Done,
@@ -50,14 +50,7 @@ pub struct Done {
 }
 
 /// Runs at most `count` elements. It makes local handles.
-pub fn run(
-    jvm: &'static Jvm,
-    site: &'static Site,
-    leaf: &Leaf,
-    loaded: Arc<Loaded>,
-    first: i64,
-    count: u32,
-) -> Java<Done> {
+pub fn run(jvm: &'static Jvm, site: &Site, leaf: &Leaf, loaded: Arc<Loaded>, first: i64, count: u32) -> Java<Done> {
     let on_gpu = loaded.context.start.target() != Target::Cpu;
     let mut slice = Slice { jvm, site, leaf, resumes: Vec::new(), done: Done::default(), on_gpu };
     let is_buffered = !on_gpu && matches!(loaded.kernel.tables().output, Output::Ordered(_));

@@ -6,10 +6,11 @@ use sunda_hotspot::Symbols;
 use sunda_ir::Cause;
 
 /// By a phrase of the reason. The first that fits counts.
-const ADVICE: [(&str, &str); 21] = [
+const ADVICE: [(&str, &str); 22] = [
     ("a fault in Sunda", "report this as a bug"),
     ("memory limit", "raise the limit, or fill the cache beforehand"),
     ("the compiler failed", "report this as a bug, unless the sunda program is missing beside the agent"),
+    ("dynamic constant", "if a tool such as JaCoCo has put it there, leave that class out of its coverage"),
     ("Vector API", "nothing needs to change: this code runs in lanes already"),
     ("GPU", "use --device cpu, or keep that construct out of the stream"),
     ("input or output", "collect the results, and print or log them after the stream"),

@@ -46,6 +46,12 @@ impl Key {
     fn seal(self, payload: &[u8]) -> Hash {
         blake3::keyed_hash(self.0.as_bytes(), payload)
     }
+
+    /// The payload of a file, if that is whole and is this key's.
+    pub fn unseal(self, file: &[u8]) -> Option<&[u8]> {
+        let (seal, payload) = file.split_first_chunk::<OUT_LEN>()?;
+        (self.seal(payload) == *seal).then_some(payload)
+    }
 }
 
 pub struct Cache {
@@ -74,11 +80,7 @@ impl Cache {
         let (file, mut bytes) = (File::from(rustix::fs::open(self.path(key), flags, Mode::empty()).ok()?), Vec::new());
         file.metadata().ok().filter(|metadata| metadata.is_file() && trust::is_private(metadata))?;
         (&file).take(MAX_ENTRY_BYTES).read_to_end(&mut bytes).ok()?;
-        let (seal, payload) = bytes.split_first_chunk::<OUT_LEN>()?;
-        (key.seal(payload) == *seal).then(|| {
-            _ = file.set_modified(SystemTime::now());
-            payload.to_vec()
-        })
+        key.unseal(&bytes).inspect(|_| _ = file.set_modified(SystemTime::now())).map(Vec::from)
     }
 
     pub fn put(&self, key: Key, payload: &[u8]) -> io::Result<()> {

@@ -8,9 +8,8 @@ use std::io::{self, Write};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, process, thread};
-use sunda_kernel::{COMPILER_BYTES, DUMP_VARIABLE, Dump, Failure, Job, Reply, Target, receive, send};
+use sunda_kernel::{COMPILER_BYTES, COMPILER_TIME, DUMP_VARIABLE, Dump, Failure, Job, Reply, Target, receive, send};
 
-const TIME_LIMIT: Duration = Duration::from_secs(30);
 const STACK_BYTES: usize = 256 << 20;
 /// Its memory is looked at this often, and is taken to grow by no more than this in between.
 const WATCH: Duration = Duration::from_millis(5);
@@ -20,6 +19,8 @@ pub fn serve() -> Result<()> {
     // The JVM's files and sockets are inherited, and must not stay open here after the program has closed them.
     // SAFETY: this process has opened nothing yet.
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
+    // It must not outlive a JVM that ends during a job. The thread that started it lasts as long as that JVM.
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
     // If memory runs out all the same, this process should go and not the JVM.
     _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     while let Ok(job) = receive::<Job>(&mut io::stdin().lock()) {
@@ -50,7 +51,7 @@ fn excess(start: Instant) -> Option<String> {
     if pages.unwrap_or(0u64) * rustix::param::page_size() as u64 + GROWTH_BYTES > COMPILER_BYTES {
         return Some(format!("it needed more than {} MiB", COMPILER_BYTES >> 20));
     }
-    (start.elapsed() > TIME_LIMIT).then(|| format!("it took more than {TIME_LIMIT:?}"))
+    (start.elapsed() > COMPILER_TIME).then(|| format!("it took more than {COMPILER_TIME:?}"))
 }
 
 fn compile(job: Job) -> Reply {

@@ -28,6 +28,12 @@ pub struct Run {
     /// Keep compiled kernels in this folder, or with `off` nowhere [default: ~/.cache/sunda]
     #[arg(long, value_name = "FOLDER")]
     cache: Option<PathBuf>,
+    /// Run on a JDK whose version Sunda does not know, if that passes Sunda's checks
+    #[arg(long)]
+    any_jdk: bool,
+    /// Hold at most so many kernels [default: 2000]
+    #[arg(long, value_name = "N")]
+    max_kernels: Option<u32>,
     /// Use no instruction set above this one
     #[arg(long, value_parser = one_of::<Isa>())]
     isa: Option<Isa>,
@@ -55,11 +61,26 @@ fn one_of<T: FromStr<Err = strum::ParseError> + VariantNames + Clone + Send + Sy
 
 impl Run {
     pub fn start(self) -> Result<Infallible> {
-        let Run { device, math, eager, report, cache, isa, lanes, turn, refill, force_deopt, command } = self;
+        let Run {
+            device,
+            math,
+            eager,
+            report,
+            cache,
+            any_jdk,
+            max_kernels,
+            isa,
+            lanes,
+            turn,
+            refill,
+            force_deopt,
+            command,
+        } = self;
         let (java, args) = command.split_first().context("no command follows --")?;
         let program = which::which(java).map_err(|_| anyhow!("cannot find the program {java:?}"))?;
         let cache = cache.map(CachePlace::from).unwrap_or_default();
-        let options = Options { device, math, eager, report, cache, isa, lanes, turn, refill, force_deopt };
+        let options =
+            Options { device, math, eager, report, cache, any_jdk, max_kernels, isa, lanes, turn, refill, force_deopt };
         options.check()?;
 
         let library = std::env::current_exe()?.with_file_name("libsunda.so");

@@ -1,6 +1,8 @@
 //! What every device needs from the VM, and what a launch on any device gives back. The VM is behind [`Host`], so
 //! devices are tested without one.
 
+pub mod still;
+
 use rustc_hash::FxHashMap;
 use std::ffi::c_void;
 use sunda_deopt::{DebugInfo, Frame, OopMap};

@@ -31,6 +31,17 @@ use structs::Structs;
 
 const VERSIONS: [u32; 3] = [17, 21, 25];
 
+/// Sunda's own classes need JDK 17.
+fn accepted(version: &str, any_jdk: bool) -> Checked<u32> {
+    match version.parse() {
+        Ok(number) if VERSIONS.contains(&number) || (any_jdk && number > VERSIONS[0]) => Ok(number),
+        Ok(18..) => Err(format!(
+            "this is JDK {version}, and Sunda knows only 17, 21 and 25; the option any-jdk tries it all the same"
+        )),
+        _ => Err(format!("this is JDK {version}, and Sunda needs 17, 21 or 25")),
+    }
+}
+
 /// What must be learned about the VM before the program starts. It takes under a millisecond.
 pub struct Survey {
     tool: Tool,
@@ -41,10 +52,8 @@ pub struct Survey {
 
 impl Survey {
     /// On the main thread, when the VM has been initialized.
-    pub fn new(tool: Tool, env: Env) -> Checked<Survey> {
-        let version = tool.property("java.vm.specification.version").unwrap_or_default();
-        let known = version.parse().ok().filter(|version| VERSIONS.contains(version));
-        let version = known.ok_or(format!("this is JDK {version}, and Sunda knows only 17, 21 and 25"))?;
+    pub fn new(tool: Tool, env: Env, any_jdk: bool) -> Checked<Survey> {
+        let version = accepted(&tool.property("java.vm.specification.version").unwrap_or_default(), any_jdk)?;
         let structs = Structs::read()?;
         if structs::symbol(c"libjdwp.so", "Agent_OnLoad").is_some() {
             return Err("a debugger may attach, and kernels would not stop at its breakpoints".into());
@@ -96,4 +105,16 @@ impl Survey {
 /// An `InternalError`, for what cannot happen.
 pub fn fault(env: Env, what: &str) -> Thrown {
     env.error("java/lang/InternalError", &format!("Sunda: {what}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::accepted;
+
+    #[test]
+    fn an_unknown_jdk_needs_the_users_word() {
+        let cases = [("21", false), ("26", false), ("26", true), ("11", true), ("1.8", true)];
+        assert_eq!(cases.map(|(version, any)| accepted(version, any).ok()), [Some(21), None, Some(26), None, None]);
+        assert!(accepted("26", false).unwrap_err().contains("any-jdk"));
+    }
 }

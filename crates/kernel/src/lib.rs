@@ -15,7 +15,8 @@ pub use tables::{FrameLayout, TableBuilder, value_kind};
 
 /// The hidden subcommand that makes `sunda` serve [`Job`]s on its standard streams.
 pub const COMPILER_COMMAND: &str = "compiler";
-/// The compiler process ends rather than take more memory than this.
+/// The compiler process ends rather than take more time for a job, or more memory, than this.
+pub const COMPILER_TIME: std::time::Duration = std::time::Duration::from_secs(30);
 pub const COMPILER_BYTES: u64 = 200 << 20;
 /// Names a file to which each kernel's forms are appended, from the IR to the assembly.
 pub const DUMP_VARIABLE: &str = "SUNDA_DUMP";

@@ -12,7 +12,7 @@ use std::str::FromStr;
 use strum::{Display, EnumString, VariantNames};
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b'%');
-const NAMES: &str = "device, math, eager, report, cache, isa, lanes, turn, refill, force-deopt";
+const NAMES: &str = "device, math, eager, report, cache, any-jdk, max-kernels, isa, lanes, turn, refill, force-deopt";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -93,6 +93,8 @@ pub struct Options {
     pub eager: bool,
     pub report: Option<PathBuf>,
     pub cache: CachePlace,
+    pub any_jdk: bool,
+    pub max_kernels: Option<u32>,
     pub isa: Option<Isa>,
     pub lanes: Option<u32>,
     pub turn: bool,
@@ -126,8 +128,10 @@ impl Options {
                 "isa" => options.isa = Some(value.one_of()?),
                 "lanes" => options.lanes = Some(value.read("a number")?),
                 "force-deopt" => options.force_deopt = Some(value.read("a number")?),
-                "eager" | "turn" | "refill" if !bytes.is_empty() => return Err(value.error("no value")),
+                "eager" | "any-jdk" | "turn" | "refill" if !bytes.is_empty() => return Err(value.error("no value")),
                 "eager" => options.eager = true,
+                "any-jdk" => options.any_jdk = true,
+                "max-kernels" => options.max_kernels = Some(value.read("a number")?),
                 "turn" => options.turn = true,
                 "refill" => options.refill = true,
                 "report" if bytes.is_empty() => return Err(value.error("a file")),
@@ -189,10 +193,11 @@ impl Setting<'_> {
 impl fmt::Display for Options {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "device={},math={}", self.device, self.math)?;
-        let flags = [(self.eager, "eager"), (self.turn, "turn"), (self.refill, "refill")];
+        let flags = [(self.eager, "eager"), (self.any_jdk, "any-jdk"), (self.turn, "turn"), (self.refill, "refill")];
         flags.iter().filter(|flag| flag.0).try_for_each(|(_, name)| write!(f, ",{name}"))?;
         self.isa.map_or(Ok(()), |isa| write!(f, ",isa={isa}"))?;
         self.lanes.map_or(Ok(()), |lanes| write!(f, ",lanes={lanes}"))?;
+        self.max_kernels.map_or(Ok(()), |most| write!(f, ",max-kernels={most}"))?;
         self.force_deopt.map_or(Ok(()), |seed| write!(f, ",force-deopt={seed}"))?;
         let cache = match &self.cache {
             CachePlace::Usual => None,

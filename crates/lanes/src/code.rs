@@ -36,6 +36,8 @@ pub struct Address {
     pub often_consecutive: Option<[Var; 2]>,
     /// Whether a loop goes from row to row here, so that the processor cannot foresee what the next vector will read.
     pub hops: bool,
+    /// Whether it gives each element an object to work on for long, so that the next vector's can be fetched meanwhile.
+    pub leads_on: bool,
 }
 
 pub const PIECE_BYTES: i64 = 16;

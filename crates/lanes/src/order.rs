@@ -6,6 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use sunda_ir::{Block, Cfg, Counted, Function, Homes, Loop, Loops, Value};
 
 pub(crate) struct Graph<'a> {
@@ -78,6 +79,21 @@ impl<'a> Graph<'a> {
     /// The loops that hold `from` and not `to`, from the inside out.
     pub fn left(&self, from: Block, to: Block) -> impl Iterator<Item = Loop> {
         self.loops.around(from).take_while(move |&id| !self.loops.contains(id, to))
+    }
+
+    /// The block in which all paths from a branch meet again within the iteration, unless they give up.
+    pub fn meeting_of(&self, branch: Block) -> Option<Block> {
+        let mut front = BTreeSet::from_iter(self.successors(branch).into_iter().map(|block| self.position[block]));
+        while let Some(block) = front.pop_first().map(|position| self.order[position]) {
+            if self.left(branch, block).next().is_some() || self.latched_by(block) == self.loops.innermost(branch) {
+                return None;
+            } else if front.is_empty() && self.cfg.forward_preds(block).count() > 1 {
+                let is_own = self.cfg.idom(block) == Some(branch) && self.left(block, branch).next().is_none();
+                return is_own.then_some(block);
+            }
+            front.extend(self.successors(block).into_iter().map(|next| self.position[next]));
+        }
+        None
     }
 
     /// The edges that leave a loop.

@@ -8,6 +8,7 @@ mod lanes;
 mod machine;
 mod memory;
 mod pause;
+mod prefetch;
 mod ptx;
 mod rows;
 mod text;

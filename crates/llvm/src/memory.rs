@@ -7,8 +7,6 @@ use sunda_ir::{LoadCheck, Stamp, alias};
 use sunda_kernel::{Context, Isa, Service};
 use sunda_lanes::{Address, Pause, Var};
 
-const LINE_BYTES: usize = 64;
-
 /// How a value lies in memory.
 fn stored(stamp: Stamp) -> Scalar {
     if stamp.kind().is_float() { Scalar::of(stamp.kind()) } else { Scalar::Int(stamp.size_in_bytes() * 8) }
@@ -97,12 +95,7 @@ impl Emitter<'_> {
             let row = self.text.load(self.type_of(result), &pointer);
             return self.set(result, &row);
         }
-        if address.hops {
-            let bytes = (self.program.lanes * stamp.size_in_bytes()) as usize;
-            (bytes..2 * bytes)
-                .step_by(LINE_BYTES)
-                .for_each(|ahead| self.text.prefetch(&pointer, ahead + LINE_BYTES - 1));
-        }
+        self.prefetch(address, &pointer);
         let mask = (address.consecutive || pointer.ty.lanes.is_some()).then(|| self.wide(mask));
         let fetch = |pointer: &Val, text: &mut Text| match &mask {
             Some(mask) if address.access.alias == alias::NATIVE => text.masked_load(stored(stamp), pointer, mask),

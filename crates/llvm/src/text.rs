@@ -230,12 +230,6 @@ impl Text {
         self.give(ty, format_args!("load {ty}, {pointer}, align 1"))
     }
 
-    /// Into the second-level cache. No address faults.
-    pub fn prefetch(&mut self, pointer: &Val, bytes: usize) {
-        let (pointer, [read, level, data]) = (self.offset(pointer, bytes), [0, 2, 1].map(|x| I32.one().constant(x)));
-        self.call_void("prefetch.p0", &[&pointer, &read, &level, &data]);
-    }
-
     pub fn store(&mut self, value: &Val, pointer: &Val) {
         self.line(format_args!("  store {value}, {pointer}, align 1"));
     }

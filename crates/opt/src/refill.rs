@@ -1,14 +1,15 @@
 //! Refills the lanes that a loop of uneven length has finished with. Takes the lowered stage, with a lane for each
 //! element and no guard among them.
 //!
-//! Lane `n` takes elements `n`, `n + lanes` and so on, at its own pace. Once a quarter of the lanes have left the loop,
-//! the others *pause* until those have ended their elements and reached the loop with their next ones.
+//! Each lane takes one element of every group of as many as there are lanes, at its own pace. Its place in the group
+//! moves on by one each time, since costs often follow a pattern. Once a quarter of the lanes have left the loop, the
+//! others *pause* until those have ended their elements and reached the loop with their next ones.
 //!
 //! ```text
 //! for (element = lane; element < count; ) {
 //!     if (!paused) before;
 //!     do { step } while (more && !(paused = few lanes are on));
-//!     if (!paused) { after; element += lanes }
+//!     if (!paused) { after; element = next }
 //! }
 //! ```
 
@@ -103,6 +104,12 @@ fn params_for(func: &mut Function, block: Block, values: &[Value]) -> Vec<Value>
     values.iter().map(|&value| func.add_param(block, Stamp::any(func.kind(value)))).collect()
 }
 
+fn next_element(at: &mut At, element: Value, lanes: i64) -> Value {
+    let (last, beside) = (at.with(BinaryOp::Or, element, lanes - 1), at.with(BinaryOp::Add, element, 1));
+    let (group, place) = (at.with(BinaryOp::Add, last, 1), at.with(BinaryOp::And, beside, lanes - 1));
+    at.binary(BinaryOp::Add, group, place)
+}
+
 /// The element loop then has one vector, which does all the elements.
 pub(crate) fn refill(func: &mut Function, lanes: u32) -> Option<()> {
     let analysis = Analysis::new(func);
@@ -142,7 +149,7 @@ pub(crate) fn refill(func: &mut Function, lanes: u32) -> Option<()> {
     func[pause].end = Terminator::Jump(merge, [&[element, yes], &carried[..], kept].concat());
 
     let exit = *func[end].end.successors().iter().find(|&&target| target != outer.latch)?;
-    let following = At(func, end).with(BinaryOp::Add, element, lanes.into());
+    let following = next_element(&mut At(func, end), element, lanes.into());
     let (has_more, done) = (At(func, end).compare(Condition::Below, following, counted.limit), func.new_block());
     func[end].end = Terminator::Branch(has_more, [next, done]);
     func[next].end = Terminator::Jump(merge, [&[following, no], &zeros[..]].concat());

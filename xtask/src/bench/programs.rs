@@ -41,7 +41,7 @@ pub fn table(bench: &Bench) -> Result<String> {
         let args = ["Footprint", kind];
         let (mut delays, mut growths) = (Vec::new(), Vec::new());
         for _ in 0..STARTS * bench.rounds {
-            let [plain, ours] = [classes.plain(&args)?, classes.with_defaults(&args)?].map(millis);
+            let [plain, ours] = [classes.plain(&args)?, classes.with_options(&[], &args)?].map(millis);
             delays.push(ours.0 - plain.0);
             growths.push(peaks(&ours.1)?[0] - peaks(&plain.1)?[0]);
         }

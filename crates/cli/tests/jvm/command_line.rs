@@ -1,6 +1,6 @@
 //! The command line, its errors and its report.
 
-use crate::harness::{CLASSES, JDKS, SUNDA, Setup, newest, offloaded, pipelines, succeed};
+use crate::harness::{CLASSES, JDKS, SUNDA, Setup, newest, offloaded, pipelines};
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -57,16 +57,4 @@ fn the_device_can_be_off() {
     let report =
         Setup { jdk: newest(), jvm: &[], sunda: &["--eager", "--device", "off"], env: &[] }.compare(&CLASSES, "Ranges");
     assert!(offloaded(&report, "cpu") == 0 && report["stood_down"] == "the device is off");
-}
-
-#[test]
-fn without_its_compiler_the_agent_leaves_all_to_java() {
-    let folder = tempfile::tempdir().unwrap();
-    let [library, report] = ["libsunda.so", "report.json"].map(|name| folder.path().join(name));
-    std::fs::copy(Path::new(SUNDA).with_file_name("libsunda.so"), &library).unwrap();
-    let agent = format!("-agentpath:{}=eager,report={}", library.display(), report.display());
-    let run =
-        |flags: &[&str]| succeed(Command::new(&JDKS[&newest()]).args(flags).arg("-cp").arg(&*CLASSES).arg("Ranges"));
-    assert_eq!(run(&[&agent, &agent]), run(&[]));
-    assert!(std::fs::read_to_string(report).unwrap().contains("the compiler failed: cannot start"));
 }

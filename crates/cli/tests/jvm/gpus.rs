@@ -1,9 +1,7 @@
 //! HSAIL through GCC's finalizer, and CUDA on the stand-in for its driver.
 
-use crate::generated;
 use crate::harness::{CLASSES, SUNDA, Setup, newest, offloaded, pipelines};
 use serde_json::Value;
-use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -25,20 +23,8 @@ const PROGRAMS: [&str; 13] = [
 const CUDA: [&str; 3] = ["--eager", "--device", "cuda"];
 const HSAIL: [&str; 3] = ["--eager", "--device", "hsail"];
 
-/// A folder in which the driver is this file.
-fn driver_folder(name: &str, library: &Path) -> String {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    _ = std::fs::remove_dir_all(&folder);
-    std::fs::create_dir(&folder).unwrap();
-    for name in ["libcuda.so", "libcuda.so.1"] {
-        std::os::unix::fs::symlink(library, folder.join(name)).unwrap();
-    }
-    folder.to_str().unwrap().into()
-}
-
 pub fn stand_in() -> (&'static str, &'static str) {
-    static FOLDER: LazyLock<String> =
-        LazyLock::new(|| driver_folder("stand-in", &Path::new(SUNDA).with_file_name("libfake_cuda.so")));
+    static FOLDER: LazyLock<String> = LazyLock::new(|| sunda_fuzz::machine::stand_in().display().to_string());
     ("LD_LIBRARY_PATH", &FOLDER)
 }
 
@@ -76,13 +62,6 @@ fn with_guards_that_fail_at_random() {
 }
 
 #[test]
-fn random_pipelines_give_the_jvms_results() {
-    for seed in generated::seeds(100..102) {
-        generated::check(seed, &[CUDA, HSAIL][seed as usize % 2], &[stand_in()]);
-    }
-}
-
-#[test]
 fn a_fault_of_the_driver_leaves_the_heap_to_the_processor() {
     let faults: [(&[(&str, &str)], &str); 5] = [
         (&[("FAKE_CUDA_VERSION", "10020")], "is for CUDA 10.2"),
@@ -102,7 +81,9 @@ fn a_fault_of_the_driver_leaves_the_heap_to_the_processor() {
 
 #[test]
 fn a_missing_driver_is_an_error_only_if_the_device_is_named() {
-    let env = [("LD_LIBRARY_PATH", &*driver_folder("no-driver", Path::new("/dev/null")))];
+    let folder = tempfile::tempdir().unwrap();
+    ["libcuda.so", "libcuda.so.1"].iter().for_each(|name| std::fs::write(folder.path().join(name), "").unwrap());
+    let env = [("LD_LIBRARY_PATH", folder.path().to_str().unwrap())];
     let mut named = Command::new(SUNDA);
     let output = named.args(["run", "--device", "cuda", "--", "java", "-version"]).envs(env).output().unwrap();
     let errors = String::from_utf8(output.stderr).unwrap();

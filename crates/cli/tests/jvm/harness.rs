@@ -1,44 +1,18 @@
-//! Finds JDKs, compiles the programs, and runs one with and without Sunda.
+//! Compiles the programs, and runs one with and without Sunda.
 
 use serde_json::Value;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{LazyLock, Mutex};
-use std::{env, fs};
+use sunda_fuzz::java::FAULTS;
+use sunda_fuzz::machine::entries;
+pub use sunda_fuzz::machine::{JDKS, root};
 
 pub const SUNDA: &str = env!("CARGO_BIN_EXE_sunda");
 /// Without this, hot code throws a shared exception that has no message and no frames.
 const JVM_FLAGS: [&str; 2] = ["-XX:-OmitStackTraceInFastThrow", "-Djava.awt.headless=true"];
-
-pub fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
-
-fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    paths
-}
-
-/// The `java` of each supported JDK on this machine, by version.
-pub static JDKS: LazyLock<BTreeMap<u32, PathBuf>> = LazyLock::new(|| {
-    let on_path =
-        which::which("java").and_then(|java| java.canonicalize().map_err(|_| which::Error::CannotCanonicalize));
-    let fetched = entries(root().join("target/jdks")).into_iter().map(|prefix| prefix.join("lib/jvm"));
-    let homes =
-        fetched.chain(entries("/usr/lib/jvm")).chain(on_path.map(|java| java.ancestors().nth(2).unwrap().into()));
-    let supported = |home: PathBuf| {
-        let release = fs::read_to_string(home.join("release")).ok()?;
-        let version =
-            [17, 21, 25].into_iter().find(|version| release.contains(&format!("JAVA_VERSION=\"{version}")))?;
-        Some((version, home.join("bin/java")))
-    };
-    let found: BTreeMap<_, _> = homes.filter_map(supported).collect();
-    let needed = if env::var_os("SUNDA_TEST_ALL_JDKS").is_some() { 3 } else { 1 };
-    assert!(found.len() >= needed, "of the JDKs 17, 21 and 25 there are only {found:?}");
-    found
-});
 
 pub fn newest() -> u32 {
     *JDKS.keys().last().unwrap()
@@ -117,9 +91,8 @@ impl Setup<'_> {
         let difference = plain.lines().zip(ours.lines()).find(|(plain, ours)| plain != ours);
         assert!(plain == ours, "{class} differs with {self:?}: {difference:?}");
         let is_expected = |(name, _): &(&str, &str)| name.starts_with("FAKE_CUDA_FAIL");
-        let faults = ["compiler failed", "fault in Sunda", "driver answered", "cannot be loaded"];
         let text = report.to_string();
-        let is_sound = self.env.iter().any(is_expected) || !faults.iter().any(|fault| text.contains(fault));
+        let is_sound = self.env.iter().any(is_expected) || !FAULTS.iter().any(|fault| text.contains(fault));
         assert!(is_sound, "{class} met a fault with {self:?}: {report:#}");
         report
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-static JARS: LazyLock<String> = LazyLock::new(|| {
+pub static JARS: LazyLock<String> = LazyLock::new(|| {
     let list = Path::new(env!("CARGO_TARGET_TMPDIR")).join("jars.txt");
     let mut maven = Command::new("mvn");
     maven

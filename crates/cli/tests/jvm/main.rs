@@ -3,8 +3,8 @@
 mod collectors;
 mod command_line;
 mod constructs;
+mod faults;
 mod generated;
-mod generated_objects;
 mod gpus;
 mod harness;
 mod libraries;

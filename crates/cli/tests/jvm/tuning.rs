@@ -56,3 +56,11 @@ fn rivals_are_tried_on_a_pipeline_that_stays_hot() {
     let report = Setup { jdk: newest(), jvm: &[], sunda: &[], env: &[] }.compare(&CLASSES, "StaysHot");
     assert!(total(&report, "compilations") + total(&report, "cache_hits") > 1, "{report:#}");
 }
+
+#[test]
+fn at_the_limit_of_kernels_the_least_used_goes() {
+    let sunda = ["--eager", "--cache", "off", "--max-kernels", "3"];
+    let report = Setup { jdk: newest(), jvm: &[], sunda: &sunda, env: &[] }.compare(&CLASSES, "Favourite");
+    let compilations: Vec<_> = pipelines(&report).iter().map(|pipeline| pipeline["compilations"].clone()).collect();
+    assert_eq!((total(&report, "kernel_elements"), compilations), (24 * 5000, [1, 3, 3, 3, 3].map(Value::from).into()));
+}

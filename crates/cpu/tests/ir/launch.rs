@@ -1,8 +1,8 @@
 //! One launch of a function, on the interpreter or in lanes.
 
-use crate::still::Still;
 use std::process::{Command, Stdio};
 use sunda_host::Arg;
+use sunda_host::still::Still;
 use sunda_ir::interpret::{self, Heap, Mode};
 use sunda_ir::{Function, JavaType, Kind, Output, eval};
 use sunda_kernel::{
@@ -108,7 +108,9 @@ impl Launch {
         let args: Vec<Arg> = self.args.iter().copied().map(Arg::Bits).collect();
         let mut buffer = vec![0u64; self.args[0] as usize + MAX_LANES];
         // SAFETY: the arguments are the file's own, and the buffer has room.
-        let ran = unsafe { sunda_cpu::Launcher::new(&kernel, &mut Still(1)).run(&args, buffer.as_mut_ptr().cast()) };
+        let ran = unsafe {
+            sunda_cpu::Launcher::new(&kernel, &mut Still::new(&self.heap, true)).run(&args, buffer.as_mut_ptr().cast())
+        };
         assert_eq!((ran.declined, u64::from(ran.started)), (None, self.args[0]));
         let emitted = match func.output {
             Output::Reduce(_, kind) => vec![kind.normalize(ran.reduced)],

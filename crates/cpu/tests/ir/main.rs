@@ -3,7 +3,6 @@
 //! Kernels come from the compiler process, so these tests also run on AArch64, under an emulator. `./x test` does that.
 
 mod launch;
-mod still;
 
 use launch::{KINDS, Launch};
 use std::path::Path;

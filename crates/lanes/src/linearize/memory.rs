@@ -4,11 +4,13 @@ use super::Linearizer;
 use crate::order::Graph;
 use crate::shapes::{Shape, UNIFORM};
 use crate::{Address, Pause, Stmt, Var};
-use sunda_ir::{Access, Arena, AtomicOp, BinaryOp, Kind, LoadCheck, Op, Value};
+use sunda_ir::{Access, Arena, AtomicOp, BinaryOp, JavaType, Kind, LoadCheck, Op, Place, Value};
 use sunda_kernel::Service;
 
 /// The deepest index expression that is looked into.
 const MAX_DEPTH: usize = 8;
+/// So many instructions take as long as a loop.
+const LONG_WORK: usize = 200;
 /// Pixels and points have up to so many parts.
 const MAX_SPACING: i64 = 4;
 
@@ -70,8 +72,9 @@ impl Linearizer<'_> {
         let vars = self.operands_for(if consecutive { UNIFORM } else { Shape::Varying }, args);
         let (index, often_consecutive) = (vars.get(1).copied(), is_often.then(|| self.terms(args[1])));
         let hops = consecutive && self.hops(args);
-        let spaced = self.spaced(args);
-        let address = Address { access, object: vars[0], index, consecutive, spaced, often_consecutive, hops };
+        let (spaced, leads_on) = (self.spaced(args), consecutive && self.leads_on(access));
+        let address =
+            Address { access, object: vars[0], index, consecutive, spaced, often_consecutive, hops, leads_on };
         access.arena().map_or(address, |arena| self.in_scratch(address, arena, args[1]))
     }
 
@@ -96,6 +99,14 @@ impl Linearizer<'_> {
             }
             _ => [self.operand(index), self.code.constant(Kind::I32, 0)],
         }
+    }
+
+    fn leads_on(&self, access: Access) -> bool {
+        let (loops, objects) = (&self.graph.loops, Place::Element(JavaType::Object).alias());
+        let (elements, is_plain) = (loops.element_loop(), self.plan.load_check == LoadCheck::None);
+        let is_long =
+            loops.has_inner_loops(elements) || self.graph.func.insts_in(&loops[elements].blocks).count() > LONG_WORK;
+        access.alias == objects && is_plain && loops.innermost(self.block) == Some(elements) && is_long
     }
 
     /// Whether the address changes in a loop that runs inside the lanes' own.

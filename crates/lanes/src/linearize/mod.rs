@@ -49,6 +49,8 @@ struct Linearizer<'a> {
     /// Positions in the order.
     pending: SecondaryMap<Block, BTreeSet<usize>>,
     may_be_idle: SecondaryMap<Block, bool>,
+    /// Such a block gets all the lanes of an earlier branch, less those that give up, and need not collect them.
+    is_meeting: SecondaryMap<Block, bool>,
     /// A strided value's variable is uniform, and holds that of lane 0.
     vars: SecondaryMap<Value, Option<Var>>,
     shadows: BTreeMap<(Loop, Value), shadows::Shadow>,
@@ -70,7 +72,8 @@ pub(crate) fn linearize(
 ) -> Result<Program, Error> {
     let mut code = Builder::new(plan.lanes);
     let (start, totals) = (code.current(), Totals::new(&mut code, graph.func.output));
-    let (labels, masks, pending, may_be_idle, vars, shadows, owned, remaining, partials) = Default::default();
+    let (labels, masks, pending, may_be_idle, is_meeting, vars, shadows, owned, remaining, partials) =
+        Default::default();
     let (block, after_effect) = (graph.func.entry(), graph.func.after_effect(&graph.cfg, &graph.loops));
     let mut this = Linearizer {
         graph,
@@ -83,6 +86,7 @@ pub(crate) fn linearize(
         masks,
         pending,
         may_be_idle,
+        is_meeting,
         vars,
         shadows,
         owned,
@@ -119,7 +123,7 @@ impl Linearizer<'_> {
             self.end_vector(id);
             return Ok(());
         }
-        if self.is_main_exit(block) {
+        if self.is_main_exit(block) || self.is_meeting[block] {
             self.switch_off_gone();
         }
         if self.may_be_idle[block] && !self.can_run_idle() {
@@ -195,6 +199,10 @@ impl Linearizer<'_> {
                 }
             }
             &Terminator::Branch(condition, targets) => {
+                if let Some(meeting) = graph.meeting_of(block) {
+                    self.set_mask(meeting, mask);
+                    self.is_meeting[meeting] = true;
+                }
                 let condition = self.operand(condition);
                 let ways = [self.code.and(mask, condition), self.code.and_not(mask, condition)];
                 targets.into_iter().zip(ways).for_each(|(target, lanes)| self.take_edge(target, lanes));
@@ -218,7 +226,7 @@ impl Linearizer<'_> {
             self.set_mask(exit, rest);
         }
         let lanes = match header {
-            _ if self.is_main_exit(target) => return,
+            _ if self.is_main_exit(target) || self.is_meeting[target] => return,
             Some(_) => lanes,
             None => {
                 let others = self.mask(target);

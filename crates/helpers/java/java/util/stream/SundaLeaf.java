@@ -17,7 +17,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
     private static final int LEAVES_PER_PROCESSOR = 4;
 
-    private final long site;
+    private final SundaSite site;
     final SundaSource kind;
     private final Spliterator<Object> source;
     /** That of the whole stream. */
@@ -28,7 +28,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     private Object array;
     private boolean searches;
 
-    SundaLeaf(long site, SundaSource kind, Spliterator<Object> source, long size, boolean isWhole) {
+    SundaLeaf(SundaSite site, SundaSource kind, Spliterator<Object> source, long size, boolean isWhole) {
         this.site = site;
         this.kind = kind;
         this.source = source;
@@ -59,7 +59,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
         }
         long first = kind.first(source);
         long count = isWhole ? size : kind.take(source);
-        if (!drive(site, sink, SundaSinks.last(sink), array, kind.element, first, count, size, mostGrain(), isWhole, false)) {
+        if (!drive(site.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, mostGrain(), isWhole, false)) {
             throw new Declined();
         } else if (isWhole) {
             kind.take(source);
@@ -78,7 +78,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
         long first = kind.first(source);
         long count = kind.take(source);
         searches = true;
-        return count > 0 && drive(site, sink, SundaSinks.last(sink), array, kind.element, first, count, size, 1, false, true);
+        return count > 0 && drive(site.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, 1, false, true);
     }
 
     /** A kernel does not check the bounds of its source, so this does. */
@@ -116,7 +116,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
 
     @Override
     public SundaLeaf trySplit() {
-        long grain = Math.min(SundaSite.grain(site), mostGrain());
+        long grain = Math.min(site.grain(), mostGrain());
         // A kernel's leaves are over soon, so more of them than the processors need would only cost time.
         boolean isSmall = grain > 0 && source.estimateSize() <= Math.max(grain, mostGrain() / LEAVES_PER_PROCESSOR);
         Spliterator<Object> prefix = isWhole || isSmall ? null : source.trySplit();

@@ -4,6 +4,8 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import jdk.internal.misc.Unsafe;
 
@@ -22,8 +24,12 @@ final class SundaShape {
     };
 
     final long id = COUNT.incrementAndGet();
+    /** Those that go when this class is unloaded. */
+    final Queue<SundaSite> sites = new ConcurrentLinkedQueue<>();
     final boolean isReduction;
     final boolean isSearch;
+    /** The JDK's own classes count as the oldest. */
+    private final long age;
     private final boolean isLambdaOrAnonymous;
     /** Where a stage or a terminal operation holds its functions, or a lambda what it captured. */
     private final long[] offsets;
@@ -34,6 +40,7 @@ final class SundaShape {
     private SundaShape(Class<?> type) {
         String name = type.getName();
         boolean isLambda = type.isHidden() && name.contains("$$Lambda");
+        age = type.getClassLoader() == null ? 0 : -id;
         isReduction = name.startsWith("java.util.stream.ReduceOps$");
         isSearch = name.startsWith("java.util.stream.MatchOps$") || name.startsWith("java.util.stream.FindOps$");
         isLambdaOrAnonymous = isLambda || Character.isDigit(name.charAt(name.lastIndexOf('$') + 1));
@@ -82,6 +89,19 @@ final class SundaShape {
             }
         }
         return hash;
+    }
+
+    /** Of {@code other} and the functions that {@link #mixFunctions} mixes in, the one that was seen last and may be unloaded. */
+    SundaShape newest(SundaShape other, Object holder, int depth) {
+        for (long offset : offsets) {
+            Object held = UNSAFE.getReference(holder, offset);
+            SundaShape shape = held == null ? null : of(held);
+            if (shape != null && (depth == 0 || shape.isLambdaOrAnonymous)) {
+                other = shape.age < other.age ? shape : other;
+                other = depth < MAX_DEPTH ? shape.newest(other, held, depth + 1) : other;
+            }
+        }
+        return other;
     }
 
     /** Puts the functions of a stage or a terminal operation in front of the others. */

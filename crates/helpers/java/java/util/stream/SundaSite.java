@@ -1,26 +1,35 @@
 package java.util.stream;
 
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Spliterator;
 import java.util.concurrent.ConcurrentHashMap;
 import jdk.internal.misc.Unsafe;
 
-/** All pipelines with the same kind of source, the same stages and the same functions. */
+/**
+ * All pipelines with the same kind of source, the same stages and the same functions. The newest of their classes keeps
+ * it alive, and the agent's side is closed once it has gone.
+ */
 final class SundaSite {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long PREVIOUS = UNSAFE.objectFieldOffset(AbstractPipeline.class, "previousStage");
     private static final long DEPTH = UNSAFE.objectFieldOffset(AbstractPipeline.class, "depth");
     private static final boolean REPORTS = reports();
-    private static final ConcurrentHashMap<Long, SundaSite> SITES = new ConcurrentHashMap<>();
+    private static final ConcurrentHashMap<Long, Entry> SITES = new ConcurrentHashMap<>();
+    private static final ReferenceQueue<SundaSite> GONE = new ReferenceQueue<>();
     private static final int MAX_SITES = 10_000;
-    /** One in this many small streams is timed, in case its elements have become slow. */
-    private static final int SAMPLE = 256;
+    /** A small stream is timed now and then, in case its elements have become slow: after so many, and so long. */
+    private static final int SAMPLE = 64;
+    private static final long SAMPLE_NANOS = 20_000_000;
 
     /** The agent's side. It starts with the longs {@code least_size}, {@code elements}, {@code whole_above} and {@code grain}. */
-    private final long address;
+    final long address;
     /** Racy, since any rate of sampling will do. */
     private int unwatched;
+    private long sampledAt;
 
     private SundaSite(long address) {
         this.address = address;
@@ -30,73 +39,109 @@ final class SundaSite {
 
     private static native long open(long chain, Object[] functions, String refusal);
 
+    private static native void close(long address);
+
     /** Gives the source to evaluate. The terminal operation is null for {@code toArray}. */
     static Spliterator<Object> watch(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source) {
         SundaSource kind = SundaSource.of(source);
-        String refusal = refusal(last, terminal, kind);
-        SundaSite site = refusal == null || REPORTS ? find(last, terminal, source, refusal) : null;
+        SundaShape end = terminal == null ? null : SundaShape.of(terminal);
+        String refusal = refusal(last, terminal, end, kind);
+        long start = refusal == null ? kind.id : SundaShape.mix(SundaShape.of(source).id, refusal.hashCode());
+        SundaSite site = refusal == null || REPORTS ? find(start, last, terminal, end, refusal) : null;
         if (site == null) {
             return source;
         }
         // Asking an unknown source for its size could show.
         long size = kind != null || source.getClass().getClassLoader() == null ? source.getExactSizeIfKnown() : 0;
-        if (refusal == null && (size >= UNSAFE.getLong(site.address) || ++site.unwatched % SAMPLE == 0)) {
-            if (searches(terminal)) {
-                return SundaSearch.of(new SundaLeaf(site.address, kind, source, size, false));
+        if (refusal == null && (size >= UNSAFE.getLong(site.address) || site.isSampled())) {
+            if (end != null && end.isSearch) {
+                return SundaSearch.of(new SundaLeaf(site, kind, source, size, false));
             }
             boolean isWhole = size > UNSAFE.getLong(site.address + 2 * Long.BYTES) && !SundaLeaf.isOnVirtualThread();
-            return new SundaLeaf(site.address, kind, source, size, isWhole);
+            return new SundaLeaf(site, kind, source, size, isWhole);
         }
         if (REPORTS && size > 0) {
             UNSAFE.getAndAddLong(null, site.address + Long.BYTES, size);
         }
+        Reference.reachabilityFence(site);
         return source;
     }
 
-    static long grain(long address) {
-        return UNSAFE.getLong(address + 3 * Long.BYTES);
+    private boolean isSampled() {
+        if (++unwatched % SAMPLE != 0 || Math.abs(System.nanoTime() - sampledAt) < SAMPLE_NANOS) {
+            return false;
+        }
+        sampledAt = System.nanoTime();
+        return true;
     }
 
-    private static String refusal(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaSource kind) {
-        if (StreamOpFlag.SHORT_CIRCUIT.isKnown(last.getStreamAndOpFlags()) != searches(terminal)) {
+    long grain() {
+        long grain = UNSAFE.getLong(address + 3 * Long.BYTES);
+        Reference.reachabilityFence(this);
+        return grain;
+    }
+
+    private static String refusal(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end, SundaSource kind) {
+        boolean searches = end != null && end.isSearch;
+        if (StreamOpFlag.SHORT_CIRCUIT.isKnown(last.getStreamAndOpFlags()) != searches) {
             return "it may stop early, as limit and takeWhile do";
         }
         if (terminal instanceof ForEachOps.ForEachOp) {
             if ((terminal.getOpFlags() & StreamOpFlag.NOT_ORDERED) == 0) {
                 return "forEachOrdered runs one element after another";
             }
-        } else if (terminal != null && !SundaShape.of(terminal).isReduction && !searches(terminal)) {
+        } else if (end != null && !end.isReduction && !searches) {
             return "Sunda does not know its terminal operation";
         }
         return kind == null ? "its source is not a range, an array or one of the JDK's lists over an array" : null;
     }
 
-    private static boolean searches(TerminalOp<?, ?> terminal) {
-        return terminal != null && SundaShape.of(terminal).isSearch;
-    }
-
-    private static SundaSite find(Object last, Object terminal, Object source, String refusal) {
+    /** The key starts as that of the source. {@code end} is the shape of the terminal operation. */
+    private static SundaSite find(long key, Object last, Object terminal, SundaShape end, String refusal) {
         long chain = 0;
-        long key = SundaShape.mix(SundaShape.of(source).id, refusal == null ? 0 : refusal.hashCode());
         for (Object part = terminal != null ? terminal : stage(last); part != null; part = before(part, terminal, last)) {
-            SundaShape shape = SundaShape.of(part);
+            SundaShape shape = part == terminal ? end : SundaShape.of(part);
             key = SundaShape.mix(key, shape.id + (shape.identityClass(part) << 32));
             chain = shape.mixFunctions(chain, part, 0);
         }
         key = SundaShape.mix(key, chain);
-        SundaSite site = SITES.get(key);
-        if (site != null || SITES.size() >= MAX_SITES) {
-            return site;
+        Entry entry = SITES.get(key);
+        return entry != null ? entry.get() : add(key, chain, last, terminal, refusal);
+    }
+
+    private static SundaSite add(long key, long chain, Object last, Object terminal, String refusal) {
+        while (GONE.poll() instanceof Entry gone) {
+            SITES.remove(gone.key, gone);
+            close(gone.address);
+        }
+        if (SITES.size() >= MAX_SITES) {
+            return null;
         }
         List<Object> functions = new ArrayList<>();
+        SundaShape newest = SundaShape.of(last);
         for (Object part = terminal != null ? terminal : stage(last); part != null; part = before(part, terminal, last)) {
             SundaShape.of(part).addFunctions(part, functions);
+            newest = SundaShape.of(part).newest(newest, part, 0);
         }
-        long address = open(chain, functions.toArray(), refusal);
-        if (address != 0) {
-            SITES.putIfAbsent(key, new SundaSite(address));
+        SundaSite site = new SundaSite(open(chain, functions.toArray(), refusal));
+        Entry earlier = site.address == 0 ? null : SITES.putIfAbsent(key, new Entry(site, key));
+        if (site.address == 0 || earlier != null) {
+            close(site.address);
+            return earlier == null ? null : earlier.get();
         }
-        return SITES.get(key);
+        newest.sites.add(site);
+        return site;
+    }
+
+    private static final class Entry extends WeakReference<SundaSite> {
+        final long key;
+        final long address;
+
+        Entry(SundaSite site, long key) {
+            super(site, GONE);
+            this.key = key;
+            address = site.address;
+        }
     }
 
     private static Object before(Object part, Object terminal, Object last) {

@@ -28,6 +28,8 @@ final class SundaSource {
 
     /** The first letter of an element's descriptor. */
     final char element;
+    /** For keys. It is far from the numbers of shapes, to which it is added. */
+    final long id;
     private final Class<?> type;
     private final long from;
     private final long to;
@@ -40,6 +42,7 @@ final class SundaSource {
 
     private SundaSource(Class<?> range, char element) {
         this.type = range;
+        id = SundaShape.mix(0, type.getName().hashCode());
         this.element = element;
         from = UNSAFE.objectFieldOffset(range, "from");
         to = UNSAFE.objectFieldOffset(range, "upTo");
@@ -50,6 +53,7 @@ final class SundaSource {
 
     private SundaSource(Spliterator<?> sample, char element, String... names) {
         this.type = sample.getClass();
+        id = SundaShape.mix(0, type.getName().hashCode());
         this.element = element;
         from = UNSAFE.objectFieldOffset(type, "index");
         to = UNSAFE.objectFieldOffset(type, "fence");

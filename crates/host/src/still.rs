@@ -1,16 +1,27 @@
-//! A host for kernels that need nothing from a VM.
+//! For tests: the heap of the IR's interpreter as a host. It never moves, so a handle is an address. Kernels on it may
+//! neither allocate nor store references.
 
-use sunda_host::{Handle, Host, Routine};
-use sunda_ir::MathFn;
+use crate::{Handle, Host, Routine};
+use sunda_ir::interpret::Heap;
+use sunda_ir::{JavaType, MathFn, Place};
 use sunda_kernel::Context;
 
-/// A heap that never moves, so a handle is an address. It holds the poll word.
-pub struct Still(pub u64);
+pub struct Still<'a> {
+    heap: &'a Heap,
+    poll_word: u64,
+}
+
+impl Still<'_> {
+    /// With `pauses`, a kernel is asked to pause at every poll.
+    pub fn new(heap: &Heap, pauses: bool) -> Still<'_> {
+        Still { heap, poll_word: pauses.into() }
+    }
+}
 
 // SAFETY: handles are the addresses of objects, and kernels without load checks ask for nothing else.
-unsafe impl Host for Still {
+unsafe impl Host for Still<'_> {
     fn enter(&mut self, context: &mut Context) {
-        context.poll_word = &raw const self.0 as u64;
+        context.poll_word = &raw const self.poll_word as u64;
     }
 
     fn leave(&mut self) {}
@@ -27,8 +38,8 @@ unsafe impl Host for Still {
         unreachable!()
     }
 
-    fn load_element(&mut self, _: Handle, _: u32) -> Handle {
-        unreachable!()
+    fn load_element(&mut self, array: Handle, index: u32) -> Handle {
+        self.heap.load(Place::Element(JavaType::Object), array, index.into()).unwrap_or(0)
     }
 
     fn try_store(&mut self, _: u64, _: u64, _: u64) -> bool {
@@ -47,8 +58,8 @@ unsafe impl Host for Still {
         unreachable!()
     }
 
-    fn length(&mut self, _: Handle) -> u32 {
-        unreachable!()
+    fn length(&mut self, array: Handle) -> u32 {
+        self.heap.read(self.heap.layout().length(), array, 0).unwrap_or(0) as u32
     }
 
     fn release(&mut self, _: Handle) {}

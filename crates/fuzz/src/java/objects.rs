@@ -1,11 +1,9 @@
-//! Seeded random pipelines of objects and arrays that an element makes: shared, merged, linked, changed, passed down a
+//! Pipelines of objects and arrays that an element makes: shared, merged, linked, changed, passed down a
 //! recursion, stored in the heap, and carried through cold paths and exceptions.
 
-use crate::generated::{run_pipelines, seeds};
 use fastrand::Rng;
 
-const PIPELINES: usize = 20;
-const CLASSES: &str = "
+pub const CLASSES: &str = "
     static class Cell { int n; double x; Cell next; int[] row; int weight() { return n + 1; } }
     static final class Heavy extends Cell { long extra = 5; int weight() { return 3 * n + (int) extra; } }
     static Cell cell(int n, Cell next) { Cell cell = new Cell(); cell.n = n; cell.next = next; return cell; }
@@ -15,15 +13,15 @@ const CLASSES: &str = "
     static int cold(Object a, Object b) { synchronized (b == null ? \"\" : b) { return a == b ? 1 : 2; } }
 ";
 
-struct Writer {
-    random: Rng,
+struct Writer<'a> {
+    random: &'a mut Rng,
     loops: usize,
     /// The method that a recursive call goes to.
     callee: String,
     calls_left: u32,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn pick<'a>(&mut self, words: &[&'a str]) -> &'a str {
         words[self.random.usize(..words.len())]
     }
@@ -137,15 +135,6 @@ impl Writer {
     }
 }
 
-pub fn check(seed: u64, sunda: &[&str], env: &[(&str, &str)]) {
-    let mut writer = Writer { random: Rng::with_seed(seed), loops: 0, callee: String::new(), calls_left: 0 };
-    let methods: Vec<String> = (0..PIPELINES).map(|number| writer.pipeline(number)).collect();
-    run_pipelines(&format!("Objects{seed}"), CLASSES, &methods, &mut writer.random, sunda, env);
-}
-
-#[test]
-fn random_objects_give_the_jvms_results() {
-    for seed in seeds(0..2) {
-        check(seed, [&["--eager"][..], &["--eager", "--force-deopt", &seed.to_string()]][seed as usize % 2], &[]);
-    }
+pub fn pipeline(random: &mut Rng, number: usize) -> String {
+    Writer { random, loops: 0, callee: String::new(), calls_left: 0 }.pipeline(number)
 }

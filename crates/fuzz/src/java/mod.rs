@@ -1,0 +1,128 @@
+//! Random programs of parallel streams, run on the plain JVM and under Sunda. Their output must be the same.
+
+mod numbers;
+mod objects;
+mod shrink;
+
+use crate::machine::{JDKS, built, root, stand_in};
+use anyhow::{Context, Result, bail, ensure};
+use fastrand::Rng;
+use serde_json::Value;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const PIPELINES: usize = 20;
+const CLASS: &str = "Generated";
+/// Without the first, hot code throws a shared exception that has no message.
+const JVM_FLAGS: [&str; 2] = ["-XX:-OmitStackTraceInFastThrow", "-XX:TieredStopAtLevel=1"];
+const TIME_LIMIT: [&str; 3] = ["timeout", "--signal=KILL", "240"];
+/// What a report may not say.
+pub const FAULTS: [&str; 4] = ["compiler failed", "fault in Sunda", "driver answered", "cannot be loaded"];
+
+/// A program, and how Sunda runs it.
+#[derive(Clone)]
+pub struct Case {
+    members: &'static str,
+    /// Each has the method `pipelineN(int)`, for its number.
+    pipelines: Vec<(usize, String)>,
+    jdk: u32,
+    jvm: Vec<&'static str>,
+    pub sunda: Vec<String>,
+}
+
+/// How many pipelines a program had, and how many of them ran mostly in kernels.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    pub pipelines: usize,
+    pub in_kernels: usize,
+}
+
+impl Case {
+    pub fn new(seed: u64) -> Case {
+        let mut random = Rng::with_seed(seed);
+        let (members, pipeline): (_, fn(&mut Rng, usize) -> String) =
+            if seed % 4 == 3 { (objects::CLASSES, objects::pipeline) } else { (numbers::CLASSES, numbers::pipeline) };
+        let pipelines = (0..PIPELINES).map(|number| (number, pipeline(&mut random, number))).collect();
+
+        // The first seeds have one of each device. The stand-in and HSAIL's finalizer are slow.
+        let device = [(4, "cuda"), (6, "hsail")]
+            .into_iter()
+            .find(|device| seed % 16 == device.0)
+            .map_or("cpu", |device| device.1);
+        let mut sunda = format!("--eager --cache off --device {device}");
+        let lanes = ["", "", " --lanes 4", " --lanes 8", " --lanes 16", " --lanes 64"];
+        for choices in [&lanes[..], &["", "", " --isa avx2"], &["", " --turn"], &["", " --refill"]] {
+            sunda += choices[random.usize(..choices.len())];
+        }
+        if seed % 3 == 1 {
+            sunda += &format!(" --force-deopt {seed}");
+        }
+        let collectors =
+            ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseZGC", "-XX:+UseShenandoahGC"];
+        let collector = collectors[random.usize(..if device == "hsail" { 3 } else { 5 })];
+        let jvm = vec![collector, ["-Xmx256m", "-XX:-UseCompressedOops"][random.usize(..4) / 3]];
+        let jdk = *random.choice(JDKS.keys()).expect("there is a JDK");
+        Case { members, pipelines, jdk, jvm, sunda: sunda.split(' ').map(String::from).collect() }
+    }
+
+    /// Its first line says how to run it.
+    pub fn source(&self) -> String {
+        let calls: String = self.pipelines.iter().map(|(n, _)| format!("pipeline{n}(5); pipeline{n}(19);\n")).collect();
+        let methods: String = self.pipelines.iter().map(|(_, text)| text.as_str()).collect();
+        format!(
+            "// On JDK {}, with tests/programs/Show.java: sunda run {} -- java {} {} {CLASS}\n\
+             import java.util.stream.*;\nclass {CLASS} {{\n{}{methods}public static void main(String[] args) {{\n{calls}}}}}\n",
+            self.jdk,
+            self.sunda.join(" "),
+            JVM_FLAGS.join(" "),
+            self.jvm.join(" "),
+            self.members
+        )
+    }
+
+    /// The outer error says that the program is not fit to judge Sunda by, and the inner one what Sunda did wrong.
+    pub fn run(&self) -> Result<Result<Counts>> {
+        let folder = tempfile::tempdir()?;
+        let (source, report) = (folder.path().join(CLASS).with_extension("java"), folder.path().join("report.json"));
+        fs::write(&source, self.source())?;
+        let mut javac = Command::new("javac");
+        javac
+            .args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-g", "--release", "17", "-d"])
+            .arg(folder.path());
+        output(javac.arg(root().join("tests/programs/Show.java")).arg(source))?;
+        let plain = output(&mut self.java(folder.path(), &[]))?;
+
+        let sunda = built("sunda").display().to_string();
+        let words = [&sunda, "run", "--report", "report.json"].into_iter().chain(self.sunda.iter().map(String::as_str));
+        let judge = || {
+            let ours = output(&mut self.java(folder.path(), &Vec::from_iter(words.chain(["--"]))))?;
+            ensure!(plain == ours, "the output differs: {:?}", plain.lines().zip(ours.lines()).find(|(x, y)| x != y));
+            let report = fs::read_to_string(report)?;
+            if let Some(line) = report.lines().find(|line| FAULTS.iter().any(|fault| line.contains(fault))) {
+                bail!("the report has a fault: {}", line.trim());
+            }
+            let report: Value = serde_json::from_str(&report)?;
+            let is_mostly =
+                |one: &&Value| one["kernel_elements"].as_u64().map(|count| 2 * count) > one["elements"].as_u64();
+            let in_kernels = report["pipelines"].as_array().context("no pipelines")?.iter().filter(is_mostly).count();
+            Ok(Counts { pipelines: self.pipelines.len(), in_kernels })
+        };
+        Ok(judge())
+    }
+
+    fn java(&self, folder: &Path, prefix: &[&str]) -> Command {
+        let mut command = Command::new(TIME_LIMIT[0]);
+        command.args(&TIME_LIMIT[1..]).args(prefix).arg(&JDKS[&self.jdk]).args(JVM_FLAGS).args(&self.jvm);
+        command.args(["-cp", ".", CLASS]).current_dir(folder).env("LD_LIBRARY_PATH", stand_in());
+        command
+    }
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let output = command.output()?;
+    let [printed, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let crash: Vec<&str> = printed.lines().filter(|line| line.starts_with('#')).take(12).collect();
+    ensure!(output.status.success(), "it ended with {}:\n{}\n{errors}", output.status, crash.join("\n"));
+    Ok(printed)
+}
