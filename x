@@ -78,10 +78,14 @@ use_fake_gpu() {
 
 # Gives each parser's fuzzer an equal share of so many minutes.
 fuzz_parsers() {
-    local targets target
+    local targets target entry
     cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
     mapfile -t targets < <(cargo fuzz list)
-    mkdir -p fuzz/corpus/ir_text
+    mkdir -p fuzz/corpus/{ir_text,cache_entry}
+    # The kernels that the tests have left, without their seals and lengths.
+    for entry in target/tmp/sunda/0*.kernel; do
+        [[ ! -f $entry ]] || tail -c +41 "$entry" >"fuzz/corpus/cache_entry/${entry##*/}"
+    done
     cp tests/ir/*.ir fuzz/corpus/ir_text
     for target in "${targets[@]}"; do
         cargo fuzz run --sanitizer none "$target" -- -max_total_time=$((60 * $1 / ${#targets[@]}))

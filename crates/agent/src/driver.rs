@@ -1,7 +1,7 @@
 //! Runs a leaf slice by slice, each on a GPU if that takes it, or else in Java or in lanes as the policy says.
 
-use crate::kernels::{Loaded, Start};
 use crate::leaf::Leaf;
+use crate::loaded::{Loaded, Start};
 use crate::policy::{Side, Work};
 use crate::site::{NEVER, Site};
 use crate::{agent, offload, slice};

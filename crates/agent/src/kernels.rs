@@ -4,6 +4,7 @@
 
 use crate::eviction::{self, LastUse};
 use crate::leaf::Leaf;
+use crate::loaded::{Context, Kernel, Loaded, Start};
 use crate::site::Site;
 use crate::why::Why;
 use crate::{agent, chain, compiler, contained};
@@ -11,11 +12,11 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use sunda_deopt::{DebugInfo, Deopt};
-use sunda_front::{Argument, Refusal, Request, Translation};
-use sunda_hotspot::{Activation, Class, Compilation, Env, Jvm, Lessons, Symbols};
+use sunda_deopt::Deopt;
+use sunda_front::{Refusal, Request, Translation};
+use sunda_hotspot::{Activation, Class, Compilation, Env, Jvm, Lessons};
 use sunda_ir::{Cause, MethodId};
-use sunda_kernel::{Compiled, Job, Style, Tables, Target, Tuning};
+use sunda_kernel::{Job, Target, Tuning};
 
 /// After this many recompilations no guard is hoisted, and after twice as many the kernels stay as they are.
 const MAX_LESSONS: u32 = 16;
@@ -25,82 +26,6 @@ const MAX_WRONG_GUESSES: u32 = 4;
 const MAX_RESUMES: usize = 12;
 /// The front end recurses.
 const STACK_TO_COMPILE: u64 = 512 << 10;
-
-/// Where a kernel starts.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Start {
-    Elements(Target, Style),
-    /// In the middle of an element, on the processor: the serial numbers and bytecode indexes of its frames.
-    Resume(Vec<(u64, u32)>),
-}
-
-impl Start {
-    pub fn at(frames: &[Activation]) -> Start {
-        Start::Resume(frames.iter().map(|frame| (frame.body.serial, frame.bci)).collect())
-    }
-
-    pub fn target(&self) -> Target {
-        if let Start::Elements(target, _) = *self { target } else { Target::Cpu }
-    }
-
-    pub fn style(&self) -> Style {
-        if let Start::Elements(_, style) = *self { style } else { Style::default() }
-    }
-
-    /// That of the first kernel for whole elements.
-    pub fn first(target: Target) -> Start {
-        Start::Elements(target, agent().options.style())
-    }
-}
-
-/// What goes with a kernel's code.
-pub struct Context {
-    pub start: Start,
-    pub arguments: Vec<Argument>,
-    pub symbols: Symbols,
-    /// The class that the kernel takes its first sink to have.
-    pub sink: Arc<Class>,
-    /// For each guard's site: its bytecode, and that in words.
-    pub sites: Vec<((u64, u32), Why)>,
-    /// Whether the stream's result would be the same with any other leaves.
-    pub ignores_split: bool,
-    /// Whether an element may wait for another, which must then be on a thread of its own.
-    pub may_wait: bool,
-}
-
-pub enum Kernel {
-    Cpu(sunda_cpu::Kernel),
-    Gpu(sunda_gpu::Kernel),
-}
-
-impl Kernel {
-    fn load(target: Target, compiled: Compiled) -> Result<Kernel, String> {
-        match target {
-            Target::Cpu => sunda_cpu::load(compiled).map(Kernel::Cpu).map_err(|error| error.to_string()),
-            _ => sunda_gpu::load(target, compiled).map(Kernel::Gpu).map_err(|error| error.to_string()),
-        }
-    }
-
-    pub fn tables(&self) -> &Tables {
-        match self {
-            Kernel::Cpu(kernel) => &kernel.tables,
-            Kernel::Gpu(kernel) => &kernel.tables,
-        }
-    }
-
-    pub fn debug_info(&self) -> &DebugInfo {
-        match self {
-            Kernel::Cpu(kernel) => &kernel.debug_info,
-            Kernel::Gpu(kernel) => &kernel.debug_info,
-        }
-    }
-}
-
-pub struct Loaded {
-    pub kernel: Kernel,
-    pub context: Context,
-    pub last_use: LastUse,
-}
 
 enum Slot {
     Compiling,

@@ -8,8 +8,8 @@
 //! before the JDK splits them, unless their result depends on the split.
 
 use crate::agent;
-use crate::kernels::Start;
 use crate::leaf::Leaf;
+use crate::loaded::Start;
 use crate::policy::Work;
 use crate::site::{NEVER, Site};
 use crate::slice::{self, Done};

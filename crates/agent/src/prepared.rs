@@ -1,8 +1,8 @@
 //! A kernel that is ready to run on one leaf: its classes are pinned, and its arguments and handles are made.
 
 use crate::agent;
-use crate::kernels::{Kernel, Loaded};
 use crate::leaf::{Leaf, SINKS};
+use crate::loaded::{Kernel, Loaded};
 use crate::site::Site;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

@@ -4,8 +4,9 @@
 //! are delivered between them. After an exception no element starts, but those that are half done are finished.
 
 use crate::agent;
-use crate::kernels::{Loaded, Met, Start};
+use crate::kernels::Met;
 use crate::leaf::Leaf;
+use crate::loaded::{Loaded, Start};
 use crate::policy::Work;
 use crate::prepared::Prepared;
 use crate::site::Site;

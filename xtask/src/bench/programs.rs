@@ -8,6 +8,8 @@ use anyhow::{Result, ensure};
 const FIXED_HEAP: [&str; 3] = ["-Xms400m", "-Xmx400m", "-XX:+AlwaysPreTouch"];
 /// Starts are short, so each round has this many pairs, and the median of their differences counts.
 const STARTS: usize = 40;
+/// As many as a usual kernel has.
+const STATEMENTS: usize = 10;
 
 fn millis(run: Run) -> (f64, String) {
     (1000.0 * run.time.as_secs_f64(), run.printed)
@@ -64,5 +66,26 @@ pub fn table(bench: &Bench) -> Result<String> {
         "| The JVM's added peak memory with kernels; at ten times the input | {} | 64 MiB |\n",
         growths.join("; ")
     );
-    Ok(text + &format!("| The compiler's peak memory meanwhile | {compiler:.0} MiB | 200 MiB |\n"))
+    text += &format!("| The compiler's peak memory meanwhile | {compiler:.0} MiB | 200 MiB |\n");
+    let [small, large] = [compile_time(bench, STATEMENTS)?, compile_time(bench, 10 * STATEMENTS)?];
+    let what = format!("Time to compile a body of {STATEMENTS} loops and branches; one of ten times as many");
+    Ok(text + &format!("| {what} | {small:.0} ms; {large:.0} ms | About linear |\n"))
+}
+
+/// In milliseconds, with the front end's share.
+fn compile_time(bench: &Bench, statements: usize) -> Result<f64> {
+    let statement = |n: usize| match n % 2 {
+        0 => format!("for (int k = 0; k < rounds; k++) x = x * 0.5 + data[k + {n}];\n"),
+        _ => format!("if (x > {n}) out[i] += data[i + {n}] / x; else x += Math.sqrt(x + {n});\n"),
+    };
+    let (body, folder) = (String::from_iter((0..statements).map(statement)), tempfile::tempdir()?);
+    let source = folder.path().join("Large.java");
+    std::fs::write(&source, include_str!("../../../benches/Large.java.in").replace("BODY", &body))?;
+    let classes = Classes::compile(&[&source.to_string_lossy()])?;
+    let [(millis, ())] = bench.best(|| {
+        let (run, pipelines) = bench.with_sunda(&classes, &["--eager"], &["Large"])?;
+        ensure!(pipelines[0]["device"] == "cpu", "{statements} statements ran in Java: {pipelines:?}");
+        Ok([(run.printed.trim().parse()?, ())])
+    })?;
+    Ok(millis)
 }

@@ -119,7 +119,7 @@ impl Policy {
 
     /// The size below which a stream is left alone.
     pub fn least_size(&self) -> u64 {
-        let has_java_won = self.races.values().all(|race| !race.has_kernel_running()) && self.has_lost();
+        let has_java_won = self.races.values().all(|race| race.champion == Side::Java) && self.has_lost();
         let per_element = self.in_java.per_element().filter(|_| !self.is_eager);
         per_element.map_or(0, |nanos| (WORTH_WATCHING[usize::from(has_java_won)] / nanos) as u64)
     }

@@ -65,11 +65,6 @@ impl Race {
         self.trial.is_none() && self.judged.is_some()
     }
 
-    /// Whether a kernel runs, or soon will.
-    pub fn has_kernel_running(&self) -> bool {
-        self.champion != Side::Java || self.trial.is_some()
-    }
-
     pub fn record_of(&self, side: Side) -> Option<&Record> {
         self.records.get(&side)
     }

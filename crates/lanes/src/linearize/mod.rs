@@ -1,6 +1,7 @@
 //! Turns control flow into masks where lanes part ways, and keeps it where they do not.
 //!
-//! Blocks are run in order. Each has a mask, to which the edges into it add their lanes. Each also has a set of
+//! Blocks are run in order. Each has a mask, to which the edges into it add their lanes, unless it is sure to get all
+//! those of an earlier block. Each also has a set of
 //! *pending* blocks: later ones in which lanes may be waiting. Control goes on to the first block that is either a
 //! target or pending, and hands it the rest. A divergent loop has its latch and its exits pending, so it runs until no
 //! lane reaches the latch.
