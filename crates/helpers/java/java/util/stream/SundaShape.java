@@ -78,6 +78,15 @@ final class SundaShape {
         return value == 0 || value == 1 ? value : 2;
     }
 
+    /** A quick hash of the classes of the functions that a stage or a terminal operation holds. */
+    long glance(long hash, Object holder) {
+        for (long offset : offsets) {
+            Object held = UNSAFE.getReference(holder, offset);
+            hash = 1_000_003 * hash + (held == null ? 0 : held.getClass().hashCode());
+        }
+        return hash + id;
+    }
+
     /** Mixes in the functions that {@code holder}, an object of this shape, holds. */
     long mixFunctions(long hash, Object holder, int depth) {
         for (long offset : offsets) {

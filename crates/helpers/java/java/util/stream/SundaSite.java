@@ -20,8 +20,10 @@ final class SundaSite {
     private static final boolean REPORTS = reports();
     private static final ConcurrentHashMap<Long, Entry> SITES = new ConcurrentHashMap<>();
     private static final ReferenceQueue<SundaSite> GONE = new ReferenceQueue<>();
+    /** Sites whose streams are too small to watch, by a hash that is quicker than their key. */
+    private static final SundaSite[] SMALL = new SundaSite[64];
     private static final int MAX_SITES = 10_000;
-    /** A small stream is timed now and then, in case its elements have become slow: after so many, and so long. */
+    /** A small stream is timed so often, in case its elements have become slow. One in so many is looked up for that. */
     private static final int SAMPLE = 64;
     private static final long SAMPLE_NANOS = 20_000_000;
 
@@ -30,9 +32,14 @@ final class SundaSite {
     /** Racy, since any rate of sampling will do. */
     private int unwatched;
     private long sampledAt;
+    /** Whether its functions capture none, so that their classes tell it from others. */
+    private final boolean isPlain;
+    private long glance;
+    private Class<?> sourceType;
 
-    private SundaSite(long address) {
+    private SundaSite(long address, boolean isPlain) {
         this.address = address;
+        this.isPlain = isPlain;
     }
 
     private static native boolean reports();
@@ -43,8 +50,21 @@ final class SundaSite {
 
     /** Gives the source to evaluate. The terminal operation is null for {@code toArray}. */
     static Spliterator<Object> watch(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source) {
-        SundaSource kind = SundaSource.of(source);
         SundaShape end = terminal == null ? null : SundaShape.of(terminal);
+        long glance = end == null ? 0 : end.glance(0, terminal);
+        for (Object part = stage(last); part != null; part = before(part, terminal, last)) {
+            glance = SundaShape.of(part).glance(glance, part);
+        }
+        SundaSite small = SMALL[(int) glance & SMALL.length - 1];
+        boolean isSmall = small != null && small.glance == glance && small.sourceType == source.getClass()
+                && source.estimateSize() < UNSAFE.getLong(small.address) && ++small.unwatched % SAMPLE != 0;
+        Reference.reachabilityFence(small);
+        return isSmall ? source : lookUp(last, terminal, end, source, glance);
+    }
+
+    private static Spliterator<Object> lookUp(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end,
+            Spliterator<Object> source, long glance) {
+        SundaSource kind = SundaSource.of(source);
         String refusal = refusal(last, terminal, end, kind);
         long start = refusal == null ? kind.id : SundaShape.mix(SundaShape.of(source).id, refusal.hashCode());
         SundaSite site = refusal == null || REPORTS ? find(start, last, terminal, end, refusal) : null;
@@ -62,13 +82,17 @@ final class SundaSite {
         }
         if (REPORTS && size > 0) {
             UNSAFE.getAndAddLong(null, site.address + Long.BYTES, size);
+        } else if (!REPORTS && site.isPlain) {
+            site.glance = glance;
+            site.sourceType = source.getClass();
+            SMALL[(int) glance & SMALL.length - 1] = site;
         }
         Reference.reachabilityFence(site);
         return source;
     }
 
     private boolean isSampled() {
-        if (++unwatched % SAMPLE != 0 || Math.abs(System.nanoTime() - sampledAt) < SAMPLE_NANOS) {
+        if (Math.abs(System.nanoTime() - sampledAt) < SAMPLE_NANOS) {
             return false;
         }
         sampledAt = System.nanoTime();
@@ -123,7 +147,11 @@ final class SundaSite {
             SundaShape.of(part).addFunctions(part, functions);
             newest = SundaShape.of(part).newest(newest, part, 0);
         }
-        SundaSite site = new SundaSite(open(chain, functions.toArray(), refusal));
+        boolean isPlain = true;
+        for (Object function : functions) {
+            isPlain &= SundaShape.of(function).mixFunctions(0, function, 1) == 0;
+        }
+        SundaSite site = new SundaSite(open(chain, functions.toArray(), refusal), isPlain);
         Entry earlier = site.address == 0 ? null : SITES.putIfAbsent(key, new Entry(site, key));
         if (site.address == 0 || earlier != null) {
             close(site.address);
