@@ -20,9 +20,10 @@ pub fn table(bench: &Bench) -> Result<String> {
     let args = ["-Xlog:safepoint", "Safepoints"];
     let (plain, (ours, pipelines)) = (classes.plain(&args)?, classes.with_sunda(&["--eager"], &args)?);
     ensure!(has(&pipelines, "kernel_elements"), "Safepoints ran no kernel: {pipelines:?}");
-    let [plain, ours] = [time_to_safepoint(&plain.printed)?, time_to_safepoint(&ours.printed)?];
+    let [plain, ours] =
+        [time_to_safepoint(&plain.printed)?, time_to_safepoint(&ours.printed)?].map(|time| time.as_micros());
     text += &format!(
-        "| Time to reach a safepoint, 99th percentile: in a kernel; in Java | {ours:.0?}; {plain:.0?} | 1 ms |\n"
+        "| Time to reach a safepoint, 99th percentile: in a kernel; in Java | {ours} µs; {plain} µs | 1 ms |\n"
     );
 
     let both = || Ok([classes.plain(&["Storm"])?, bench.with_sunda(&classes, &[], &["Storm"])?.0]);
