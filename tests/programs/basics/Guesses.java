@@ -1,4 +1,4 @@
-// expect: kernels=4 deopts
+// expect: kernels=4 deopts not-cuda
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
