@@ -1,6 +1,6 @@
 //! Runs a differential fuzzer on all cores, for as long as asked.
 
-use crate::java::root;
+use crate::java::{beside, root};
 use anyhow::{Result, ensure};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -53,7 +53,7 @@ impl Fuzz {
         let (taken, failures, tally) = (AtomicU64::new(0), AtomicU64::new(0), Tally::default());
         println!("Seeds start at {first}.");
         let work = || -> Result<()> {
-            let mut compiler = ir::Compiler::start()?;
+            let mut compiler = ir::Compiler::start(&beside("sunda")?)?;
             while Instant::now() < end && failures.load(Relaxed) < MAX_FAILURES {
                 let Ok(nth) = taken.fetch_update(Relaxed, Relaxed, |nth| (nth < self.seeds).then_some(nth + 1)) else {
                     break;
@@ -70,7 +70,7 @@ impl Fuzz {
                     std::fs::write(root().join(&path), text)?;
                     println!("Seed {seed} fails, and is in {path}: {error:#}");
                     failures.fetch_add(1, Relaxed);
-                    compiler = ir::Compiler::start()?;
+                    compiler = ir::Compiler::start(&beside("sunda")?)?;
                 }
             }
             Ok(())
@@ -88,8 +88,8 @@ impl Fuzz {
     }
 
     fn java(&self, seed: u64, tally: &Tally) -> Result<Option<Failure>> {
-        let case = java::Case::new(seed);
-        Ok(match case.run().map_err(|error| error.context(format!("the program of seed {seed} is wrong")))? {
+        let (case, sunda) = (java::Case::new(seed), beside("sunda")?);
+        Ok(match case.run(&sunda).map_err(|error| error.context(format!("the program of seed {seed} is wrong")))? {
             Ok(counts) => {
                 count(tally, "pipelines", counts.pipelines);
                 count(tally, "pipelines mostly in kernels", counts.in_kernels);
@@ -98,7 +98,7 @@ impl Fuzz {
             Err(error) if self.no_shrink => Some((error, "java", case.source())),
             Err(error) => {
                 println!("Shrinking seed {seed}: {error:#}");
-                Some((error, "java", case.shrink(|smaller| matches!(smaller.run(), Ok(Err(_)))).source()))
+                Some((error, "java", case.shrink(|smaller| matches!(smaller.run(&sunda), Ok(Err(_)))).source()))
             }
         })
     }

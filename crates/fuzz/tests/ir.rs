@@ -17,7 +17,7 @@ fn each_pass_keeps_the_meaning_and_the_frame_states() {
 
 #[test]
 fn each_back_end_does_too() {
-    let compiler = &mut Compiler::start().unwrap();
+    let compiler = &mut Compiler::start(&sunda_fuzz::machine::built("sunda")).unwrap();
     for (target, seeds) in [(Target::Cpu, 0..300), (Target::Cuda, 300..400), (Target::Hsail, 400..425)] {
         seeds.for_each(|seed| {
             Case::new(seed).check_back_end(target, compiler).unwrap_or_else(|error| panic!("seed {seed}: {error:#}"))

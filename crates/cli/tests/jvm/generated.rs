@@ -1,10 +1,12 @@
 //! A short, fixed set of the fuzzer's programs. It has each device, and guards that fail at random.
 
 use sunda_fuzz::java::Case;
+use sunda_fuzz::machine::built;
 
 fn check(seeds: std::ops::Range<u64>) {
     for seed in seeds {
-        let counts = Case::new(seed).run().unwrap().unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
+        let counts =
+            Case::new(seed).run(&built("sunda")).unwrap().unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
         assert!(2 * counts.in_kernels > counts.pipelines, "seed {seed}: {counts:?}");
     }
 }

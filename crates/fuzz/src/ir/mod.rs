@@ -7,10 +7,10 @@ mod program;
 mod translate;
 mod world;
 
-use crate::machine::built;
 use anyhow::{Context, Result, anyhow, ensure};
 use fastrand::Rng;
 use program::{End, Program};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use strum::IntoEnumIterator;
 use sunda_ir::interpret::{self, Mode};
@@ -22,8 +22,8 @@ use world::{Effects, Shape, World};
 pub struct Compiler(Child);
 
 impl Compiler {
-    pub fn start() -> Result<Compiler> {
-        let mut command = Command::new(built("sunda"));
+    pub fn start(sunda: &Path) -> Result<Compiler> {
+        let mut command = Command::new(sunda);
         Ok(Compiler(command.arg(COMPILER_COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?))
     }
 

@@ -4,7 +4,7 @@ mod numbers;
 mod objects;
 mod shrink;
 
-use crate::machine::{JDKS, built, root, stand_in};
+use crate::machine::{JDKS, root, stand_in};
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use serde_json::Value;
@@ -51,7 +51,9 @@ impl Case {
             .find(|device| seed % 16 == device.0)
             .map_or("cpu", |device| device.1);
         let mut sunda = format!("--eager --cache off --device {device}");
-        let lanes = ["", "", " --lanes 4", " --lanes 8", " --lanes 16", " --lanes 64"];
+        // LLVM takes five times as long over the widest vectors, so they are rare.
+        let widest = if random.u8(..6) == 0 { " --lanes 64" } else { " --lanes 4" };
+        let lanes = ["", "", " --lanes 4", " --lanes 8", " --lanes 16", widest];
         for choices in [&lanes[..], &["", "", " --isa avx2"], &["", " --turn"], &["", " --refill"]] {
             sunda += choices[random.usize(..choices.len())];
         }
@@ -82,7 +84,7 @@ impl Case {
     }
 
     /// The outer error says that the program is not fit to judge Sunda by, and the inner one what Sunda did wrong.
-    pub fn run(&self) -> Result<Result<Counts>> {
+    pub fn run(&self, sunda: &Path) -> Result<Result<Counts>> {
         let folder = tempfile::tempdir()?;
         let (source, report) = (folder.path().join(CLASS).with_extension("java"), folder.path().join("report.json"));
         fs::write(&source, self.source())?;
@@ -93,7 +95,7 @@ impl Case {
         output(javac.arg(root().join("tests/programs/Show.java")).arg(source))?;
         let plain = output(&mut self.java(folder.path(), &[]))?;
 
-        let sunda = built("sunda").display().to_string();
+        let sunda = sunda.display().to_string();
         let words = [&sunda, "run", "--report", "report.json"].into_iter().chain(self.sunda.iter().map(String::as_str));
         let judge = || {
             let ours = output(&mut self.java(folder.path(), &Vec::from_iter(words.chain(["--"]))))?;
