@@ -6,6 +6,7 @@ cd "$(dirname "$0")"
 
 PACKAGES=(build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev)
 HSAIL_TOOLS=(hsail-tools gccbrig-11 libhsail-rt-11-dev)
+USER_TOOLS=(chromium musl-tools git)
 ARM_TOOLS=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 ARM=aarch64-unknown-linux-gnu
 RUST=1.95
@@ -55,6 +56,24 @@ set_up_arm() {
     [[ -d $(rustc --print target-libdir --target "$ARM") ]] || rustup target add "$ARM" || fail "please install Rust's target $ARM"
 }
 
+# From here on, sunda is linked statically, and the agent against glibc 2.28.
+link_for_archive() {
+    local name sysroot=$PWD/target/sysroot
+    install libffi-dev
+    [[ -d $sysroot ]] || micromamba create --yes --quiet --prefix "$sysroot" --channel conda-forge sysroot_linux-64=2.28 ||
+        fail "please install micromamba, which fetches glibc 2.28 to link against"
+    export SUNDA_SYSROOT=$sysroot/x86_64-conda-linux-gnu/sysroot SUNDA_STATIC_LIBRARIES=$PWD/target/static
+    mkdir -p "$SUNDA_STATIC_LIBRARIES"
+    for name in c m dl rt pthread util ffi z zstd stdc++; do
+        ln -sf "$(gcc -print-file-name="lib$name.a")" "$SUNDA_STATIC_LIBRARIES"
+    done
+    # LLVM names these, for parts that Sunda does not use.
+    for name in xml2 z3; do
+        ar rc "$SUNDA_STATIC_LIBRARIES/lib$name.a"
+    done
+    ln -sf "$(gcc -print-file-name=libgcc_eh.a)" "$SUNDA_STATIC_LIBRARIES/libgcc_s.a"
+}
+
 lint() {
     install shellcheck
     set_up_arm
@@ -65,6 +84,7 @@ lint() {
     cargo clippy --locked --target "$ARM" -p sunda-agent -- -D warnings
     find crates/helpers/java -name '*.java' -exec \
         javac -Xlint:all -Werror --patch-module java.base=crates/helpers/java -d target/lint {} +
+    javac -Xlint:all -Werror -d target/lint crates/cli/java/*.java examples/*.java
     shellcheck x .ci/run
 }
 
@@ -95,18 +115,22 @@ fuzz_parsers() {
 command=${1:-}
 shift || true
 case $command in
-build | demo | test | bench | fuzz | matrix | soak | math | lint | with-fake-gpu | gpu-bundle) set_up ;;
-*) fail "usage: ./x build | demo | test [FILTER] | bench [NAME...] | fuzz java|ir|back-ends|parsers [MINUTES] | matrix | soak [MINUTES] | math [MILLIONS] | lint | with-fake-gpu COMMAND... | gpu-bundle" ;;
+build | dist | demo | test | bench | fuzz | matrix | soak | math | lint | with-fake-gpu | gpu-bundle) set_up ;;
+*) fail "usage: ./x build | dist | demo | test [FILTER] | bench [NAME...] | fuzz java|ir|back-ends|parsers [MINUTES] | matrix | soak [MINUTES] | math [MILLIONS] | lint | with-fake-gpu COMMAND... | gpu-bundle" ;;
 esac
 if [[ $command == lint ]]; then
     lint
     exit
 fi
+# The tests try what users get.
+[[ $command != dist && $command != test ]] || link_for_archive
 cargo build --locked --release
 case $command in
 test)
-    install "${HSAIL_TOOLS[@]}"
+    install "${HSAIL_TOOLS[@]}" "${USER_TOOLS[@]}"
     command -v mvn >/dev/null || install maven
+    command -v perf >/dev/null || install linux-perf
+    target/release/xtask dist
     use_fake_gpu
     cargo test --locked --release --workspace "$@"
     set_up_arm
@@ -136,5 +160,5 @@ bench)
         echo "x: for ISPC's figures, please install ispc or micromamba" >&2
     target/release/xtask bench "$@"
     ;;
-demo | math | soak) target/release/xtask "$command" "$@" ;;
+dist | demo | math | soak) target/release/xtask "$command" "$@" ;;
 esac

@@ -1,6 +1,46 @@
-//! `sunda run` lies on the way to every JVM. At a fixed address it need not relocate LLVM's tables before it starts.
+//! Compiles the doctor's self-test, builds the agent where it must lie inside the program, and says how to link.
 
-fn main() {
-    println!("cargo::rustc-link-arg-bins=-no-pie");
-    println!("cargo::rerun-if-changed=build.rs");
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+fn main() -> Result<()> {
+    // `sunda run` lies on the way to every JVM. At a fixed address it need not relocate LLVM's tables before it starts.
+    println!("cargo::rustc-link-arg=-no-pie");
+    println!("cargo::rerun-if-changed=java");
+    // For the archive: a folder that has every library in its static form only.
+    if let Some(folder) = setting("SUNDA_STATIC_LIBRARIES") {
+        println!("cargo::rustc-link-search=native={folder}");
+        println!("cargo::rustc-link-arg=-static");
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    // An old JDK must get as far as to say that it is too old.
+    run(Command::new("javac")
+        .args(["--release", "8", "-nowarn", "-Xlint:-options", "java/SelfTest.java", "-d"])
+        .arg(&out))?;
+    let agent = if setting("SUNDA_AGENT_LIES_BESIDE").is_some() { Vec::new() } else { build_agent(&out)? };
+    Ok(fs::write(out.join("libsunda.so"), agent)?)
+}
+
+fn setting(name: &str) -> Option<String> {
+    println!("cargo::rerun-if-env-changed={name}");
+    env::var(name).ok()
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot run {:?}", command.get_program()))?;
+    ensure!(status.success(), "{command:?} failed");
+    Ok(())
+}
+
+/// Cargo cannot make one package's library a part of another's program.
+fn build_agent(out: &Path) -> Result<Vec<u8>> {
+    println!("cargo::rerun-if-changed=..");
+    let (profile, target) = (env::var("PROFILE")?, env::var("TARGET")?);
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.args(["build", "--locked", "--package", "sunda-agent", "--target", &target, "--target-dir"]).arg(out);
+    cargo.args((profile == "release").then_some("--release"));
+    run(cargo.args(["--config", "profile.dev.debug=false", "--config", "profile.release.debug=false"]))?;
+    Ok(fs::read(out.join(target).join(profile).join("libsunda.so"))?)
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod demo;
+mod dist;
 mod fuzz;
 mod gpu;
 mod java;
@@ -15,6 +16,8 @@ use clap::Parser;
 enum Chore {
     /// Runs the example with and without Sunda
     Demo,
+    /// Packs the archive for users, from a build that `./x dist` has linked for it
+    Dist,
     /// Times workloads and programs with and without Sunda
     Bench(bench::Bench),
     /// Looks for differences from the plain JVM, or from the IR's interpreter
@@ -42,6 +45,7 @@ enum Chore {
 fn main() -> Result<()> {
     match Chore::parse() {
         Chore::Demo => demo::run(),
+        Chore::Dist => dist::make(),
         Chore::Math { millions } => math::run(millions),
         Chore::Fuzz(fuzz) => fuzz.run(),
         Chore::Soak { minutes } => soak::run(minutes),

@@ -1,7 +1,7 @@
 //! The link to the compiler process. LLVM runs there, so that its faults cannot take the JVM down.
 
-use crate::cgroup;
 use crate::stored::Entry;
+use crate::{agent, cgroup, dumping};
 use std::ffi::{CStr, OsStr};
 use std::io;
 use std::os::fd::OwnedFd;
@@ -13,23 +13,25 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, SendError, Sender};
 use std::time::{Duration, Instant};
-use sunda_kernel::{COMPILER_BYTES, COMPILER_COMMAND, COMPILER_TIME, Failure, Job, Reply, receive, send};
+use sunda_kernel::{
+    COMPILER_BYTES, COMPILER_COMMAND, COMPILER_TIME, DUMP_VARIABLE, Failure, Job, Origin, Reply, receive, send,
+};
 
 /// The process ends when it has had no work for this long.
 const IDLE: Duration = Duration::from_secs(10);
 
-type Task = (Job, Box<dyn FnOnce(Reply, Option<Duration>) + Send>);
+type Task = (Origin, Box<dyn FnOnce(Origin, Reply, Option<Duration>) + Send>);
 
 /// Calls `done` on the agent's own thread, which the JVM does not know. It also gets the time that the compiler took,
 /// unless the cache had the kernel.
-pub fn submit(job: Job, done: impl FnOnce(Reply, Option<Duration>) + Send + 'static) {
+pub fn submit(origin: Origin, done: impl FnOnce(Origin, Reply, Option<Duration>) + Send + 'static) {
     static QUEUE: LazyLock<Sender<Task>> = LazyLock::new(|| {
         let (sender, tasks) = mpsc::channel();
         _ = std::thread::Builder::new().name("sunda".into()).spawn(move || serve(&tasks));
         sender
     });
-    if let Err(SendError((_, done))) = QUEUE.send((job, Box::new(done))) {
-        done(Err(Failure::fault("no thread can be started")), None);
+    if let Err(SendError((origin, done))) = QUEUE.send((origin, Box::new(done))) {
+        done(origin, Err(Failure::fault("no thread can be started")), None);
     }
 }
 
@@ -40,15 +42,17 @@ fn serve(tasks: &Receiver<Task>) {
             process = None;
             tasks.recv()
         });
-        let Ok((job, done)) = task else { return };
+        let Ok((origin, done)) = task else { return };
         let work = || {
-            let (entry, start) = (Entry::of(&job, &program), Instant::now());
+            let (entry, start) = (Entry::of(&origin.job, &program), Instant::now());
             if let Some(compiled) = entry.as_ref().and_then(Entry::get) {
                 return (Ok(compiled), None);
             }
             let running = process.take().map_or_else(|| Process::start(&program), Ok);
-            let reply = running.and_then(|running| process.insert(running).compile(&job));
-            let reply = reply.unwrap_or_else(|error| Err(Failure::fault(error)));
+            let reply = dumping::around(&origin, || {
+                let reply = running.and_then(|running| process.insert(running).compile(&origin.job));
+                reply.unwrap_or_else(|error| Err(Failure::fault(error)))
+            });
             match (&reply, entry) {
                 (Ok(compiled), Some(entry)) => entry.put(compiled),
                 // It may have ended, so the next job gets a new one.
@@ -58,7 +62,7 @@ fn serve(tasks: &Receiver<Task>) {
             (reply, Some(start.elapsed()))
         };
         let (reply, took) = crate::contained(work).unwrap_or_else(|why| (Err(Failure::Refusal(why)), None));
-        _ = crate::contained(|| done(reply, took));
+        _ = crate::contained(|| done(origin, reply, took));
     }
 }
 
@@ -77,6 +81,7 @@ impl Process {
         let mut command = Command::new(program);
         command
             .arg(COMPILER_COMMAND)
+            .envs(agent().options.dump.iter().map(|path| (DUMP_VARIABLE, path)))
             .process_group(0)
             .stdin(OwnedFd::from(theirs.try_clone()?))
             .stdout(OwnedFd::from(theirs))

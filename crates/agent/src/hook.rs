@@ -4,7 +4,7 @@
 //! JVM give up its class archives. Listening also slows the loading of every class, so it waits until there is a
 //! parallel stream, whose classes may be redefined, or a Java agent, whose retransform would otherwise remove the patch.
 
-use crate::{Agent, agent, contained, report};
+use crate::{Agent, agent, contained, perf, report, saving};
 use jvmti_bindings::sys::jni::{JNIEnv, jobject};
 use jvmti_bindings::sys::jvmti::{self, jvmtiEnv, jvmtiEventCallbacks};
 use parking_lot::Mutex;
@@ -47,7 +47,7 @@ pub fn callbacks() -> jvmtiEventCallbacks {
 
 pub fn listen(agent: &Agent) {
     agent.tool.listen(jvmti::JVMTI_EVENT_VM_INIT, true);
-    agent.tool.listen(jvmti::JVMTI_EVENT_VM_DEATH, agent.options.report.is_some());
+    agent.tool.listen(jvmti::JVMTI_EVENT_VM_DEATH, agent.options.is_reported() || perf::is_wanted());
 }
 
 /// Sunda stands down if an event's work fails.
@@ -59,6 +59,9 @@ unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject
     // SAFETY: the JVM passes this thread's environment.
     let env = unsafe { Env::from_raw(env) };
     handle(|agent| {
+        if agent.options.is_reported() {
+            saving::start(agent);
+        }
         if agent.options.device == Device::Off {
             return Err("the device is off".into());
         }
@@ -76,12 +79,17 @@ unsafe extern "system" fn on_prepare(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobj
     handle(|agent| notice(agent, unsafe { Env::from_raw(env) }, Object(class as u64)));
 }
 
-/// Whether the patch has begun, and whether class files must be listened for from then on.
-static STAGE: Mutex<[bool; 2]> = Mutex::new([false; 2]);
+struct Stage {
+    has_begun_patch: bool,
+    /// Whether class files must be listened for once it has.
+    watches: bool,
+}
+
+static STAGE: Mutex<Stage> = Mutex::new(Stage { has_begun_patch: false, watches: false });
 
 pub fn watch_class_files(agent: &Agent) {
     let mut stage = STAGE.lock();
-    if !std::mem::replace(&mut stage[1], true) && stage[0] {
+    if !std::mem::replace(&mut stage.watches, true) && stage.has_begun_patch {
         settle_events(agent, true);
     }
 }
@@ -93,7 +101,9 @@ fn settle_events(agent: &Agent, watches: bool) {
 
 fn notice(agent: &Agent, env: Env, class: Object) -> Checked<()> {
     match agent.tool.signature(class).as_deref() {
-        Some(PIPELINE_SIGNATURE) if !std::mem::replace(&mut STAGE.lock()[0], true) => patch(agent, env, class)?,
+        Some(PIPELINE_SIGNATURE) if !std::mem::replace(&mut STAGE.lock().has_begun_patch, true) => {
+            patch(agent, env, class)?
+        }
         Some(INSTRUMENTATION_SIGNATURE) => watch_class_files(agent),
         _ => {}
     }
@@ -110,7 +120,7 @@ fn patch(agent: &Agent, env: Env, class: Object) -> Checked<()> {
     agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
     let patched = agent.tool.retransform(class);
     let stage = STAGE.lock();
-    settle_events(agent, stage[1]);
+    settle_events(agent, stage.watches);
     patched.ok_or("the JVM refuses to change its stream library".into())
 }
 
@@ -146,7 +156,6 @@ unsafe extern "system" fn on_class_file(
 }
 
 unsafe extern "system" fn on_death(_: *mut jvmtiEnv, _: *mut JNIEnv) {
-    if let Err(why) = contained(|| report::write(agent())).flatten() {
-        _ = contained(|| eprintln!("sunda: {why}"));
-    }
+    _ = contained(|| saving::finish(&agent().options, &report::gather(agent(), true)));
+    _ = contained(perf::announce_all);
 }

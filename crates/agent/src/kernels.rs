@@ -2,12 +2,12 @@
 //!
 //! The front end needs live objects, so it runs on the stream's own thread. The rest is done in the background.
 
-use crate::eviction::{self, LastUse};
+use crate::eviction;
 use crate::leaf::Leaf;
-use crate::loaded::{Context, Kernel, Loaded, Start};
+use crate::loaded::{Context, Loaded, Start};
 use crate::site::Site;
 use crate::why::Why;
-use crate::{agent, chain, compiler, contained};
+use crate::{agent, chain, compiler, contained, naming, scopes};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use sunda_deopt::Deopt;
 use sunda_front::{Refusal, Request, Translation};
 use sunda_hotspot::{Activation, Class, Compilation, Env, Jvm, Lessons};
 use sunda_ir::{Cause, MethodId};
-use sunda_kernel::{Job, Target, Tuning};
+use sunda_kernel::{Job, Origin, Target, Tuning};
 
 /// After this many recompilations no guard is hoisted, and after twice as many the kernels stay as they are.
 const MAX_LESSONS: u32 = 16;
@@ -196,13 +196,15 @@ impl Site {
         });
         match translated.unwrap_or(Err("the JVM is out of memory".into())).map_err(Why::from).flatten() {
             Err(why) => self.settle(start.clone(), Slot::Refused(why), Duration::ZERO),
-            Ok((job, context)) => compiler::submit(job, move |reply, took| {
+            Ok((origin, context)) => compiler::submit(origin, move |origin, reply, took| {
                 let Some(site) = me.upgrade() else { return };
                 site.compiled.lock().add(took);
+                let races = reply.iter().flat_map(|compiled| &compiled.tables.races);
+                site.races.lock().extend(races.map(|&place| context.symbols.describe(place)));
                 let start = context.start.clone();
-                let load = |compiled| contained(|| Kernel::load(start.target(), compiled))?;
+                let load = |compiled| contained(|| Loaded::new(origin, compiled, context))?;
                 let slot = match reply.map_err(|error| error.to_string()).and_then(load) {
-                    Ok(kernel) => Slot::Ready(Arc::new(Loaded { kernel, context, last_use: LastUse::now() })),
+                    Ok(loaded) => Slot::Ready(Arc::new(loaded)),
                     Err(why) => Slot::Refused(why.into()),
                 };
                 site.settle(start, slot, began.elapsed());
@@ -219,7 +221,9 @@ impl Site {
             (Slot::Ready(_), Start::Resume(_)) => self.policy.lock().renew(None),
             _ => {}
         }
-        eviction::make_room(agent().options.max_kernels.unwrap_or(eviction::MAX_KERNELS));
+        if let Slot::Ready(_) = slot {
+            eviction::make_room(agent().options.max_kernels.unwrap_or(eviction::MAX_KERNELS));
+        }
         self.kernels.state.lock().slots.insert(start, slot);
         self.kernels.changed.notify_all();
     }
@@ -230,7 +234,7 @@ impl Site {
         leaf: &Leaf,
         start: &Start,
         frames: &[Activation],
-    ) -> Result<(Job, Context), Why> {
+    ) -> Result<(Origin, Context), Why> {
         let state = self.kernels.state.lock();
         let (lessons, may_alias) = (state.lessons.clone(), state.may_alias);
         let max_hoists = if state.recompilations < MAX_LESSONS { u8::MAX } else { 0 };
@@ -244,6 +248,7 @@ impl Site {
         let ignores_split = chain::ignores_split(jvm, leaf, request.output).map_err(describe)?;
         let translation = sunda_front::translate(&mut vm, &request);
         let mut symbols = vm.finish();
+        scopes::check(&symbols)?;
         let Translation { func, arguments, sites, continuations, may_wait } =
             translation.map_err(|Refusal(site)| Why::at(&symbols, &site))?;
         if let Some(site) = sites.iter().find(|site| site.what.ends_with(sunda_hotspot::VECTOR_API)) {
@@ -251,7 +256,8 @@ impl Site {
         }
         symbols.continuations = continuations;
         let bytecode = |(method, bci): (MethodId, u32)| (symbols.bodies[method.0 as usize].serial, bci);
-        let sites = sites.iter().map(|site| (bytecode(site.bytecode), Why::at(&symbols, site))).collect();
+        let sites: Vec<_> = sites.iter().map(|site| (bytecode(site.bytecode), Why::at(&symbols, site))).collect();
+        let names = naming::kernel(&symbols, sites.iter().map(|(_, why)| &*why.words));
 
         let options = &agent().options;
         let has_leaves = matches!(start, Start::Elements(Target::Cpu, _)) && !leaf.searches;
@@ -276,6 +282,7 @@ impl Site {
             resumes: !frames.is_empty(),
             tuning,
         };
-        Ok((job, Context { start: start.clone(), arguments, symbols, sink, sites, ignores_split, may_wait }))
+        let (start, title) = (start.clone(), names.title.clone());
+        Ok((Origin { job, names }, Context { start, title, arguments, symbols, sink, sites, ignores_split, may_wait }))
     }
 }

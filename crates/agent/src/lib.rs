@@ -4,19 +4,25 @@
 mod cgroup;
 mod chain;
 mod compiler;
+mod directory;
 mod driver;
+mod dumping;
 mod eviction;
 mod figures;
 mod hook;
 mod kernels;
 mod leaf;
 mod loaded;
+mod meter;
 mod naming;
 mod natives;
 mod offload;
+mod perf;
 mod policy;
 mod prepared;
 mod report;
+mod saving;
+mod scopes;
 mod site;
 mod slice;
 mod stored;
@@ -27,12 +33,16 @@ use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 use sunda_hotspot::{Checked, Env, Jvm, Survey, Tool};
 use sunda_kernel::{Options, panic_text};
 
 struct Agent {
     options: Options,
     tool: Tool,
+    started: Instant,
+    /// The main class or the jar, and the JDK's version.
+    identity: [Option<String>; 2],
     survey: OnceLock<Survey>,
     /// Tested when it is first needed.
     jvm: OnceLock<Option<&'static Jvm>>,
@@ -82,13 +92,19 @@ pub unsafe extern "system" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_ch
     // SAFETY: the JVM passes a string or null.
     let text = if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } };
     let load = || {
-        let options = Options::parse(text.to_bytes()).and_then(|options| options.check().map(|()| options));
-        let options = options.and_then(|options| offload::check(options.device).map(|()| options));
+        let options = Options::from_environment().and_then(|options| options.with_text(text.to_bytes()));
+        let options =
+            options.and_then(|options| options.check().and_then(|()| offload::check(options.device)).map(|()| options));
         let options = options.map_err(|error| error.to_string())?;
         // SAFETY: the JVM passed `vm`, and the callbacks contain their panics.
-        let tool = unsafe { Tool::new(vm, &hook::callbacks()) }.ok_or("this JVM lacks the JVMTI that Sunda needs")?;
+        let Some(tool) = (unsafe { Tool::new(vm, &hook::callbacks()) }) else {
+            saving::finish(&options, &sunda_report::Report::stood_down("this JVM lacks the JVMTI that Sunda needs"));
+            return Ok(());
+        };
+        let (started, identity) = (Instant::now(), report::identity(tool));
         let (survey, jvm, stood_down, has_seen_redefinition) = Default::default();
-        hook::listen(AGENT.get_or_init(|| Agent { options, tool, survey, jvm, stood_down, has_seen_redefinition }));
+        let new = Agent { options, tool, started, identity, survey, jvm, stood_down, has_seen_redefinition };
+        hook::listen(AGENT.get_or_init(|| new));
         Ok(())
     };
     contained(load).flatten().map_or_else(

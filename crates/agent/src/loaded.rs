@@ -1,13 +1,14 @@
 //! A kernel on its device, with all that the agent must know to run it.
 
 use crate::agent;
+use crate::directory::Listed;
 use crate::eviction::LastUse;
 use crate::why::Why;
 use std::sync::Arc;
 use sunda_deopt::DebugInfo;
 use sunda_front::Argument;
 use sunda_hotspot::{Activation, Class, Symbols};
-use sunda_kernel::{Compiled, Style, Tables, Target};
+use sunda_kernel::{Compiled, Origin, Record, Style, Tables, Target};
 
 /// Where a kernel starts.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -39,6 +40,8 @@ impl Start {
 /// What goes with a kernel's code.
 pub struct Context {
     pub start: Start,
+    /// See [`sunda_kernel::Names::title`].
+    pub title: String,
     pub arguments: Vec<Argument>,
     pub symbols: Symbols,
     /// The class that the kernel takes its first sink to have.
@@ -57,7 +60,7 @@ pub enum Kernel {
 }
 
 impl Kernel {
-    pub fn load(target: Target, compiled: Compiled) -> Result<Kernel, String> {
+    fn load(target: Target, compiled: Compiled) -> Result<Kernel, String> {
         match target {
             Target::Cpu => sunda_cpu::load(compiled).map(Kernel::Cpu).map_err(|error| error.to_string()),
             _ => sunda_gpu::load(target, compiled).map(Kernel::Gpu).map_err(|error| error.to_string()),
@@ -83,4 +86,15 @@ pub struct Loaded {
     pub kernel: Kernel,
     pub context: Context,
     pub last_use: LastUse,
+    pub _listed: Listed,
+}
+
+impl Loaded {
+    pub fn new(origin: Origin, compiled: Compiled, context: Context) -> Result<Loaded, String> {
+        let record = Record { origin, tables: compiled.tables.clone(), digest: Record::digest_of(&compiled.object) };
+        let kernel = Kernel::load(context.start.target(), compiled)?;
+        let loaded = Loaded { kernel, context, last_use: LastUse::now(), _listed: Listed::new(&record) };
+        crate::perf::announce(&loaded);
+        Ok(loaded)
+    }
 }

@@ -1,9 +1,10 @@
-//! The name of a pipeline in the report: where the user's first function in it starts.
+//! The names of a pipeline and of its kernels, by the user's first function in them.
 
 use std::sync::Arc;
 use sunda_bytecode::Instruction;
-use sunda_hotspot::{Body, Env, Jvm, Object};
+use sunda_hotspot::{Body, Env, Jvm, Object, Symbols};
 use sunda_ir::JavaType;
+use sunda_kernel::Names;
 
 /// How the methods of the functional interfaces of streams start.
 const FUNCTIONAL: [&str; 4] = ["accept", "apply", "test", "get"];
@@ -17,6 +18,17 @@ pub fn source(jvm: Option<&Jvm>, env: Env, functions: Object) -> String {
         first.map(|body| (body, 0)).or_else(|| jvm.user_frame(env))
     };
     jvm.and_then(find).map_or("(unknown)".into(), |(body, bci)| body.place(bci))
+}
+
+pub fn kernel<'a>(symbols: &Symbols, sites: impl Iterator<Item = &'a str>) -> Names {
+    let written = || symbols.bodies.iter().filter(|body| !body.method.class.is_hidden() && !body.method.is_bridge());
+    let first = written().find(|body| !body.method.class.is_jdk).or(written().next_back());
+    Names {
+        title: first.map_or("(unknown)".into(), |body| body.names().frame(0)),
+        methods: symbols.bodies.iter().map(|body| body.names()).collect(),
+        classes: symbols.classes.iter().map(|class| class.java_name()).collect(),
+        sites: sites.map(String::from).collect(),
+    }
 }
 
 fn users_code(jvm: &Jvm, env: Env, function: Object) -> Option<Arc<Body>> {

@@ -2,12 +2,12 @@
 
 use crate::leaf::Leaf;
 use crate::site::Site;
-use crate::{agent, contained, driver, hook, naming};
+use crate::{agent, contained, driver, hook, meter, naming};
 use sunda_hotspot::{Env, Object, fault};
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_util_stream_SundaSite_reports(_: Env, _: Object) -> bool {
-    agent().options.report.is_some()
+extern "system" fn Java_java_util_stream_SundaClock_running(_: Env, _: Object) -> *mut u32 {
+    if agent().options.is_reported() { meter::RUNNING.as_ptr() } else { std::ptr::null_mut() }
 }
 
 #[unsafe(no_mangle)]
@@ -21,7 +21,7 @@ extern "system" fn Java_java_util_stream_SundaSite_open(
     let open = || {
         hook::watch_class_files(agent());
         let name = || env.frame(|| Ok(naming::source(agent().jvm(env), env, functions))).ok();
-        let source = agent().options.report.as_ref().and_then(|_| name());
+        let source = agent().options.is_reported().then(name).flatten();
         Site::open(chain, source.unwrap_or_default(), env.text(refusal), &agent().options)
     };
     contained(open).unwrap_or(std::ptr::null())
@@ -29,7 +29,7 @@ extern "system" fn Java_java_util_stream_SundaSite_open(
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_java_util_stream_SundaSite_close(_: Env, _: Object, site: *const Site) {
-    _ = contained(|| Site::close(site, agent().options.report.is_some()));
+    _ = contained(|| Site::close(site, agent().options.is_reported()));
 }
 
 #[unsafe(no_mangle)]

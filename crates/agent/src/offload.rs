@@ -91,6 +91,12 @@ pub fn target() -> Option<Target> {
     target_of(agent().options.device)
 }
 
+pub fn processors() -> u32 {
+    static COUNT: LazyLock<u32> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, |count| count.get() as u32));
+    *COUNT
+}
+
 pub fn is_named() -> bool {
     agent().options.device != Device::Auto
 }
@@ -125,11 +131,9 @@ pub fn reason(site: &Site) -> Option<String> {
 
 /// Gives the number of elements that it ran, from `first` on. Of a whole stream that is all or none.
 pub fn run(jvm: &'static Jvm, site: &Site, leaf: &Leaf, first: i64, left: u64) -> Java<u64> {
-    static THREADS: LazyLock<u32> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, |count| count.get() as u32));
     let Some(target) = target() else { return Ok(0) };
     let policy = site.policy.lock();
-    let rival = (!is_named()).then(|| policy.estimate(leaf.stream_size) / *THREADS);
+    let rival = (!is_named()).then(|| policy.estimate(leaf.stream_size) / processors());
     let is_wanted = rival.is_none_or(|rival| policy.time_spent() >= VERY_HOT && rival >= WORTH_A_LAUNCH);
     drop(policy);
     let is_free = is_wanted && is_found(target) && !site.offload.lock().is_resting();

@@ -1,49 +1,27 @@
-//! The JSON report. `docs/usage.md` describes its fields, none of which may go or change its meaning.
+//! Gathers the report from the sites.
 
 use crate::site::Site;
 use crate::why::Why;
-use crate::{Agent, offload, stored};
+use crate::{Agent, meter, offload, stored};
 use rustc_hash::FxHashMap;
-use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
+use sunda_hotspot::{Survey, Tool};
 use sunda_kernel::Target;
+use sunda_report::{FORMAT, IN_JAVA, Jvm, Pipeline, Report};
 
-const FORMAT: u32 = 1;
 /// An exit gets advice if it is taken once for so many elements that a kernel finished.
 const FREQUENT: u64 = 1000;
 
-#[derive(Serialize)]
-struct Report<'a> {
-    format: u32,
-    stood_down: Option<&'a str>,
-    cache_reason: Option<&'a str>,
-    pipelines: Vec<Pipeline>,
+/// See [`Agent::identity`].
+pub fn identity(tool: Tool) -> [Option<String>; 2] {
+    let command = tool.property("sun.java.command").unwrap_or_default();
+    let jar = tool.property("java.class.path").filter(|path| !path.is_empty() && command.starts_with(path));
+    let program = jar.filter(|path| path.ends_with(".jar")).or(command.split_whitespace().next().map(String::from));
+    [program, tool.property("java.vm.version")]
 }
 
-#[derive(Serialize)]
-struct Pipeline {
-    source: String,
-    device: String,
-    elements: u64,
-    kernel_elements: u64,
-    deopts: u64,
-    reason: Option<String>,
-    advice: Option<&'static str>,
-    gain: Option<f64>,
-    exits: BTreeMap<String, u64>,
-    gpu_reason: Option<String>,
-    gpu_seconds: f64,
-    lanes: Option<u32>,
-    lane_axis: Option<&'static str>,
-    lane_fill: Option<f64>,
-    compilations: u64,
-    compile_seconds: f64,
-    cache_hits: u64,
-}
-
-pub fn write(agent: &Agent) -> Result<(), String> {
-    let Some(path) = &agent.options.report else { return Ok(()) };
+pub fn gather(agent: &Agent, finished: bool) -> Report {
     let stood_down = agent.stood_down.get().map(String::as_str);
     let (mut chains, mut positions) = (Vec::<Vec<&Site>>::new(), FxHashMap::default());
     let sites = Site::all();
@@ -53,10 +31,20 @@ pub fn write(agent: &Agent) -> Result<(), String> {
         chains[position].push(site);
     }
     let pipelines = chains.iter().map(|sites| pipeline(sites, stood_down)).collect();
-    let text =
-        serde_json::to_string_pretty(&Report { format: FORMAT, stood_down, cache_reason: stored::reason(), pipelines })
-            .map_err(|error| error.to_string())?;
-    std::fs::write(path, text + "\n").map_err(|error| format!("cannot write the report {path:?}: {error}"))
+    let [program, version] = agent.identity.clone();
+    let jvm = Jvm {
+        pid: std::process::id(),
+        program,
+        version,
+        collector: agent.survey.get().and_then(Survey::collector).map(String::from),
+        gpu: sunda_gpu::cuda_name(),
+        finished,
+        seconds: agent.started.elapsed().as_secs_f64(),
+        cpu_seconds_in_streams: meter::in_streams().as_secs_f64(),
+        cpu_seconds: meter::cpu_time().as_secs_f64(),
+    };
+    let [stood_down, cache_reason] = [stood_down, stored::reason()].map(|why| why.map(String::from));
+    Report { format: FORMAT, stood_down, cache_reason, jvm: Some(jvm), pipelines }
 }
 
 /// The sites have the same functions. The busiest speaks for them.
@@ -92,23 +80,27 @@ fn pipeline(sites: &[&Site], stood_down: Option<&str>) -> Pipeline {
     let gpu_reason = (!on_gpu).then(|| offload::reason(busiest)).flatten();
     let lanes = busiest.lanes.lock().values().copied().max_by_key(|lanes| lanes.elements);
     let compiled = || sites.iter().map(|site| *site.compiled.lock());
+    // A stream that is still running has not been timed yet, but its slices have.
+    let in_slices: f64 = sites.iter().map(|site| site.policy.lock().time_spent().as_secs_f64()).sum();
     Pipeline {
         source: busiest.source.clone(),
         device: match offload::target().filter(|_| on_gpu) {
-            _ if !is_offloaded => "jvm".into(),
+            _ if !is_offloaded => IN_JAVA.into(),
             gpu => gpu.unwrap_or(Target::Cpu).to_string(),
         },
         elements,
         kernel_elements,
         deopts: total(|site| &site.deopts),
         reason: if is_offloaded { gpu_reason.clone().filter(|_| offload::is_named()) } else { Some(reason) },
-        advice: why.filter(|_| stood_down.is_none()).map(|why| why.advice()),
+        advice: why.filter(|_| stood_down.is_none()).map(|why| why.advice().into()),
+        seconds: Some((total(|site| &site.nanos) as f64 / 1e9).max(in_slices / f64::from(offload::processors()))),
         gain: busiest.policy.lock().gain().map(hundredths),
         exits,
+        races: Vec::from_iter(BTreeSet::from_iter(sites.iter().flat_map(|site| site.races.lock().clone()))),
         gpu_reason,
         gpu_seconds: sites.iter().map(|site| site.offload.lock().busy.as_secs_f64()).sum(),
         lanes: lanes.map(|lanes| lanes.lanes),
-        lane_axis: lanes.map(|lanes| if lanes.across_elements { "elements" } else { "inner loops" }),
+        lane_axis: lanes.map(|lanes| if lanes.across_elements { "elements" } else { "inner loops" }.into()),
         lane_fill: lanes
             .filter(|lanes| lanes.across_elements)
             .map(|all| hundredths(all.elements as f64 / all.room as f64)),

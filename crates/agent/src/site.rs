@@ -7,6 +7,7 @@ use crate::policy::Policy;
 use crate::why::Why;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock, Weak};
 use sunda_kernel::Options;
@@ -19,7 +20,7 @@ const MAX_KEPT: usize = 20_000;
 
 static SITES: Mutex<Vec<Arc<Site>>> = Mutex::new(Vec::new());
 
-/// `SundaSite` uses the first four fields.
+/// `SundaSite` and `SundaClock` use the first five fields.
 #[repr(C)]
 pub struct Site {
     /// Smaller streams run as they would without Sunda.
@@ -30,6 +31,8 @@ pub struct Site {
     /// Leaves should have a multiple of so many elements, as far as that leaves no processor idle. With zero they are
     /// the JDK's own.
     pub grain: AtomicU64,
+    /// The time that its streams have taken, if there is a report.
+    pub nanos: AtomicU64,
     pub kernel_elements: AtomicU64,
     /// Those of them that a GPU started.
     pub gpu_elements: AtomicU64,
@@ -51,6 +54,8 @@ pub struct Site {
     pub short_leaves: OnceLock<u8>,
     pub compiled: Mutex<Compilations>,
     pub lanes: Mutex<LaneUse>,
+    /// Where its kernels have seemed to race, in words.
+    pub races: Mutex<BTreeSet<String>>,
     /// How often elements gave up, by place and cause.
     pub exits: Mutex<FxHashMap<Why, u64>>,
 }
@@ -64,6 +69,7 @@ impl Site {
             elements: 0.into(),
             whole_above: NEVER.into(),
             grain: 0.into(),
+            nanos: 0.into(),
             calls_out: false.into(),
             kernel_elements: 0.into(),
             gpu_elements: 0.into(),
@@ -78,6 +84,7 @@ impl Site {
             short_leaves: OnceLock::new(),
             compiled: Mutex::default(),
             lanes: Mutex::default(),
+            races: Mutex::default(),
             exits: Mutex::default(),
         });
         SITES.lock().push(site.clone());

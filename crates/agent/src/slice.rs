@@ -109,7 +109,7 @@ impl Slice<'_> {
             return Ok(());
         }
         self.count_in_kernel(started - ran.gave_up.len() as u64);
-        if !self.on_gpu && agent().options.report.is_some() {
+        if !self.on_gpu && agent().options.is_reported() {
             site.lanes.lock().entry(loaded.context.start.style()).or_default().add(loaded.kernel.tables(), started);
         }
 
@@ -146,7 +146,7 @@ impl Slice<'_> {
         if deopt.cause == Cause::Unsupported as u32 {
             self.site.calls_out.store(true, Relaxed);
         }
-        let is_reported = agent().options.report.is_some() && deopt.cause != Cause::Forced as u32;
+        let is_reported = agent().options.is_reported() && deopt.cause != Cause::Forced as u32;
         if let Some((_, why)) = loaded.context.sites.get(deopt.site as usize).filter(|_| is_reported) {
             *self.site.exits.lock().entry(why.clone()).or_default() += 1;
         }

@@ -1,13 +1,12 @@
 //! This JVM's view of the kernel cache: where it is, and what beside the job decides a kernel.
 
 use crate::agent;
-use object::{Object, ReadCache};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::sync::OnceLock;
-use sunda_cache::{Cache, Key, MAX_BYTES};
-use sunda_kernel::{CachePlace, Compiled, DUMP_VARIABLE, Job, receive, send};
+use sunda_cache::{Cache, Key, MAX_BYTES, build_id};
+use sunda_kernel::{CachePlace, Compiled, Job, receive, send};
 
 static STORE: OnceLock<Result<Store, String>> = OnceLock::new();
 
@@ -44,21 +43,16 @@ pub fn reason() -> Option<&'static str> {
 }
 
 fn open(compiler: &Path) -> Result<Store, String> {
+    let options = &agent().options;
+    if options.dump.is_some() {
+        return Err("kernels are being dumped".into());
+    }
     // Root may fill a folder that is named, for the users of an image.
-    let (folder, mode) = match &agent().options.cache {
-        _ if std::env::var_os(DUMP_VARIABLE).is_some() => return Err(format!("{DUMP_VARIABLE} is set")),
-        CachePlace::Off => return Err("it is off".into()),
-        CachePlace::Usual => (dirs::cache_dir().ok_or("the user has no home folder")?.join("sunda"), 0o700),
-        CachePlace::Folder(folder) => (folder.clone(), 0o755),
-    };
-    let build = build_id(compiler).ok_or(format!("cannot read the build ID of {compiler:?}"))?;
+    let (folder, mode) = (options.cache.folder()?, if options.cache == CachePlace::Usual { 0o700 } else { 0o755 });
+    let build =
+        File::open(compiler).ok().and_then(build_id).ok_or(format!("cannot read the build ID of {compiler:?}"))?;
     let cache = Cache::open(&folder, mode, MAX_BYTES).map_err(|error| error.to_string())?;
     Ok(Store { cache, maker: [build, processor()].concat() })
-}
-
-fn build_id(program: &Path) -> Option<Vec<u8>> {
-    let file = ReadCache::new(File::open(program).ok()?);
-    Some(object::File::parse(&file).ok()?.build_id().ok()??.to_vec())
 }
 
 /// The lines that give its model and its features.

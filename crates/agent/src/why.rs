@@ -48,6 +48,11 @@ fn advice_for(words: &str) -> Option<&'static str> {
 }
 
 impl Why {
+    /// What the user's options have asked for.
+    pub fn asked(words: String) -> Why {
+        Why { words: words.into(), advice: Some("change the option include or exclude") }
+    }
+
     pub fn at(symbols: &Symbols, Site { shown: (method, bci), cause, what, .. }: &Site) -> Why {
         let advice = match cause {
             Cause::Class => Some("keep to eight classes or fewer there, or run one stream for each class"),

@@ -10,6 +10,7 @@ mod tests;
 mod trust;
 
 use blake3::{Hash, OUT_LEN};
+use object::{Object, ReadCache};
 use rustix::fs::{Mode, OFlags};
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Read, Write};
@@ -54,6 +55,11 @@ impl Key {
     }
 }
 
+/// What tells a program or a library from every other build of it.
+pub fn build_id(file: File) -> Option<Vec<u8>> {
+    Some(object::File::parse(&ReadCache::new(file)).ok()?.build_id().ok()??.to_vec())
+}
+
 pub struct Cache {
     folder: PathBuf,
     max_bytes: u64,
@@ -96,7 +102,8 @@ impl Cache {
         self.trim()
     }
 
-    fn trim(&self) -> io::Result<()> {
+    /// The entries: when each was last used, the bytes that it takes, and its file. The oldest comes first.
+    pub fn entries(&self) -> io::Result<Vec<(SystemTime, u64, PathBuf)>> {
         let describe = |entry: io::Result<fs::DirEntry>| {
             let path = entry.ok()?.path();
             let metadata = fs::symlink_metadata(&path).ok().filter(|_| path.extension() == Some(EXTENSION.as_ref()))?;
@@ -104,8 +111,12 @@ impl Cache {
         };
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?.filter_map(describe).collect();
         entries.sort_unstable();
+        Ok(entries)
+    }
+
+    fn trim(&self) -> io::Result<()> {
         let mut kept = 0;
-        for (_, bytes, path) in entries.into_iter().rev() {
+        for (_, bytes, path) in self.entries()?.into_iter().rev() {
             kept += bytes;
             if kept > self.max_bytes {
                 // Another process may have been quicker.

@@ -2,13 +2,17 @@
 //! memory.
 
 use anyhow::Result;
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, process, thread};
-use sunda_kernel::{COMPILER_BYTES, COMPILER_TIME, DUMP_VARIABLE, Dump, Failure, Job, Reply, Target, receive, send};
+use sunda_kernel::dump::section;
+use sunda_kernel::{
+    COMPILER_BYTES, COMPILER_TIME, Compiled, DUMP_VARIABLE, Dump, Failure, Job, Reply, Target, receive, send,
+};
 
 const STACK_BYTES: usize = 256 << 20;
 /// Its memory is looked at this often, and is taken to grow by no more than this in between.
@@ -59,9 +63,24 @@ fn compile(job: Job) -> Reply {
     let file = file
         .transpose()
         .map_err(|error| Failure::Fault(format!("cannot open the file that {DUMP_VARIABLE} names: {error}")))?;
-    let write =
-        |step: &str, text: &dyn Display| _ = file.as_ref().map(|mut file| write!(file, "; ---- {step}\n{text}\n"));
-    let dump = Dump(file.is_some().then_some(&write));
+    let write = |step: &str, text: &dyn Display| {
+        _ = file.as_ref().map(|mut file| file.write_all(section(step, text).as_bytes()))
+    };
+    for_target(job, Dump(file.is_some().then_some(&write)))
+}
+
+/// The name and the text of each form that a kernel goes through.
+pub fn forms(job: Job) -> Result<(Vec<(String, String)>, Compiled)> {
+    let work = || {
+        let forms = RefCell::new(Vec::new());
+        let keep = |step: &str, text: &dyn Display| forms.borrow_mut().push((step.into(), text.to_string()));
+        for_target(job, Dump(Some(&keep))).map(|compiled| (forms.take(), compiled))
+    };
+    let done = thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?.join();
+    Ok(done.map_err(|panic| Failure::Fault(sunda_kernel::panic_text(&*panic)))??)
+}
+
+fn for_target(job: Job, dump: Dump) -> Reply {
     match job.target {
         Target::Cpu => sunda_llvm::compile_for_cpu(job, dump),
         Target::Cuda => sunda_llvm::compile_for_cuda(job, dump),

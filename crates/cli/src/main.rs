@@ -1,21 +1,75 @@
 //! The `sunda` command.
 
+mod agent;
+mod cache;
+mod compare;
 mod compiler;
-mod run;
+mod doctor;
+mod explain;
+mod flags;
+mod inspect;
+mod launch;
+mod loader;
 
-use clap::Parser;
-use clap::error::ErrorKind;
+use anyhow::Result;
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, Parser};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-/// Runs unmodified Java parallel streams on SIMD lanes.
+const EXAMPLES: &str = "Examples:
+  sunda compare -- java -jar app.jar          Is it faster, and is its output the same?
+  sunda run -- java -jar app.jar              Run it with Sunda
+  sunda run --report reports/ -- mvn test     The same for each JVM that a command starts
+  sunda explain reports/                      What ran where, and what to change";
+
+const AGENT_PATH_EXAMPLES: &str = "Examples:
+  java \"$(sunda agent-path)\" -jar app.jar
+  sunda agent-path --report target/sunda/     For Maven's argLine, or Gradle's jvmArgs";
+
+const COMPLETION_EXAMPLES: &str = "Examples:
+  source <(sunda completions bash)
+  sunda completions zsh > ~/.zfunc/_sunda
+  sunda completions fish > ~/.config/fish/completions/sunda.fish";
+
+/// Runs unmodified Java parallel streams on SIMD lanes or on a GPU.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = EXAMPLES)]
 enum Command {
-    /// Runs a Java program with Sunda in it
-    Run(run::Run),
-    /// Compiles kernels for the agent
-    #[command(name = sunda_kernel::COMPILER_COMMAND, hide = true)]
-    Compiler,
+    /// Runs a program without Sunda and with it, and compares outputs and times
+    Compare(compare::Compare),
+    /// Runs java, or any command that starts JVMs, with Sunda in them
+    Run(launch::Run),
+    /// Says where each pipeline of a report ran, and what to change
+    Explain(explain::Explain),
+    /// Prints the JVM flag that loads Sunda, for a build file
+    #[command(after_help = AGENT_PATH_EXAMPLES)]
+    AgentPath(agent::AgentPath),
+    /// Checks this machine and its JDK, and says how to cure each problem
+    Doctor(doctor::Doctor),
+    /// Shows or clears the cache of compiled kernels
+    Cache(cache::Show),
+    /// Shows a kernel's IR, assembly, oop map and debug information
+    Inspect(inspect::Inspect),
+    /// Prints completions for a shell
+    #[command(after_help = COMPLETION_EXAMPLES)]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What a command has found. An error is neither.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Good = 0,
+    Bad = 1,
+}
+
+impl Verdict {
+    fn good_if(is_good: bool) -> Verdict {
+        if is_good { Verdict::Good } else { Verdict::Bad }
+    }
 }
 
 const USAGE_ERROR: u8 = 2;
@@ -39,27 +93,51 @@ fn main() -> ExitCode {
 
 /// Gives the exit status.
 fn obey() -> u8 {
-    let command = match Command::try_parse() {
-        Ok(command) => command,
-        Err(error) if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            error.exit()
+    match dispatch() {
+        Ok(verdict) => verdict as u8,
+        // A reader such as `head` has seen enough.
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            0
         }
         Err(error) => {
-            let text = error.to_string();
-            let cause: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
-            eprintln!("sunda: {}; try --help", cause.join(" ").trim_start_matches("error: "));
-            return USAGE_ERROR;
-        }
-    };
-    let result = match command {
-        Command::Run(run) => run.start().map(|never| match never {}),
-        Command::Compiler => compiler::serve(),
-    };
-    result.map_or_else(
-        |error| {
             eprintln!("sunda: {error:#}");
             USAGE_ERROR
-        },
-        |()| 0,
-    )
+        }
+    }
+}
+
+fn dispatch() -> Result<Verdict> {
+    if std::env::args_os().nth(1).is_some_and(|word| word == sunda_kernel::COMPILER_COMMAND) {
+        return compiler::serve().map(|()| Verdict::Good);
+    }
+    let good = |()| Verdict::Good;
+    match Command::try_parse().map_err(in_one_line)? {
+        Command::Compare(compare) => compare.run(),
+        Command::Run(run) => run.start().map(|never| match never {}),
+        Command::Explain(explain) => explain.run(),
+        Command::AgentPath(path) => path.print().map(good),
+        Command::Doctor(doctor) => doctor.run(),
+        Command::Cache(show) => show.run().map(good),
+        Command::Inspect(inspect) => inspect.run().map(good),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "sunda", &mut script);
+            Ok(io::stdout().write_all(&script).map(good)?)
+        }
+    }
+}
+
+/// Help and the version are printed as they are.
+fn in_one_line(error: clap::Error) -> anyhow::Error {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit()
+    }
+    let text = error.to_string();
+    let cause: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
+    let kinds = [ContextKind::SuggestedArg, ContextKind::SuggestedSubcommand, ContextKind::SuggestedValue];
+    let similar = kinds.into_iter().find_map(|kind| error.get(kind));
+    let hint = similar.map_or("try --help".into(), |word| format!("did you mean {word}?"));
+    anyhow::anyhow!("{}; {hint}", cause.join(" ").trim_start_matches("error: "))
 }

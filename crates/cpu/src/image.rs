@@ -53,6 +53,11 @@ impl Image {
         Ok(Image { memory: memory.make_exec()?, entry })
     }
 
+    /// The code, and its constants.
+    pub fn bytes(&self) -> &[u8] {
+        &self.memory
+    }
+
     pub fn entry(&self) -> *const u8 {
         &self.memory[self.entry]
     }

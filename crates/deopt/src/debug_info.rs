@@ -92,6 +92,11 @@ impl DebugInfo {
         }
     }
 
+    /// The pc offsets that have records, in order.
+    pub fn offsets(&self) -> impl Iterator<Item = i32> {
+        self.records.iter().map(|record| record.0)
+    }
+
     pub fn at(&self, pc: i32) -> Result<Deopt, Error> {
         let index = self.records.binary_search_by_key(&pc, |record| record.0).map_err(|_| Error::UnknownPc(pc))?;
         let mut reader = Reader::new(&self.bytes[self.records[index].1.clone()]);

@@ -64,6 +64,11 @@ impl OopMap {
         FrameShape::from_word(self.words[0])
     }
 
+    /// The pc offsets that have rows, in order.
+    pub fn offsets(&self) -> impl Iterator<Item = i32> {
+        self.words[HEADER_WORDS..].iter().step_by(self.words[1] as usize).copied()
+    }
+
     /// The locations that hold references at `pc`.
     pub fn references(&self, pc: i32) -> Result<impl Iterator<Item = Location>, Error> {
         Ok(locations(self.shape(), self.find(pc)?).flatten())

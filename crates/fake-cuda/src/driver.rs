@@ -56,6 +56,7 @@ api! {
     fn cuInit(_flags: u32) {}
     fn cuDriverGetVersion(version: &mut i32) { *version = faults::setting("FAKE_CUDA_VERSION").unwrap_or(12_000) }
     fn cuDeviceGet(device: &mut i32, _ordinal: i32) { *device = 0 }
+    fn cuDeviceGetName(name: &mut [u8; 9], _length: i32, _device: i32) { *name = *b"stand-in\0" }
     fn cuDeviceGetAttribute(value: &mut i32, attribute: u32, _device: i32) {
         *value = ATTRIBUTES.iter().find(|known| known.0 == attribute).ok_or(Error::InvalidValue)?.1
     }

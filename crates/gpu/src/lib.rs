@@ -55,6 +55,10 @@ pub fn find(target: Target) -> Result<(), Error> {
     if target == Target::Cuda { cuda::find() } else { hsa::find() }
 }
 
+pub fn cuda_name() -> Option<String> {
+    cuda::NAME.get().cloned()
+}
+
 pub fn load(target: Target, Compiled { object, tables }: Compiled) -> Result<Kernel, Error> {
     let code = if target == Target::Cuda {
         Code::Cuda(cuda::Module::load(object)?)

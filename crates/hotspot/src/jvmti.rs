@@ -85,7 +85,7 @@ impl Tool {
         self.take(chars, 0).map(|_| text)
     }
 
-    pub(crate) fn property(self, name: &str) -> Option<String> {
+    pub fn property(self, name: &str) -> Option<String> {
         let mut value = null_mut();
         jvmti!(self, GetSystemProperty, modified_utf8(name).as_ptr(), &mut value);
         self.take_text(value)

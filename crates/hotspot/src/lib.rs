@@ -96,6 +96,11 @@ impl Jvm {
 }
 
 impl Survey {
+    pub fn collector(&self) -> Option<&'static str> {
+        let is_used = |name: &&str| self.structs.is_on(&format!("Use{}GC", name.trim_end_matches("GC")));
+        ["G1", "Parallel", "Serial", "ZGC", "Shenandoah", "Epsilon"].into_iter().find(is_used)
+    }
+
     /// The bytes of this thread's stack that are still unused, guard pages included.
     pub fn free_stack(&self, env: Env) -> u64 {
         self.threads.of(env).free_stack()

@@ -6,7 +6,7 @@ use crate::jni::{Env, Java, Object};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use sunda_front::Continuation;
-use sunda_ir::{ClassId, MethodId, Place};
+use sunda_ir::{ClassId, JavaType, MethodId, Place};
 
 /// What a kernel's class and method numbers stand for.
 #[derive(Default)]
@@ -46,6 +46,17 @@ impl Symbols {
                 let place = element.map(|ty| Place::Element(ty.in_array()));
                 place.is_some_and(|place| alias == 0 || place.alias() == alias)
             }
+        }
+    }
+
+    /// In words for the report.
+    pub fn describe(&self, place: Place) -> String {
+        match (place, Place::field_of(place.alias()).and_then(|id| self.fields.get(id as usize))) {
+            (_, Some(field)) => format!("the field {}.{}", field.class.java_name(), field.name),
+            (Place::Element(JavaType::Object), _) => "an array of objects".into(),
+            (Place::Element(JavaType::Byte), _) => "an array of bytes or booleans".into(),
+            (Place::Element(ty), _) => format!("an array of {ty}s"),
+            _ => "a buffer or a segment".into(),
         }
     }
 

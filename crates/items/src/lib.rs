@@ -31,7 +31,8 @@ pub fn compile(job: Job, observe: sunda_opt::Observer) -> Result<(Program, Table
         grain_shift: stored.map(|stamp| stamp.size_in_bytes().ilog2()).min().unwrap_or(3),
         private_bytes: 0,
     };
-    lower::lower(&func, &layout, is_copy, &items.unproven, grid).map_err(Failure::fault)
+    let (program, tables) = lower::lower(&func, &layout, is_copy, &items.unproven, grid).map_err(Failure::fault)?;
+    Ok((program, Tables { races: items.races, ..tables }))
 }
 
 fn insts(func: &Function) -> impl Iterator<Item = Op> {

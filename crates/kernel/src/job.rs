@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use std::io::{self, Read, Write};
-use sunda_ir::{Function, Layout, Output, Scratch};
+use sunda_ir::{Function, Layout, Output, Place, Scratch};
 
 /// What a kernel runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
@@ -70,6 +70,8 @@ pub struct Tables {
     pub element_slots: u16,
     /// The most distinct references that a pause and the waiting frames hold together.
     pub references: u32,
+    /// The places that several elements seem to update with no synchronization.
+    pub races: Vec<Place>,
     /// For a GPU.
     pub grid: Option<Grid>,
 }

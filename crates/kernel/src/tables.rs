@@ -123,6 +123,7 @@ impl TableBuilder {
             debug_info: DebugInfo::encode(points().filter_map(|(pc, point)| Some((pc, point.1.as_ref()?)))),
             element_slots: self.elements.slots,
             references,
+            races: Vec::new(),
             grid: None,
         })
     }

@@ -57,7 +57,10 @@ fn run(ir: &str, machine: &TargetMachine, passes: &str, output: FileType, dump: 
         if dump.0.is_some() {
             dump.show("llvm optimized", &module.to_string());
             let assembly = machine.write_to_memory_buffer(&module.clone(), FileType::Assembly)?;
-            dump.show("assembly", &String::from_utf8_lossy(assembly.as_slice()));
+            dump.show(
+                if output == FileType::Assembly { "ptx" } else { "assembly" },
+                &String::from_utf8_lossy(assembly.as_slice()),
+            );
         }
         machine.write_to_memory_buffer(&module, output).map(|buffer| buffer.as_slice().to_vec())
     };

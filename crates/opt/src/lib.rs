@@ -18,6 +18,7 @@ mod math;
 mod numbering;
 mod params;
 mod promote;
+mod races;
 mod refill;
 mod rewind;
 mod rows;
@@ -26,7 +27,7 @@ mod unroll;
 
 use analysis::Analysis;
 use math::Expansion;
-use sunda_ir::{Function, Layout, Stage, Value, VerifyError, verify};
+use sunda_ir::{Function, Layout, Place, Stage, Value, VerifyError, verify};
 use sunda_kernel::{Job, MathMode, Style, Tuning};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,6 +72,8 @@ pub struct Placement {
     pub can_refill: bool,
     /// Whether the lanes go round a short loop together, in which each round waits for the last one's results.
     pub is_waiting: bool,
+    /// See [`sunda_kernel::Tables::races`].
+    pub races: Vec<Place>,
 }
 
 /// What a GPU's work-items must know beyond the function.
@@ -79,6 +82,7 @@ pub struct Items {
     pub unproven: Vec<Value>,
     /// See [`sunda_kernel::Grid::least_width`].
     pub least_width: Option<u32>,
+    pub races: Vec<Place>,
 }
 
 /// It sees the function after each pass, verified.
@@ -86,7 +90,7 @@ pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 /// Takes a function from the front end to the lowered stage, for lanes.
 pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
-    prepare(func, options, observe)?;
+    let races = prepare(func, options, observe)?;
     let (prefers_inner, is_in_doubt) = axis::prefers_inner_loops(func, options.may_alias, options.short_leaves);
     let is_across = !options.resumes && prefers_inner == (is_in_doubt && options.style.is_turned);
     let axis = place_lanes(func, layout, is_across, options.may_alias, observe)?;
@@ -97,7 +101,8 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     let can_turn = is_in_doubt && !options.resumes && is_across == (axis == Axis::Elements);
     let analysis = Analysis::new(func);
     let can_refill = axis == Axis::Elements && refill::uneven_loop(func, &analysis).is_some();
-    Ok(Placement { axis, can_turn, can_refill, is_waiting: axis::is_waiting(func, &analysis, axis == Axis::Elements) })
+    let is_waiting = axis::is_waiting(func, &analysis, axis == Axis::Elements);
+    Ok(Placement { axis, can_turn, can_refill, is_waiting, races })
 }
 
 /// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes.
@@ -116,7 +121,7 @@ pub fn optimize_for_items(
 ) -> Result<Items, Error> {
     // A remainder is a loop, and no loop may end up in front of the element loop.
     math::expand(func, Expansion::Remainders);
-    prepare(func, options, observe)?;
+    let races = prepare(func, options, observe)?;
     let least_width = may_widen.then(|| axis::join_grid(func, options.may_alias)).flatten();
     lower::lower(func, layout);
     after("lower", func, observe)?;
@@ -125,7 +130,7 @@ pub fn optimize_for_items(
     if options.math == MathMode::Ulp {
         math::expand(func, Expansion::WithinUlp);
     }
-    after("math", func, observe).map(|()| Items { unproven, least_width })
+    after("math", func, observe).map(|()| Items { unproven, least_width, races })
 }
 
 fn after(pass: &'static str, func: &mut Function, observe: Observer) -> Result<(), Error> {
@@ -135,9 +140,11 @@ fn after(pass: &'static str, func: &mut Function, observe: Observer) -> Result<(
     Ok(())
 }
 
-fn prepare(func: &mut Function, options: Options, observe: Observer) -> Result<(), Error> {
+/// Also gives the likely races.
+fn prepare(func: &mut Function, options: Options, observe: Observer) -> Result<Vec<Place>, Error> {
     observe("front end", func);
     after("simplify", func, observe)?;
+    let races = if options.resumes { Vec::new() } else { races::likely(func) };
     if let Some(seed) = options.force_deopt {
         force::add_guards(func, seed);
         after("force", func, observe)?;
@@ -163,7 +170,7 @@ fn prepare(func: &mut Function, options: Options, observe: Observer) -> Result<(
         after("hoist", func, observe)?;
     }
     promote::promote(func, options.may_alias);
-    after("promote", func, observe)
+    after("promote", func, observe).map(|()| races)
 }
 
 fn place_lanes(

@@ -5,7 +5,7 @@ use crate::Error;
 use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 use sunda_kernel::ENTRY_SYMBOL;
 
 const OLDEST_VERSION: i32 = 11_000;
@@ -34,6 +34,9 @@ pub(super) fn check(name: &'static str, result: CUresult) -> Result<(), Error> {
     }
 }
 
+/// The device's, once it has been found.
+pub static NAME: OnceLock<String> = OnceLock::new();
+
 static DEVICE: LazyLock<Result<sys::CUdevice, Error>> = LazyLock::new(|| {
     let (mut version, mut device) = (0, 0);
     // SAFETY: each call gets a place for its result.
@@ -42,7 +45,12 @@ static DEVICE: LazyLock<Result<sys::CUdevice, Error>> = LazyLock::new(|| {
         call!(cuDriverGetVersion(&mut version))?;
         (version >= OLDEST_VERSION).then_some(()).ok_or(Error::OldDriver(version))?;
         call!(cuInit(0))?;
-        call!(cuDeviceGet(&mut device, 0)).map(|()| device)
+        call!(cuDeviceGet(&mut device, 0))?;
+        let mut name = [0; 256];
+        if call!(cuDeviceGetName(name.as_mut_ptr(), name.len() as i32 - 1, device)).is_ok() {
+            _ = NAME.set(CStr::from_ptr(name.as_ptr()).to_string_lossy().into());
+        }
+        Ok(device)
     }
 });
 

@@ -5,6 +5,7 @@ mod driver;
 mod station;
 
 pub use driver::Module;
+pub use driver::NAME;
 pub(crate) use driver::find;
 
 use crate::block::{self, Areas, Block, ordered_sizes, record_size};

@@ -79,8 +79,13 @@ impl Body {
     pub fn place(&self, bci: u32) -> String {
         match (&self.file, self.line(bci)) {
             (Some(file), Some(line)) => format!("{file}:{line}"),
-            _ => format!("{}.{}", self.method.class.name.replace('/', "."), self.method.name),
+            _ => format!("{}.{}", self.method.class.java_name(), self.method.name),
         }
+    }
+
+    pub fn names(&self) -> sunda_kernel::MethodNames {
+        let name = format!("{}.{}", self.method.class.java_name(), self.method.name);
+        sunda_kernel::MethodNames { name, file: self.file.clone(), lines: self.lines.clone() }
     }
 }
 

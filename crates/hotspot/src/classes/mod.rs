@@ -58,6 +58,11 @@ impl Drop for Class {
 }
 
 impl Class {
+    /// Such as `java.lang.Math`.
+    pub fn java_name(&self) -> String {
+        self.name.replace('/', ".")
+    }
+
     pub fn is_hidden(&self) -> bool {
         self.name.contains('.')
     }

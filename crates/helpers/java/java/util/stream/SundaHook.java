@@ -10,31 +10,56 @@ final class SundaHook {
 
     @Hidden
     static <E, R> R evaluateParallel(TerminalOp<E, R> terminal, PipelineHelper<E> last, Spliterator<Object> source) {
-        Spliterator<Object> watched = watch(last, terminal, source);
+        SundaClock clock = start();
+        Spliterator<Object> watched = watch(last, terminal, source, clock);
         try {
             return terminal.evaluateParallel(last, watched);
         } catch (SundaLeaf.Declined declined) {
             return terminal.evaluateParallel(last, ((SundaLeaf) watched).splittable());
+        } finally {
+            stop(clock);
         }
     }
 
     @Hidden
     static <E> Node<E> evaluateToNode(AbstractPipeline<?, E, ?> pipeline, PipelineHelper<E> last,
             Spliterator<Object> source, boolean flatten, IntFunction<E[]> generator) {
-        Spliterator<Object> watched = watch(last, null, source);
+        SundaClock clock = start();
+        Spliterator<Object> watched = watch(last, null, source, clock);
         try {
             return pipeline.evaluateToNode(last, watched, flatten, generator);
         } catch (SundaLeaf.Declined declined) {
             return pipeline.evaluateToNode(last, ((SundaLeaf) watched).splittable(), flatten, generator);
+        } finally {
+            stop(clock);
         }
     }
 
-    private static Spliterator<Object> watch(PipelineHelper<?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source) {
+    private static Spliterator<Object> watch(PipelineHelper<?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source,
+            SundaClock clock) {
         try {
-            return SundaSite.watch((AbstractPipeline<?, ?, ?>) last, terminal, source);
+            return SundaSite.watch((AbstractPipeline<?, ?, ?>) last, terminal, source, clock);
         } catch (RuntimeException | LinkageError | VirtualMachineError fault) {
             // Such as a full stack or a security manager. The program must not see a fault that is not its own.
             return source;
+        }
+    }
+
+    private static SundaClock start() {
+        try {
+            return SundaClock.start();
+        } catch (RuntimeException | LinkageError | VirtualMachineError fault) {
+            return null;
+        }
+    }
+
+    private static void stop(SundaClock clock) {
+        try {
+            if (clock != null) {
+                clock.stop();
+            }
+        } catch (VirtualMachineError fault) {
+            // The report's times are then a little wrong.
         }
     }
 }

@@ -17,7 +17,7 @@ final class SundaSite {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long PREVIOUS = UNSAFE.objectFieldOffset(AbstractPipeline.class, "previousStage");
     private static final long DEPTH = UNSAFE.objectFieldOffset(AbstractPipeline.class, "depth");
-    private static final boolean REPORTS = reports();
+    private static final boolean REPORTS = SundaClock.REPORTS;
     private static final ConcurrentHashMap<Long, Entry> SITES = new ConcurrentHashMap<>();
     private static final ReferenceQueue<SundaSite> GONE = new ReferenceQueue<>();
     /** Sites whose streams are too small to watch, by a hash that is quicker than their key. */
@@ -27,7 +27,7 @@ final class SundaSite {
     private static final int SAMPLE = 64;
     private static final long SAMPLE_NANOS = 20_000_000;
 
-    /** The agent's side. It starts with the longs {@code least_size}, {@code elements}, {@code whole_above} and {@code grain}. */
+    /** The agent's side. It starts with the longs {@code least_size, elements, whole_above, grain, nanos}. */
     final long address;
     /** Racy, since any rate of sampling will do. */
     private int unwatched;
@@ -42,14 +42,13 @@ final class SundaSite {
         this.isPlain = isPlain;
     }
 
-    private static native boolean reports();
-
     private static native long open(long chain, Object[] functions, String refusal);
 
     private static native void close(long address);
 
     /** Gives the source to evaluate. The terminal operation is null for {@code toArray}. */
-    static Spliterator<Object> watch(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source) {
+    static Spliterator<Object> watch(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source,
+            SundaClock clock) {
         SundaShape end = terminal == null ? null : SundaShape.of(terminal);
         long glance = end == null ? 0 : end.glance(0, terminal);
         for (Object part = stage(last); part != null; part = before(part, terminal, last)) {
@@ -59,17 +58,19 @@ final class SundaSite {
         boolean isSmall = small != null && small.glance == glance && small.sourceType == source.getClass()
                 && source.estimateSize() < UNSAFE.getLong(small.address) && ++small.unwatched % SAMPLE != 0;
         Reference.reachabilityFence(small);
-        return isSmall ? source : lookUp(last, terminal, end, source, glance);
+        return isSmall ? source : lookUp(last, terminal, end, source, glance, clock);
     }
 
     private static Spliterator<Object> lookUp(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end,
-            Spliterator<Object> source, long glance) {
+            Spliterator<Object> source, long glance, SundaClock clock) {
         SundaSource kind = SundaSource.of(source);
         String refusal = refusal(last, terminal, end, kind);
         long start = refusal == null ? kind.id : SundaShape.mix(SundaShape.of(source).id, refusal.hashCode());
         SundaSite site = refusal == null || REPORTS ? find(start, last, terminal, end, refusal) : null;
         if (site == null) {
             return source;
+        } else if (clock != null) {
+            clock.site = site;
         }
         // Asking an unknown source for its size could show.
         long size = kind != null || source.getClass().getClassLoader() == null ? source.getExactSizeIfKnown() : 0;

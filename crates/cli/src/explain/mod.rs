@@ -1,0 +1,106 @@
+//! `sunda explain`.
+
+mod page;
+
+use crate::Verdict;
+use anyhow::{Context, Result, ensure};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use sunda_kernel::dump::printable;
+use sunda_report::{Pipeline, Report};
+
+/// Ten times what the most pipelines that a JVM keeps would take.
+const MAX_BYTES: u64 = 256 << 20;
+
+const EXAMPLES: &str = "Examples:
+  sunda explain report.json
+  sunda explain reports/ --html sunda.html
+  sunda explain reports/ --require Solver.java:42     The status is 1 unless that pipeline ran in a kernel";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Explain {
+    /// Reports, or folders of them
+    #[arg(required = true, value_name = "REPORT")]
+    reports: Vec<PathBuf>,
+    /// Write a page with charts to this file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Fail unless the pipeline at FILE.java:LINE, or each one in FILE.java, ran in a kernel
+    #[arg(long, value_name = "SOURCE")]
+    require: Vec<String>,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<Verdict> {
+        let (reports, out) = (read(&self.reports)?, &mut io::stdout());
+        if let Some(file) = &self.html {
+            let is_report = read(std::slice::from_ref(file)).is_ok();
+            ensure!(!is_report, "{file:?} is a report, and the page would overwrite it");
+            fs::write(file, page::of(&reports).into_string()).with_context(|| format!("cannot write {file:?}"))?;
+            writeln!(out, "Wrote {}", file.display())?;
+        } else if self.require.is_empty() {
+            write!(out, "{}", Vec::from_iter(reports.iter().map(Report::to_string)).join("\n"))?;
+        }
+        let checks = Vec::from_iter(self.require.iter().map(|source| require(&reports, source.trim())));
+        for check in &checks {
+            match check {
+                Ok(words) => _ = writeln!(out, "{}", printable(words)),
+                Err(words) => eprintln!("sunda: {}", printable(words)),
+            }
+        }
+        Ok(Verdict::good_if(checks.iter().all(Result::is_ok)))
+    }
+}
+
+/// The JVMs that spent most time in streams come first.
+pub fn read(paths: &[PathBuf]) -> Result<Vec<Report>> {
+    let mut reports = Vec::new();
+    for path in paths {
+        for file in files(path)? {
+            reports.push(read_one(&file).with_context(|| format!("cannot read the report {file:?}"))?);
+        }
+    }
+    let time = |report: &Report| report.pipelines.iter().filter_map(|pipeline| pipeline.seconds).sum::<f64>();
+    reports.sort_by(|a, b| time(b).total_cmp(&time(a)));
+    Ok(reports)
+}
+
+fn files(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let entries = fs::read_dir(path).and_then(|all| all.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
+    let mut files = entries.with_context(|| format!("cannot read the folder {path:?}"))?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+    files.sort();
+    ensure!(!files.is_empty(), "the folder {path:?} has no reports, whose names end with .json");
+    Ok(files)
+}
+
+fn read_one(file: &Path) -> Result<Report> {
+    let mut bytes = Vec::new();
+    File::open(file)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, "it has more than {} MiB, which no report has", MAX_BYTES >> 20);
+    Ok(Report::from_json(&bytes)?)
+}
+
+fn require(reports: &[Report], source: &str) -> Result<String, String> {
+    let (wanted, all) = (source.to_lowercase(), || reports.iter().flat_map(|report| &report.pipelines));
+    let is_named = |one: &&Pipeline| {
+        one.source.to_lowercase().strip_prefix(&wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+    };
+    if let Some(left) = all().filter(is_named).find(|one| !one.is_in_kernel() || one.deopts > one.elements / 2) {
+        let why = Vec::from_iter(left.remarks().into_iter().map(|(label, words)| format!("; {label}: {words}")));
+        return Err(format!("{} did not stay in a kernel ({}){}", left.source, left.counts(), why.concat()));
+    } else if all().any(|one| is_named(&one)) {
+        return Ok(format!("{source} ran in a kernel."));
+    }
+    let likeness = |one: &&Pipeline| strsim::levenshtein(&one.source, source);
+    Err(match (reports.iter().find_map(|report| report.stood_down.as_ref()), all().min_by_key(likeness)) {
+        (Some(why), None) => format!("{source} did not run in a kernel, since Sunda stood down: {why}"),
+        (_, None) => format!("no pipeline ran, at {source} or elsewhere"),
+        (_, Some(nearest)) => format!("no pipeline ran at {source}; did you mean {}?", nearest.source),
+    })
+}

@@ -1,0 +1,122 @@
+//! Puts Sunda into the JVMs of a command. For `sunda run` the process becomes that command, so that its streams,
+//! signals and exit status are the program's own.
+
+use crate::agent;
+use crate::flags::Flags;
+use crate::loader::Loader;
+use anyhow::{Context, Result, anyhow};
+use std::convert::Infallible;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+use sunda_kernel::{Options, Owner};
+use sunda_report::Report;
+
+/// Every JVM reads it, and says so on standard error.
+pub const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+
+const EXAMPLES: &str = "Examples:
+  sunda run -- java -jar app.jar
+  sunda run --summary -- java -jar app.jar
+  sunda run --report reports/ -- mvn test
+  sunda run --exclude com.acme.Solver -- bin/start.sh
+
+SUNDA_OPTIONS may hold options too, as in SUNDA_OPTIONS=device=cpu,summary.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Run {
+    #[command(flatten)]
+    flags: Flags,
+    #[command(flatten)]
+    words: Words,
+}
+
+#[derive(clap::Args)]
+pub struct Words {
+    /// java and its arguments, or any command that starts JVMs
+    #[arg(required = true, trailing_var_arg = true, value_name = "java ARGS", value_hint = clap::ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+}
+
+impl Run {
+    pub fn start(self) -> Result<Infallible> {
+        let (options, program) = (self.flags.options()?, Program::find(self.words.command)?);
+        let mut command = match program.with_sunda(options.clone(), Some(std::process::id()))? {
+            Ok(command) => command,
+            Err(why) => {
+                eprintln!("sunda: {why}; running without Sunda");
+                if let Some(file) = options.report.as_ref().filter(|path| path.is_file()) {
+                    fs::write(file, Report::stood_down(&why).to_json())?;
+                }
+                program.plain()
+            }
+        };
+        Err(command.exec()).with_context(|| format!("cannot run {:?}", program.name))
+    }
+}
+
+pub struct Program {
+    pub path: PathBuf,
+    name: OsString,
+    args: Vec<OsString>,
+}
+
+/// The one that scripts and build tools start.
+pub fn usual_java() -> Option<PathBuf> {
+    let named = env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin/java"));
+    named.filter(|java| java.is_file()).or_else(|| which::which("java").ok())
+}
+
+impl Program {
+    pub fn find(words: Vec<OsString>) -> Result<Program> {
+        let (name, args) = words.split_first().context("no command follows --")?;
+        let path = which::which(name).map_err(|_| anyhow!("cannot find the program {name:?}"))?;
+        Ok(Program { path, name: name.clone(), args: args.into() })
+    }
+
+    fn command(&self, first: Option<OsString>) -> Command {
+        let mut command = Command::new(&self.path);
+        command.arg0(&self.name).args(first).args(&self.args);
+        command
+    }
+
+    pub fn plain(&self) -> Command {
+        self.command(None)
+    }
+
+    /// Or why the agent cannot load. `process` is the number that the command will have, if that is known.
+    pub fn with_sunda(&self, mut options: Options, process: Option<u32>) -> Result<Result<Command, String>> {
+        options.check()?;
+        let is_java = self.path.ends_with("java") || self.path.canonicalize()?.ends_with("java");
+        let (library, java) = (agent::library()?, if is_java { Some(self.path.clone()) } else { usual_java() });
+        let loader = java.as_deref().map_or(Loader::Unknown, Loader::of);
+        if let Some(why) = loader.obstacle(&library) {
+            return Ok(Err(why));
+        } else if is_java {
+            // A JVM may hand its flags on to others, as JMH does.
+            options.owner = process
+                .filter(|_| options.report.is_some() && matches!(loader, Loader::Dynamic(_)))
+                .map(Owner::Process);
+            return Ok(Ok(self.command(Some(agent::flag(&library, &options)))));
+        }
+        options.owner = options.is_reported().then_some(Owner::First);
+        if let Some(file) = options.report.as_ref().filter(|path| path.is_file() && !path.is_symlink()) {
+            fs::write(file, "")?;
+        }
+        let mut flags = quoted(&agent::flag(&library, &options));
+        flags.extend(env::var_os(TOOL_OPTIONS).into_iter().flat_map(|theirs| [" ".into(), theirs]));
+        let mut command = self.plain();
+        command.env(TOOL_OPTIONS, flags);
+        Ok(Ok(command))
+    }
+}
+
+/// HotSpot takes either quote as a shell does, and has no backslash.
+fn quoted(flag: &OsStr) -> OsString {
+    let parts: Vec<&[u8]> = flag.as_bytes().split(|&byte| byte == b'"').collect();
+    OsString::from_vec([b"\"", &parts.join(&br#""'"'""#[..])[..], b"\""].concat())
+}

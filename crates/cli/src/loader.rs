@@ -1,0 +1,62 @@
+//! Whether a `java` can load the agent. A JVM that cannot load an agent does not start at all.
+
+use object::read::elf::{FileHeader, ProgramHeader};
+use object::{Endianness, FileKind, ReadCache, elf};
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Since glibc 2.34 this is the loader's real name, and no longer a link to one with a version in it.
+const RECENT_LOADER: &str = "ld-linux-x86-64.so.2";
+const UNWINDER: &str = "libgcc_s.so.1";
+
+/// What starts a program.
+pub enum Loader {
+    Dynamic(PathBuf),
+    Narrow,
+    /// It may be a script.
+    Unknown,
+}
+
+impl Loader {
+    pub fn of(program: &Path) -> Loader {
+        let read = || {
+            let file = &ReadCache::new(File::open(program).ok()?);
+            if FileKind::parse(file).ok()? == FileKind::Elf32 {
+                return Some(Loader::Narrow);
+            }
+            let header = elf::FileHeader64::<Endianness>::parse(file).ok()?;
+            let endian = header.endian().ok()?;
+            let name = header
+                .program_headers(endian, file)
+                .ok()?
+                .iter()
+                .find_map(|one| one.interpreter(endian, file).ok()?)?;
+            Some(Loader::Dynamic(OsStr::from_bytes(name).into()))
+        };
+        read().unwrap_or(Loader::Unknown)
+    }
+
+    /// Why it cannot load the library.
+    pub fn obstacle(&self, library: &Path) -> Option<String> {
+        let loader = match self {
+            Loader::Dynamic(loader) => loader,
+            Loader::Narrow => return Some("this JDK is for 32 bits, and Sunda needs one for 64".into()),
+            Loader::Unknown => return None,
+        };
+        if loader.file_name()?.as_bytes().starts_with(b"ld-musl") {
+            return Some("this JDK is built for musl, as on Alpine, and Sunda's agent needs one for glibc".into());
+        }
+        // To ask the loader takes a millisecond or two.
+        let real = loader.canonicalize().ok()?;
+        if real.ends_with(RECENT_LOADER) && real.with_file_name(UNWINDER).exists() {
+            return None;
+        }
+        let output = Command::new(loader).arg("--list").arg(library).output().ok()?;
+        let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+        let complaint = said.lines().find(|line| line.contains("not found") || !output.status.success())?;
+        Some(format!("Sunda's agent needs glibc 2.28 and {UNWINDER}, and the loader says: {}", complaint.trim()))
+    }
+}

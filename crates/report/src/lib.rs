@@ -1,0 +1,129 @@
+//! The JSON report, which the agent writes and `sunda explain` reads. `docs/reference.md` describes its fields.
+//!
+//! Users store reports. So no field may go or change its meaning, and a new one must have a default.
+#![forbid(unsafe_code)]
+
+mod text;
+
+pub use text::{count, seconds};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+pub const FORMAT: u32 = 1;
+/// The device of a pipeline that ran in Java.
+pub const IN_JAVA: &str = "jvm";
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    pub stood_down: Option<String>,
+    pub cache_reason: Option<String>,
+    pub jvm: Option<Jvm>,
+    pub pipelines: Vec<Pipeline>,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Jvm {
+    pub pid: u32,
+    /// The main class or the jar. Its arguments may hold secrets, and are left out.
+    pub program: Option<String>,
+    pub version: Option<String>,
+    pub collector: Option<String>,
+    /// The name of the CUDA device, once it has been looked for.
+    pub gpu: Option<String>,
+    /// False in a report that was written while the program ran.
+    pub finished: bool,
+    pub seconds: f64,
+    pub cpu_seconds: f64,
+    pub cpu_seconds_in_streams: f64,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pipeline {
+    pub source: String,
+    pub device: String,
+    pub elements: u64,
+    pub kernel_elements: u64,
+    pub deopts: u64,
+    pub reason: Option<String>,
+    pub advice: Option<String>,
+    pub seconds: Option<f64>,
+    pub gain: Option<f64>,
+    #[serde(default)]
+    pub exits: BTreeMap<String, u64>,
+    #[serde(default)]
+    pub races: Vec<String>,
+    pub gpu_reason: Option<String>,
+    #[serde(default)]
+    pub gpu_seconds: f64,
+    pub lanes: Option<u32>,
+    pub lane_axis: Option<String>,
+    pub lane_fill: Option<f64>,
+    #[serde(default)]
+    pub compilations: u64,
+    #[serde(default)]
+    pub compile_seconds: f64,
+    #[serde(default)]
+    pub cache_hits: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("it is empty: no JVM has written a report to it")]
+    Empty,
+    #[error("it is cut short, at line {0}")]
+    Cut(usize),
+    #[error("it is not JSON: {0}")]
+    NotJson(serde_json::Error),
+    #[error("it is JSON, but no report of Sunda's: {0}")]
+    Foreign(serde_json::Error),
+    #[error("it has format {0}, and this Sunda reads only format {FORMAT}; use the newer Sunda that wrote it")]
+    Newer(u64),
+}
+
+impl Report {
+    /// That of a JVM in which the agent could not start.
+    pub fn stood_down(why: &str) -> Report {
+        Report { format: FORMAT, stood_down: Some(why.into()), ..Report::default() }
+    }
+
+    pub fn from_json(bytes: &[u8]) -> Result<Report, Error> {
+        let value: Value = serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
+            true if bytes.trim_ascii().is_empty() => Error::Empty,
+            true => Error::Cut(error.line()),
+            false => Error::NotJson(error),
+        })?;
+        match value["format"].as_u64() {
+            Some(format) if format > FORMAT.into() => Err(Error::Newer(format)),
+            _ => serde_json::from_value(value).map_err(Error::Foreign),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("all its keys are strings") + "\n"
+    }
+
+    /// The slowest first.
+    pub fn by_time(&self) -> Vec<&Pipeline> {
+        let mut all = Vec::from_iter(&self.pipelines);
+        all.sort_by(|a, b| {
+            b.seconds.unwrap_or(0.0).total_cmp(&a.seconds.unwrap_or(0.0)).then(b.elements.cmp(&a.elements))
+        });
+        all
+    }
+}
+
+impl Jvm {
+    /// Of its CPU time, from 0 to 1.
+    pub fn share_outside_streams(&self) -> f64 {
+        (1.0 - self.cpu_seconds_in_streams / self.cpu_seconds.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
+    }
+}
+
+impl Pipeline {
+    pub fn is_in_kernel(&self) -> bool {
+        self.device != IN_JAVA
+    }
+}

@@ -1,0 +1,114 @@
+//! A report in words, for a terminal and for the page.
+
+use crate::{Pipeline, Report};
+use std::cmp::Reverse;
+use std::fmt;
+use sunda_kernel::dump::printable;
+
+/// The commonest exits of a pipeline that get a line each.
+const MAX_EXITS: usize = 5;
+
+pub fn seconds(time: f64) -> String {
+    if time < 0.9995 { format!("{:.0} ms", time * 1000.0) } else { format!("{time:.2} s") }
+}
+
+/// Such as `1,024 elements`.
+pub fn count(number: u64, noun: &str) -> String {
+    let mut digits = number.to_string();
+    (1..=(digits.len() - 1) / 3).for_each(|group| digits.insert(digits.len() + 1 - 4 * group, ','));
+    format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+impl Report {
+    pub fn title(&self) -> String {
+        let Some(jvm) = &self.jvm else { return "A JVM".into() };
+        let version = jvm.version.as_ref().map(|version| format!(", JDK {version}")).unwrap_or_default();
+        let collector = jvm.collector.as_ref().map(|collector| format!(", {collector}")).unwrap_or_default();
+        format!("{} (process {}{version}{collector})", jvm.program.as_deref().unwrap_or("A JVM"), jvm.pid)
+    }
+
+    /// Sentences about the whole JVM.
+    pub fn overview(&self) -> Vec<String> {
+        let (all, in_kernels) = (self.pipelines.len(), self.pipelines.iter().filter(|one| one.is_in_kernel()).count());
+        let mut lines = vec![match &self.stood_down {
+            Some(why) => format!("Sunda stood down: {why}."),
+            None if all == 0 => "It ran no parallel stream, so Sunda had nothing to do.".into(),
+            None => format!("{in_kernels} of {} ran in kernels.", count(all as u64, "pipeline")),
+        }];
+        if let Some(jvm) = self.jvm.as_ref().filter(|_| self.stood_down.is_none()) {
+            lines.push(format!(
+                "It {} {}. Of its {} of CPU time, {:.0}% was outside parallel streams, where Sunda cannot help.",
+                if jvm.finished { "ran for" } else { "had not ended after" },
+                seconds(jvm.seconds),
+                seconds(jvm.cpu_seconds),
+                100.0 * jvm.share_outside_streams()
+            ));
+        }
+        lines.extend(self.cache_reason.as_ref().map(|why| format!("The kernel cache was not used: {why}.")));
+        lines
+    }
+}
+
+impl Pipeline {
+    /// Where it ran, and how well.
+    pub fn verdict(&self) -> String {
+        let lanes = self.lanes.filter(|_| self.device == "cpu").map(|lanes| match self.lane_axis.as_deref() {
+            Some("inner loops") => format!("{lanes} lanes along inner loops"),
+            _ => format!("{lanes} lanes"),
+        });
+        let parts = match self.is_in_kernel() {
+            true => [Some(self.device.clone()), lanes, self.gain.map(|gain| format!("{gain:.1}x as fast as Java"))],
+            false => [Some("in Java".into()), None, self.gain.map(|gain| format!("its kernel was {gain:.1}x as fast"))],
+        };
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn counts(&self) -> String {
+        let (elements, share) =
+            (count(self.elements, "element"), self.kernel_elements as f64 / self.elements.max(1) as f64);
+        match (self.kernel_elements, self.deopts) {
+            (0, 0) => elements,
+            _ => format!("{elements}, {:.0}% in a kernel, {}", 100.0 * share, count(self.deopts, "deoptimization")),
+        }
+    }
+
+    /// What else there is to say, each under a label.
+    pub fn remarks(&self) -> Vec<(&'static str, String)> {
+        let mut exits = Vec::from_iter(&self.exits);
+        exits.sort_by_key(|(_, times)| Reverse(**times));
+        let mut remarks = Vec::from_iter(self.reason.clone().map(|reason| ("why", reason)));
+        remarks.extend(
+            exits.iter().take(MAX_EXITS).map(|(at, times)| ("exit", format!("{at} ({})", count(**times, "time")))),
+        );
+        let more = exits.len().checked_sub(MAX_EXITS).filter(|more| *more > 0);
+        remarks.extend(more.map(|more| ("exit", format!("{} more", count(more as u64, "place")))));
+        remarks.extend(self.advice.clone().map(|advice| ("what to change", advice)));
+        let race = |place| format!("several elements write to {place} with no synchronization, with or without Sunda");
+        remarks.extend(self.races.iter().map(|place| ("likely data race", race(place))));
+        remarks
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut lines = [vec![self.title()], self.overview()].concat();
+        for pipeline in self.by_time() {
+            let time = pipeline.seconds.map(|time| format!("  {}", seconds(time))).unwrap_or_default();
+            lines.extend([String::new(), format!("{}{time}  {}", pipeline.source, pipeline.verdict())]);
+            lines.push(format!("    {}", pipeline.counts()));
+            lines.extend(pipeline.remarks().into_iter().map(|(label, words)| format!("    {label}: {words}")));
+        }
+        lines.iter().try_for_each(|line| writeln!(f, "{}", printable(line)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::count;
+
+    #[test]
+    fn thousands_are_set_off() {
+        let counts = [1, 999, 1000, 123_456, 1_234_567_890].map(|number| count(number, "bit"));
+        assert_eq!(counts, ["1 bit", "999 bits", "1,000 bits", "123,456 bits", "1,234,567,890 bits"]);
+    }
+}

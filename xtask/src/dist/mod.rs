@@ -1,0 +1,79 @@
+//! The archive for users: the two programs, the documentation, the examples and the licences.
+
+mod licences;
+
+use crate::java::{beside, root, run};
+use anyhow::{Result, ensure};
+use object::read::elf::ElfFile64;
+use object::{Endianness, Object};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const NAME: &str = concat!("sunda-", env!("CARGO_PKG_VERSION"));
+const COPIED: [&str; 5] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples"];
+/// All that the agent may need. The other names of glibc's are libraries of their own before 2.34.
+const LIBRARIES: [&str; 6] =
+    ["ld-linux-x86-64.so.2", "libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "libgcc_s.so.1"];
+/// Those of RHEL 8 and Debian 10.
+const NEWEST_VERSIONS: [(&str, [u32; 2]); 2] = [("GLIBC", [2, 28]), ("GCC", [7, 0])];
+
+pub fn make() -> Result<()> {
+    let (staging, name) = (tempfile::tempdir()?, format!("target/{NAME}-linux-x86_64.tar.gz"));
+    let folder = staging.path().join(NAME);
+    fs::create_dir(&folder)?;
+    for (program, libraries) in [("sunda", &[][..]), ("libsunda.so", &LIBRARIES)] {
+        run(Command::new("strip").arg(beside(program)?).arg("-o").arg(folder.join(program)))?;
+        check_needs(&folder.join(program), libraries)?;
+    }
+    run(Command::new("cp").arg("-R").args(COPIED).arg(&folder).current_dir(root()))?;
+    fs::write(folder.join("THIRD-PARTY-LICENSES.txt"), licences::text()?)?;
+    let mut tar = Command::new("tar");
+    tar.args(["--owner=0", "--group=0", "--sort=name", "--exclude=target", "-czf"]).arg(root().join(&name));
+    run(tar.arg("-C").arg(staging.path()).arg(NAME))?;
+    println!("{name} has {} MiB.", root().join(&name).metadata()?.len() >> 20);
+    Ok(())
+}
+
+fn check_needs(program: &Path, libraries: &[&str]) -> Result<()> {
+    let bytes = fs::read(program)?;
+    let file = ElfFile64::<Endianness>::parse(&*bytes)?;
+    let (endian, sections) = (file.endian(), file.elf_section_table());
+    ensure!(!libraries.is_empty() || file.imports()?.is_empty(), "{program:?} is not linked statically; use ./x dist");
+    let Some((mut needs, link)) = sections.gnu_verneed(endian, &*bytes)? else { return Ok(()) };
+    let strings = sections.strings(endian, &*bytes, link)?;
+    while let Some((need, mut versions)) = needs.next()? {
+        let library = str::from_utf8(need.file(endian, strings)?)?;
+        ensure!(libraries.contains(&library), "{program:?} needs {library}");
+        while let Some(version) = versions.next()? {
+            let version = str::from_utf8(version.name(endian, strings)?)?;
+            ensure!(is_old(version), "{program:?} needs {version} of {library}");
+        }
+    }
+    Ok(())
+}
+
+fn is_old(version: &str) -> bool {
+    let Some((family, number)) = version.split_once('_') else { return false };
+    let number: Result<Vec<u32>, _> = number.split('.').take(2).map(str::parse).collect();
+    NEWEST_VERSIONS
+        .iter()
+        .any(|(known, newest)| *known == family && number.as_ref().is_ok_and(|it| it[..] <= newest[..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_compared_as_numbers() {
+        let versions = ["GLIBC_2.3.4", "GLIBC_2.28", "GCC_4.2.0", "GLIBC_2.29", "GLIBC_PRIVATE", "GLIBCXX_3.4"];
+        assert_eq!(versions.map(is_old), [true, true, true, false, false, false]);
+    }
+
+    #[test]
+    fn an_ordinary_build_is_refused() {
+        let error = check_needs(&std::env::current_exe().unwrap(), &LIBRARIES).unwrap_err();
+        assert!(error.to_string().contains("needs GLIBC_2.3"), "{error}");
+    }
+}
