@@ -85,7 +85,7 @@ lint() {
     find crates/helpers/java -name '*.java' -exec \
         javac -Xlint:all -Werror --patch-module java.base=crates/helpers/java -d target/lint {} +
     javac -Xlint:all -Werror -d target/lint crates/cli/java/*.java examples/*.java
-    shellcheck x .ci/run
+    shellcheck x .ci/run examples/spark/run
 }
 
 use_fake_gpu() {
@@ -129,7 +129,6 @@ case $command in
 test)
     install "${HSAIL_TOOLS[@]}" "${USER_TOOLS[@]}"
     command -v mvn >/dev/null || install maven
-    command -v perf >/dev/null || install linux-perf
     target/release/xtask dist
     use_fake_gpu
     cargo test --locked --release --workspace "$@"

@@ -81,7 +81,9 @@ const USAGE_ERROR: u8 = 2;
 static BEFORE_LLVM: extern "C" fn() = {
     extern "C" fn run_early() {
         if std::env::args_os().nth(1).is_some_and(|word| word == "run") {
-            std::process::exit(obey().into());
+            let status = obey();
+            // SAFETY: it ends the process. The usual way would run destructors whose constructors have not run.
+            unsafe { libc::_exit(status.into()) }
         }
     }
     run_early
@@ -93,7 +95,18 @@ fn main() -> ExitCode {
 
 /// Gives the exit status.
 fn obey() -> u8 {
-    match dispatch() {
+    if std::env::args_os().nth(1).is_some_and(|word| word == sunda_kernel::COMPILER_COMMAND) {
+        return compiler::serve().map_or(USAGE_ERROR, |()| 0);
+    }
+    let outcome = match Command::try_parse() {
+        Ok(command) => dispatch(command),
+        Err(help) if !help.use_stderr() || help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            _ = help.print();
+            return help.exit_code() as u8;
+        }
+        Err(error) => Err(in_one_line(&error)),
+    };
+    match outcome {
         Ok(verdict) => verdict as u8,
         // A reader such as `head` has seen enough.
         Err(error)
@@ -108,12 +121,9 @@ fn obey() -> u8 {
     }
 }
 
-fn dispatch() -> Result<Verdict> {
-    if std::env::args_os().nth(1).is_some_and(|word| word == sunda_kernel::COMPILER_COMMAND) {
-        return compiler::serve().map(|()| Verdict::Good);
-    }
+fn dispatch(command: Command) -> Result<Verdict> {
     let good = |()| Verdict::Good;
-    match Command::try_parse().map_err(in_one_line)? {
+    match command {
         Command::Compare(compare) => compare.run(),
         Command::Run(run) => run.start().map(|never| match never {}),
         Command::Explain(explain) => explain.run(),
@@ -129,11 +139,7 @@ fn dispatch() -> Result<Verdict> {
     }
 }
 
-/// Help and the version are printed as they are.
-fn in_one_line(error: clap::Error) -> anyhow::Error {
-    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
-        error.exit()
-    }
+fn in_one_line(error: &clap::Error) -> anyhow::Error {
     let text = error.to_string();
     let cause: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
     let kinds = [ContextKind::SuggestedArg, ContextKind::SuggestedSubcommand, ContextKind::SuggestedValue];

@@ -3,7 +3,7 @@
 use crate::dump::printable;
 use crate::{Names, Tables};
 use sunda_deopt::{DebugInfo, Deopt, Error, Location, OopMap, ScopeInfo, Source, ValueKind};
-use sunda_ir::{Cause, MethodId};
+use sunda_ir::{Cause, MethodId, VirtualObject};
 
 /// The name and the text of each section.
 pub fn tables(tables: &Tables, names: &Names) -> Result<[(&'static str, String); 3], Error> {
@@ -51,7 +51,15 @@ fn record(pc: i32, deopt: &Deopt, names: &Names) -> String {
     }
     for (number, object) in deopt.objects.iter().enumerate() {
         let class = names.classes.get(object.class as usize).map_or("?".into(), |class| printable(class));
-        lines.push(format!("    object {number} is a new {class} [{}]", sources(&object.fields)));
+        let (header, fields) = object.fields.split_at(VirtualObject::HEADER.min(object.fields.len()));
+        let unless = match header {
+            [exists @ Source::Saved(..), instead, ..] => {
+                format!(" if {}, or else {}", sources(&[*exists]), sources(&[*instead]))
+            }
+            [Source::Constant(_, 0), instead, ..] => format!(", but {} stands for it", sources(&[*instead])),
+            _ => String::new(),
+        };
+        lines.push(format!("    object {number} is a new {class} [{}]{unless}", sources(fields)));
     }
     lines.join("\n")
 }

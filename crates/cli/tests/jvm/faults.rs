@@ -96,6 +96,11 @@ fn there_is_no_home_or_nothing_is_writable_or_there_is_one_processor() {
 }
 
 #[test]
+fn code_past_the_limits_runs_in_java() {
+    Setup { jdk: newest(), jvm: &[], sunda: &["--eager"], env: &[] }.check(&["Sprawl"]);
+}
+
+#[test]
 fn the_heap_or_the_stack_runs_out() {
     JDKS.keys().for_each(|&jdk| Setup { jdk, jvm: &["-Xmx48m"], sunda: &["--eager"], env: &[] }.check(&["Scarcity"]));
 }

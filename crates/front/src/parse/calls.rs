@@ -12,6 +12,10 @@ const MAX_DEPTH: usize = 64;
 const MAX_RECURSION: usize = 4;
 /// The instructions and blocks after which no call is inlined.
 const MAX_SIZE: usize = 40_000;
+/// The same for bytecodes, which may leave no instruction behind.
+const MAX_BYTECODES: usize = 300_000;
+/// Loops and virtual objects make a function grow without calls. The compiler has no room for one of this size.
+const HOPELESS_SIZE: usize = 3 * MAX_SIZE;
 
 pub(super) const STREAMS: &str = "java/util/stream/";
 
@@ -105,11 +109,22 @@ impl Parser<'_> {
             Err("that is a recursive call")
         } else if self.state.scopes.len() >= MAX_DEPTH {
             Err("calls are nested too deeply there")
-        } else if self.func.insts.len() + self.func.blocks.len() >= MAX_SIZE {
+        } else if self.func.insts.len() + self.func.blocks.len() >= MAX_SIZE || self.bytecodes >= MAX_BYTECODES {
             Err("the kernel is too large by then")
         } else {
             info.code.as_deref().map_err(|why| &**why)
         }
+    }
+
+    /// Counts one more bytecode, and refuses the whole function if it has grown too large.
+    pub(super) fn count_bytecode(&mut self) -> Parsed {
+        self.bytecodes += 1;
+        if self.func.insts.len() < HOPELESS_SIZE {
+            return Ok(());
+        }
+        let what = "makes the kernel too large";
+        (self.hindsight.stale, self.hindsight.is_hopeless) = (Some(self.site_here(Cause::Unsupported, what)), true);
+        self.give_up(Cause::Unsupported, what)
     }
 
     pub(super) fn enter(&mut self, method: MethodId, code: &Code, mut locals: Vec<Slot>) {

@@ -60,6 +60,7 @@ impl Parser<'_> {
         let node = &flow.nodes[index];
         for (bci, instruction) in &code.instructions[node.body.clone()] {
             self.scope_mut().bci = *bci;
+            self.count_bytecode()?;
             match instruction {
                 Instruction::If(test, _) => {
                     let condition = self.test(*test);

@@ -77,6 +77,8 @@ struct Parser<'a> {
     user_loops: usize,
     /// How often something was parsed that must not be taken back, even if no path gets through its call.
     commitments: usize,
+    /// The bytecodes so far, each as often as it has been inlined.
+    bytecodes: usize,
     recursion: Option<recursion::Recursion>,
     /// As it was when the pass began.
     recursive: Vec<(MethodId, usize)>,
@@ -150,6 +152,7 @@ impl<'a> Parser<'a> {
             three_ways: FxHashMap::default(),
             user_loops: 0,
             commitments: 0,
+            bytecodes: 0,
             recursion: None,
             recursive: hindsight.recursive.clone(),
             continuations: Vec::new(),

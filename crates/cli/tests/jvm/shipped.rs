@@ -1,0 +1,92 @@
+//! What users install, and the examples that come with it. `./x test` makes the archive first.
+
+use crate::harness::{offloaded, root, succeed};
+use crate::user::Home;
+use std::process::Command;
+use sunda_fuzz::machine::entries;
+
+/// The tools only start and end, so that their best code is never needed.
+const QUICK: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
+/// The archive's folder is the home's `bin`, and so first on its path.
+fn unpacked() -> Home {
+    let (home, archive) =
+        (Home::new(), root().join(concat!("target/sunda-", env!("CARGO_PKG_VERSION"), "-linux-x86_64.tar.gz")));
+    home.run_with("tar xzf \"$ARCHIVE\"; mv sunda-* bin", &[("ARCHIVE", archive.as_ref())]).has(0, &[]);
+    home
+}
+
+#[test]
+fn the_archive_renders_the_picture_from_a_jar() {
+    let home = unpacked();
+    home.run("cat bin/THIRD-PARTY-LICENSES.txt").has(0, &["LLVM Exceptions", "GNU LESSER", "serde_json", "inkwell"]);
+    home.run("sunda agent-path; sunda doctor").has(0, &["thé", "/bin/libsunda.so", "works here"]);
+    home.run("javac -d classes bin/examples/Picture.java; jar cfe app.jar Picture -C classes .").has(0, &[]);
+    home.run("sunda compare -- java -jar app.jar")
+        .has(0, &["1 of 1 pipeline ran in kernels", "The output is the same."]);
+    assert!(std::fs::read(home.path("picture.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn a_java_that_cannot_load_the_agent_runs_without_it() {
+    let home = unpacked();
+    home.write(
+        "java.c",
+        "int printf(const char *, ...); int main(int n, char **words) { printf(\"%d %s\", n, words[1]); return 5; }",
+    );
+    home.run("mkdir -p alpine/bin old; musl-gcc java.c -o alpine/bin/java").has(0, &[]);
+    home.run("sunda run --report r.json -- alpine/bin/java x")
+        .has(5, &["2 x", "built for musl", "running without Sunda"]);
+    home.run("sunda explain r.json").has(0, &["Sunda stood down: this JDK is built for musl"]);
+    home.run("JAVA_HOME=alpine sunda run -- sh -c 'echo [$JAVA_TOOL_OPTIONS]'").has(0, &["[]", "built for musl"]);
+    home.run("sunda doctor alpine/bin/java").has(1, &["musl", "cure: use a HotSpot"]);
+
+    // This glibc's loader does not find the machine's libgcc_s.
+    let link = "gcc java.c -o old/java --sysroot=\"$SUNDA_SYSROOT\" -B\"$SUNDA_SYSROOT/usr/lib64\" -L\"$SUNDA_SYSROOT/lib64\" \
+                -Wl,-rpath,\"$SUNDA_SYSROOT/lib64\",--dynamic-linker,\"$SUNDA_SYSROOT/lib64/ld-linux-x86-64.so.2\"";
+    home.run(&format!("{link}; sunda run -- old/java x")).has(5, &["2 x", "the loader says", "running without Sunda"]);
+}
+
+#[test]
+fn cargo_installs_the_agent_too() {
+    let home = Home::new();
+    let commit = "mkdir source; cp -R \"$ROOT\"/{.cargo,Cargo.*,crates,xtask} source; cd source; git init -q; git add .; \
+                  git -c user.name=test -c user.email=test commit -qm source";
+    home.run_with(commit, &[("ROOT", root().as_ref())]).has(0, &[]);
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["install", "--locked", "--debug", "--config", "profile.dev.debug=false", "sunda", "--git"]);
+    cargo.arg(format!("file://{}", home.path("source").display())).arg("--root").arg(home.path(""));
+    cargo.arg("--target-dir").arg(home.path("target")).current_dir(home.path(""));
+    ["SUNDA_AGENT_LIES_BESIDE", "SUNDA_SYSROOT", "SUNDA_STATIC_LIBRARIES"]
+        .iter()
+        .for_each(|name| _ = cargo.env_remove(name));
+    succeed(&mut cargo);
+    assert_eq!(home.run("rm -rf source target; ls bin").printed, "sunda\n");
+    home.run("sunda agent-path --library; sunda doctor").has(0, &["/data/sunda/", "a kernel gave Java's result"]);
+}
+
+#[test]
+fn the_maven_project_runs_its_test_and_its_benchmark_in_kernels() {
+    let home = unpacked();
+    let run = |line: &str| home.run_with(&format!("cd bin/examples/maven; {line}"), &[("MAVEN_OPTS", QUICK.as_ref())]);
+    run("sunda run --eager --report reports/ -- mvn --quiet --batch-mode package").has(0, &[]);
+    run("sunda explain reports/ --require Nearest.java").has(0, &["ran in a kernel"]);
+    run("sunda run --eager --report jmh.json -- java -jar target/benchmarks.jar -wi 0 -i 1").has(0, &["ms/op"]);
+    run("sunda explain jmh-*.json --require Nearest.java; sunda explain jmh.json").has(0, &["ran no parallel stream"]);
+}
+
+#[test]
+fn sparks_executors_load_the_agent_from_the_archive() {
+    let home = unpacked();
+    let run =
+        |line: &str| home.run_with(line, &[("JAVA_TOOL_OPTIONS", QUICK.as_ref())]).has(0, &["strike 130"]).printed;
+    let plain = run("bin/examples/spark/run --master 'local[1]'");
+    let flag = "\\\"$(sunda agent-path --eager --report reports/)\\\"";
+    assert_eq!(run(&format!("bin/examples/spark/run --conf \"spark.executor.extraJavaOptions={flag}\"")), plain);
+    let reports = Vec::from_iter(entries(home.path("reports")).iter().map(|file| home.report(file)));
+    assert_eq!(reports.len(), 2);
+    for report in reports {
+        let is_executor = report["jvm"]["program"].as_str().unwrap().ends_with("ExecutorBackend");
+        assert!(is_executor && offloaded(&report, "cpu") == 1, "{report:#}");
+    }
+}
