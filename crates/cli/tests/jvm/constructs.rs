@@ -7,7 +7,7 @@ use std::process::Command;
 
 #[test]
 fn the_table_of_devices_is_true() {
-    let manual = std::fs::read_to_string(root().join("docs/usage.md")).unwrap();
+    let manual = std::fs::read_to_string(root().join("docs/reference.md")).unwrap();
     let table =
         manual.lines().skip_while(|line| !line.starts_with("| Construct |")).take_while(|line| !line.is_empty());
     let table: Vec<Vec<&str>> = table.map(|line| line.trim_matches(['|', ' ']).split(" | ").collect()).collect();
