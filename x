@@ -124,10 +124,13 @@ if [[ $command == lint ]]; then
 fi
 # The tests try what users get.
 [[ $command != dist && $command != test ]] || link_for_archive
+if [[ $command == test ]]; then
+    install "${HSAIL_TOOLS[@]}" "${USER_TOOLS[@]}" &
+fi
 cargo build --locked --release
 case $command in
 test)
-    install "${HSAIL_TOOLS[@]}" "${USER_TOOLS[@]}"
+    wait $!
     command -v mvn >/dev/null || install maven
     target/release/xtask dist
     use_fake_gpu

@@ -18,7 +18,11 @@ pub fn identity(tool: Tool) -> [Option<String>; 2] {
     let command = tool.property("sun.java.command").unwrap_or_default();
     let jar = tool.property("java.class.path").filter(|path| !path.is_empty() && command.starts_with(path));
     let program = jar.filter(|path| path.ends_with(".jar")).or(command.split_whitespace().next().map(String::from));
-    [program, tool.property("java.vm.version")]
+    // Before JDK 9, HotSpot had numbers of its own.
+    let release = tool.property("java.vm.specification.version");
+    let build =
+        tool.property("java.vm.version").filter(|build| release.as_ref().is_some_and(|it| build.starts_with(it)));
+    [program, build.or(release)]
 }
 
 pub fn gather(agent: &Agent, finished: bool) -> Report {

@@ -79,7 +79,8 @@ fn is_plain(path: &Path) -> bool {
 
 fn place(options: &Options, given: &Path, report: &Report, text: &str) -> io::Result<PathBuf> {
     if let Some(folder) = options.report_folder() {
-        return Ok(folder.join(format!("sunda-{}.json", process::id())));
+        // A build may have cleaned it away.
+        return fs::create_dir_all(folder).map(|()| folder.join(format!("sunda-{}.json", process::id())));
     }
     let is_ours = match options.owner.filter(|_| is_plain(given)) {
         None => true,

@@ -22,6 +22,11 @@ impl Analysis {
         self.loops.is_invariant(self.elements, &self.homes, value)
     }
 
+    /// Whether the lanes run along this loop.
+    pub fn has_lanes(&self, func: &Function, id: Loop, across_elements: bool) -> bool {
+        if across_elements { id == self.elements } else { func[self.loops[id].header].in_lanes }
+    }
+
     pub fn counted(&self, func: &Function, id: Loop) -> Option<Counted> {
         Counted::find(func, &self.cfg, &self.loops, &self.homes, id)
     }

@@ -62,8 +62,7 @@ fn append_copy(func: &mut Function, plain: &Plain, after: Block, args: Vec<Value
 pub(crate) fn walks_along_rows(func: &mut Function, across_elements: bool) {
     let analysis = Analysis::new(func);
     let loops = &analysis.loops;
-    let has_lanes =
-        |&id: &Loop| if across_elements { id == analysis.elements } else { func[loops[id].header].in_lanes };
+    let has_lanes = |&id: &Loop| analysis.has_lanes(func, id, across_elements);
     let lanes_around = |id: Loop| loops.around(loops[id].preheader).find(has_lanes);
     let innermost = loops.iter().filter(|&id| !loops.has_inner_loops(id));
     let candidates: Vec<(Loop, Loop)> = innermost.filter_map(|id| Some((id, lanes_around(id)?))).collect();

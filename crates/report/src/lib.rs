@@ -71,7 +71,9 @@ pub struct Pipeline {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("it is empty: no JVM has written a report to it")]
+    #[error(
+        "it is empty; a JVM that ran no parallel stream may have written one beside it, with its number in the name"
+    )]
     Empty,
     #[error("it is cut short, at line {0}")]
     Cut(usize),

@@ -4,6 +4,7 @@ import java.util.stream.IntStream;
 /** Serves one stream for each line of its input, and says so. */
 public class Server {
     record Point(int x, int y) {}
+    static final Point LOADED = new Point(0, 0);
 
     static int serve(int[] divisors, int[] out, int i) {
         Point point = new Point(i, out[i]++);

@@ -3,10 +3,10 @@
 use crate::user::Home;
 use std::fs;
 
-const TITLE: &str = "Server.lambda$main$0 (Server.java:17)";
+const TITLE: &str = "Server.lambda$main$0 (Server.java:18)";
 /// The frames and the virtual object at the division.
 const DECODED: [&str; 4] =
-    ["; ---- oop map", "at Server.serve (Server.java:10)", "is a new Server$Point [int $s", "[$d0"];
+    ["; ---- oop map", "at Server.serve (Server.java:11)", "is a new Server$Point [int $s", "[$d0"];
 
 #[test]
 fn a_dump_shows_each_form_for_each_device() {

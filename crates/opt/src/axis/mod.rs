@@ -42,8 +42,7 @@ pub(crate) fn is_waiting(func: &Function, analysis: &Analysis, across_elements: 
         let in_inner_loop = |inst: Value| analysis.homes[inst].and_then(|home| loops.innermost(home)) != Some(id);
         insts().count() <= MAX_WAITING && !insts().any(|inst| in_inner_loop(inst) && is_gather(func, inst))
     };
-    let has_lanes =
-        |&id: &Loop| if across_elements { id == analysis.elements } else { func[loops[id].header].in_lanes };
+    let has_lanes = |&id: &Loop| analysis.has_lanes(func, id, across_elements);
     loops.iter().filter(has_lanes).any(|id| loops.has_inner_loops(id) && is_light(id))
 }
 
