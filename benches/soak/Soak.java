@@ -1,3 +1,4 @@
+import java.lang.management.ManagementFactory;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -8,7 +9,8 @@ import java.util.stream.IntStream;
 
 /**
  * Usage: Soak SECONDS. Loads a job again and again, runs it while the heap churns, and drops its classes. After each it
- * prints the elements that came out wrong, and this process's anonymous memory in KiB.
+ * prints the elements that came out wrong, and in KiB this process's anonymous memory and the JVM's pools for code and
+ * classes.
  */
 public final class Soak {
     public static final class Job implements LongUnaryOperator {
@@ -49,7 +51,8 @@ public final class Soak {
             }
             System.gc();
             String memory = Files.readAllLines(Path.of("/proc/self/status")).stream().filter(line -> line.startsWith("RssAnon")).findAny().orElseThrow();
-            System.out.println(wrong + " " + memory.replaceAll("\\D", ""));
+            long pools = ManagementFactory.getMemoryMXBean().getNonHeapMemoryUsage().getCommitted() >> 10;
+            System.out.println(wrong + " " + memory.replaceAll("\\D", "") + " " + pools);
         }
     }
 }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 
 /// The heap has a fixed size, and the C library gives back what is free, so that growth is native memory in use.
 const FLAGS: [&str; 4] = ["-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:TrimNativeHeapInterval=2000"];
-/// In KiB, from the second quarter of the run to the last.
+/// In KiB, from the second quarter of the run to the last, beyond the JVM's pools for code and classes.
 const MAX_GROWTH: i64 = 2048;
 
 pub fn run(minutes: f64) -> Result<()> {
@@ -16,16 +16,16 @@ pub fn run(minutes: f64) -> Result<()> {
 
     let seconds = format!("{:.0}", 60.0 * minutes);
     let printed = classes.with_options(&["--eager"], &[&FLAGS[..], &["Soak", &seconds]].concat())?.printed;
-    let rounds: Vec<(&str, &str)> = printed.lines().filter_map(|line| line.split_once(' ')).collect();
-    ensure!(rounds.iter().all(|(wrong, _)| *wrong == "0"), "some elements came out wrong");
-    let mut memory: Vec<i64> = rounds.iter().map(|(_, kib)| kib.parse()).collect::<Result<_, _>>()?;
-    let quarter = Some(memory.len() / 4).filter(|&rounds| rounds > 0).context("the run was too short")?;
-    let medians: Vec<i64> =
-        memory.chunks_exact_mut(quarter).take(4).map(|part| *part.select_nth_unstable(quarter / 2).1).collect();
-    println!(
-        "{} class loaders came and went, with no wrong value. KiB of memory in each quarter: {medians:?}",
-        rounds.len()
-    );
-    ensure!(medians[3] - medians[1] <= MAX_GROWTH, "memory has grown");
+    let numbers = |line: &str| line.split(' ').map(str::parse).collect::<Result<Vec<i64>, _>>();
+    let rounds: Vec<Vec<i64>> = printed.lines().map(numbers).collect::<Result<_, _>>()?;
+    ensure!(rounds.iter().all(|round| round[0] == 0), "some elements came out wrong");
+    let quarter = Some(rounds.len() / 4).filter(|&rounds| rounds > 0).context("the run was too short")?;
+    let [memory, pools] = [1, 2].map(|column| {
+        let mut all = Vec::from_iter(rounds.iter().map(|round| round[column]));
+        Vec::from_iter(all.chunks_exact_mut(quarter).take(4).map(|part| *part.select_nth_unstable(quarter / 2).1))
+    });
+    println!("{} class loaders came and went, with no wrong value.", rounds.len());
+    println!("KiB in each quarter: {memory:?}, of which the JIT's code and the classes have {pools:?}");
+    ensure!(memory[3] - memory[1] - (pools[3] - pools[1]).max(0) <= MAX_GROWTH, "memory has grown");
     Ok(())
 }
