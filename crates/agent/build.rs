@@ -3,7 +3,7 @@
 fn main() {
     println!("cargo::rerun-if-env-changed=SUNDA_SYSROOT");
     if let Ok(root) = std::env::var("SUNDA_SYSROOT") {
-        println!("cargo::rustc-link-search=native={root}/usr/lib64");
+        println!("cargo::rustc-link-arg-cdylib=-L{root}/usr/lib64");
         println!("cargo::rustc-link-arg-cdylib=--sysroot={root}");
         println!("cargo::rustc-link-arg-cdylib=-B{root}/usr/lib64");
     }
