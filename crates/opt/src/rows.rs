@@ -22,16 +22,22 @@ struct Reread {
     limit: Option<Value>,
 }
 
+impl Reread {
+    /// Loads that agree in this share a copy.
+    fn row(&self, func: &Function) -> (Op, Value, Block, Option<Value>) {
+        (func[self.load].op, func.unrefined(func[self.load].args[0]), self.preheader, self.limit)
+    }
+}
+
 /// Whether there were any.
 pub(crate) fn copy_rows(func: &mut Function) -> bool {
     let (loads, mut copies, mut replacements) = (find(func), FxHashMap::default(), Replacements::default());
-    for &Reread { load, preheader, limit } in &loads {
-        let (op, row) = (func[load].op, func[load].args[0]);
-        copies.entry((op, func.unrefined(row), preheader, limit)).or_insert_with(|| copy(func, preheader, load, limit));
+    for reread @ &Reread { load, preheader, limit } in &loads {
+        copies.entry(reread.row(func)).or_insert_with(|| copy(func, preheader, load, limit));
     }
-    for &Reread { load, preheader, limit } in &loads {
-        let start = copies[&(func[load].op, func.unrefined(func[load].args[0]), preheader, limit)];
-        replacements.insert(load, redirect(func, load, start));
+    for reread in &loads {
+        let start = copies[&reread.row(func)];
+        replacements.insert(reread.load, redirect(func, reread.load, start));
     }
     replacements.apply(func)
 }
@@ -75,8 +81,8 @@ fn find(func: &Function) -> Vec<Reread> {
         }
     }
     let mut rows = Vec::new();
-    found.retain(|&Reread { load, preheader, limit }| {
-        let row = (func[load].op, func.unrefined(func[load].args[0]), preheader, limit);
+    found.retain(|reread| {
+        let row = reread.row(func);
         rows.extend((rows.len() < MAX_ROWS && !rows.contains(&row)).then_some(row));
         rows.contains(&row)
     });
