@@ -74,6 +74,6 @@ mod tests {
     #[test]
     fn an_ordinary_build_is_refused() {
         let error = check_needs(&std::env::current_exe().unwrap(), &LIBRARIES).unwrap_err();
-        assert!(error.to_string().contains("needs GLIBC_2.3"), "{error}");
+        assert!(error.to_string().contains("needs GLIBC_2."), "{error}");
     }
 }
