@@ -93,6 +93,7 @@ impl Fuzz {
             Ok(counts) => {
                 count(tally, "pipelines", counts.pipelines);
                 count(tally, "pipelines mostly in kernels", counts.in_kernels);
+                count(tally, "pipelines past the compiler's limits", counts.past_limits);
                 None
             }
             Err(error) if self.no_shrink => Some((error, "java", case.source())),

@@ -7,7 +7,7 @@ fn check(seeds: std::ops::Range<u64>) {
     for seed in seeds {
         let counts =
             Case::new(seed).run(&built("sunda")).unwrap().unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
-        assert!(2 * counts.in_kernels > counts.pipelines, "seed {seed}: {counts:?}");
+        assert!(2 * counts.in_kernels > counts.pipelines && counts.past_limits == 0, "seed {seed}: {counts:?}");
     }
 }
 

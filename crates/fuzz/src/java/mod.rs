@@ -19,6 +19,8 @@ const JVM_FLAGS: [&str; 2] = ["-XX:-OmitStackTraceInFastThrow", "-XX:TieredStopA
 const TIME_LIMIT: [&str; 3] = ["timeout", "--signal=KILL", "240"];
 /// What a report may not say.
 pub const FAULTS: [&str; 4] = ["compiler failed", "fault in Sunda", "driver answered", "cannot be loaded"];
+/// How the compiler says that a kernel is past its time or memory. That is no fault.
+const LIMITS: [&str; 2] = ["it needed more than", "it took more than"];
 
 /// A program, and how Sunda runs it.
 #[derive(Clone)]
@@ -31,11 +33,12 @@ pub struct Case {
     pub sunda: Vec<String>,
 }
 
-/// How many pipelines a program had, and how many of them ran mostly in kernels.
+/// How many pipelines a program had, how many ran mostly in kernels, and how many were past the compiler's limits.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Counts {
     pub pipelines: usize,
     pub in_kernels: usize,
+    pub past_limits: usize,
 }
 
 impl Case {
@@ -101,14 +104,16 @@ impl Case {
             let ours = output(&mut self.java(folder.path(), &Vec::from_iter(words.chain(["--"]))))?;
             ensure!(plain == ours, "the output differs: {:?}", plain.lines().zip(ours.lines()).find(|(x, y)| x != y));
             let report = fs::read_to_string(report)?;
-            if let Some(line) = report.lines().find(|line| FAULTS.iter().any(|fault| line.contains(fault))) {
+            let says = |line: &str, texts: &[&str]| texts.iter().any(|text| line.contains(text));
+            if let Some(line) = report.lines().find(|line| says(line, &FAULTS) && !says(line, &LIMITS)) {
                 bail!("the report has a fault: {}", line.trim());
             }
+            let past_limits = report.lines().filter(|line| says(line, &LIMITS)).count();
             let report: Value = serde_json::from_str(&report)?;
             let is_mostly =
                 |one: &&Value| one["kernel_elements"].as_u64().map(|count| 2 * count) > one["elements"].as_u64();
             let in_kernels = report["pipelines"].as_array().context("no pipelines")?.iter().filter(is_mostly).count();
-            Ok(Counts { pipelines: self.pipelines.len(), in_kernels })
+            Ok(Counts { pipelines: self.pipelines.len(), in_kernels, past_limits })
         };
         Ok(judge())
     }
