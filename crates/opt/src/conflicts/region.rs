@@ -106,7 +106,13 @@ fn enclose(
             between(func, entry, exit, |block| {
                 loops.contains(level, block) && block != loops[level].header && cfg.dominates(entry, block)
             })
-            .is_some_and(|inside| blocks.iter().all(|block| inside.contains(block)))
+            .is_some_and(|inside| {
+                // A path that gives up ends without the exit, and one from the exit could join it.
+                let is_closed = |&block: &Block| {
+                    block == entry || block == exit || cfg.preds[block].iter().all(|p| *p != exit && inside.contains(p))
+                };
+                blocks.iter().all(|block| inside.contains(block)) && inside.iter().all(is_closed)
+            })
         });
         Some((entry, exit?))
     })
