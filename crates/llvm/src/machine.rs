@@ -46,10 +46,12 @@ fn machine(triple: &str, [cpu, features]: [&str; 2]) -> Result<TargetMachine, St
 
 fn run(ir: &str, machine: &TargetMachine, passes: &str, output: FileType, dump: Dump) -> Result<Vec<u8>, String> {
     dump.show("llvm", &ir);
-    let context = Context::create();
+    // inkwell never frees a buffer that it has parsed, so the buffer must not own the text. LLVM reads a zero
+    // behind its end.
+    let (text, context) = (format!("{ir}\0"), Context::create());
     let build = || {
-        let text = MemoryBuffer::create_from_memory_range_copy(format!("{ir}\0").as_bytes(), "sunda");
-        let module = context.create_module_from_ir(text)?;
+        let buffer = MemoryBuffer::create_from_memory_range(&text.as_bytes()[..ir.len()], "sunda");
+        let module = context.create_module_from_ir(buffer)?;
         module.set_triple(&machine.get_triple());
         module.set_data_layout(&machine.get_target_data().get_data_layout());
         module.verify()?;
