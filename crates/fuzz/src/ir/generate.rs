@@ -189,7 +189,7 @@ impl Writer<'_> {
     fn statement(&mut self, depth: u32) {
         let variable = self.pick(&self.variables.clone());
         let (kind, old) = (self.program.kinds[variable], Operand::Local(variable));
-        match self.random.u8(..if depth == 0 { 10 } else { 22 }) {
+        match self.random.u8(..if depth == 0 { 10 } else { 23 }) {
             0 => {
                 let value = self.number(kind, 2);
                 self.push(Step::Set(variable, None, vec![value]));
@@ -214,7 +214,15 @@ impl Writer<'_> {
                 self.block(depth / 2);
                 self.land(&[done]);
             }
-            13.. if self.loops.len() < 2 => self.repeat(depth - 1),
+            // Paths that part, meet again and then give up.
+            13 => {
+                let few = self.binary(BinaryOp::And, INDEX, int(3));
+                let skip = self.jump_unless(Condition::Eq, few, int(1));
+                self.block(depth - 1);
+                self.push(Step::Cold(self.variables[0]));
+                self.land(&[skip]);
+            }
+            14.. if self.loops.len() < 2 => self.repeat(depth - 1),
             _ => {
                 use BinaryOp::{Add, Max, Mul, Sub};
                 let (op, depth) = (self.pick(&[Add, Add, Add, Sub, Mul, Max]), self.random.u32(..3));

@@ -134,7 +134,7 @@ impl Writer<'_> {
 
     fn statement(&mut self, depth: u32) -> String {
         let (ty, may_loop) = (self.random.usize(..4), self.counters.len() < 2);
-        match self.random.u8(..if depth == 0 { 6 } else { 14 }) {
+        match self.random.u8(..if depth == 0 { 6 } else { 15 }) {
             0..=1 => {
                 format!("{} {}= {};", self.pick(&VARIABLES[ty]), self.pick(&["", "+", "+", "-"]), self.number(ty, 2))
             }
@@ -162,6 +162,7 @@ impl Writer<'_> {
                 )
             }),
             13 => format!("try {{ {} }} catch (RuntimeException thrown) {{ b ^= 5; }}", self.block(depth - 1)),
+            14 => format!("if (i % 67 == 3) {{ {} l += Long.toString(m).hashCode(); }}", self.block(depth - 1)),
             _ => self.store(),
         }
     }

@@ -68,7 +68,7 @@ impl Writer<'_> {
 
     fn statement(&mut self, depth: u32) -> String {
         let (cell, row) = (self.cell(), self.pick(&["s", "t"]));
-        match self.random.u8(..if depth == 0 { 17 } else { 27 }) {
+        match self.random.u8(..if depth == 0 { 17 } else { 28 }) {
             0..=3 => format!("{cell} = {};", self.reference()),
             4..=5 => format!("if ({cell} != null) {cell}.{} += {};", self.pick(&["n", "x"]), self.number()),
             6 => format!("if ({cell} != null) {cell}.next = {};", self.reference()),
@@ -103,6 +103,7 @@ impl Writer<'_> {
                 format!("for (int {counter} = {limit}; {counter} > 0; {counter}--) {{ {} }}", self.block(depth - 1))
             }
             24 => format!("try {{ {} }} catch (RuntimeException thrown) {{ a ^= 5; }}", self.block(depth - 1)),
+            27 => format!("if (i % 67 == 3) {{ {} a += cold({cell}, null); }}", self.block(depth - 1)),
             _ => format!("a += {};", self.number()),
         }
     }
