@@ -129,7 +129,7 @@ impl Reader<'_> {
         };
         let (name, mut operands) = (Vec::from_iter(words.first()?.split('.')), &words[1..]);
         let op = match (&name[..], name.last().and_then(|last| Type::named(last))) {
-            (["ret"], _) => Op::Return,
+            (["ret" | "exit"], _) => Op::Return,
             (["bra"] | ["bra", "uni"], _) => Op::Branch(*self.labels.get(std::mem::take(&mut operands).first()?)?),
             (["mov", "b64"], _) if operands.len() == 3 => {
                 if text.ends_with('}') {

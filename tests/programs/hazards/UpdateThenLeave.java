@@ -1,4 +1,4 @@
-// expect: kernels=3 deopts
+// expect: kernels=3 deopts not-cuda
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
