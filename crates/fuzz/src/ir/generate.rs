@@ -168,6 +168,10 @@ impl Writer<'_> {
                 self.binary(op, x, y)
             }
         };
+        self.converted(kind, any)
+    }
+
+    fn converted(&mut self, kind: Kind, any: Operand) -> Operand {
         if self.program.kind(any) == kind { any } else { Operand::Local(self.set(kind, Op::Convert(kind), &[any])) }
     }
 
@@ -189,7 +193,7 @@ impl Writer<'_> {
     fn statement(&mut self, depth: u32) {
         let variable = self.pick(&self.variables.clone());
         let (kind, old) = (self.program.kinds[variable], Operand::Local(variable));
-        match self.random.u8(..if depth == 0 { 10 } else { 23 }) {
+        match self.random.u8(..if depth == 0 { 10 } else { 25 }) {
             0 => {
                 let value = self.number(kind, 2);
                 self.push(Step::Set(variable, None, vec![value]));
@@ -206,14 +210,7 @@ impl Writer<'_> {
                 self.land(&[skip]);
             }
             3..=5 if !self.own.is_empty() => self.store(),
-            10..=12 => {
-                let otherwise = self.maybe_jump();
-                self.block(depth - 1);
-                let done = self.push(Step::Jump(0));
-                self.land(&[otherwise]);
-                self.block(depth / 2);
-                self.land(&[done]);
-            }
+            10..=12 => self.either(|this| this.block(depth - 1), |this| this.block(depth / 2)),
             // Paths that part, meet again and then give up.
             13 => {
                 let few = self.binary(BinaryOp::And, INDEX, int(3));
@@ -222,12 +219,45 @@ impl Writer<'_> {
                 self.push(Step::Cold(self.variables[0]));
                 self.land(&[skip]);
             }
-            14.. if self.loops.len() < 2 => self.repeat(depth - 1),
+            nth @ 14..=16 if self.loops.len() < 2 && !self.own.is_empty() => {
+                self.repeat(|this| this.in_step(if nth == 14 { 2 } else { 1 }))
+            }
+            14.. if self.loops.len() < 2 => self.repeat(|this| this.block(depth - 1)),
             _ => {
                 use BinaryOp::{Add, Max, Mul, Sub};
                 let (op, depth) = (self.pick(&[Add, Add, Add, Sub, Mul, Max]), self.random.u32(..3));
                 let term = self.number(kind, depth);
                 self.push(Step::Set(variable, Some(Op::Binary(op)), vec![old, term]));
+            }
+        }
+    }
+
+    fn either(&mut self, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+        let skip = self.maybe_jump();
+        then(self);
+        let done = self.push(Step::Jump(0));
+        self.land(&[skip]);
+        otherwise(self);
+        self.land(&[done]);
+    }
+
+    /// Steps whose rounds of the innermost loop may well be independent, so that lanes run along it and part at branches.
+    fn in_step(&mut self, depth: u32) {
+        let (inner, index) = (|this: &mut Self| this.in_step(depth - 1), self.counter());
+        match self.random.u8(if depth == 0 { 5..13 } else { 0..6 }) {
+            0..=3 => self.either(inner, inner),
+            4 => (0..2).for_each(|_| inner(self)),
+            5 => self.statement(0),
+            _ => {
+                let Array { local: array, ty } = self.pick(&self.own.clone());
+                let distance = self.binary(BinaryOp::Sub, index, INDEX);
+                let value = match self.random.u8(..5) {
+                    0 | 1 => self.binary(BinaryOp::Div, int(1000), distance),
+                    2 => self.load(),
+                    _ => distance,
+                };
+                let value = self.converted(ty.kind(), value);
+                self.push(Step::Store { ty, array, index, value });
             }
         }
     }
@@ -244,7 +274,7 @@ impl Writer<'_> {
     }
 
     /// With its test in front and at the bottom, as the front end leaves a loop.
-    fn repeat(&mut self, depth: u32) {
+    fn repeat(&mut self, body: impl FnOnce(&mut Self)) {
         let high = match self.random.u8(..7) {
             0 | 1 => int(self.pick(&[1, 3, 9, 19])),
             2 => self.binary(BinaryOp::Rem, INDEX, int(23)),
@@ -264,7 +294,7 @@ impl Writer<'_> {
 
         let header = self.program.steps.len();
         self.loops.push(OpenLoop { counter, jumps: [vec![skip], Vec::new()] });
-        self.block(depth);
+        body(self);
         let [mut ends, rounds] = self.loops.pop().expect("it was pushed").jumps;
         self.land(&rounds);
         self.push(Step::Set(counter, Some(Op::Binary(BinaryOp::Add)), vec![Operand::Local(counter), int(step)]));

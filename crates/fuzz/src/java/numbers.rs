@@ -111,6 +111,29 @@ impl Writer<'_> {
         }
     }
 
+    /// Code whose rounds of the innermost loop may well be independent, so that lanes run along it and part at branches.
+    fn in_step(&mut self, depth: u32) -> String {
+        let (counter, ty) = (self.counters[self.counters.len() - 1].clone(), self.random.usize(..4));
+        let value = match self.random.u8(..7) {
+            0..=2 => format!("1000 / ((i & 31) - {counter})"),
+            3 => format!("{}[{counter} + {}]", self.pick(ROWS[ty]), self.random.u8(..3)),
+            4 => self.number(ty, 1),
+            _ => counter.clone(),
+        };
+        match self.random.u8(if depth == 0 { 5..17 } else { 0..6 }) {
+            0..=3 => {
+                let parting = format!("flat[3 * i + {counter}] > 0");
+                let test = self.condition(0);
+                let test = self.pick(&[&parting, &parting, &test, "i % 3 == 0"]);
+                format!("if ({test}) {{ {} }} else {{ {} }}", self.in_step(depth - 1), self.in_step(depth - 1))
+            }
+            4 => format!("{} {}", self.in_step(depth - 1), self.in_step(depth - 1)),
+            5 => format!("{} += {value};", self.pick(&VARIABLES[ty])),
+            6 => format!("if (i + {counter} == 311) {}[{counter}] += Long.toString(i).hashCode();", ROWS[ty][0]),
+            _ => format!("{}[{counter}] += {value};", self.pick(ROWS[ty])),
+        }
+    }
+
     fn looped(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
         self.loops += 1;
         let (counter, limit) = (
@@ -134,7 +157,7 @@ impl Writer<'_> {
 
     fn statement(&mut self, depth: u32) -> String {
         let (ty, may_loop) = (self.random.usize(..4), self.counters.len() < 2);
-        match self.random.u8(..if depth == 0 { 6 } else { 15 }) {
+        match self.random.u8(..if depth == 0 { 6 } else { 18 }) {
             0..=1 => {
                 format!("{} {}= {};", self.pick(&VARIABLES[ty]), self.pick(&["", "+", "+", "-"]), self.number(ty, 2))
             }
@@ -163,6 +186,7 @@ impl Writer<'_> {
             }),
             13 => format!("try {{ {} }} catch (RuntimeException thrown) {{ b ^= 5; }}", self.block(depth - 1)),
             14 => format!("if (i % 67 == 3) {{ {} l += Long.toString(m).hashCode(); }}", self.block(depth - 1)),
+            nth @ 15..=17 if may_loop => self.looped(|writer| writer.in_step(if nth == 15 { 2 } else { 1 })),
             _ => self.store(),
         }
     }
