@@ -1,10 +1,10 @@
 //! A kernel: blocks with parameters, instructions and frame states, in tables under typed handles.
 
-use crate::{BinaryOp, Cfg, FrameState, Kind, Loops, Op, Scratch, Stamp, State, UnaryOp};
+use crate::{BinaryOp, Cfg, FrameState, Kind, LoopData, Loops, Op, Scratch, Stamp, State, UnaryOp, alias};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 
 /// An instruction, and the value that it defines.
@@ -220,6 +220,24 @@ impl Function {
             work.extend(next.filter(|&&next| !std::mem::replace(&mut after[next], true)));
         }
         after
+    }
+
+    /// Whether an iteration may load from a kind of place after it has stored to one. Its inner loops store nothing.
+    pub fn reloads(&self, cfg: &Cfg, data: &LoopData) -> bool {
+        let mut stored = SecondaryMap::<Block, BTreeSet<u32>>::new();
+        data.blocks.iter().any(|&block| {
+            let mut aliases = BTreeSet::from_iter(cfg.forward_preds(block).flat_map(|pred| stored[pred].clone()));
+            for op in self[block].insts.iter().map(|&inst| self[inst].op) {
+                match op.alias() {
+                    Some(alias) if op.has_effect() => _ = aliases.insert(alias),
+                    // A new object's first values have an alias of their own.
+                    Some(alias) if aliases.contains(&alias) || aliases.contains(&alias::FRESH) => return true,
+                    _ => {}
+                }
+            }
+            stored[block] = aliases;
+            false
+        })
     }
 
     /// Whether the instruction is a guard that always fails.

@@ -3,7 +3,8 @@
 //! A kernel stops after the vector in which a lane gave up, so no more frames wait than there are lanes.
 //!
 //! Along an inner loop, lanes are iterations of one element, which must seem to run in order. All of such a loop's
-//! guards come before its stores. So lanes above one that gave up store nothing, and the lowest frame is the element's.
+//! guards run before its stores, which may have to be [held](super::held). So lanes above one that gave up store nothing,
+//! and the lowest frame is the element's.
 
 use super::Linearizer;
 use super::builder::Builder;
@@ -45,6 +46,7 @@ impl Linearizer<'_> {
     /// In the preheader.
     pub(super) fn enter_lane_loop(&mut self, id: Loop, args: &[Value]) {
         self.start_folds(id, args);
+        self.choose_to_hold(id);
         let counted = self.graph.lane_loops[&id].counted;
         let [start, limit] = [counted.start, counted.limit].map(|value| self.var(value));
         self.code.copy(self.var(counted.counter), start);
@@ -75,6 +77,7 @@ impl Linearizer<'_> {
 
     /// In the latch.
     pub(super) fn end_vector(&mut self, id: Loop) {
+        self.release_stores();
         let (data, lanes) = (&self.graph.loops[id], self.graph.lane_loops[&id]);
         let (counter, remaining, step) = (self.var(lanes.counted.counter), self.remaining[&id], self.step(id));
         if data.parent.is_none() {

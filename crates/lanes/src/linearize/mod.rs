@@ -14,6 +14,7 @@
 mod builder;
 mod folds;
 mod guards;
+mod held;
 mod lane_loops;
 mod memory;
 mod rows;
@@ -62,6 +63,8 @@ struct Linearizer<'a> {
     /// For a fold, what each lane has added up so far.
     partials: FxHashMap<Value, Var>,
     after_effect: SecondaryMap<Block, bool>,
+    /// The stores so far, inside a loop whose stores wait.
+    held: Option<Vec<held::Held>>,
     totals: Totals,
 }
 
@@ -94,6 +97,7 @@ pub(crate) fn linearize(
         remaining,
         partials,
         after_effect,
+        held: None,
         totals,
     };
     this.declare_values();

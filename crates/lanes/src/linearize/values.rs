@@ -83,6 +83,7 @@ impl Linearizer<'_> {
         let (args, shape) = (&func[inst].args[..], self.shapes.of(inst));
         let stmt = match func[inst].op {
             Op::Read(access) => self.read(result, access, args),
+            Op::Write(_) if self.hold_store(inst) => return,
             Op::Write(access) => self.write(result, access, args),
             Op::Allocate => self.serve(result, Service::Allocate, args),
             Op::Atomic(op) => self.atomic(result, op, args),

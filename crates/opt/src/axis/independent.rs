@@ -2,8 +2,9 @@
 //!
 //! 1. The loop counts up by one to its only exit, and carries no other value round it or out of it but
 //!    [totals](super::totals). If it has those and guards, it has no effect, so that a guard can go back to its start.
-//! 2. No guard runs after a store within one vector of iterations, which takes both arms of a branch that parts its
-//!    lanes. So when one iteration gives up, later ones can be kept from any effect.
+//! 2. No guard follows a store within an iteration. So when one gives up, later ones can be kept from any effect. A
+//!    vector takes both arms of a branch, though. If a guard can lie in one and a store in the other, the stores must
+//!    wait for the end of the vector, and so the iteration may not load what it has stored.
 //! 3. If it has guards, its inner loops are counted, since a later iteration may be one that Java never reaches.
 //! 4. No iteration touches what another that runs with it stores. Where the code does not show that, a guard does.
 //!
@@ -16,7 +17,7 @@ use crate::copies::Plain;
 use crate::rewind;
 use rustc_hash::FxHashSet;
 use sunda_ir::{
-    BinaryOp, Block, Cause, Condition, Counted, Function, Guard, Kind, Loop, Op, Stamp, State, Terminator, UnaryOp,
+    BinaryOp, Block, Cause, Cfg, Condition, Counted, Function, Guard, Kind, Loop, LoopData, Op, Stamp, State, UnaryOp,
     Value,
 };
 
@@ -91,12 +92,15 @@ impl Proof {
 pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop, together: Together) -> Option<Proof> {
     let (data, plain) = (&analysis.loops[id], Plain::find(func, analysis, id).filter(|plain| plain.counted.step == 1)?);
     let (counted, totals) = (plain.counted, totals::find(func, analysis, &plain)?);
+    let blocks: FxHashSet<Block> = data.blocks.iter().copied().collect();
     let insts: Vec<Value> = func.insts_in(&data.blocks).collect();
     let is_in_order = match together {
-        Together::Vector => guards_come_first(func, analysis, id),
+        Together::Vector => !rewind::guard_follows_effect(func, data.header, &blocks),
         Together::All => totals.is_empty(),
     };
     let mut checks = is_in_order.then(|| checks(func, analysis, id, &insts, together))??;
+    let must_wait = || together == Together::Vector && !guards_lead_to_stores(func, &analysis.cfg, data, &checks);
+    (!(func.reloads(&analysis.cfg, data) && must_wait())).then_some(())?;
     let rewound = if totals.is_empty() { Vec::new() } else { rewind::guards_to_entry(func, &analysis.loops, id)? };
     let can_fail = !rewound.is_empty() || checks.iter().any(|check| check.before.is_some());
     (totals.is_empty() || !can_fail || insts.iter().all(|&inst| !func[inst].op.has_effect())).then_some(())?;
@@ -120,41 +124,20 @@ pub(super) fn prove(func: &mut Function, analysis: &Analysis, id: Loop, together
     })
 }
 
-/// Rule 2. A block is sure to run before another only if it leads there.
-fn guards_come_first(func: &Function, Analysis { cfg, loops, homes, .. }: &Analysis, id: Loop) -> bool {
-    let has_guard = |insts: &[Value]| insts.iter().any(|&inst| func[inst].op.guard().is_some());
-    let header = loops[id].header;
-    let earlier = |block: Block| if block == header { &[][..] } else { &cfg.preds[block][..] };
-    let later = |block: Block| {
-        func[block].end.successors().iter().filter(move |&&next| next != header && loops.contains(id, next))
+/// Whether each guard lies on the way to each store, so that none can be in the other arm of a branch.
+fn guards_lead_to_stores(func: &Function, cfg: &Cfg, data: &LoopData, checks: &[Check]) -> bool {
+    let having = |is: fn(Op) -> bool| {
+        data.blocks.iter().copied().filter(move |&block| func[block].insts.iter().any(|&inst| is(func[inst].op)))
     };
-    loops[id].blocks.iter().all(|&storing| {
-        let insts = &func[storing].insts;
-        let Some(store) = insts.iter().position(|&inst| func[inst].op.has_effect()) else { return true };
-        let before = reach([storing], earlier);
-        // If the store runs, no lane has taken the other arm of such a branch.
-        let keeps_lanes_together = |block: Block| {
-            matches!(func[block].end, Terminator::Branch(condition, _) if loops.is_invariant(id, homes, condition))
-                && cfg.dominates(block, storing)
-        };
-        let forks = before.iter().filter(|&&block| !keeps_lanes_together(block));
-        let beside = forks.flat_map(|&block| later(block)).filter(|next| !before.contains(next));
-        let others = reach(beside.chain(later(storing)).copied(), later);
-        !has_guard(&insts[store..]) && !others.iter().any(|&block| has_guard(&func[block].insts))
-    })
-}
-
-fn reach<'a, I: IntoIterator<Item = &'a Block>>(
-    starts: impl IntoIterator<Item = Block>,
-    next: impl Fn(Block) -> I,
-) -> FxHashSet<Block> {
-    let (mut reached, mut work) = (FxHashSet::default(), Vec::from_iter(starts));
-    while let Some(block) = work.pop() {
-        if reached.insert(block) {
-            work.extend(next(block));
+    let checked = checks.iter().filter(|check| check.before.is_some()).map(|check| check.block);
+    let guarded: Vec<Block> = having(|op| op.guard().is_some()).chain(checked).collect();
+    having(Op::has_effect).all(|storing| {
+        let (mut before, mut work) = (FxHashSet::from_iter([data.header]), vec![storing]);
+        while let Some(block) = work.pop() {
+            work.extend(before.insert(block).then_some(&cfg.preds[block]).into_iter().flatten());
         }
-    }
-    reached
+        guarded.iter().all(|block| before.contains(block))
+    })
 }
 
 fn never_wraps(counted: &Counted, at: &mut At) -> Value {
