@@ -65,12 +65,18 @@ impl Fuzz {
                     self.ir(seed, &tally, &mut compiler)
                 };
                 if let Some((error, extension, text)) = failure {
+                    compiler = ir::Compiler::start(&beside("sunda")?)?;
+                    if self.subject != Subject::Java
+                        && java::LIMITS.iter().any(|limit| error.to_string().contains(limit))
+                    {
+                        count(&tally, "functions past the compiler's limits", 1);
+                        continue;
+                    }
                     let path = format!("target/fuzz/{seed}.{extension}");
                     std::fs::create_dir_all(root().join("target/fuzz"))?;
                     std::fs::write(root().join(&path), text)?;
                     println!("Seed {seed} fails, and is in {path}: {error:#}");
                     failures.fetch_add(1, Relaxed);
-                    compiler = ir::Compiler::start(&beside("sunda")?)?;
                 }
             }
             Ok(())

@@ -45,6 +45,13 @@ fn leaves_fill_the_lanes_where_the_result_allows_it() {
 }
 
 #[test]
+fn stores_in_both_arms_leave_the_lanes_along_a_loop() {
+    let report = Setup { jdk: newest(), jvm: &[], sunda: &["--eager"], env: &[] }.compare(&CLASSES, "TwoArms");
+    let along = pipelines(&report).iter().filter(|pipeline| pipeline["lane_axis"] == "inner loops");
+    assert!(along.count() >= 4, "{report:#}");
+}
+
+#[test]
 fn every_style_of_kernel_gives_the_same() {
     for sunda in [&["--eager", "--refill", "--turn"][..], &["--eager", "--lanes", "64"]] {
         Setup { jdk: newest(), jvm: &[], sunda, env: &[] }.check(&["basics", "pitfalls", "hazards", "ThrowMidway"]);

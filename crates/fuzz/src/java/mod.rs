@@ -20,7 +20,7 @@ const TIME_LIMIT: [&str; 3] = ["timeout", "--signal=KILL", "240"];
 /// What a report may not say.
 pub const FAULTS: [&str; 4] = ["compiler failed", "fault in Sunda", "driver answered", "cannot be loaded"];
 /// How the compiler says that a kernel is past its time or memory. That is no fault.
-const LIMITS: [&str; 2] = ["it needed more than", "it took more than"];
+pub const LIMITS: [&str; 2] = ["it needed more than", "it took more than"];
 
 /// A program, and how Sunda runs it.
 #[derive(Clone)]
