@@ -6,7 +6,7 @@ use sunda_hotspot::Symbols;
 use sunda_ir::Cause;
 
 /// By a phrase of the reason. The first that fits counts.
-const ADVICE: [(&str, &str); 22] = [
+const ADVICE: [(&str, &str); 23] = [
     ("a fault in Sunda", "report this as a bug"),
     ("memory limit", "raise the limit, or fill the cache beforehand"),
     ("the compiler failed", "report this as a bug, unless the sunda program is missing beside the agent"),
@@ -24,6 +24,7 @@ const ADVICE: [(&str, &str); 22] = [
     ("current thread", "make the object inside the element, or use ThreadLocalRandom"),
     ("mapped file", "copy the data to an array, a buffer from allocateDirect or a segment of a shared arena"),
     ("recurs", "make the recursion shallower, or pass it fewer new objects"),
+    ("too many new objects", "link fewer new objects, or build the structure outside the stream"),
     ("too large", "split the body into several streams"),
     ("stream whose result depends", "make the inner stream sequential"),
     ("has the stage", "move that stage behind a toArray or a collect"),

@@ -97,7 +97,7 @@ fn there_is_no_home_or_nothing_is_writable_or_there_is_one_processor() {
 
 #[test]
 fn code_past_the_limits_runs_in_java() {
-    Setup { jdk: newest(), jvm: &[], sunda: &["--eager"], env: &[] }.check(&["Sprawl"]);
+    Setup { jdk: newest(), jvm: &[], sunda: &["--eager"], env: &[] }.check(&["Sprawl", "Tangles"]);
 }
 
 #[test]

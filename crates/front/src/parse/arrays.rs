@@ -15,6 +15,8 @@ const STAGGER: u32 = 17;
 /// The most words that an element has in one arena.
 const MAX_WORDS: u32 = 1 << 16;
 const MAX_VIRTUAL_LENGTH: i64 = 16;
+/// Each multiplies the code that makes an array of arrays.
+const MAX_DIMENSIONS: usize = 4;
 
 pub(super) const OUT_OF_BOUNDS: &str = "indexes an array out of its bounds";
 
@@ -200,6 +202,9 @@ impl Parser<'_> {
 
     /// The lengths are on the stack, the outermost deepest.
     pub(super) fn new_arrays(&mut self, class: ClassId, dimensions: usize) -> Parsed {
+        if dimensions > MAX_DIMENSIONS {
+            return self.give_up(Cause::Unsupported, "makes an array of too many dimensions");
+        }
         let lengths: Vec<Value> = (0..dimensions).rev().map(|above| primitive(self.peek(above))).collect();
         for &length in &lengths {
             let zero = self.int(0);

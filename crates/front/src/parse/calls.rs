@@ -119,12 +119,15 @@ impl Parser<'_> {
     /// Counts one more bytecode, and refuses the whole function if it has grown too large.
     pub(super) fn count_bytecode(&mut self) -> Parsed {
         self.bytecodes += 1;
-        if self.func.insts.len() < HOPELESS_SIZE {
-            return Ok(());
+        if self.func.insts.len() >= HOPELESS_SIZE && !self.hindsight.is_hopeless {
+            self.refuse("makes the kernel too large");
         }
-        let what = "makes the kernel too large";
+        if self.hindsight.is_hopeless { Err(super::Ended) } else { Ok(()) }
+    }
+
+    /// Refuses the whole function. Each path ends at its next bytecode.
+    pub(super) fn refuse(&mut self, what: &str) {
         (self.hindsight.stale, self.hindsight.is_hopeless) = (Some(self.site_here(Cause::Unsupported, what)), true);
-        self.give_up(Cause::Unsupported, what)
     }
 
     pub(super) fn enter(&mut self, method: MethodId, code: &Code, mut locals: Vec<Slot>) {

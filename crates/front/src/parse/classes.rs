@@ -10,6 +10,8 @@ use sunda_ir::{BinaryOp, Cause, ClassId, Condition, Kind, Op, Place, Slot, Stamp
 const MAX_CLASSES: usize = 8;
 /// The most samples followed for one value.
 const MAX_SAMPLES: usize = 64;
+/// The most loads and merges that a value is followed back through.
+const MAX_ORIGINS: usize = 100;
 
 pub(super) const OTHER_CLASS: &str = "meets an object of a class that the kernel was not compiled for";
 
@@ -28,17 +30,24 @@ pub(super) enum Origin {
 
 impl Parser<'_> {
     pub(super) fn samples(&mut self, value: Value) -> Vec<Option<Sample>> {
+        self.samples_within(value, MAX_ORIGINS)
+    }
+
+    fn samples_within(&mut self, value: Value, depth: usize) -> Vec<Option<Sample>> {
         let value = self.func.unrefined(value);
         let mut samples: Vec<_> = match self.origins.get(&value).cloned() {
             None if self.func.as_constant(value).is_some() => return vec![None],
             None => return Vec::new(),
             Some(Origin::Constant(sample)) => return vec![Some(sample)],
             Some(Origin::Samples(samples)) => return samples,
+            Some(_) if depth == 0 => return Vec::new(),
             Some(Origin::Loaded(object, place)) => {
-                let objects = self.samples(object);
+                let objects = self.samples_within(object, depth - 1);
                 objects.into_iter().flatten().flat_map(|object| self.vm.sample_load(object, place)).collect()
             }
-            Some(Origin::Any(values)) => values.into_iter().flat_map(|value| self.samples(value)).collect(),
+            Some(Origin::Any(values)) => {
+                values.into_iter().flat_map(|value| self.samples_within(value, depth - 1)).collect()
+            }
         };
         if samples.len() > MAX_SAMPLES {
             samples = samples.iter().copied().step_by(samples.len().div_ceil(MAX_SAMPLES)).collect();

@@ -49,7 +49,7 @@ impl Parser<'_> {
             self.escape_all()?;
         }
         let entry_state = self.snapshot();
-        let open = OpenLoop { allocates, ..self.open_header(key, entry_state, written) };
+        let open = OpenLoop { allocates, ..self.open_header(key, entry_state, written)? };
         self.give_way();
         Ok(open)
     }
@@ -71,7 +71,7 @@ impl Parser<'_> {
         Key(place, frames.collect())
     }
 
-    pub(super) fn open_header(&mut self, key: Key, entry_state: State, written: &FxHashSet<usize>) -> OpenLoop {
+    pub(super) fn open_header(&mut self, key: Key, entry_state: State, written: &FxHashSet<usize>) -> Parsed<OpenLoop> {
         let (entry, mut kept) = (self.suspend(), FxHashSet::default());
         let template = self.hindsight.loops.get(&key).and_then(|lesson| lesson.template.clone());
         let template = template.map(|(mut state, cells)| {
@@ -87,7 +87,7 @@ impl Parser<'_> {
             state
         });
         let states = [(&entry.state, Some(entry.block))].into_iter().chain(template.iter().map(|state| (state, None)));
-        let Union { mut state, cells } = self.unify(&Vec::from_iter(states));
+        let Union { mut state, cells } = self.unify(&Vec::from_iter(states))?;
 
         let locals = state.scopes.last().into_iter().flat_map(|scope| written.iter().map(|&local| scope.locals[local]));
         let forced: Vec<usize> = locals.filter(|slot| matches!(slot, Slot::Value(_))).map(cell_index).collect();
@@ -111,7 +111,7 @@ impl Parser<'_> {
         self.jump(block, args);
         let header = Path { block, state };
         self.take_up(header.clone());
-        OpenLoop { key, header, opened: self.now(), allocates: false, back_edges: Vec::new() }
+        Ok(OpenLoop { key, header, opened: self.now(), allocates: false, back_edges: Vec::new() })
     }
 
     /// Joins the back edges in one latch.
@@ -121,7 +121,7 @@ impl Parser<'_> {
             self.escape_all()?;
         }
         let back = self.suspend();
-        let union = self.unify(&[(&header.state, None), (&back.state, Some(back.block))]);
+        let union = self.unify(&[(&header.state, None), (&back.state, Some(back.block))])?;
         self.take_up(back);
         let params = self.func[header.block].params.clone();
         let Some(args) = self.fit(&header.state, &params, &union) else {

@@ -43,7 +43,7 @@ impl Parser<'_> {
             return paths.pop().map(|path| self.take_up(path)).ok_or(Ended);
         }
         let Union { mut state, cells } =
-            self.unify(&Vec::from_iter(paths.iter().map(|path| (&path.state, Some(path.block)))));
+            self.unify(&Vec::from_iter(paths.iter().map(|path| (&path.state, Some(path.block)))))?;
         let (block, mut args) = (self.func.new_block(), vec![Vec::new(); paths.len()]);
         state.replace_values(|cell| {
             let cell = &cells[cell.as_u32() as usize];

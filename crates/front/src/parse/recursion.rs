@@ -83,7 +83,7 @@ impl Parser<'_> {
         self.scope_mut().stack.splice(area..area + args.len(), args);
 
         let (began, written) = (self.now(), FxHashSet::from_iter([Continuation::DEPTH, Continuation::NEXT]));
-        let mut open = self.open_header(self.loop_key(None), entry_state, &written);
+        let mut open = self.open_header(self.loop_key(None), entry_state, &written)?;
         let cases = vec![(Case::Enter(position), Vec::new())];
         self.recursion = Some(Recursion { marker, began, rows: Default::default(), cases, back_edges: Vec::new() });
         let exits = self.run_cases(result);

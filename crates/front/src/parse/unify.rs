@@ -4,9 +4,12 @@
 //! object does not exist on it, and its fields are *absent*: any value will do. An object that ends up in two places
 //! becomes twins.
 
-use super::Parser;
 use super::guards::compact;
+use super::{Ended, Parsed, Parser};
 use sunda_ir::{Block, FrameState, Function, Op, Scope, Slot, Stamp, Value, VirtualObject};
+
+/// The most objects in a union. Linked ones multiply at each merge, and what follows their links recurses.
+const MAX_OBJECTS: usize = 256;
 
 /// What each path has in one slot.
 pub(super) type Cell = Vec<Option<Value>>;
@@ -33,7 +36,7 @@ fn present(slot: Slot) -> Option<Slot> {
 
 impl Parser<'_> {
     /// A state may come with the last block of its path. It changes the current block and state.
-    pub(super) fn unify(&mut self, states: &[(&FrameState, Option<Block>)]) -> Union {
+    pub(super) fn unify(&mut self, states: &[(&FrameState, Option<Block>)]) -> Parsed<Union> {
         let (cells, objects, keys, sources) = Default::default();
         let mut unifier = Unifier { func: &mut self.func, states, cells, objects, keys, sources };
         let mut scopes = Vec::new();
@@ -45,6 +48,11 @@ impl Parser<'_> {
             scopes.push(Scope { locals: join(|scope| &scope.locals), stack: join(|scope| &scope.stack), ..*scope });
         }
         let Unifier { mut cells, objects, sources, .. } = unifier;
+        if objects.len() > MAX_OBJECTS {
+            self.state = states[0].0.clone();
+            self.refuse("has too many new objects that refer to each other");
+            return Err(Ended);
+        }
 
         for (path, &(state, block)) in states.iter().enumerate() {
             let copies = |source: u32| {
@@ -65,7 +73,7 @@ impl Parser<'_> {
         }
         let mut state = FrameState { scopes, objects };
         compact(&mut state);
-        Union { state, cells }
+        Ok(Union { state, cells })
     }
 
     /// A value that equals no other, and that no block defines.
@@ -98,6 +106,8 @@ impl Unifier<'_> {
         };
         if let Some(index) = self.keys.iter().zip(&self.objects).position(serves) {
             return Slot::Object(index as u32);
+        } else if self.objects.len() > MAX_OBJECTS {
+            return Slot::Dead;
         }
 
         let is_alike =
