@@ -2,6 +2,7 @@
 
 use crate::{Block, Function, Value};
 use cranelift_entity::SecondaryMap;
+use std::ops::Range;
 
 /// The block of each parameter and instruction.
 pub type Homes = SecondaryMap<Value, Option<Block>>;
@@ -12,14 +13,16 @@ pub struct Cfg {
     pub preds: SecondaryMap<Block, Vec<Block>>,
     position: SecondaryMap<Block, Option<u32>>,
     idom: SecondaryMap<Block, Option<Block>>,
+    /// Blocks are numbered from 1, each in front of those that it dominates. This has its number and theirs.
+    dominated: SecondaryMap<Block, Range<u32>>,
 }
 
 impl Cfg {
     pub fn new(func: &Function) -> Cfg {
         let mut order = post_order(func);
         order.reverse();
-        let (preds, position, idom) = Default::default();
-        let mut cfg = Cfg { order, preds, position, idom };
+        let (preds, position, idom, dominated) = Default::default();
+        let mut cfg = Cfg { order, preds, position, idom, dominated };
         for (index, &block) in cfg.order.iter().enumerate() {
             cfg.position[block] = Some(index as u32);
             for &successor in func[block].end.successors() {
@@ -31,7 +34,22 @@ impl Cfg {
             let block = cfg.order[index];
             cfg.idom[block] = cfg.forward_preds(block).reduce(|a, b| cfg.common_dominator(a, b));
         }
+        cfg.number_dominated();
         cfg
+    }
+
+    fn number_dominated(&mut self) {
+        let mut sizes = SecondaryMap::<Block, u32>::with_default(1);
+        for &block in self.order.iter().rev() {
+            self.idom[block].into_iter().for_each(|parent| sizes[parent] += sizes[block]);
+        }
+        // A block's range is filled from its end, as its children come.
+        let mut free = SecondaryMap::<Block, u32>::new();
+        for &block in &self.order {
+            let end = self.idom[block].map_or(1 + sizes[block], |parent| free[parent]);
+            self.idom[block].into_iter().for_each(|parent| free[parent] -= sizes[block]);
+            (self.dominated[block], free[block]) = (end - sizes[block]..end, end);
+        }
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {
@@ -60,8 +78,7 @@ impl Cfg {
 
     /// Whether every path to `block` passes `dominator`. A block dominates itself.
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
-        let mut chain = std::iter::successors(Some(block), |&block| self.idom[block]);
-        chain.find(|&block| self.position[block] <= self.position[dominator]) == Some(dominator)
+        dominator == block || self.dominated[dominator].contains(&self.dominated[block].start)
     }
 
     pub fn homes(&self, func: &Function) -> Homes {
