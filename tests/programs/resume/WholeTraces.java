@@ -1,9 +1,12 @@
-// expect: kernels=1 deopts
+// expect: kernels=1 deopts unforced
 import java.util.Objects;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
 
-/** Exceptions made after a kernel gave up have the JVM's text and frames, down into the stream library. */
+/**
+ * Exceptions made after a kernel gave up have the JVM's text and frames, down into the stream library. A forced guard can
+ * fail before the lambda is entered. The JVM then runs the lambda, and what that catches lacks the interpreted frames.
+ */
 public class WholeTraces {
     static final ConcurrentSkipListMap<Integer, String> SEEN = new ConcurrentSkipListMap<>();
     static final Object[] STRINGS = new String[1];

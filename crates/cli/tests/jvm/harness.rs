@@ -99,8 +99,10 @@ impl Setup<'_> {
 
     /// Runs the programs and the folders of these names, and asserts what each one's first line expects: that
     /// `kernels=N` pipelines ran mostly in a kernel on the device, and with `deopts` that some element gave up. A GPU
-    /// need only give the same output if the line says `cpu-only`, and so for `not-` and a device's name.
+    /// need only give the same output if the line says `cpu-only`, and so for `not-` and a device's name. With
+    /// `unforced`, the program is left out where guards fail at random.
     pub fn check(&self, names: &[&str]) {
+        let is_forced = self.sunda.contains(&"--force-deopt");
         for name in names {
             let is_named =
                 |source: &&PathBuf| source.file_stem().unwrap() == *name || source.parent().unwrap().ends_with(name);
@@ -108,14 +110,16 @@ impl Setup<'_> {
             for source in SOURCES.iter().filter(is_named) {
                 let (text, class) =
                     (fs::read_to_string(source).unwrap(), source.file_stem().unwrap().to_str().unwrap());
-                let (expected, report) = (text.lines().next().unwrap(), self.compare(&CLASSES, class));
-                let device = self.device();
+                let expected = text.lines().next().unwrap();
+                if is_forced && expected.contains("unforced") {
+                    continue;
+                }
+                let (report, device) = (self.compare(&CLASSES, class), self.device());
                 if (expected.contains("cpu-only") && device != "cpu") || expected.contains(&format!("not-{device}")) {
                     continue;
                 }
                 let kernels =
                     expected.split(' ').find_map(|word| word.strip_prefix("kernels=")?.parse().ok()).unwrap_or(0);
-                let is_forced = self.sunda.contains(&"--force-deopt");
                 let has_kernels = if is_forced {
                     kernels == 0 || total(&report, "kernel_elements") > 0
                 } else {
