@@ -78,11 +78,13 @@ fn the_maven_project_runs_its_test_and_its_benchmark_in_kernels() {
 #[test]
 fn sparks_executors_load_the_agent_from_the_archive() {
     let home = unpacked();
-    let run =
-        |line: &str| home.run_with(line, &[("JAVA_TOOL_OPTIONS", QUICK.as_ref())]).has(0, &["strike 130"]).printed;
-    let plain = run("bin/examples/spark/run --master 'local[1]'");
+    let run = |arguments: &str| {
+        let line = format!("bin/examples/spark/run --conf spark.pricing.paths=20000 {arguments}");
+        home.run_with(&line, &[("JAVA_TOOL_OPTIONS", QUICK.as_ref())]).has(0, &["strike 130"]).printed
+    };
+    let plain = run("--master 'local[1]'");
     let flag = "\\\"$(sunda agent-path --eager --report reports/)\\\"";
-    assert_eq!(run(&format!("bin/examples/spark/run --conf \"spark.executor.extraJavaOptions={flag}\"")), plain);
+    assert_eq!(run(&format!("--conf \"spark.executor.extraJavaOptions={flag}\"")), plain);
     let reports = Vec::from_iter(entries(home.path("reports")).iter().map(|file| home.report(file)));
     assert_eq!(reports.len(), 2);
     for report in reports {
