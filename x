@@ -140,6 +140,7 @@ test)
     ;;
 matrix) SUNDA_TEST_MATRIX=1 cargo test --locked --release --workspace --test jvm collectors -- --nocapture ;;
 fuzz)
+    export SUNDA_LINT=1
     if [[ ${1:-} == parsers ]]; then
         fuzz_parsers "${2:-10}"
     else

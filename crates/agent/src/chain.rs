@@ -71,9 +71,30 @@ impl Chain<'_, '_> {
             _ => Some(Entry::Resume(frames.iter().map(|frame| self.resumed(frame)).collect())),
         };
         let last_sink = (output != Output::Nothing).then_some(last_sink);
-        Ok(entry
-            .map(|entry| Request { entry, last_sink, output, target, is_pure: self.leaf.searches, may_guess: false })
-            .ok_or("its first sink takes no elements".into()))
+        let Some(entry) = entry else { return Ok(Err("its first sink takes no elements".into())) };
+        let last_sink_runs_program = matches!(output, Output::Ordered(_)) && self.last_sink_runs_program()?;
+        let forbids_effects = if self.leaf.searches {
+            Some("ends a search, or has an effect in it")
+        } else if !self.jvm.can_interpret() {
+            Some("has an effect, after which Sunda could not finish an element in this JVM")
+        } else {
+            None
+        };
+        Ok(Ok(Request { entry, last_sink, output, target, last_sink_runs_program, forbids_effects, may_guess: false }))
+    }
+
+    /// A reduction's sink has its operator, or its accumulator, which is the JDK's own if it captures nothing.
+    fn last_sink_runs_program(&self) -> Java<bool> {
+        let (jvm, env, sink) = (self.jvm, self.leaf.env, self.leaf.last_sink);
+        for field in jvm.instance_fields(env, &jvm.class_of(env, sink)?) {
+            if matches!(&*field.name, "val$operator" | "val$accumulator" | "val$reducer")
+                && let Some(function) = field.object_in(env, sink).non_null()
+            {
+                let class = jvm.class_of(env, function)?;
+                return Ok(!class.is_jdk || !jvm.instance_fields(env, &class).is_empty());
+            }
+        }
+        Ok(false)
     }
 
     /// A sink's class is declared in its stage's, which is declared in the method that adds the stage.

@@ -106,7 +106,7 @@ impl Drop for Process {
     }
 }
 
-fn beside_agent(name: &str) -> PathBuf {
+pub fn beside_agent(name: &str) -> PathBuf {
     // SAFETY: the address is in this library, so `dladdr` gives its name.
     let library = unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();

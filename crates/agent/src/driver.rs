@@ -9,7 +9,7 @@ use rustix::time::{ClockId, clock_gettime};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
-use sunda_hotspot::{Java, Jvm};
+use sunda_hotspot::{Java, Jvm, take_interruption};
 use sunda_kernel::Target;
 
 /// A stack overflow in a kernel would kill the JVM, so a thread with less stack than this runs Java.
@@ -19,6 +19,7 @@ const STACK_TO_RUN: u64 = 320 << 10;
 pub fn drive(site: &Site, leaf: &Leaf, mut first: i64, mut left: u64) -> Java<bool> {
     let has_stack = agent().free_stack(leaf.env) >= STACK_TO_RUN;
     while left > 0 && !leaf.has_ended()? {
+        take_interruption(leaf.env)?;
         let is_hot = has_stack && site.policy.lock().wants_kernel();
         let jvm = is_hot.then(|| agent().jvm(leaf.env)).flatten();
         let on_gpu = jvm.map_or(Ok(0), |jvm| offload::run(jvm, site, leaf, first, left))?;

@@ -14,8 +14,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use sunda_deopt::Deopt;
 use sunda_front::{Refusal, Request, Translation};
-use sunda_hotspot::{Activation, Class, Compilation, Env, Jvm, Lessons};
-use sunda_ir::{Cause, MethodId};
+use sunda_hotspot::{Activation, Class, Compilation, Env, Jvm, Lessons, Needs, is_interrupted};
+use sunda_ir::{Cause, MethodId, Op};
 use sunda_kernel::{Job, Origin, Target, Tuning};
 
 /// After this many recompilations no guard is hoisted, and after twice as many the kernels stay as they are.
@@ -195,6 +195,11 @@ impl Site {
             }))
         });
         match translated.unwrap_or(Err("the JVM is out of memory".into())).map_err(Why::from).flatten() {
+            // The exception says nothing against the pipeline.
+            Err(_) if is_interrupted() => {
+                self.kernels.state.lock().slots.remove(start);
+                self.kernels.changed.notify_all();
+            }
             Err(why) => self.settle(start.clone(), Slot::Refused(why), Duration::ZERO),
             Ok((origin, context)) => compiler::submit(origin, move |origin, reply, took| {
                 let Some(site) = me.upgrade() else { return };
@@ -249,7 +254,7 @@ impl Site {
         let translation = sunda_front::translate(&mut vm, &request);
         let mut symbols = vm.finish();
         scopes::check(&symbols)?;
-        let Translation { func, arguments, sites, continuations, may_wait } =
+        let Translation { func, arguments, sites, continuations, may_wait, emitters } =
             translation.map_err(|Refusal(site)| Why::at(&symbols, &site))?;
         if let Some(site) = sites.iter().find(|site| site.what.ends_with(sunda_hotspot::VECTOR_API)) {
             return Err(Why::at(&symbols, site));
@@ -274,6 +279,10 @@ impl Site {
             force_deopt: options.force_deopt,
             may_alias,
         };
+        let needs = Needs {
+            allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
+            has_handlers: symbols.has_handlers(),
+        };
         let job = Job {
             func,
             layout: jvm.layout(),
@@ -283,6 +292,7 @@ impl Site {
             tuning,
         };
         let (start, title) = (start.clone(), names.title.clone());
-        Ok((Origin { job, names }, Context { start, title, arguments, symbols, sink, sites, ignores_split, may_wait }))
+        let context = Context { start, title, arguments, symbols, sink, sites, ignores_split, may_wait, needs, emitters };
+        Ok((Origin { job, names }, context))
     }
 }

@@ -1,7 +1,7 @@
 //! One leaf of a stream's fork/join tree, and the ways back into its Java side.
 
 use crate::prepared::Prepared;
-use sunda_hotspot::{Env, Java, Known, Object};
+use sunda_hotspot::{Env, Java, Known, Object, Skipped};
 use sunda_ir::Output;
 
 pub const SINKS: &str = "java/util/stream/SundaSinks";
@@ -32,6 +32,11 @@ impl Leaf {
         static RUN: Known =
             Known::on_object("java/util/stream/SundaLeaf", "runInJava", "(Ljava/util/function/Consumer;JJ)V");
         RUN.word(self.env, &[self.object.0, self.sink.0, first as u64, count]).map(drop)
+    }
+
+    /// The spliterator's frames, while it runs the element of this value or index.
+    pub fn skipped(&self, element: i64) -> Skipped {
+        Skipped { source: self.object, element }
     }
 
     pub fn has_ended(&self) -> Java<bool> {

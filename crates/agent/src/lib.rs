@@ -1,6 +1,7 @@
 //! `libsunda.so`, the JVMTI agent. It hooks the stream library, decides for each slice of a stream whether Java or a
 //! kernel runs it, has kernels compiled, and writes the report. No panic leaves it.
 
+mod archives;
 mod cgroup;
 mod chain;
 mod compiler;
@@ -8,6 +9,7 @@ mod directory;
 mod driver;
 mod dumping;
 mod eviction;
+mod faults;
 mod figures;
 mod hook;
 mod kernels;
@@ -16,6 +18,7 @@ mod loaded;
 mod meter;
 mod naming;
 mod natives;
+mod nesting;
 mod offload;
 mod perf;
 mod policy;
@@ -34,7 +37,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
-use sunda_hotspot::{Checked, Env, Jvm, Survey, Tool};
+use sunda_hotspot::{Checked, Env, Jvm, Survey, Tool, Unwound};
 use sunda_kernel::{Options, panic_text};
 
 struct Agent {
@@ -65,7 +68,8 @@ impl Agent {
     fn jvm(&'static self, env: Env) -> Option<&'static Jvm> {
         *self.jvm.get_or_init(|| {
             let survey = self.survey.get()?;
-            let tested = env.frame(|| Ok(contained(|| Jvm::new(survey, env, &self.has_seen_redefinition)).flatten()));
+            let probe = || Jvm::new(survey, env, self.options.without, &self.has_seen_redefinition);
+            let tested = env.frame(|| Ok(contained(probe).flatten()));
             self.or_stand_down(tested.ok()?)
         })
     }
@@ -75,9 +79,12 @@ impl Agent {
     }
 }
 
-/// Turns a panic into its message.
+/// Turns a panic into its message, which the report gets too.
 fn contained<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| format!("a fault in Sunda: {}", panic_text(&*payload)))
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| match payload.downcast_ref::<Unwound>() {
+        Some(Unwound) => "the JVM threw an exception at the compiler".into(),
+        None => faults::note(&panic_text(&*payload)),
+    })
 }
 
 /// # Safety
@@ -101,6 +108,7 @@ pub unsafe extern "system" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_ch
             saving::finish(&options, &sunda_report::Report::stood_down("this JVM lacks the JVMTI that Sunda needs"));
             return Ok(());
         };
+        archives::restore_library_path(tool);
         let (started, identity) = (Instant::now(), report::identity(tool));
         let (survey, jvm, stood_down, has_seen_redefinition) = Default::default();
         let new = Agent { options, tool, started, identity, survey, jvm, stood_down, has_seen_redefinition };

@@ -7,7 +7,8 @@ use crate::why::Why;
 use std::sync::Arc;
 use sunda_deopt::DebugInfo;
 use sunda_front::Argument;
-use sunda_hotspot::{Activation, Class, Symbols};
+use sunda_hotspot::{Activation, Class, Needs, Symbols};
+use sunda_ir::MethodId;
 use sunda_kernel::{Compiled, Origin, Record, Style, Tables, Target};
 
 /// Where a kernel starts.
@@ -52,6 +53,9 @@ pub struct Context {
     pub ignores_split: bool,
     /// Whether an element may wait for another, which must then be on a thread of its own.
     pub may_wait: bool,
+    pub needs: Needs,
+    /// See [`sunda_front::Translation::emitters`].
+    pub emitters: Vec<(MethodId, u32)>,
 }
 
 pub enum Kernel {
@@ -91,6 +95,9 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn new(origin: Origin, compiled: Compiled, context: Context) -> Result<Loaded, String> {
+        if origin.job.func.uses_segments() {
+            sunda_cpu::catch_bad_pages()?;
+        }
         let record = Record { origin, tables: compiled.tables.clone(), digest: Record::digest_of(&compiled.object) };
         let kernel = Kernel::load(context.start.target(), compiled)?;
         let loaded = Loaded { kernel, context, last_use: LastUse::now(), _listed: Listed::new(&record) };

@@ -2,8 +2,29 @@
 
 use crate::leaf::Leaf;
 use crate::site::Site;
-use crate::{agent, contained, driver, hook, meter, naming};
-use sunda_hotspot::{Env, Object, fault};
+use crate::{agent, contained, driver, faults, hook, meter, naming, nesting};
+use sunda_hotspot::{Call, Env, Java, Object, continue_call, describe, fault, take_interruption};
+
+/// Leaves an exception for the JVM to throw. An asynchronous one goes before any other.
+fn returning<T>(env: Env, result: Java<T>) -> Option<T> {
+    take_interruption(env).and(result).map_err(|thrown| env.throw(thrown)).ok()
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaHook_report(env: Env, _: Object, thrown: Object) {
+    _ = contained(|| faults::note(&describe(env, sunda_hotspot::Thrown(thrown))));
+    returning(env, Ok(()));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_invoke_SundaStandIns_accept(env: Env, _: Object, call: &Call) {
+    returning(env, contained(|| continue_call(env, call)).unwrap_or_else(|why| Err(fault(env, &why))));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaLeaf_isTooDeep(_: Env, _: Object, site: *const Site) -> bool {
+    nesting::is_too_deep(site)
+}
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_java_util_stream_SundaClock_running(_: Env, _: Object) -> *mut u32 {
@@ -24,7 +45,9 @@ extern "system" fn Java_java_util_stream_SundaSite_open(
         let source = agent().options.is_reported().then(name).flatten();
         Site::open(chain, source.unwrap_or_default(), env.text(refusal), &agent().options)
     };
-    contained(open).unwrap_or(std::ptr::null())
+    let site = contained(open).unwrap_or(std::ptr::null());
+    returning(env, Ok(()));
+    site
 }
 
 #[unsafe(no_mangle)]
@@ -60,7 +83,7 @@ extern "system" fn Java_java_util_stream_SundaLeaf_drive(
         is_whole,
         searches,
     };
-    let driven = contained(|| driver::drive(site, &leaf, first, count.max(0) as u64));
+    let driven = nesting::inside(site, || contained(|| driver::drive(site, &leaf, first, count.max(0) as u64)));
     // Elements may be half done after a panic, which the program must hear of.
-    driven.unwrap_or_else(|why| Err(fault(env, &why))).map_err(|thrown| env.throw(thrown)).unwrap_or(true)
+    returning(env, driven.unwrap_or_else(|why| Err(fault(env, &why)))).unwrap_or(true)
 }

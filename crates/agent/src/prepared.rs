@@ -2,7 +2,7 @@
 
 use crate::agent;
 use crate::leaf::{Leaf, SINKS};
-use crate::loaded::{Kernel, Loaded};
+use crate::loaded::{Context, Kernel, Loaded};
 use crate::site::Site;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,7 +11,7 @@ use sunda_cpu::Launcher;
 use sunda_front::Argument;
 use sunda_gpu::{Call, LEAST_RECORDS};
 use sunda_host::{Arg, Ran};
-use sunda_hotspot::{Activation, Heap, Java, Jvm, Known, Object, Value};
+use sunda_hotspot::{Activation, Heap, Java, Jvm, Known, Object, Thrown, Value};
 use sunda_ir::{Kind, Output};
 use sunda_kernel::MAX_LANES;
 
@@ -56,16 +56,17 @@ impl Prepared {
                 Argument::Sink => Arg::Object(leaf.sink.0),
                 Argument::Buffer => Arg::Object(objects.0),
                 Argument::String(method, index) => Arg::Object(symbols.string(jvm, env, method, index)?.0),
+                Argument::Lambda(index) => Arg::Object(symbols.lambda(env, index).0),
                 Argument::ThreadRandom => Arg::Object(RANDOM.word(env, &[])?),
                 Argument::Mirror(class) => Arg::Object(symbols.mirror(env, class).0),
-                Argument::ClassWord(class) => Arg::Bits(symbols.class_word(jvm, class)),
+                Argument::ClassWord(class) => Arg::Bits(symbols.class_word(class)),
                 Argument::Count | Argument::First | Argument::Resumed(_) => Arg::Bits(0),
             })
         });
         let tables = loaded.kernel.tables();
         let buffer = vec![0; if let Output::Ordered(_) = tables.output { elements as usize + MAX_LANES } else { 0 }];
         Ok(Some(Prepared {
-            heap: Heap::new(jvm, env, tables.references, leaf.sink),
+            heap: Heap::new(jvm, env, loaded.context.needs, tables.references, leaf.sink)?,
             args: args.collect::<Java<_>>()?,
             buffer,
             objects,
@@ -73,6 +74,22 @@ impl Prepared {
             jvm,
             loaded,
         }))
+    }
+
+    /// Whether it may be launched again. The program may have redefined one of its classes since, and then it is dropped.
+    pub fn is_current(&self, site: &Site, leaf: &Leaf) -> bool {
+        let is_current = self.loaded.context.symbols.is_current(self.jvm, leaf.env);
+        if !is_current {
+            site.kernels.invalidate(&self.loaded);
+        }
+        is_current
+    }
+
+    /// Gives an exception of the last sink the frames of the stages before it.
+    pub fn complete_trace(&self, leaf: &Leaf, Thrown(thrown): Thrown, element: i64) {
+        let Context { emitters, symbols, .. } = &self.loaded.context;
+        let frames = emitters.iter().map(|&(method, bci)| (&*symbols.bodies[method.0 as usize], bci));
+        sunda_hotspot::complete_trace(self.jvm, leaf.env, thrown, frames, 0, leaf.skipped(element));
     }
 
     /// `frames` are those of the one element that goes back, if it is such a kernel.
@@ -101,6 +118,7 @@ impl Prepared {
             let so_far = site.deopts.load(Relaxed);
             (seed ^ so_far << 20 ^ first as u64, u32::try_from(8 + so_far).unwrap_or(u32::MAX))
         });
+        self.heap.renew_budget();
         let Prepared { loaded, buffer, busy, jvm, heap, args, .. } = self;
         // SAFETY: the arguments are those that the kernel lists, its classes are pinned, the first sink has its class,
         // a source array holds the range, and the buffer was sized for `count`.

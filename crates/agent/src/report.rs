@@ -2,7 +2,7 @@
 
 use crate::site::Site;
 use crate::why::Why;
-use crate::{Agent, meter, offload, stored};
+use crate::{Agent, faults, meter, offload, stored};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -48,7 +48,9 @@ pub fn gather(agent: &Agent, finished: bool) -> Report {
         cpu_seconds: meter::cpu_time().as_secs_f64(),
     };
     let [stood_down, cache_reason] = [stood_down, stored::reason()].map(|why| why.map(String::from));
-    Report { format: FORMAT, stood_down, cache_reason, jvm: Some(jvm), pipelines }
+    let dropped = agent.jvm.get().copied().flatten().into_iter().flat_map(|jvm| jvm.dropped());
+    let without = dropped.map(|(capability, why)| (capability.to_string(), why.clone())).collect();
+    Report { format: FORMAT, stood_down, cache_reason, without, faults: faults::all(), jvm: Some(jvm), pipelines }
 }
 
 /// The sites have the same functions. The busiest speaks for them.

@@ -16,8 +16,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_deopt::Deopt;
 use sunda_gpu::LEAST_RECORDS;
-use sunda_host::{GaveUp, Ran};
-use sunda_hotspot::{Activation, Interpreter, Java, Jvm, Stop, fault};
+use sunda_host::{Abandoned, GaveUp, Ran};
+use sunda_hotspot::{Activation, Interpreter, Java, Jvm, Stop, bad_page, fault, take_interruption};
 use sunda_ir::{Cause, Output};
 use sunda_kernel::Target;
 
@@ -61,7 +61,9 @@ pub fn run(jvm: &'static Jvm, site: &Site, leaf: &Leaf, loaded: Arc<Loaded>, fir
         && !slice.done.has_learned
         && !slice.done.work.is_storm()
         && !leaf.has_ended()?
+        && kernel.is_current(site, leaf)
     {
+        take_interruption(leaf.env)?;
         let done = slice.done.work.elements as u32;
         let (first, count) = (first.wrapping_add(done.into()), most.min(end - done));
         match kernel.launch(site, leaf, first, count, &[]) {
@@ -92,6 +94,7 @@ impl Slice<'_> {
     /// Delivers what a launch emitted, and finishes the elements that gave up.
     fn settle(&mut self, kernel: &Prepared, ran: &Ran, first: i64, count: u32) -> Java<()> {
         let (site, leaf, loaded) = (self.site, self.leaf, &kernel.loaded);
+        self.check_ending(ran)?;
         if let Some(pc) = ran.declined
             && self.is_wrong_guess(loaded, pc)
         {
@@ -116,7 +119,8 @@ impl Slice<'_> {
         let (output, mut delivered) = (loaded.kernel.tables().output, 0);
         let mut deliver = |end: u32| {
             let start = std::mem::replace(&mut delivered, end);
-            leaf.deliver(kernel, end - start, ran.reduced, start)
+            let delivered = leaf.deliver(kernel, end - start, ran.reduced, start);
+            delivered.inspect_err(|&thrown| kernel.complete_trace(leaf, thrown, first))
         };
         let mut outcome = Ok(());
         for gave_up in &ran.gave_up {
@@ -132,6 +136,16 @@ impl Slice<'_> {
             }
         }
         outcome.and_then(|()| deliver(ran.emitted))
+    }
+
+    /// Gives the exception with which the stream ends, if the kernel was abandoned.
+    fn check_ending(&self, ran: &Ran) -> Java<()> {
+        let env = self.leaf.env;
+        match ran.abandoned {
+            None => Ok(()),
+            Some(Abandoned::BadPage) => Err(bad_page(env)),
+            Some(Abandoned::Interrupted) => take_interruption(env).and_then(|()| Err(fault(env, "an exception is lost"))),
+        }
     }
 
     /// If so, the kernel has been dropped.
@@ -164,13 +178,15 @@ impl Slice<'_> {
         let is_tested = cause == Some(Cause::Forced) && !deopt.scopes.is_empty();
         let gains =
             matches!(cause, Some(Cause::Unsupported | Cause::Safepoint)) && !self.leaf.searches && may_go_back();
-        let interprets = deopt.had_effect || (is_tested && !self.leaf.searches) || gains;
+        let prefers_to = self.jvm.can_interpret() && ((is_tested && !self.leaf.searches) || gains);
+        let interprets = deopt.had_effect || prefers_to;
+        let element = first.wrapping_add(gave_up.element.into());
         let taken_over =
-            (interprets || cause == Some(Cause::Class)).then(|| self.take_over(loaded, deopt, gave_up)).transpose()?;
+            (interprets || cause == Some(Cause::Class)).then(|| self.take_over(loaded, deopt, gave_up, element)).transpose()?;
         let (interpreter, met) = taken_over.unzip();
         let went_back = match interpreter.filter(|_| interprets) {
-            Some(interpreter) => self.interpret(interpreter)?,
-            None => self.leaf.run_in_java(first.wrapping_add(gave_up.element.into()), 1).map(|()| false)?,
+            Some(interpreter) => self.interpret(interpreter, element)?,
+            None => self.leaf.run_in_java(element, 1).map(|()| false)?,
         };
         self.count_in_kernel(went_back.into());
         self.done.work.exits += u64::from(!went_back && !matches!(cause, Some(Cause::Forced | Cause::Safepoint)));
@@ -178,9 +194,9 @@ impl Slice<'_> {
         Ok(())
     }
 
-    fn take_over(&self, loaded: &Loaded, deopt: &Deopt, gave_up: &GaveUp) -> Java<(Interpreter, Vec<Met>)> {
+    fn take_over(&self, loaded: &Loaded, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<(Interpreter, Vec<Met>)> {
         let (jvm, env) = (self.jvm, self.leaf.env);
-        let interpreter = Interpreter::new(jvm, env, &loaded.context.symbols, deopt, gave_up, self.leaf.object)?;
+        let interpreter = Interpreter::new(jvm, env, &loaded.context.symbols, deopt, gave_up, self.leaf.skipped(element))?;
         let frame = interpreter.frames().last().filter(|_| deopt.cause == Cause::Class as u32 && deopt.hoists == 0);
         let objects = frame.into_iter().flat_map(Activation::tested_objects);
         let met = objects
@@ -190,7 +206,7 @@ impl Slice<'_> {
     }
 
     /// Finishes an element, going back into compiled code at loop headers. Says whether a kernel finished it.
-    fn interpret(&mut self, mut interpreter: Interpreter) -> Java<bool> {
+    fn interpret(&mut self, mut interpreter: Interpreter, element: i64) -> Java<bool> {
         let (mut back_edges, mut unlearned) = (1, None::<(_, _, Vec<Met>)>);
         loop {
             let stop = interpreter.run(back_edges)?;
@@ -205,19 +221,21 @@ impl Slice<'_> {
             let is_hot = self.site.back_edges.fetch_add(back_edges.into(), Relaxed) >= BACK_EDGES_TO_COMPILE;
             back_edges = MAX_BACK_EDGES.min(2 * back_edges);
             let Some(index) = self.resume_kernel(interpreter.frames(), is_hot)? else { continue };
-            let (kernel, start) = (&mut self.resumes[index], Instant::now());
-            let Ok(ran) = kernel.launch(self.site, self.leaf, 0, 1, interpreter.frames()) else { continue };
+            let start = Instant::now();
+            let Ok(ran) = self.resumes[index].launch(self.site, self.leaf, 0, 1, interpreter.frames()) else { continue };
+            self.check_ending(&ran)?;
+            let kernel = &self.resumes[index];
             let loaded = kernel.loaded.clone();
             if start.elapsed() > WORTH_GOING_BACK {
                 back_edges = 1;
             }
             let Some(pc) = ran.declined.or(ran.gave_up.first().map(|gave_up| gave_up.frame.pc())) else {
-                self.leaf.deliver(kernel, ran.emitted, ran.reduced, 0)?;
-                return Ok(true);
+                let delivered = self.leaf.deliver(kernel, ran.emitted, ran.reduced, 0);
+                return delivered.inspect_err(|&thrown| kernel.complete_trace(self.leaf, thrown, element)).map(|()| true);
             };
             let (deopt, mut met) = (self.note_exit(&loaded, pc)?, Vec::new());
             if let Some(gave_up) = ran.gave_up.first() {
-                (interpreter, met) = self.take_over(&loaded, &deopt, gave_up)?;
+                (interpreter, met) = self.take_over(&loaded, &deopt, gave_up, element)?;
             }
             unlearned = Some((loaded, deopt, met));
         }
@@ -226,8 +244,13 @@ impl Slice<'_> {
     /// Its index in `resumes`. There is none inside a recursion, where each depth would need its own.
     fn resume_kernel(&mut self, frames: &[Activation], may_compile: bool) -> Java<Option<usize>> {
         let start = Start::at(frames);
+        self.resumes.retain(|kernel| kernel.loaded.context.start != start || kernel.is_current(self.site, self.leaf));
         if let Some(index) = self.resumes.iter().position(|kernel| kernel.loaded.context.start == start) {
             return Ok(Some(index));
+        }
+        // No kernel may hold a method that has been redefined, as a running one may have been.
+        if !frames.iter().all(|frame| frame.body.is_current(self.leaf.env)) {
+            return Ok(None);
         }
         let mut users = frames.iter().filter(|frame| !frame.body.pool.class.is_jdk).map(|frame| frame.body.serial);
         let mut seen = FxHashSet::default();

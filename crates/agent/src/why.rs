@@ -6,7 +6,7 @@ use sunda_hotspot::Symbols;
 use sunda_ir::Cause;
 
 /// By a phrase of the reason. The first that fits counts.
-const ADVICE: [(&str, &str); 23] = [
+const ADVICE: [(&str, &str); 24] = [
     ("a fault in Sunda", "report this as a bug"),
     ("memory limit", "raise the limit, or fill the cache beforehand"),
     ("the compiler failed", "report this as a bug, unless the sunda program is missing beside the agent"),
@@ -19,7 +19,8 @@ const ADVICE: [(&str, &str); 23] = [
     ("java.lang.String", "compute numbers in the stream, and make the text after it"),
     ("synchronized", "give each element its own data, or use a reduction, an atomic addition or a LongAdder"),
     ("lock", "give each element its own data, or use a reduction, an atomic addition or a LongAdder"),
-    ("atomic", "use a reduction, an atomic addition whose result no loop tests, or accumulateAndGet"),
+    ("atomic", "use a reduction, or only atomic additions and accumulateAndGet whose results are not used"),
+    ("asks who called it", "move that call into a method of its own"),
     ("volatile", "read the field once, before the stream"),
     ("current thread", "make the object inside the element, or use ThreadLocalRandom"),
     ("mapped file", "copy the data to an array, a buffer from allocateDirect or a segment of a shared arena"),
@@ -60,6 +61,7 @@ impl Why {
             Cause::Unlinked => Some("nothing needs to change: the kernel is compiled again once the class is there"),
             Cause::Guess => Some("nothing needs to change: the kernel is compiled again for any number"),
             Cause::Unusual => Some("use --device cpu, whose kernels adapt to that"),
+            _ if what.contains("heap has no room") => Some("give the JVM a larger heap, or make smaller objects in an element"),
             _ if cause.throws() => Some("test for that case with an if, so that nothing is thrown"),
             _ => advice_for(what.rsplit_once(", and ").map_or(what, |parts| parts.1)),
         };

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use sunda_kernel::Options;
+use sunda_kernel::{LIBRARY_PATH_PROPERTY, Options};
 
 pub const LIBRARY: &str = "libsunda.so";
 const FLAG: &str = "-agentpath:";
@@ -47,6 +47,13 @@ pub fn library() -> Result<PathBuf> {
 
 pub fn flag(library: &Path, options: &Options) -> OsString {
     OsString::from_iter([FLAG.as_ref(), library.as_os_str(), format!("={options}").as_ref()])
+}
+
+/// Flags that load it in a way that lets it stay out of a JVM which writes an archive of classes. Only HotSpot takes
+/// them. There are none if the agent's folder cannot be part of a list of folders.
+pub fn wary_flags(library: &Path, options: &Options) -> Option<Vec<OsString>> {
+    let folder = library.parent()?.to_str().filter(|folder| !folder.contains(':'))?;
+    Some(vec![format!("-D{LIBRARY_PATH_PROPERTY}={folder}").into(), format!("-Xrunsunda:{options}").into()])
 }
 
 /// The agent needs the compiler of its own build beside it, even after an upgrade, so this program is copied too.

@@ -22,7 +22,7 @@ const GROWTH_BYTES: u64 = 16 << 20;
 pub fn serve() -> Result<()> {
     // The JVM's files and sockets are inherited, and must not stay open here after the program has closed them.
     // SAFETY: this process has opened nothing yet.
-    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
+    unsafe { close_fds::close_open_fds(3, &[]) };
     // It must not outlive a JVM that ends during a job. The thread that started it lasts as long as that JVM.
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
     // If memory runs out all the same, this process should go and not the JVM.

@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use strum::VariantNames;
-use sunda_kernel::{CachePlace, Device, Isa, MathMode, Options};
+use sunda_kernel::{CachePlace, Capability, Device, Isa, MathMode, Options};
 
 #[derive(Clone, Copy)]
 enum Takes {
@@ -33,12 +33,13 @@ const USUAL: [(&str, Takes, &str); 12] = [
 ];
 
 #[rustfmt::skip]
-const FOR_TESTS: [(&str, Takes, &str); 5] = [
+const FOR_TESTS: [(&str, Takes, &str); 6] = [
     ("eager", Takes::Nothing, "Compile before a pipeline's first run, and use the kernel whether or not it pays"),
     ("lanes", Takes::Word("N"), "The lanes of a vector: 4, 8, 16, 32 or 64"),
     ("turn", Takes::Nothing, "Run lanes along the axis that seems the worse"),
     ("refill", Takes::Nothing, "Refill the lanes that leave a loop early, where that can be done"),
     ("force-deopt", Takes::Word("SEED"), "Make guards fail at random"),
+    ("without", Takes::OneOf(Capability::VARIANTS), "Do without a capability, as if its probe had failed"),
 ];
 
 /// Names and values.

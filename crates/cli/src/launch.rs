@@ -78,14 +78,14 @@ impl Program {
         Ok(Program { path, name: name.clone(), args: args.into() })
     }
 
-    fn command(&self, first: Option<OsString>) -> Command {
+    fn command(&self, first: Vec<OsString>) -> Command {
         let mut command = Command::new(&self.path);
         command.arg0(&self.name).args(first).args(&self.args);
         command
     }
 
     pub fn plain(&self) -> Command {
-        self.command(None)
+        self.command(Vec::new())
     }
 
     /// Or why the agent cannot load. `process` is the number that the command will have, if that is known.
@@ -101,18 +101,37 @@ impl Program {
             options.owner = process
                 .filter(|_| options.report.is_some() && matches!(loader, Loader::Dynamic(_)))
                 .map(Owner::Process);
-            return Ok(Ok(self.command(Some(agent::flag(&library, &options)))));
+            return Ok(Ok(self.command(flags(&library, &options, self.may_write_archive(), java.as_deref()))));
         }
         options.owner = options.is_reported().then_some(Owner::First);
         if let Some(file) = options.report.as_ref().filter(|path| path.is_file() && !path.is_symlink()) {
             fs::write(file, "")?;
         }
-        let mut flags = quoted(&agent::flag(&library, &options));
-        flags.extend(env::var_os(TOOL_OPTIONS).into_iter().flat_map(|theirs| [" ".into(), theirs]));
+        let ours = flags(&library, &options, true, java.as_deref()).into_iter().map(|flag| quoted(&flag));
         let mut command = self.plain();
-        command.env(TOOL_OPTIONS, flags);
+        command.env(TOOL_OPTIONS, Vec::from_iter(ours.chain(env::var_os(TOOL_OPTIONS))).join(" ".as_ref()));
         Ok(Ok(command))
     }
+
+    /// Of a `java`: whether a flag names an archive, or a file that might.
+    fn may_write_archive(&self) -> bool {
+        const SIGNS: [&str; 6] = ["@", "Archive", "DumpInfo", "Xshare", "VMOptionsFile", "-XX:Flags"];
+        let variables = [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().filter_map(env::var_os);
+        let mut words = self.args.iter().cloned().chain(variables);
+        words.any(|word| SIGNS.iter().any(|sign| word.to_string_lossy().contains(sign)))
+    }
+}
+
+/// Those that load the agent into that `java`.
+fn flags(library: &Path, options: &Options, may_write_archive: bool, java: Option<&Path>) -> Vec<OsString> {
+    let wary = agent::wary_flags(library, options).filter(|_| may_write_archive && !java.is_some_and(is_open_j9));
+    wary.unwrap_or_else(|| vec![agent::flag(library, options)])
+}
+
+/// It looks elsewhere for a library that `-Xrun` names, and writes no such archives.
+fn is_open_j9(java: &Path) -> bool {
+    let release = java.canonicalize().ok().and_then(|java| fs::read_to_string(java.ancestors().nth(2)?.join("release")).ok());
+    release.is_some_and(|release| release.to_lowercase().contains("openj9"))
 }
 
 /// HotSpot takes either quote as a shell does, and has no backslash.

@@ -1,12 +1,12 @@
 //! One call of a kernel.
 
 use crate::image::Image;
-use crate::{Error, services, stub};
+use crate::{Error, bad_pages, services, stub};
 use std::cell::Cell;
 use std::mem::take;
 use std::ops::Range;
 use sunda_deopt::{Frame, FrameShape, Location};
-use sunda_host::{Arg, ExternalCode, GaveUp, Held, Host, Ran};
+use sunda_host::{Abandoned, Arg, ExternalCode, GaveUp, Held, Host, Ran};
 use sunda_ir::{Arena, MathFn};
 use sunda_kernel::{Compiled, Context, MAX_LANES, RANDOM_STEP, Service, Tables, column_of};
 
@@ -43,6 +43,8 @@ pub struct Launcher<'a> {
     waiting: Vec<(u32, Frame)>,
     held: Held,
     scratch: Vec<Line>,
+    /// See [`stub::call`].
+    caller: u64,
 }
 
 impl<'a> Launcher<'a> {
@@ -55,7 +57,8 @@ impl<'a> Launcher<'a> {
         scratch.resize(scratch.len().max(references_in(&kernel.tables).end.div_ceil(8)), Line::default());
         context.randoms = std::array::from_fn(|lane| first.wrapping_add((RANDOM_STEP << 32).wrapping_mul(lane as u64)));
         let (words, waiting, held) = Default::default();
-        Launcher { context, kernel, host, pause_frame: Frame::new(0, shape), columns, words, waiting, held, scratch }
+        let pause_frame = Frame::new(0, shape);
+        Launcher { context, kernel, host, pause_frame, columns, words, waiting, held, scratch, caller: 0 }
     }
 
     /// Makes each forced guard fail in one lane of `one_in`.
@@ -81,13 +84,24 @@ impl<'a> Launcher<'a> {
         (context.args, context.buffer, context.pc) = (self.words.as_ptr() as u64, buffer as u64, 0);
         (context.pause_frame, context.columns) =
             (self.pause_frame.as_mut_ptr() as u64, self.columns.as_mut_ptr() as u64);
+        let (code, this) = (&self.kernel.code, &raw mut *self);
         // SAFETY: the entry is a kernel's, the caller vouches for the arguments, and the context starts `self`.
-        unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Self)>(self.kernel.code.entry())(self) };
+        let ending = unsafe {
+            let caller = &raw mut (*this).caller;
+            bad_pages::watch(code.bytes().as_ptr_range(), caller, || stub::call(this.cast(), code.entry(), caller))
+        };
+        if let Some(why) = Abandoned::from_repr(ending as usize) {
+            self.context.staged = 0;
+            self.waiting.clear();
+            self.host.leave();
+            return Ran { abandoned: Some(why), ..Ran::default() };
+        }
         self.hold_waiting();
         if !self.waiting.is_empty() {
             let stacked = &mut words(&mut self.scratch)[references_in(&self.kernel.tables)];
             stacked.iter_mut().for_each(|word| *word = self.held.hold(self.host, *word));
         }
+        self.held.let_go_of_others(self.host);
         self.host.leave();
         self.outcome()
     }
@@ -109,6 +123,7 @@ impl<'a> Launcher<'a> {
         });
         Ran {
             declined: None,
+            abandoned: None,
             started: (self.words[0] as u32).min(if tables.refills { u32::MAX } else { last_vector + step }),
             gave_up: gave_up.collect(),
             emitted: context.emitted as u32,
@@ -153,6 +168,7 @@ impl<'a> Launcher<'a> {
         for &row in service.map_or(&[][..], services::references) {
             lanes(asking).for_each(|lane| context.operands[row][lane] = hold(context.operands[row][lane]));
         }
+        held.let_go_of_others(*host);
 
         host.leave();
         let made = left.map_or(0, |(service, left)| services::serve(*host, service, &mut context.operands, left));
@@ -189,9 +205,12 @@ pub(crate) fn lanes(mut set: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-pub(crate) unsafe extern "C" fn paused(launcher: *mut Launcher) {
+/// Gives zero, or the stack pointer to go back to if the kernel is to be abandoned.
+pub(crate) unsafe extern "C" fn paused(launcher: *mut Launcher) -> u64 {
     // SAFETY: the kernel passes back the pointer that `run` gave it, and waits.
-    unsafe { &mut *launcher }.pause();
+    let launcher = unsafe { &mut *launcher };
+    launcher.pause();
+    if launcher.host.must_stop() { launcher.caller } else { 0 }
 }
 
 unsafe extern "C" fn math(launcher: *mut Launcher, function: u32, set: u64) {

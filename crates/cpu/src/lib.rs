@@ -1,12 +1,14 @@
 //! Kernels on the processor: loading their code, calling it, pausing it for the collector, and turning the lanes that
 //! gave up into frames.
 
+mod bad_pages;
 mod image;
 mod launch;
 mod link;
 mod services;
 mod stub;
 
+pub use bad_pages::catch_bad_pages;
 pub use image::Image;
 pub use launch::{Kernel, Launcher, load};
 

@@ -14,8 +14,14 @@ pub fn references(service: Service) -> &'static [usize] {
 }
 
 /// Serves lanes in order, and gives those from the first that must wait for [`serve`] on.
-pub fn serve_entered(host: &mut dyn Host, service: Service, operands: &mut Operands, asking: u64) -> u64 {
+pub fn serve_entered(host: &mut dyn Host, service: Service, operands: &mut Operands, mut asking: u64) -> u64 {
     let [first, second, third, _] = operands;
+    if service == Service::Allocate {
+        for lane in lanes(asking).filter(|&lane| !host.may_allocate(second[lane], third[lane] as i32)) {
+            first[lane] = 0;
+            asking &= !(1 << lane);
+        }
+    }
     let waits = |&lane: &usize| match service {
         Service::Store => !host.try_store(first[lane], second[lane], third[lane]),
         Service::Allocate => host.try_allocate(second[lane], third[lane] as i32).map(|new| first[lane] = new).is_none(),

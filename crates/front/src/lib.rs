@@ -16,4 +16,4 @@ pub use parse::{operator, translate};
 pub use request::{
     Argument, Continuation, Entry, Refusal, Request, Resumed, ResumedScope, Site, Source, Stacked, Translation,
 };
-pub use vm::{ClassInfo, FieldInfo, FieldValue, MathSupport, MethodInfo, Sample, Seen, Vm};
+pub use vm::{ClassInfo, FieldInfo, FieldValue, Lambda, MathSupport, MethodInfo, Sample, Seen, Vm};

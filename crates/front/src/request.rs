@@ -42,8 +42,10 @@ pub struct Request {
     pub last_sink: Option<ClassId>,
     pub output: Output,
     pub target: Target,
-    /// Whether an element gives up before any visible effect, so that it need not have run at all.
-    pub is_pure: bool,
+    /// Whether the last sink calls the program's code, as a collector's does. It runs behind the kernel.
+    pub last_sink_runs_program: bool,
+    /// If set, an element gives up before any visible effect, so that it need not have run at all. This says why.
+    pub forbids_effects: Option<&'static str>,
     /// Whether divisors and the bounds of short loops may be taken to stay as they are.
     pub may_guess: bool,
 }
@@ -61,6 +63,8 @@ pub enum Argument {
     Buffer,
     /// The string at an index of a method's constant pool.
     String(MethodId, u16),
+    /// See [`crate::Lambda::Constant`].
+    Lambda(u32),
     /// What `ThreadLocalRandom.current` gives.
     ThreadRandom,
     /// The `Class` object, which holds the static fields.
@@ -91,6 +95,8 @@ pub struct Translation {
     pub continuations: Vec<Continuation>,
     /// Whether an element may give up in order to wait for another.
     pub may_wait: bool,
+    /// The methods and bytecodes from which Java would call the last sink, innermost first.
+    pub emitters: Vec<(MethodId, u32)>,
 }
 
 /// Frames that wait on a recursion's stack, at some depth.

@@ -1,5 +1,5 @@
-//! What the front end asks of a VM. No question initializes a class of the program. To link a lambda, or a class of the
-//! class path, may load one.
+//! What the front end asks of a VM. No question initializes a class of the program. To link a class of the class path
+//! may load one.
 
 use std::sync::Arc;
 use sunda_bytecode::{Code, ConstantPool, Invoke, Signature};
@@ -80,6 +80,15 @@ pub enum MathSupport {
     Unknown,
 }
 
+/// What a call site for a lambda gives.
+#[derive(Clone, Copy, Debug)]
+pub enum Lambda {
+    /// Always this object, which the VM keeps under this number.
+    Constant(u32, Sample),
+    /// A new object of this class, whose fields are the site's arguments.
+    Captures(ClassId),
+}
+
 /// The `resolve` methods take an index into the constant pool of `from`. They give `None` if a class is not loaded
 /// yet or linking would fail.
 pub trait Vm {
@@ -93,7 +102,7 @@ pub trait Vm {
     fn is_subtype(&mut self, class: ClassId, of: ClassId) -> bool;
     /// All instance fields, inherited ones too; or `None` if the VM must see each instance, as with a finalizer.
     fn virtual_fields(&mut self, class: ClassId) -> Option<Vec<FieldInfo>>;
-    fn find_field(&mut self, class: ClassId, name: &str, descriptor: &str) -> Option<FieldInfo>;
+    fn find_field(&mut self, class: ClassId, name: &str, ty: JavaType) -> Option<FieldInfo>;
     fn jdk_class(&mut self, name: &str) -> ClassId;
     fn primitive_array(&mut self, ty: JavaType) -> ClassId;
     fn array_of(&mut self, class: ClassId) -> ClassId;
@@ -103,12 +112,16 @@ pub trait Vm {
     fn array_base(&mut self, ty: JavaType) -> u32;
     /// For a call site's constant: the constants of its bootstrap method, and then of that method's arguments.
     fn bootstrap(&mut self, from: MethodId, index: u16) -> Vec<u16>;
-    /// The class of the lambdas that a call site makes. Its fields are the site's arguments.
-    fn lambda_class(&mut self, method: MethodId, bci: u32, signature: &Signature) -> Option<ClassId>;
+    /// `None` unless the program has run the call site.
+    fn lambda(&mut self, method: MethodId, bci: u32, signature: &Signature) -> Option<Lambda>;
     fn string(&mut self, from: MethodId, index: u16) -> Sample;
     /// Only for a field of an initialized class.
     fn static_value(&mut self, field: FieldInfo) -> FieldValue;
     fn math(&mut self, function: MathFn) -> MathSupport;
+    /// Whether the VM converts half floats as the processor does. Otherwise their bytecode is the truth.
+    fn has_hardware_halves(&mut self) -> bool;
+    /// Whether a kernel may touch a mapped file that has been cut short.
+    fn survives_bad_pages(&mut self) -> bool;
 
     fn sample_class(&mut self, sample: Sample) -> ClassId;
     /// `None` unless the sample has the field.

@@ -45,7 +45,7 @@ impl Block {
             Output::Reduce(..) => launch.has_reduced,
             Output::Count | Output::Nothing => total.unwrap_or(0) as u32,
         };
-        Ran { declined: None, started, gave_up, emitted, reduced: total.unwrap_or(0) }
+        Ran { abandoned: None, declined: None, started, gave_up, emitted, reduced: total.unwrap_or(0) }
     }
 }
 

@@ -40,10 +40,14 @@ pub unsafe trait Host {
     /// Also sets the poll word and what the load check needs.
     fn enter(&mut self, context: &mut Context);
     fn leave(&mut self);
+    /// While entered: whether the thread must leave its kernel now, with the elements half done.
+    fn must_stop(&self) -> bool;
     /// While entered.
     fn address(&mut self, handle: Handle) -> u64;
     /// While entered: makes the n-th of the [`Tables::references`] handles that the host has ready refer to an object.
     fn hold(&mut self, n: usize, address: u64) -> Handle;
+    /// While entered: those handles, from the `first` on, need no longer keep their objects alive.
+    fn let_go(&mut self, first: usize);
     /// While not entered: loads a reference. The handle lives until [`Host::release`].
     fn load(&mut self, object: Handle, offset: u64) -> Handle;
     /// The same for an element of an array.
@@ -52,6 +56,8 @@ pub unsafe trait Host {
     fn try_store(&mut self, object: u64, offset: u64, value: u64) -> bool;
     /// While not entered.
     fn store(&mut self, object: Handle, offset: u64, value: Handle);
+    /// While entered, before either way of making an object: whether this launch may take so much more of the heap.
+    fn may_allocate(&mut self, class_word: u64, length: i32) -> bool;
     /// While entered: makes an object, unless the collector must see that. The length is -1 unless it is an array.
     fn try_allocate(&mut self, class_word: u64, length: i32) -> Option<u64>;
     /// While not entered. It gives null if there is no memory, and a handle lives until [`Host::release`].
@@ -76,6 +82,11 @@ impl Held {
     pub fn hold(&mut self, host: &mut dyn Host, address: u64) -> Handle {
         let n = self.0.len();
         if address == 0 { 0 } else { *self.0.entry(address).or_insert_with(|| host.hold(n, address)) }
+    }
+
+    /// While entered: what an earlier pause held may be garbage by now.
+    pub fn let_go_of_others(&self, host: &mut dyn Host) {
+        host.let_go(self.0.len());
     }
 }
 
@@ -123,8 +134,19 @@ pub struct GaveUp {
     pub emitted_before: u32,
 }
 
+/// Why a kernel was left in the middle of its elements. The stream must end with an exception then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+pub enum Abandoned {
+    /// See [`Host::must_stop`].
+    Interrupted = 1,
+    /// It touched a page of a mapped file that is no longer there.
+    BadPage,
+}
+
 #[derive(Debug, Default)]
 pub struct Ran {
+    /// If so, nothing else here counts.
+    pub abandoned: Option<Abandoned>,
     /// The pc offset of the guard that declined the range, so that no element ran.
     pub declined: Option<i32>,
     /// How many elements were started.

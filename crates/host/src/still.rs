@@ -26,6 +26,10 @@ unsafe impl Host for Still<'_> {
 
     fn leave(&mut self) {}
 
+    fn must_stop(&self) -> bool {
+        false
+    }
+
     fn address(&mut self, handle: Handle) -> u64 {
         handle
     }
@@ -33,6 +37,8 @@ unsafe impl Host for Still<'_> {
     fn hold(&mut self, _: usize, address: u64) -> Handle {
         address
     }
+
+    fn let_go(&mut self, _: usize) {}
 
     fn load(&mut self, _: Handle, _: u64) -> Handle {
         unreachable!()
@@ -47,6 +53,10 @@ unsafe impl Host for Still<'_> {
     }
 
     fn store(&mut self, _: Handle, _: u64, _: Handle) {
+        unreachable!()
+    }
+
+    fn may_allocate(&mut self, _: u64, _: i32) -> bool {
         unreachable!()
     }
 

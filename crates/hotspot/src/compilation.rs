@@ -1,13 +1,13 @@
 //! The VM as one compilation sees it.
 
-use crate::classes::{Body, Class, Field, Loading, Method, access};
+use crate::classes::{Body, Class, Field, Loading, Method, Weak, access};
 use crate::jni::{Env, Id, Java, Object, Thrown};
 use crate::known::{component_type, new_array_of, reference_at};
 use crate::{Interpreter, Jvm, Symbols};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use sunda_bytecode::{Invoke, Signature};
-use sunda_front::{ClassInfo, FieldInfo, FieldValue, MathSupport, MethodInfo, Sample, Seen, Vm};
+use sunda_front::{ClassInfo, FieldInfo, FieldValue, Lambda, MathSupport, MethodInfo, Sample, Seen, Vm};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
 
 /// How many elements of an array are looked at, to guess the classes of all.
@@ -38,9 +38,11 @@ pub struct Compilation<'a> {
     virtual_fields: FxHashMap<ClassId, Option<Vec<FieldInfo>>>,
 }
 
-/// [`Vm`] has no way to fail, so an exception in the compiler's own calls, such as a full heap, unwinds it.
+/// [`Vm`] has no way to fail, so an exception in the compiler's own calls, such as a full heap, unwinds it with this.
+pub struct Unwound;
+
 fn or_unwind<T>(result: Java<T>) -> T {
-    result.unwrap_or_else(|Thrown(_)| std::panic::resume_unwind(Box::new("the JVM threw an exception at the compiler")))
+    result.unwrap_or_else(|Thrown(_)| std::panic::resume_unwind(Box::new(Unwound)))
 }
 
 impl<'a> Compilation<'a> {
@@ -106,7 +108,7 @@ impl<'a> Compilation<'a> {
         FieldInfo {
             holder: self.class_id(&field.class),
             id: known.unwrap_or(self.symbols.fields.len() - 1) as u32,
-            offset: self.jvm.metadata.field_offset(field.id, field.is_static()),
+            offset: self.jvm.facts.fields.offset(field.id, field.is_static()),
             ty: field.ty(),
             // `System.setOut` and its like write final fields.
             is_final: field.is(access::FINAL) && &*field.class.name != "java/lang/System",
@@ -215,8 +217,9 @@ impl Vm for Compilation<'_> {
         self.virtual_fields.entry(class).or_insert(fields).clone()
     }
 
-    fn find_field(&mut self, class: ClassId, name: &str, descriptor: &str) -> Option<FieldInfo> {
-        self.jvm.find_field(self.env, &self.class_at(class), name, descriptor).map(|field| self.field_info(&field))
+    fn find_field(&mut self, class: ClassId, name: &str, ty: JavaType) -> Option<FieldInfo> {
+        let field = self.jvm.field_named(self.env, &self.class_at(class), name).filter(|field| field.ty() == ty)?;
+        Some(self.field_info(&field))
     }
 
     fn jdk_class(&mut self, name: &str) -> ClassId {
@@ -243,9 +246,18 @@ impl Vm for Compilation<'_> {
         self.body_at(from).bootstraps.get(&index).cloned().unwrap_or_default()
     }
 
-    fn lambda_class(&mut self, method: MethodId, bci: u32, signature: &Signature) -> Option<ClassId> {
-        let lambda = Interpreter::sample_call_site(self.jvm, self.env, self.body_at(method), bci, signature).ok()?;
-        Some(self.id_of(Ok(self.env.class_of(lambda.non_null()?))))
+    fn lambda(&mut self, method: MethodId, bci: u32, signature: &Signature) -> Option<Lambda> {
+        let sample = Interpreter::sample_call_site(self.jvm, self.env, self.body_at(method), bci, signature);
+        let sample = or_unwind(sample).non_null()?;
+        if !signature.params.is_empty() {
+            return Some(Lambda::Captures(self.id_of(Ok(self.env.class_of(sample)))));
+        }
+        let lambdas = &mut self.symbols.lambdas;
+        let index = lambdas.iter().position(|known| self.env.same(known.0, sample)).unwrap_or_else(|| {
+            lambdas.push(Weak(self.env.weak(sample)));
+            lambdas.len() - 1
+        });
+        Some(Lambda::Constant(index as u32, self.sample(sample)))
     }
 
     fn string(&mut self, from: MethodId, index: u16) -> Sample {
@@ -258,7 +270,15 @@ impl Vm for Compilation<'_> {
     }
 
     fn math(&mut self, function: MathFn) -> MathSupport {
-        self.jvm.math.support(function)
+        self.jvm.facts.math.support(function)
+    }
+
+    fn has_hardware_halves(&mut self) -> bool {
+        self.jvm.facts.math.has_hardware_halves
+    }
+
+    fn survives_bad_pages(&mut self) -> bool {
+        self.jvm.facts.may_catch_bad_pages
     }
 
     fn sample_class(&mut self, sample: Sample) -> ClassId {

@@ -6,7 +6,11 @@
 use jvmti_bindings::sys::jni::{JNIEnv, jobject};
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicI32, Ordering};
 use sunda_ir::{JavaType, eval};
+
+/// What a local frame asks for. That reserves nothing, and only keeps `-Xcheck:jni` quiet.
+static FRAME_CAPACITY: AtomicI32 = AtomicI32::new(60_000);
 
 /// Calls a JNI function.
 macro_rules! jni {
@@ -128,9 +132,10 @@ impl Env {
         if jni!(self, ExceptionCheck) == 0 {
             return Ok(value);
         }
-        let thrown = Object::of(jni!(self, ExceptionOccurred));
+        let thrown = Thrown(Object::of(jni!(self, ExceptionOccurred)));
         jni!(self, ExceptionClear);
-        Err(Thrown(thrown))
+        crate::interruption::notice(self, thrown);
+        Err(thrown)
     }
 
     pub fn throw(self, Thrown(thrown): Thrown) {
@@ -146,10 +151,19 @@ impl Env {
         thrown.err().unwrap_or(Thrown(Object::NULL))
     }
 
+    /// The JVM refuses a frame of a greater capacity, unless this is zero.
+    pub(crate) fn limit_frames(capacity: u32) {
+        if let Ok(capacity @ 1..) = i32::try_from(capacity) {
+            FRAME_CAPACITY.fetch_min(capacity, Ordering::Relaxed);
+        }
+    }
+
     /// Frees the local handles that `work` makes, except an exception's.
     pub fn frame<T>(self, work: impl FnOnce() -> Java<T>) -> Java<T> {
-        // The capacity reserves nothing. It only keeps `-Xcheck:jni` quiet.
-        self.checked(jni!(self, PushLocalFrame, 60_000))?;
+        // HotSpot throws nothing when it refuses. The handles then stay until the native method returns.
+        if self.checked(jni!(self, PushLocalFrame, FRAME_CAPACITY.load(Ordering::Relaxed)))? != 0 {
+            return work();
+        }
         let result = work();
         let kept = jni!(self, PopLocalFrame, result.as_ref().err().map_or(null_mut(), |thrown| thrown.0.raw()));
         result.map_err(|_| Thrown(Object::of(kept)))
@@ -166,6 +180,10 @@ impl Env {
 
     pub(crate) fn global(self, object: Object) -> Object {
         Object::of(jni!(self, NewGlobalRef, object.raw()))
+    }
+
+    pub(crate) fn delete_global(self, global: Object) {
+        jni!(self, DeleteGlobalRef, global.raw());
     }
 
     pub(crate) fn weak(self, object: Object) -> Object {
@@ -220,6 +238,10 @@ impl Env {
 
     pub(crate) fn reflect_method(self, class: Object, method: Id, is_static: bool) -> Java<Object> {
         self.checked(Object::of(jni!(self, ToReflectedMethod, class.raw(), method.raw(), is_static.into())))
+    }
+
+    pub(crate) fn reflect_static_field(self, class: Object, field: Id) -> Java<Object> {
+        self.checked(Object::of(jni!(self, ToReflectedField, class.raw(), field.raw(), 1)))
     }
 
     pub(crate) fn call(self, receiver: Receiver, method: Id, result: Option<JavaType>, args: &[u64]) -> Java<u64> {

@@ -91,6 +91,12 @@ impl Tool {
         self.take_text(value)
     }
 
+    /// Only while the agent is being loaded.
+    pub fn set_property(self, name: &str, value: &str) -> Option<()> {
+        jvmti!(self, SetSystemProperty, modified_utf8(name).as_ptr(), modified_utf8(value).as_ptr());
+        Some(())
+    }
+
     pub fn loaded_classes(self) -> Option<Vec<Object>> {
         let (mut count, mut classes) = (0, null_mut());
         jvmti!(self, GetLoadedClasses, &mut count, &mut classes);

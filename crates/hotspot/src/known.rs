@@ -1,5 +1,6 @@
 //! Classes, methods and fields of `java.base` that Sunda uses by name. Each is looked up when it is first needed.
 
+use crate::vm::members;
 use crate::jni::{Env, Id, Java, Object, Receiver};
 use std::sync::OnceLock;
 use sunda_bytecode::{Signature, field_type};
@@ -8,8 +9,6 @@ use sunda_ir::JavaType;
 pub(crate) const LINKER: &str = "java/lang/invoke/SundaLinker";
 pub(crate) const THROWS: &str = "java/lang/invoke/SundaThrows";
 pub(crate) const TRACES: &str = "java/lang/invoke/SundaTraces";
-pub(crate) const CLASS: &str = "java/lang/Class";
-pub(crate) const ARRAY: &str = "java/lang/reflect/Array";
 pub(crate) const UNSAFE: &str = "jdk/internal/misc/Unsafe";
 
 pub struct KnownClass(&'static str, OnceLock<Object>);
@@ -96,24 +95,24 @@ pub(crate) fn store_reference(env: Env, object: Object, offset: u64, value: Obje
     PUT.word(env, &[the_unsafe(env)?, object.0, offset, value.0]).map(drop)
 }
 
-/// Neither links nor initializes it.
+/// Null if there is none. Neither links nor initializes it.
+pub(crate) fn boot_class(env: Env, name: &str) -> Java<Object> {
+    members::BOOT_CLASS.object(env, &[env.string(name)?.0])
+}
+
 pub fn load_boot_class(env: Env, name: &str) -> Java<()> {
-    static LOAD: Known =
-        Known::on_class("java/lang/ClassLoader", "findBootstrapClass", "(Ljava/lang/String;)Ljava/lang/Class;");
-    env.frame(|| LOAD.word(env, &[env.string(name)?.0]).map(drop))
+    env.frame(|| boot_class(env, name).map(drop))
 }
 
 /// Null unless the class is an array's.
 pub(crate) fn component_type(env: Env, class: Object) -> Java<Object> {
-    static COMPONENT: Known = Known::on_object(CLASS, "componentType", "Ljava/lang/Class;");
     let class = env.local(class);
-    COMPONENT.object(env, &[class.0]).inspect(|_| env.delete(class))
+    members::COMPONENT_TYPE.object(env, &[class.0]).inspect(|_| env.delete(class))
 }
 
 /// JNI's own function would initialize the class.
 pub(crate) fn new_array_of(env: Env, component: Object, length: i32) -> Java<Object> {
-    static NEW: Known = Known::on_class(ARRAY, "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;");
-    NEW.object(env, &[component.0, length as u64])
+    members::NEW_ARRAY.object(env, &[component.0, length as u64])
 }
 
 /// An instance full of zeros. The length is negative unless it is an array.

@@ -1,7 +1,7 @@
 //! The classes, methods and fields that a kernel depends on.
 
 use crate::Jvm;
-use crate::classes::{Body, Class, Field};
+use crate::classes::{Body, Class, Field, Weak};
 use crate::jni::{Env, Java, Object};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -15,20 +15,34 @@ pub struct Symbols {
     pub bodies: Vec<Arc<Body>>,
     pub continuations: Vec<Continuation>,
     pub(crate) fields: Vec<Field>,
+    /// The lambdas that capture nothing. Their classes keep them alive.
+    pub(crate) lambdas: Vec<Weak>,
 }
 
 impl Symbols {
     /// Keeps the classes alive until the local frame ends. False if one has been unloaded or redefined.
     pub fn pin(&self, jvm: &Jvm, env: Env) -> bool {
-        let is_current =
-            |body: &Arc<Body>| body.pool.class.redefinitions(env).is_ok_and(|now| now == body.pool.redefinitions);
         self.classes.iter().all(|class| class.is_permanent || env.local(class.mirror) != Object::NULL)
-            && (!jvm.has_seen_redefinition.load(Ordering::Acquire) || self.bodies.iter().all(is_current))
+            && self.is_current(jvm, env)
+    }
+
+    /// While pinned: whether no class has been redefined.
+    pub fn is_current(&self, jvm: &Jvm, env: Env) -> bool {
+        !jvm.has_seen_redefinition.load(Ordering::Acquire) || self.bodies.iter().all(|body| body.is_current(env))
     }
 
     /// A local handle.
     pub fn mirror(&self, env: Env, class: ClassId) -> Object {
         env.local(self.classes[class.0 as usize].mirror)
+    }
+
+    /// A local handle.
+    pub fn lambda(&self, env: Env, index: u32) -> Object {
+        env.local(self.lambdas[index as usize].0)
+    }
+
+    pub fn has_handlers(&self) -> bool {
+        self.bodies.iter().any(|body| body.code.as_ref().is_ok_and(|code| !code.handlers.is_empty()))
     }
 
     /// A local handle of a string constant.
@@ -60,7 +74,7 @@ impl Symbols {
         }
     }
 
-    pub fn class_word(&self, jvm: &Jvm, class: ClassId) -> u64 {
-        jvm.heap.class_word(self.classes[class.0 as usize].klass)
+    pub fn class_word(&self, class: ClassId) -> u64 {
+        self.classes[class.0 as usize].word
     }
 }

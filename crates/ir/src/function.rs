@@ -240,6 +240,17 @@ impl Function {
         })
     }
 
+    /// Whether it touches a memory segment. Each such access watches whether the segment's arena is open.
+    pub fn uses_segments(&self) -> bool {
+        self.insts.values().any(|inst| inst.op.alias() == Some(alias::WATCHED))
+    }
+
+    /// Whether accesses with this alias number touch different memory if their objects differ. A segment may lie over
+    /// any other, or over a buffer.
+    pub fn objects_are_disjoint(&self, alias: u32) -> bool {
+        alias != alias::NATIVE || !self.uses_segments()
+    }
+
     /// Whether the instruction is a guard that always fails.
     pub fn gives_up(&self, value: Value) -> bool {
         self[value].op.guard().is_some() && self.as_constant(self[value].args[0]) == Some(0)

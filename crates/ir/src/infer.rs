@@ -24,6 +24,7 @@ pub(crate) fn stamp(op: Op, args: &[Stamp]) -> Stamp {
         Op::Read(access) => access.stamp.widened(),
         Op::FirstAt | Op::Lucky | Op::Undisturbed => Stamp::any(Kind::Bool),
         Op::Anchor | Op::Guard(_) | Op::Store(_) | Op::Init(_) | Op::Write(_) | Op::Emit => Stamp::Void,
+        Op::Fence | Op::KeepAlive => Stamp::Void,
         Op::Fold(_) => Stamp::any(kind),
         Op::LanesOn => Stamp::ranged(Kind::I32, 0, 64),
         Op::Allocate => Stamp::any(Kind::Ref),

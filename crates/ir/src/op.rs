@@ -100,6 +100,7 @@ pub enum MathFn {
     Tan,
     Tanh,
     Cbrt,
+    Sinh,
     Pow,
     /// Java's `%`.
     Remainder,
@@ -260,12 +261,16 @@ pub enum Op {
     Store(Place),
     /// A store to an object that only this element has seen, before any load from it.
     Init(Place),
-    /// `(class object, class word, length or -1)`: a new object full of zeros, or null if there is no memory.
+    /// `(class object, class word, length or -1)`: a new object full of zeros, or null if there is no room.
     Allocate,
     /// `(object, offset in bytes, value, expected)`.
     Atomic(AtomicOp),
     /// The next of a sequence of longs that no other element has.
     Random,
+    /// A synchronizing action of Java's that touches nothing here. What was loaded before it is loaded again after it.
+    Fence,
+    /// `(object)`: the collector may not find the object unreachable before this.
+    KeepAlive,
     /// `(object, index?)`, once lowered.
     Read(Access),
     /// `(object, index?, value)`, once lowered.
@@ -305,6 +310,16 @@ impl Op {
     /// Whether it may not be done again from an earlier frame state.
     pub fn has_effect(self) -> bool {
         matches!(self, Op::Store(_) | Op::Init(_) | Op::Write(_) | Op::Atomic(_) | Op::Random | Op::Emit)
+    }
+
+    /// Whether it must stay where it is, although nothing uses its value.
+    pub fn is_pinned(self) -> bool {
+        self.has_effect() || matches!(self, Op::Guard(_) | Op::Fence | Op::KeepAlive)
+    }
+
+    /// Whether other threads' stores must be seen after it.
+    pub fn synchronizes(self) -> bool {
+        matches!(self, Op::Atomic(_) | Op::Fence)
     }
 
     /// Whether it would show if the whole element were run again. To draw a random number again would bias it.

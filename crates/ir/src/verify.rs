@@ -159,7 +159,7 @@ fn operands_fit(func: &Function, value: Value) -> bool {
         (Op::Math(function), args) => args.len() == function.arity() && args.iter().all(|&arg| arg == F64),
         (Op::Refine, &[x, Bool]) => x == result,
         (Op::Guard(_), [Bool]) => func[value].stamp == Stamp::Void,
-        (Op::Length | Op::ClassOf, [Ref]) => true,
+        (Op::Length | Op::ClassOf | Op::KeepAlive, [Ref]) | (Op::Fence, []) => true,
         (Op::Load(place), args) => args == address_of(place) && result == place.ty().kind(),
         (Op::Allocate, [Ref, I32 | I64, I32]) => result == Ref,
         (Op::Atomic(_), &[Ref, I64, x, y]) => result.is_int() && [x, y] == [result; 2],

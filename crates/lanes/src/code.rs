@@ -115,6 +115,10 @@ pub enum Stmt {
     },
     Lucky(Var),
     Random(Var),
+    /// The code generator may move no load or store across it.
+    Fence,
+    /// It does nothing, and so keeps a reference in the oop maps of the pauses before it.
+    KeepAlive(Var),
     /// The address of the element's or the vector's scratch memory.
     Scratch(Var),
     /// Lanes that are off get zero.
@@ -201,7 +205,8 @@ impl Stmt {
                 Vec::new()
             }
             Stmt::Copy(_, x) | Stmt::Ramp(_, x, _) | Stmt::Across(_, _, x) | Stmt::BelowLowest(_, x) => vec![*x],
-            Stmt::Hide(_, x) | Stmt::Report(_, x) | Stmt::Mark { mask: x, .. } => vec![*x],
+            Stmt::Fence => Vec::new(),
+            Stmt::KeepAlive(x) | Stmt::Hide(_, x) | Stmt::Report(_, x) | Stmt::Mark { mask: x, .. } => vec![*x],
             Stmt::Fold { total, terms, .. } => vec![*total, *terms],
             Stmt::Compute(_, _, args) => args.clone(),
             Stmt::Math { args, mask, .. } | Stmt::Serve { args, mask, .. } | Stmt::FirstAt { keys: args, mask, .. } => {

@@ -10,7 +10,8 @@ use sunda_kernel::{Context, ENTRY_SYMBOL, Isa};
 use sunda_lanes::{Across, End, Outcome, Program, Stmt, Var};
 
 /// A pause pushes below the stack pointer, so there is no red zone. Spilled vectors must not straddle cache lines.
-const ATTRIBUTES: &str = r#"nounwind noredzone alignstack(64) "prefer-vector-width"="512" "min-legal-vector-width"="512" "probe-stack"="inline-asm""#;
+/// Lanes that are off compute addresses from null, so LLVM may conclude nothing from that.
+const ATTRIBUTES: &str = r#"nounwind noredzone null_pointer_is_valid alignstack(64) "prefer-vector-width"="512" "min-legal-vector-width"="512" "probe-stack"="inline-asm""#;
 
 pub(crate) struct Emitter<'a> {
     pub program: &'a Program,
@@ -138,6 +139,8 @@ impl Emitter<'_> {
             Stmt::Mark { pc, mask } => return self.mark(*pc, *mask),
             Stmt::Stage { values, mask } => return self.stage(values, *mask),
             Stmt::Poll(pause) => return self.poll(pause),
+            Stmt::Fence => return self.text.line(r#"  fence syncscope("singlethread") seq_cst"#),
+            Stmt::KeepAlive(_) => return,
             Stmt::Report(outcome, var) => return self.report(*outcome, *var),
             Stmt::Math { result, function, args, mask } => self.math(*result, *function, args, *mask),
             Stmt::Lucky(_) => self.lucky(),

@@ -12,6 +12,10 @@ const PASSES: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-
     loop-mssa(licm),gvn,instcombine<no-verify-fixpoint>,vector-combine,jump-threading,simplifycfg,\
     loop-mssa(licm),adce,instcombine<no-verify-fixpoint>,simplifycfg)";
 
+/// The tests and the fuzzers set it. The process then ends at code whose behaviour LLVM can see to be undefined.
+const LINT_VARIABLE: &str = "SUNDA_LINT";
+const LINT: &str = "function(lint<abort-on-error>)";
+
 /// Volta and CUDA 11.0. The driver compiles this for any later GPU.
 const OLDEST_GPU: [&str; 2] = ["sm_70", "+ptx70"];
 
@@ -55,7 +59,9 @@ fn run(ir: &str, machine: &TargetMachine, passes: &str, output: FileType, dump: 
         module.set_triple(&machine.get_triple());
         module.set_data_layout(&machine.get_target_data().get_data_layout());
         module.verify()?;
-        module.run_passes(passes, machine, PassBuilderOptions::create())?;
+        let lints = std::env::var_os(LINT_VARIABLE).is_some();
+        let passes = if lints { format!("{LINT},{passes},{LINT}") } else { passes.into() };
+        module.run_passes(&passes, machine, PassBuilderOptions::create())?;
         if dump.0.is_some() {
             dump.show("llvm optimized", &module.to_string());
             let assembly = machine.write_to_memory_buffer(&module.clone(), FileType::Assembly)?;

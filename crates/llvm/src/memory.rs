@@ -55,8 +55,11 @@ impl Emitter<'_> {
     }
 
     fn pointer_at(&mut self, address: &Address, index: Option<&Val>) -> Val {
-        let object =
-            if address.access.alias == alias::NATIVE { I64.one().constant(0) } else { self.get(address.object) };
+        // The index is the address itself. As an offset from null it would point to nothing, for LLVM.
+        if let (alias::NATIVE, Some(index)) = (address.access.alias, index) {
+            return self.text.cast("inttoptr", index, Scalar::Ptr);
+        }
+        let object = self.get(address.object);
         let object = self.text.cast("inttoptr", &object, Scalar::Ptr);
         let first = self.text.offset(&object, address.access.offset as usize);
         let Some(index) = index else { return first };
@@ -221,8 +224,7 @@ fn pack(text: &mut Text, value: &Val, mask: &Val, mut pointer: Val) {
         let from = I32.times(part_lanes).each(|lane| i64::from(first) + lane);
         let [part, on] = [value, mask]
             .map(|x| text.give(x.ty.scalar.times(part_lanes), format_args!("shufflevector {x}, {x}, {from}")));
-        let packed =
-            text.intrinsic("experimental.vector.compress", &[&part, &on, &Val { ty: part.ty, name: "undef".into() }]);
+        let packed = text.intrinsic("experimental.vector.compress", &[&part, &on, &part.ty.constant(0)]);
         text.store(&packed, &pointer);
         let bits = text.bits(&on);
         let count = text.intrinsic("ctpop", &[&bits]);

@@ -17,7 +17,8 @@ struct Emitter<'a> {
 pub(crate) fn module(program: &Program) -> String {
     let mut this = Emitter { program, text: Text::default() };
     for (var, _) in program.vars.iter().filter(|(_, data)| data.constant.is_none()) {
-        this.text.line(format_args!("  %{var} = alloca {}", this.type_of(var)));
+        let zero = this.type_of(var).constant(0);
+        this.text.line(format_args!("  %{var} = alloca {}\n  store {zero}, ptr %{var}", zero.ty));
     }
     this.text.line("  br label %run0");
     for (label, run) in &program.runs {

@@ -70,6 +70,7 @@ impl Type {
     pub fn constant(self, bits: u64) -> Val {
         let one = match self.scalar {
             BOOL => (bits & 1 != 0).to_string(),
+            Scalar::Int(64..) => (bits as i64).to_string(),
             Scalar::Int(width) => ((bits << (64 - width)) as i64 >> (64 - width)).to_string(),
             Scalar::Float => format!("bitcast (i32 {} to float)", bits as i32),
             Scalar::Double => format!("0x{bits:016X}"),

@@ -13,7 +13,7 @@ pub(crate) fn remove(func: &mut Function) {
             func[block].entry_state = None;
         }
         let data = &func[block];
-        work.extend(data.insts.iter().filter(|&&inst| func[inst].op.has_effect() || func[inst].op.guard().is_some()));
+        work.extend(data.insts.iter().filter(|&&inst| func[inst].op.is_pinned()));
         work.extend(data.entry_state.into_iter().flat_map(|state| func.states[state].values()));
         if let Terminator::Branch(condition, _) = data.end {
             work.push(condition);

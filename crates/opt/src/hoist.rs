@@ -43,7 +43,7 @@ fn hoist_invariants(func: &mut Function, loops: &Loops, homes: &mut Homes, id: L
             |&block| if let Terminator::Branch(condition, _) = func[block].end { Some(condition) } else { None },
         )
         .collect();
-    let ordered = behind_atomics(func, loops, id);
+    let ordered = behind_synchronization(func, loops, id);
     for &block in data.blocks.iter().filter(|&&block| loops.innermost(block) == Some(id)) {
         for inst in std::mem::take(&mut func[block].insts) {
             let invariant = func[inst].args.iter().all(|&arg| loops.is_invariant(id, homes, arg));
@@ -64,13 +64,16 @@ fn hoist_invariants(func: &mut Function, loops: &Loops, homes: &mut Homes, id: L
     }
 }
 
-/// What may follow an atomic operation whose result is used. Such a result may say that other threads have stored.
-fn behind_atomics(func: &Function, loops: &Loops, id: Loop) -> FxHashSet<Value> {
-    let blocks = || loops[id].blocks.iter().map(|&block| &func[block]);
+/// The instructions that may have to see what other threads have stored while the loop runs.
+fn behind_synchronization(func: &Function, loops: &Loops, id: Loop) -> FxHashSet<Value> {
     let insts = || func.insts_in(&loops[id].blocks);
-    let args = insts().flat_map(|inst| &func[inst].args).chain(blocks().flat_map(|data| data.end.args()));
-    let used: FxHashSet<Value> = args.copied().filter(|&arg| matches!(func[arg].op, Op::Atomic(_))).collect();
-    // Elements are in no order, but the iterations of an inner loop are.
-    let is_inner = loops[id].parent.is_some() && !used.is_empty();
-    insts().skip_while(|inst| !is_inner && !used.contains(inst)).collect()
+    if loops[id].parent.is_some() {
+        let synchronizes = insts().any(|inst| func[inst].op.synchronizes());
+        return insts().filter(|_| synchronizes).collect();
+    }
+    // Elements are in no order, and each launch loads anew. Only a result can tell one that other threads have stored.
+    let blocks = loops[id].blocks.iter().map(|&block| &func[block]);
+    let args = insts().flat_map(|inst| &func[inst].args).chain(blocks.flat_map(|data| data.end.args()));
+    let used: FxHashSet<Value> = args.copied().filter(|&arg| func[arg].op.synchronizes()).collect();
+    insts().skip_while(|inst| !used.contains(inst)).collect()
 }

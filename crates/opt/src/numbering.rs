@@ -1,7 +1,8 @@
 //! Folding and global value numbering, in one walk in reverse post-order.
 //!
 //! A load is the same as an earlier one if the kernel never stores to its kind of place, or within one block if no
-//! such store lies between. Java's memory model allows that, unless an atomic operation lies between.
+//! such store lies between. Java's memory model allows that, unless a synchronizing action may lie
+//! between, as one anywhere in a loop does between a load in front of that loop and one inside.
 
 use crate::params;
 use cranelift_entity::SecondaryMap;
@@ -61,7 +62,8 @@ struct Numbering<'a> {
 /// Whether anything changed.
 pub(crate) fn number(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
-    bound_counters(func, &cfg);
+    let loops = Loops::new(&cfg);
+    bound_counters(func, &cfg, &loops);
     let (known, versions, facts, replacements) = Default::default();
     let mut pass = Numbering {
         cfg: &cfg,
@@ -75,6 +77,10 @@ pub(crate) fn number(func: &mut Function) -> bool {
     let mut changed = false;
     for &block in &cfg.order {
         pass.versions.clear();
+        let inner_loop = loops.headed_by(block).filter(|&id| loops[id].parent.is_some());
+        if inner_loop.is_some_and(|id| func.insts_in(&loops[id].blocks).any(|inst| func[inst].op.synchronizes())) {
+            pass.forget_loads();
+        }
         if func[block].entry_state.is_none() && cfg.forward_preds(block).count() == cfg.preds[block].len() {
             pass.narrow_params(func, block);
         }
@@ -93,10 +99,10 @@ pub(crate) fn number(func: &mut Function) -> bool {
     changed
 }
 
-fn bound_counters(func: &mut Function, cfg: &Cfg) {
-    let (loops, homes) = (Loops::new(cfg), cfg.homes(func));
+fn bound_counters(func: &mut Function, cfg: &Cfg, loops: &Loops) {
+    let homes = cfg.homes(func);
     for id in loops.iter() {
-        if let Some(counted) = Counted::find(func, cfg, &loops, &homes, id)
+        if let Some(counted) = Counted::find(func, cfg, loops, &homes, id)
             && let Some((lo, hi)) = counted.range(func)
         {
             func[counted.counter].stamp = Stamp::ranged(Kind::I32, lo, hi).join(func[counted.counter].stamp);
@@ -105,6 +111,10 @@ fn bound_counters(func: &mut Function, cfg: &Cfg) {
 }
 
 impl Numbering<'_> {
+    fn forget_loads(&mut self) {
+        self.known.retain(|(op, ..), _| op.alias().is_none_or(|alias| alias == 0));
+    }
+
     fn narrow_params(&self, func: &mut Function, block: Block) {
         // A predecessor whose branch has just been folded still jumps here, if at all, with the same arguments.
         for (index, param) in func[block].params.clone().into_iter().enumerate() {
@@ -134,8 +144,8 @@ impl Numbering<'_> {
                     func[inst] = sunda_ir::Inst { stamp: folded.stamp.join(func[inst].stamp), ..folded }
                 }
             },
-            Op::Atomic(_) => {
-                self.known.retain(|(op, ..), _| op.alias().is_none_or(|alias| alias == 0));
+            op if op.synchronizes() => {
+                self.forget_loads();
                 return None;
             }
             op if op.alias() == Some(alias::WATCHED) => return None,

@@ -1,6 +1,6 @@
 //! Keeps a place that an innermost loop updates in a variable, as in `body.force += pull`. Takes the Java stage.
 //!
-//! The loop may store to no other place of that kind, and may have no atomic operation. The value is stored where the
+//! The loop may store to no other place of that kind, and may not synchronize. The value is stored where the
 //! loop is left, and only if the loop has changed it, since other threads may own the place otherwise. A store just
 //! before the loop counts as a change, which spares the loop from keeping track.
 //!
@@ -65,7 +65,7 @@ fn plan(func: &Function, analysis: &Analysis, id: Loop, may_alias: bool) -> Plan
 
 fn find(func: &Function, analysis: &Analysis, id: Loop) -> Vec<Promoted> {
     let insts = || func.insts_in(&analysis.loops[id].blocks);
-    let is_ordered = |inst: Value| matches!(func[inst].op, Op::Atomic(_));
+    let is_ordered = |inst: Value| func[inst].op.synchronizes();
     if insts().any(is_ordered) || insts().filter(|&inst| func[inst].op.guard().is_some()).count() > MAX_GUARDS {
         return Vec::new();
     }
@@ -169,7 +169,7 @@ fn is_just_stored(func: &Function, analysis: &Analysis, block: Block, place: &Pr
     let only_pred = |&block: &Block| if let [pred] = analysis.cfg.preds[block][..] { Some(pred) } else { None };
     let earlier = std::iter::successors(Some(block), only_pred).flat_map(|block| func[block].insts.iter().rev());
     let is_same = |(&x, &y): (&Value, &Value)| func.unrefined(x) == func.unrefined(y);
-    earlier.take_while(|&&inst| !matches!(func[inst].op, Op::Atomic(_))).any(|&inst| {
+    earlier.take_while(|&&inst| !func[inst].op.synchronizes()).any(|&inst| {
         func[inst].op == Op::Store(place.place) && func.address(inst).iter().zip(&place.address).all(is_same)
     })
 }

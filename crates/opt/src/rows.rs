@@ -68,7 +68,7 @@ fn find(func: &Function) -> Vec<Reread> {
             (is_index && func.as_int(counted.start) == Some(0) && loops.is_invariant(outer, homes, counted.limit))
                 .then_some(counted.limit)
         };
-        if !insts().any(|inst| matches!(func[inst].op, Op::Atomic(_))) {
+        if !insts().any(|inst| func[inst].op.synchronizes()) {
             let new: Vec<Value> = insts()
                 .filter(is_reread)
                 .filter(|load| found.iter().all(|other: &Reread| other.load != *load))

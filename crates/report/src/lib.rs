@@ -20,6 +20,10 @@ pub struct Report {
     pub format: u32,
     pub stood_down: Option<String>,
     pub cache_reason: Option<String>,
+    #[serde(default)]
+    pub without: BTreeMap<String, String>,
+    #[serde(default)]
+    pub faults: Vec<String>,
     pub jvm: Option<Jvm>,
     pub pipelines: Vec<Pipeline>,
 }

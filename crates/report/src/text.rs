@@ -32,6 +32,7 @@ impl Report {
         let (all, in_kernels) = (self.pipelines.len(), self.pipelines.iter().filter(|one| one.is_in_kernel()).count());
         let mut lines = vec![match &self.stood_down {
             Some(why) => format!("Sunda stood down: {why}."),
+            None if all == 0 && !self.faults.is_empty() => "Sunda saw no parallel stream.".into(),
             None if all == 0 => "It ran no parallel stream, so Sunda had nothing to do.".into(),
             None => format!("{in_kernels} of {} ran in kernels.", count(all as u64, "pipeline")),
         }];
@@ -45,6 +46,8 @@ impl Report {
             ));
         }
         lines.extend(self.cache_reason.as_ref().map(|why| format!("The kernel cache was not used: {why}.")));
+        lines.extend(self.without.iter().map(|(capability, why)| format!("Sunda did without {capability}: {why}.")));
+        lines.extend(self.faults.iter().map(|fault| format!("Java ran on after {fault}. Please report this as a bug.")));
         lines
     }
 }

@@ -1,18 +1,19 @@
-//! Atomics and random numbers. Lanes are not threads: one that waited for another would wait for ever. So only
-//! additions run in lanes, and the JDK's own loops around a compare-and-swap, in which some lane always succeeds.
+//! The JDK's atomic ints and longs. Additions become operations, and so do its own loops around a compare-and-swap.
+//! [`super::waiting`] decides whether a kernel may keep them.
 
 use super::arrays::Storage;
 use super::stack::{primitive, size};
+use super::waiting::Update;
 use super::{Parsed, Parser};
 use crate::FieldInfo;
-use rustc_hash::FxHashSet;
-use sunda_ir::{
-    AtomicOp, BinaryOp, Block, Cause, Cfg, Condition, Function, JavaType, Kind, Loops, Op, Slot, Terminator, Value,
-};
+use std::sync::Arc;
+use sunda_bytecode::Instruction;
+use sunda_ir::{AtomicOp, BinaryOp, Cause, Condition, JavaType, Kind, MethodId, Op, Slot, Value};
 use sunda_kernel::Target;
 
+const PACKAGE: &str = "java/util/concurrent/atomic/";
 const ATOMIC: &str = "java/util/concurrent/atomic/Atomic";
-const MAY_WAIT: &str = "uses an atomic operation on which threads may wait for each other";
+const MAY_WAIT: &str = "uses an atomic operation by which elements may wait for each other, or count each other";
 
 impl Parser<'_> {
     /// A call of `Unsafe` or of a `VarHandle`, whose parameters take `slots`. It must come from one of the JDK's
@@ -40,7 +41,8 @@ impl Parser<'_> {
                 Slot::Object(object) if !is_array => this.update_virtual(object, op, [value, expected])?,
                 _ => {
                     let [object, offset] = this.atomic_address(ty, is_array, operands)?;
-                    this.atomic(op, [object, offset, value, expected])?
+                    let is_result_used = this.is_result_used();
+                    this.atomic(op, [object, offset, value, expected], is_result_used)?
                 }
             };
             let has_swapped = this.compare(Condition::Eq, old, expected);
@@ -64,8 +66,8 @@ impl Parser<'_> {
 
     /// No other thread can see the object. Its only field is the number.
     fn update_virtual(&mut self, object: u32, op: AtomicOp, [value, expected]: [Value; 2]) -> Parsed<Value> {
-        let (holder, descriptor) = (self.method().holder, if self.func.kind(value) == Kind::I32 { "I" } else { "J" });
-        let field = self.known_field(holder, "value", descriptor)?;
+        let holder = self.method().holder;
+        let field = self.known_field(holder, "value", JavaType::of(self.func.kind(value)))?;
         let position = self.position_of(object, field);
         let old = primitive(self.contents(object)[position]);
         let choice = [self.compare(Condition::Eq, old, expected), value, old];
@@ -74,21 +76,40 @@ impl Parser<'_> {
         self.set_content(object, position, Slot::Value(new)).map(|()| old)
     }
 
-    fn atomic(&mut self, op: AtomicOp, args: [Value; 4]) -> Parsed<Value> {
+    fn atomic(&mut self, op: AtomicOp, args: [Value; 4], is_result_used: bool) -> Parsed<Value> {
         self.require_effects()?;
         let site = self.site_here(Cause::Unsupported, MAY_WAIT);
         if self.target() == Target::Cuda {
             return self
                 .give_up(Cause::Unsupported, "uses an atomic operation, which a GPU with its own memory cannot");
         }
-        let may_spin =
-            if op == AtomicOp::Add { self.hindsight.spinning.contains(&site.shown) } else { !self.is_retrying() };
-        if may_spin {
+        if op != AtomicOp::Add && !self.is_retrying() {
             return self.give_up_to_wait(MAY_WAIT);
         }
-        let old = self.build(Op::Atomic(op), &args);
-        self.additions.extend((op == AtomicOp::Add).then_some((old, site)));
-        Ok(old)
+        let is_seed = self.frame_names().iter().find(|(class, _)| !class.starts_with(PACKAGE)).is_some_and(is_draw);
+        match self.hindsight.left_to_java.get(&site.shown) {
+            Some(Cause::Unlinked) => return self.give_up(Cause::Unlinked, "uses a class that is not loaded"),
+            Some(_) => return self.give_up_to_wait(MAY_WAIT),
+            None => {}
+        }
+        let inst = self.build(Op::Atomic(op), &args);
+        if op != AtomicOp::Get && !is_seed {
+            self.updates.push(Update { inst, is_result_used, site });
+        }
+        Ok(inst)
+    }
+
+    /// Whether the code that has called the atomic's method does more with the result than drop it.
+    fn is_result_used(&mut self) -> bool {
+        let frames = self.state.scopes.iter().rev().filter(|scope| scope.method != MethodId::STACKED);
+        for (method, bci) in Vec::from_iter(frames.map(|scope| (scope.method, scope.bci))) {
+            let method = self.vm.method(method);
+            if !self.vm.class(method.holder).name.starts_with(PACKAGE) {
+                let is_dropped = |next: &Instruction| matches!(next, Instruction::Shuffle { push: [], .. });
+                return !method.code.is_ok_and(|code| is_dropped(code.at(code.after(bci))));
+            }
+        }
+        true
     }
 
     /// Whether the innermost frames are one of the JDK's loops that apply a function until no other thread interferes.
@@ -100,7 +121,7 @@ impl Parser<'_> {
             {
                 return class.starts_with(ATOMIC);
             } else if !class.starts_with(ATOMIC) {
-                return (&*class, &*name) == ("java/util/Random", "next");
+                return is_draw(&(class, name));
             }
         }
         false
@@ -110,76 +131,22 @@ impl Parser<'_> {
     pub(super) fn get_volatile(&mut self, object: Value, field: FieldInfo) -> Option<Parsed<Value>> {
         let (offset, zero) = (self.func.int(Kind::I64, field.offset.into()), self.func.constant(field.ty.kind(), 0));
         let is_number = matches!(field.ty, JavaType::Int | JavaType::Long);
-        (is_number && self.is_retrying()).then(|| self.atomic(AtomicOp::Get, [object, offset, zero, zero]))
+        (is_number && self.is_retrying()).then(|| self.atomic(AtomicOp::Get, [object, offset, zero, zero], true))
     }
 
     /// `LongAdder.add`. Lanes add as one, so its first cell is enough.
     pub(super) fn add_to_adder(&mut self, class: sunda_ir::ClassId) -> Parsed {
         self.escape(&[self.peek(2)])?;
         let (adder, field) =
-            (self.non_null(primitive(self.peek(2)), Cause::Null)?, self.known_field(class, "base", "J")?);
+            (self.non_null(primitive(self.peek(2)), Cause::Null)?, self.known_field(class, "base", JavaType::Long)?);
         let (offset, value) = (self.func.int(Kind::I64, field.offset.into()), primitive(self.peek(1)));
-        self.atomic(AtomicOp::Add, [adder, offset, value, value])?;
+        self.atomic(AtomicOp::Add, [adder, offset, value, value], false)?;
         self.pop_slots(3);
         Ok(())
     }
-
-    /// Notes the additions that may be part of a lock made of counters: those whose result decides a branch in a loop
-    /// around them; and all, if an element may wait in the JVM while its neighbours are half done.
-    pub(super) fn find_spinning(&mut self) {
-        if self.additions.is_empty() || self.hindsight.stale.is_some() {
-            return;
-        }
-        let (func, cfg) = (&self.func, Cfg::new(&self.func));
-        let (loops, homes) = (Loops::new(&cfg), cfg.homes(func));
-        for (addition, site) in &self.additions {
-            let around = homes[*addition].into_iter().flat_map(|home| loops.around(home));
-            let outermost = around.filter(|&id| loops[id].parent.is_some()).last();
-            if self.may_wait || outermost.is_some_and(|id| decides_branch(func, &loops[id].blocks, *addition)) {
-                self.hindsight.spinning.insert(site.shown);
-                self.hindsight.stale = Some(site.clone());
-            }
-        }
-    }
-
-    /// The next seed of the element's own sequence.
-    pub(super) fn random_seed(&mut self) -> Parsed<Value> {
-        self.require_effects().map(|()| self.build(Op::Random, &[]))
-    }
-
-    /// `Math.random`, from a seed that is mixed as in Steele, Lea and Flood, *Fast Splittable Pseudorandom Number
-    /// Generators* (2014).
-    pub(super) fn random_double(&mut self) -> Parsed<Value> {
-        let mut bits = self.random_seed()?;
-        for (shift, factor) in [(30, 0xBF58_476D_1CE4_E5B9_u64), (27, 0x94D0_49BB_1331_11EB), (31, 1)] {
-            let high = self.with(BinaryOp::Ushr, bits, shift);
-            let mixed = self.binary(BinaryOp::Xor, bits, high);
-            bits = self.with(BinaryOp::Mul, mixed, factor as i64);
-        }
-        let digits = self.with(BinaryOp::Ushr, bits, 11);
-        let (number, unit) = (
-            self.build(Op::Convert(Kind::F64), &[digits]),
-            self.func.constant(Kind::F64, (f64::EPSILON / 2.0).to_bits()),
-        );
-        Ok(self.binary(BinaryOp::Mul, number, unit))
-    }
 }
 
-/// Whether one of the blocks ends in a branch on something that they compute from the value.
-fn decides_branch(func: &Function, blocks: &[Block], value: Value) -> bool {
-    let (mut tainted, mut known) = (FxHashSet::from_iter([value]), 0);
-    while std::mem::replace(&mut known, tainted.len()) != tainted.len() {
-        for data in blocks.iter().map(|&block| &func[block]) {
-            for &inst in &data.insts {
-                tainted.extend(func[inst].args.iter().any(|arg| tainted.contains(arg)).then_some(inst));
-            }
-            if let Terminator::Jump(target, args) = &data.end {
-                let params = func[*target].params.iter().zip(args).filter(|(_, arg)| tainted.contains(arg));
-                tainted.extend(Vec::from_iter(params.map(|(&param, _)| param)));
-            }
-        }
-    }
-    blocks
-        .iter()
-        .any(|&block| matches!(func[block].end, Terminator::Branch(condition, _) if tainted.contains(&condition)))
+/// Whether a frame, by its class and its method, is that in which a `Random` updates its seed.
+fn is_draw((class, name): &(Arc<str>, Arc<str>)) -> bool {
+    (&**class, &**name) == ("java/util/Random", "next")
 }

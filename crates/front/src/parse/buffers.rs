@@ -1,13 +1,14 @@
-//! NIO buffers and memory segments. A mapped file may be cut short at any time, and only the JVM survives that, so
-//! native memory must be shown to be no mapping.
+//! NIO buffers and memory segments.
+//!
+//! A direct buffer is shown to lie in memory that one buffer has allocated, its *owner*. So it is no mapped file, and
+//! buffers with different owners do not overlap. Nothing like that can be shown of a segment, whatever its class.
 
 use super::stack::{primitive, size};
 use super::{Parsed, Parser};
 use crate::MethodInfo;
-use sunda_bytecode::Signature;
-use sunda_ir::{BinaryOp, Cause, Condition, JavaType, Kind, Op, Place, Slot, Stamp, UnaryOp, Value};
+use sunda_bytecode::{Handler, Signature};
+use sunda_ir::{BinaryOp, Cause, Condition, JavaType, Kind, MethodId, Op, Place, Slot, Stamp, UnaryOp, Value};
 
-const OBJECT: &str = "Ljava/lang/Object;";
 const NATIVE: &str = "uses a buffer or a memory segment";
 const FOREIGN: &str = "uses a mapped file, or memory that another object owns";
 
@@ -70,12 +71,12 @@ impl Parser<'_> {
         self.escape(&[self.scope().locals[0]])?;
         let (this, class) = (primitive(self.scope().locals[0]), self.method().holder);
         let (this, direct) = (self.non_null(this, Cause::Null)?, self.vm.jdk_class("java/nio/DirectByteBuffer"));
-        let viewed = self.load_known(this, class, "att", OBJECT)?;
+        let viewed = self.load_known(this, class, "att", JavaType::Object)?;
         let choice = [self.is_zero(viewed), this, viewed];
         let owner = self.build(Op::Select, &choice);
         let owner = self.require_class(owner, direct, FOREIGN)?;
-        let cleaner = self.load_known(owner, direct, "cleaner", "Ljdk/internal/ref/Cleaner;")?;
-        let file = self.load_known(owner, direct, "fd", "Ljava/io/FileDescriptor;")?;
+        let cleaner = self.load_known(owner, direct, "cleaner", JavaType::Object)?;
+        let file = self.load_known(owner, direct, "fd", JavaType::Object)?;
         let is_own = [self.is_not_zero(cleaner), self.is_zero(file)];
         let is_own = self.all(&is_own);
         let guard = self.guard(is_own, Cause::Unsupported, FOREIGN)?;
@@ -100,15 +101,20 @@ impl Parser<'_> {
             if self.func[segment].stamp.exact_class() != Some(class) {
                 return self.give_up(Cause::Unsupported, "uses a segment of a mapped file or of an array");
             }
+            if !self.vm.survives_bad_pages() {
+                return self.give_up(Cause::Unsupported, "uses a memory segment, which may be a mapped file");
+            } else if self.may_catch_internal_error() {
+                return self.give_up(Cause::Unsupported, "uses a memory segment where it catches a mapped file's error");
+            }
             let (alignment, is_big_endian) = self.value_layout(slots - 1)?;
             let (position, bytes) = (primitive(self.peek(slots - 2)), i64::from(bytes));
             let offset = if is_indexed { self.with(BinaryOp::Mul, position, bytes) } else { position };
             let (start, length) =
-                (self.load_known(segment, class, "min", "J")?, self.load_known(segment, class, "length", "J")?);
+                (self.load_known(segment, class, "min", JavaType::Long)?, self.load_known(segment, class, "length", JavaType::Long)?);
             let (address, end) = (self.binary(BinaryOp::Add, start, offset), self.with(BinaryOp::Add, offset, bytes));
             let low_bits = self.with(BinaryOp::Add, alignment, -1);
             let (excess, is_read_only) =
-                (self.binary(BinaryOp::And, address, low_bits), self.load_known(segment, class, "readOnly", "Z")?);
+                (self.binary(BinaryOp::And, address, low_bits), self.load_known(segment, class, "readOnly", JavaType::Boolean)?);
             let checks = [
                 self.compare_with(Condition::Below, position, 1 << 56),
                 self.compare(Condition::Le, end, length),
@@ -125,27 +131,39 @@ impl Parser<'_> {
         Some(access())
     }
 
+    /// A kernel that meets a bad page is abandoned, and runs no handler.
+    fn may_catch_internal_error(&mut self) -> bool {
+        const ABOVE: [&str; 4] =
+            ["java/lang/InternalError", "java/lang/VirtualMachineError", "java/lang/Error", "java/lang/Throwable"];
+        self.state.scopes.iter().filter(|scope| scope.method != MethodId::STACKED).any(|scope| {
+            let MethodInfo { code, pool, .. } = self.vm.method(scope.method);
+            let catches = |handler: &Handler| {
+                handler.catch_type == 0 || pool.class_name(handler.catch_type).is_ok_and(|name| ABOVE.contains(&name))
+            };
+            code.is_ok_and(|code| code.handlers_at(scope.bci).any(catches))
+        })
+    }
+
     /// The alignment of the layout under `above` slots, and whether it is big-endian. Its interface is sealed.
     fn value_layout(&mut self, above: usize) -> Parsed<(Value, Value)> {
-        const ORDER: &str = "Ljava/nio/ByteOrder;";
         let layout = self.non_null(primitive(self.peek(above)), Cause::Null)?;
         let [class, orders] = ["jdk/internal/foreign/layout/ValueLayouts$AbstractValueLayout", "java/nio/ByteOrder"]
             .map(|name| self.vm.jdk_class(name));
         let (order, big) =
-            (self.load_known(layout, class, "order", ORDER)?, self.known_field(orders, "BIG_ENDIAN", ORDER)?);
+            (self.load_known(layout, class, "order", JavaType::Object)?, self.known_field(orders, "BIG_ENDIAN", JavaType::Object)?);
         let big = self.get_static(big)?;
-        Ok((self.load_known(layout, class, "byteAlignment", "J")?, self.compare(Condition::Eq, order, big)))
+        Ok((self.load_known(layout, class, "byteAlignment", JavaType::Long)?, self.compare(Condition::Eq, order, big)))
     }
 
     /// Gives the segment behind the guard that it is open.
     fn open_segment(&mut self, segment: Value, class: sunda_ir::ClassId) -> Parsed<Value> {
-        let session = self.load_known(segment, class, "scope", "Ljdk/internal/foreign/MemorySessionImpl;")?;
+        let session = self.load_known(segment, class, "scope", JavaType::Object)?;
         let (session, class) =
             (self.non_null(session, Cause::Null)?, self.vm.jdk_class("jdk/internal/foreign/MemorySessionImpl"));
-        let owner = self.load_known(session, class, "owner", "Ljava/lang/Thread;")?;
+        let owner = self.load_known(session, class, "owner", JavaType::Object)?;
         let is_shared = self.is_zero(owner);
         self.guard(is_shared, Cause::Unsupported, "uses a segment that is confined to one thread")?;
-        let offset = self.known_field(class, "state", "I")?.offset;
+        let offset = self.known_field(class, "state", JavaType::Int)?.offset;
         let (state, zero) = (self.load(Place::Watched { offset }, &[session]), self.int(0));
         let is_open = self.compare(Condition::Le, zero, state);
         let guard = self.guard(is_open, Cause::Throw, "uses a segment whose arena is closed")?;

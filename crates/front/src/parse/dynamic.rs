@@ -2,6 +2,7 @@
 
 use super::stack::{primitive, size};
 use super::{Parsed, Parser};
+use crate::{Argument, Lambda};
 use sunda_bytecode::{Constant, Signature};
 use sunda_ir::{Cause, Condition, JavaType, Op, Slot};
 
@@ -33,8 +34,14 @@ impl Parser<'_> {
     }
 
     fn new_lambda(&mut self, signature: &Signature) -> Parsed {
-        let Some(class) = self.vm.lambda_class(self.scope().method, self.scope().bci, signature) else {
-            return self.give_up(Cause::Throw, "makes a lambda that cannot be linked");
+        let class = match self.vm.lambda(self.scope().method, self.scope().bci, signature) {
+            None => return self.give_up(Cause::Unlinked, "makes a lambda that the program has not made yet"),
+            Some(Lambda::Captures(class)) => class,
+            Some(Lambda::Constant(index, sample)) => {
+                let lambda = self.sampled_argument(Argument::Lambda(index), sample);
+                self.push_value(lambda);
+                return Ok(());
+            }
         };
         let mut above = signature.slots();
         let captured = signature.params.iter().map(|ty| {

@@ -19,6 +19,10 @@ impl Parser<'_> {
             Entry::Elements { source, sink, accept } => self.element(*source, *sink, *accept),
             Entry::Resume(scopes) => self.resume(scopes),
         };
+        if self.may_wait && self.sequential_stream.is_some() {
+            self.hindsight.inner_elements_may_wait = true;
+            self.hindsight.stale = self.sequential_stream.take();
+        }
         match (body, self.gave_up.map(|site| &self.sites[site as usize])) {
             (Ok(()), _) => self.jump(self.done, Vec::new()),
             (Err(Ended), Some(site))
@@ -35,13 +39,14 @@ impl Parser<'_> {
         let targets = [(); 2].map(|()| self.func.new_block());
         self.func[self.done].end = Terminator::Branch(more, targets);
         self.func[targets[0]].end = Terminator::Jump(header, vec![next]);
-        self.find_spinning();
+        self.check_updates();
+        self.check_draws();
         if request.may_guess {
             self.choose_guesses();
         }
-        let Parser { func, arguments, sites, continuations, may_wait, .. } = self;
+        let Parser { func, arguments, sites, continuations, may_wait, emitters, .. } = self;
         let arguments = arguments.into_iter().map(|(argument, _)| argument).collect();
-        Ok(Translation { func, arguments, sites, continuations, may_wait })
+        Ok(Translation { func, arguments, sites, continuations, may_wait, emitters })
     }
 
     fn element(&mut self, source: Source, sink: Sample, accept: MethodId) -> Parsed {
@@ -109,6 +114,7 @@ impl Parser<'_> {
             self.escape_top(slots)?;
             primitive(self.peek(slots - 1))
         };
+        self.emitters = self.state.scopes.iter().rev().map(|scope| (scope.method, scope.bci)).collect();
         self.emit(value);
         self.pop_slots(slots + 1);
         Ok(())

@@ -15,7 +15,7 @@ impl Parser<'_> {
         let args = [self.argument(Argument::Mirror(class), Stamp::NON_NULL), self.class_word(class), length];
         let object = self.build(Op::Allocate, &args);
         let is_made = self.is_not_zero(object);
-        let guard = self.guard(is_made, Cause::Throw, "runs out of memory")?;
+        let guard = self.guard(is_made, Cause::Throw, "makes objects for which the heap has no room in all lanes")?;
         Ok(self.refine(object, guard, Stamp::exactly(class)))
     }
 

@@ -40,15 +40,15 @@ impl Parser<'_> {
     }
 
     /// A field of the JDK that an intrinsic depends on.
-    pub(super) fn known_field(&mut self, class: ClassId, name: &str, descriptor: &str) -> Parsed<FieldInfo> {
-        match self.vm.find_field(class, name, descriptor) {
+    pub(super) fn known_field(&mut self, class: ClassId, name: &str, ty: JavaType) -> Parsed<FieldInfo> {
+        match self.vm.find_field(class, name, ty) {
             Some(field) => Ok(field),
             None => self.give_up(Cause::Unsupported, "uses a class of the JDK that is not as Sunda expects"),
         }
     }
 
-    pub(super) fn load_known(&mut self, object: Value, class: ClassId, name: &str, descriptor: &str) -> Parsed<Value> {
-        let field = self.known_field(class, name, descriptor)?;
+    pub(super) fn load_known(&mut self, object: Value, class: ClassId, name: &str, ty: JavaType) -> Parsed<Value> {
+        let field = self.known_field(class, name, ty)?;
         Ok(self.load(field.place(), &[object]))
     }
 

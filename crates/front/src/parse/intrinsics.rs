@@ -1,11 +1,13 @@
 //! Methods of the JDK that are native, or have a better form than their bytecode.
 
 use super::calls::STREAMS;
+use super::objects::reachable;
 use super::stack::primitive;
 use super::{Parsed, Parser};
 use crate::{Argument, MathSupport, MethodInfo};
 use sunda_bytecode::Signature;
 use sunda_ir::{BinaryOp, Cause, ClassId, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
+use sunda_kernel::Target;
 
 const THREAD_RANDOM: &str = "java/util/concurrent/ThreadLocalRandom";
 
@@ -47,8 +49,14 @@ impl Parser<'_> {
                 return Some(self.clone_array(receiver?, class));
             }
             ("java/lang/ref/Reference", "reachabilityFence") => {
-                self.pop_slots(1);
+                self.keep_alive();
                 return Some(Ok(()));
+            }
+            ("java/lang/Float", "float16ToFloat") if self.vm.has_hardware_halves() => {
+                Ok(self.widen_half(primitive(self.peek(0))))
+            }
+            ("java/lang/Float", "floatToFloat16") if self.vm.has_hardware_halves() => {
+                Ok(self.narrow_to_half(primitive(self.peek(0))))
             }
             ("jdk/internal/misc/Unsafe" | "java/lang/invoke/VarHandle", name) => return self.atomic_call(name, slots),
             ("java/util/concurrent/atomic/LongAdder", "add") => return Some(self.add_to_adder(method.holder)),
@@ -61,10 +69,32 @@ impl Parser<'_> {
             (THREAD_RANDOM, "current") => Ok(self.argument(Argument::ThreadRandom, Stamp::exactly(method.holder))),
             (THREAD_RANDOM, "nextSeed") => self.random_seed(),
             ("java/lang/Math" | "java/lang/StrictMath", "random") => self.random_double(),
-            ("java/util/stream/AbstractPipeline", "isParallel") if self.ignores_split() => Ok(self.int(0)),
+            ("java/util/stream/AbstractPipeline", "isParallel") if self.ignores_split() => {
+                self.sequential_stream = Some(self.site_here(Cause::Unsupported, "has a parallel stream inside"));
+                Ok(self.int(0))
+            }
             _ => return self.arithmetic_call(&class, method),
         };
         Some(value.map(|value| self.replace_top(slots + usize::from(receiver.is_some()), Slot::Value(value))))
+    }
+
+    /// `reachabilityFence`. A virtual object keeps alive what it refers to.
+    fn keep_alive(&mut self) {
+        let kept = self.pop_slots(1);
+        let caller = self.method().holder;
+        // A GPU's launch holds all its objects, and an access to a buffer holds the owner of its memory.
+        if self.target() != Target::Cpu || self.vm.class(caller).name.starts_with("java/nio/") {
+            return;
+        }
+        let fields = reachable(&self.state, &kept, &[]).into_iter().flat_map(|index| self.object(index).fields.clone());
+        for slot in Vec::from_iter(fields.chain(kept.iter().copied())) {
+            if let Slot::Value(value) = slot
+                && self.func.kind(value) == Kind::Ref
+                && self.func.as_constant(value).is_none()
+            {
+                self.build(Op::KeepAlive, &[value]);
+            }
+        }
     }
 
     fn exact_class(&self, slot: Slot) -> Option<ClassId> {
@@ -76,6 +106,9 @@ impl Parser<'_> {
 
     /// Whether a stream inside the element is in a terminal operation that gives the same result on one thread.
     fn ignores_split(&mut self) -> bool {
+        if self.hindsight.inner_elements_may_wait {
+            return false;
+        }
         let frames = self.frame_names();
         let terminal = frames.iter().take_while(|(class, _)| class.starts_with(STREAMS)).last();
         terminal.is_some_and(|(class, name)| match &**name {

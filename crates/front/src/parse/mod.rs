@@ -14,19 +14,22 @@ mod escape;
 mod fields;
 mod guards;
 mod guesses;
+mod halves;
 mod instruction;
 mod intrinsics;
 mod loops;
 mod merge;
 mod objects;
+mod random;
 mod recursion;
 mod stack;
 mod unify;
 mod values;
+mod waiting;
 
 use crate::{Argument, Continuation, Refusal, Request, Sample, Site, Translation, Vm};
 use classes::Origin;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sunda_ir::{BinaryOp, Block, Cause, FrameState, Function, Kind, MethodId, Op, Output, Scope, Stamp, Value};
 use sunda_kernel::Target;
 
@@ -43,8 +46,10 @@ struct Hindsight {
     loops: FxHashMap<loops::Key, loops::Lesson>,
     /// The methods that call themselves too deeply to be inlined, and the slots of their arguments.
     recursive: Vec<(MethodId, usize)>,
-    /// The places at which lanes might wait for each other's atomic operations.
-    spinning: FxHashSet<(MethodId, u32)>,
+    /// The user's bytecodes that synchronize in a way that lanes may not, and the cause with which they give up.
+    left_to_java: FxHashMap<(MethodId, u32), Cause>,
+    /// Whether the elements of a parallel stream inside the element may need threads of their own.
+    inner_elements_may_wait: bool,
     /// The bytecodes whose ints are guessed, and how large each may be. They are chosen once.
     guessed: FxHashMap<(MethodId, u32), u64>,
     /// Why the latest pass must be thrown away.
@@ -83,8 +88,13 @@ struct Parser<'a> {
     /// As it was when the pass began.
     recursive: Vec<(MethodId, usize)>,
     continuations: Vec<Continuation>,
-    /// Each atomic addition, and the user's bytecode that led to it.
-    additions: Vec<(Value, Site)>,
+    updates: Vec<waiting::Update>,
+    /// On a GPU: each draw of `Math.random`, and the user's bytecode that led to it.
+    shared_draws: Vec<(Value, Site)>,
+    /// A place at which a parallel stream inside the element has been made sequential.
+    sequential_stream: Option<Site>,
+    /// The frames from which the last sink is called.
+    emitters: Vec<(MethodId, u32)>,
     /// Whether an element may give up in order to wait for another.
     may_wait: bool,
 }
@@ -156,7 +166,10 @@ impl<'a> Parser<'a> {
             recursion: None,
             recursive: hindsight.recursive.clone(),
             continuations: Vec::new(),
-            additions: Vec::new(),
+            updates: Vec::new(),
+            shared_draws: Vec::new(),
+            sequential_stream: None,
+            emitters: Vec::new(),
             may_wait: false,
             hindsight,
         }
@@ -176,11 +189,9 @@ impl<'a> Parser<'a> {
 
     /// Before a visible effect.
     fn require_effects(&mut self) -> Parsed {
-        match self.request {
-            Some(Request { is_pure: true, .. }) => {
-                self.give_up(Cause::Unsupported, "ends a search, or has an effect in it")
-            }
-            _ => Ok(()),
+        match self.request.and_then(|request| request.forbids_effects) {
+            Some(what) => self.give_up(Cause::Unsupported, what),
+            None => Ok(()),
         }
     }
 }

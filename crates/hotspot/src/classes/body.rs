@@ -3,14 +3,19 @@
 use super::resolve::Link;
 use super::{Class, Method, access};
 use crate::Jvm;
+use crate::interpreter::StandIn;
 use crate::jni::{Env, Id, Java};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use sunda_bytecode::{Code, Constant, ConstantPool, Instruction, Signature};
+use sunda_ir::MathFn;
 
 const OUTPUT: &str = "that is input or output";
+const GONE: &str = "the JVM does not show its code";
 const TEXT: &str = "that makes text";
+const UNKNOWN_ROUTINE: &str = "the JVM computes that with a routine that Sunda does not know";
 pub const VECTOR_API: &str = "that is the Vector API, which runs in lanes already";
 
 /// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong;
@@ -63,12 +68,19 @@ pub struct Body {
     /// For each `invokedynamic`, by its constant: the bootstrap method and its arguments.
     pub(crate) bootstraps: FxHashMap<u16, Vec<u16>>,
     pub(crate) file: Option<String>,
+    /// By line.
+    pub(crate) stand_ins: Mutex<FxHashMap<Option<u32>, StandIn>>,
     lines: Vec<(u32, u32)>,
 }
 
 impl Body {
     pub(crate) fn may_wait(&self) -> bool {
-        self.code.as_ref().is_err_and(|why| ![OUTPUT, TEXT].contains(&&**why))
+        self.code.as_ref().is_err_and(|why| ![OUTPUT, TEXT, UNKNOWN_ROUTINE].contains(&&**why))
+    }
+
+    /// Whether its class has not been redefined since it was read.
+    pub fn is_current(&self, env: Env) -> bool {
+        self.pool.class.redefinitions(env).is_ok_and(|now| now == self.pool.redefinitions)
     }
 
     pub fn line(&self, bci: u32) -> Option<u32> {
@@ -93,22 +105,35 @@ impl Jvm {
     pub fn body(&self, env: Env, method: &Method) -> Java<Arc<Body>> {
         let class = &method.class;
         loop {
-            let redefinitions = class.redefinitions(env)?;
-            let version = class.version.lock();
-            let current = version.as_ref().filter(|version| version.pool.redefinitions == redefinitions);
-            if let Some(body) = current.and_then(|version| version.bodies.get(&method.id)) {
-                return Ok(body.clone());
+            let pool = self.pool(env, class)?;
+            let is_same = |version: &&mut Version| Arc::ptr_eq(&version.pool, &pool);
+            let known = class.version.lock().as_mut().filter(is_same).and_then(|it| it.bodies.get(&method.id).cloned());
+            if let Some(body) = known {
+                return Ok(body);
             }
-            let pool = current.map(|version| version.pool.clone());
-            drop(version);
-            let pool = pool.map_or_else(|| self.read_pool(env, class, redefinitions), Ok)?;
             let body = Arc::new(self.read_body(env, method, pool.clone())?);
             // Otherwise the code and the constants may be of different versions.
+            if class.redefinitions(env)? == pool.redefinitions
+                && let Some(version) = class.version.lock().as_mut().filter(is_same)
+            {
+                return Ok(version.bodies.entry(method.id).or_insert(body).clone());
+            }
+        }
+    }
+
+    /// That of the class as it is now.
+    pub(super) fn pool(&self, env: Env, class: &Arc<Class>) -> Java<Arc<Pool>> {
+        loop {
+            let redefinitions = class.redefinitions(env)?;
+            let known = class.version.lock().as_ref().map(|version| version.pool.clone());
+            if let Some(pool) = known.filter(|pool| pool.redefinitions == redefinitions) {
+                return Ok(pool);
+            }
+            let pool = self.read_pool(env, class, redefinitions)?;
             if class.redefinitions(env)? == redefinitions {
                 let mut version = class.version.lock();
                 version.take_if(|version| version.pool.redefinitions != redefinitions);
-                let version = version.get_or_insert_with(|| Version { pool, bodies: FxHashMap::default() });
-                return Ok(version.bodies.entry(method.id).or_insert(body).clone());
+                return Ok(version.get_or_insert_with(|| Version { pool, bodies: FxHashMap::default() }).pool.clone());
             }
         }
     }
@@ -124,14 +149,21 @@ impl Jvm {
     fn read_body(&self, env: Env, method: &Method, pool: Arc<Pool>) -> Java<Body> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let mut bootstraps = FxHashMap::default();
-        let code = match CLOSED_TO_KERNELS.iter().find(|(prefix, _)| method.class.name.starts_with(prefix)) {
+        let mut code = match CLOSED_TO_KERNELS.iter().find(|(prefix, _)| method.class.name.starts_with(prefix)) {
             Some((_, why)) => Err((*why).into()),
             None if method.is(access::NATIVE) => Err("that is native".into()),
             None if method.is(access::ABSTRACT) => Err("that is abstract".into()),
             None if method.is(access::SYNCHRONIZED) => Err("that is synchronized".into()),
             None if method.is_caller_sensitive(env)? => Err("that depends on its caller".into()),
+            None if self.has_unknown_routine(env, method)? => Err(UNKNOWN_ROUTINE.into()),
             None => self.read_code(env, method, &pool.constants, &mut bootstraps).map(Arc::new).map_err(Arc::from),
         };
+        if let Ok(inlinable) = &code
+            && !method.class.is_jdk
+            && let Some(callee) = self.call_that_needs_its_caller(env, &pool, inlinable)?
+        {
+            code = Err(format!("that calls {callee}, which asks who called it").into());
+        }
         Ok(Body {
             method: method.clone(),
             pool,
@@ -140,8 +172,17 @@ impl Jvm {
             signature: Signature::parse(&method.descriptor).map_err(|error| crate::fault(env, &error.to_string()))?,
             bootstraps,
             file: self.tool.source_file(method.class.mirror),
+            stand_ins: Mutex::default(),
             lines: self.tool.lines(method.id).unwrap_or_default(),
         })
+    }
+
+    /// The front end asks for no code where it has found the routine.
+    fn has_unknown_routine(&self, env: Env, method: &Method) -> Java<bool> {
+        let is_found = MathFn::of_method(&method.class.name, &method.name).and_then(|known| self.facts.math.get(known));
+        Ok(&*method.class.name == "java/lang/Math"
+            && is_found.is_none()
+            && self.facts.math.differs_from_bytecode(env, &method.name, &method.descriptor)?)
     }
 
     /// Refuses code with a constant or a call site that the interpreter could only link a second time, visibly.
@@ -152,8 +193,12 @@ impl Jvm {
         pool: &ConstantPool,
         bootstraps: &mut FxHashMap<u16, Vec<u16>>,
     ) -> Result<Code, String> {
-        let (bytes, locals) = self.tool.bytecode(method.id).ok_or("the JVM does not show its code")?;
-        let handlers = self.metadata.handlers(self.thread(env), method.id);
+        let (bytes, locals) = self.tool.bytecode(method.id).ok_or(GONE)?;
+        // Only the interpreter runs handlers.
+        let handlers = match self.facts.methods {
+            Some(methods) => methods.handlers(self.thread(env), method.key()).ok_or(GONE)?,
+            None => Vec::new(),
+        };
         let code = Code::decode(&bytes, locals, handlers).map_err(|error| error.to_string())?;
         let named =
             |index| pool.member(index).and_then(|member| Ok((pool.class_name(member.class)?, member.name))).ok();
@@ -166,7 +211,8 @@ impl Jvm {
                 }
                 Instruction::InvokeDynamic(index) => {
                     let Constant::InvokeDynamic { bootstrap, .. } = *pool.get(index) else { continue };
-                    let constants = self.metadata.bootstrap(self.thread(env), method.id, bootstrap);
+                    let sites = self.facts.call_sites.ok_or("that has a call site, which Sunda cannot read in this JVM")?;
+                    let constants = sites.bootstrap(self.thread(env), method.key(), bootstrap).ok_or(GONE)?;
                     let is_jdk = |member| named(member).is_some_and(|(class, _)| class.starts_with("java/lang/"));
                     let is_plain =
                         matches!(*pool.get(constants[0]), Constant::MethodHandle { member, .. } if is_jdk(member));

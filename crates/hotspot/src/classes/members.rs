@@ -5,6 +5,7 @@ use crate::Jvm;
 use crate::jni::{Env, Id, Java, Object};
 use crate::jvmti::Declaration;
 use crate::known::{Known, LINKER};
+use crate::vm::MethodKey;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 use sunda_bytecode::field_type;
@@ -57,6 +58,11 @@ impl Member {
     /// Of a field.
     pub(crate) fn ty(&self) -> JavaType {
         field_type(&self.descriptor).unwrap_or(JavaType::Object)
+    }
+
+    /// Of a method.
+    pub(crate) fn key(&self) -> MethodKey {
+        MethodKey { klass: self.class.klass, id: self.id }
     }
 
     pub fn is_bridge(&self) -> bool {
@@ -159,6 +165,14 @@ impl Jvm {
         self.declared(env, class, name, descriptor).or_else(|| {
             let Members { interfaces, parent, .. } = self.members(env, class)?;
             interfaces.iter().chain(parent).find_map(|above| self.find_field(env, above, name, descriptor))
+        })
+    }
+
+    /// The first of that name in the class or a superclass, whatever its type.
+    pub(crate) fn field_named(&self, env: Env, class: &Arc<Class>, name: &str) -> Option<Field> {
+        self.lineage(env, class).find_map(|class| {
+            let declared = self.members(env, &class)?.fields.iter().find(|field| &*field.name == name)?.clone();
+            Some(Member { class, declared })
         })
     }
 

@@ -2,6 +2,7 @@
 //! having its code on the stack. Nothing here initializes a class.
 
 mod body;
+mod callers;
 mod members;
 mod resolve;
 
@@ -9,9 +10,10 @@ pub use body::{Body, Pool, VECTOR_API};
 pub use members::{Field, Method};
 pub(crate) use resolve::Loading;
 
+use crate::known::new_instance;
+use crate::vm::members as jdk;
 use crate::Jvm;
 use crate::jni::{Env, Java, Object};
-use crate::known::{CLASS, Known};
 use members::Members;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -34,12 +36,23 @@ pub(crate) mod access {
     pub const ABSTRACT: u16 = 0x400;
 }
 
-/// The weak handles of classes that were dropped, until a thread of the JVM deletes them.
+/// The weak handles that were dropped, until a thread of the JVM deletes them.
 static STALE: Mutex<Vec<Object>> = Mutex::new(Vec::new());
+
+/// A weak handle that any thread may drop.
+pub(crate) struct Weak(pub Object);
+
+impl Drop for Weak {
+    fn drop(&mut self) {
+        STALE.lock().push(self.0);
+    }
+}
 
 pub struct Class {
     pub(crate) mirror: Object,
     pub(crate) klass: u64,
+    /// What the header of an instance holds.
+    pub(crate) word: u64,
     /// Such as `java/lang/Math` or `[I`. That of a hidden class has a dot.
     pub name: Arc<str>,
     pub(crate) flags: u16,
@@ -97,18 +110,16 @@ impl Class {
 
     /// How often it has been redefined.
     pub(crate) fn redefinitions(&self, env: Env) -> Java<u64> {
-        static COUNT: Known = Known::on_object(CLASS, "classRedefinedCount", "I");
         // JNI's fast path for reading a field takes no weak handle.
         let mirror = env.local(self.mirror);
-        let count = COUNT.word(env, &[mirror.0]);
+        let count = jdk::REDEFINITIONS.word(env, &[mirror.0]);
         env.delete(mirror);
         count
     }
 
     /// The name of the method in which this anonymous class is declared, and its class.
     pub fn declared_in(&self, jvm: &Jvm, env: Env) -> Java<Option<(Arc<Class>, Option<String>)>> {
-        static ENCLOSING: Known = Known::on_object(CLASS, "getEnclosingMethod0", "()[Ljava/lang/Object;");
-        let Some(parts) = ENCLOSING.object(env, &[self.mirror.0])?.non_null() else { return Ok(None) };
+        let Some(parts) = jdk::ENCLOSING_METHOD.object(env, &[self.mirror.0])?.non_null() else { return Ok(None) };
         let part = |index| env.element(parts, index, JavaType::Object).map(Object);
         Ok(Some((jvm.class(env, part(0)?)?, env.text(part(1)?))))
     }
@@ -121,7 +132,7 @@ pub(crate) struct Classes(Mutex<FxHashMap<u64, Arc<Class>>>);
 impl Jvm {
     /// The class for a `Class` object that is not a primitive type's.
     pub fn class(&self, env: Env, mirror: Object) -> Java<Arc<Class>> {
-        let klass = self.metadata.klass(env, mirror)?;
+        let klass = self.facts.fields.klass(env, mirror)?;
         let known = self.classes.0.lock().get(&klass).cloned();
         if let Some(class) = known.filter(|class| env.same(class.mirror, mirror)) {
             return Ok(class);
@@ -144,21 +155,24 @@ impl Jvm {
     }
 
     fn describe_class(&self, env: Env, mirror: Object, klass: u64) -> Java<Class> {
-        const LOADERS: &str = "jdk/internal/loader/ClassLoaders";
-        static PLATFORM: Known = Known::on_class(LOADERS, "platformClassLoader", "()Ljava/lang/ClassLoader;");
-        static APPLICATION: Known = Known::on_class(LOADERS, "appClassLoader", "()Ljava/lang/ClassLoader;");
         let described =
             || Some((self.tool.signature(mirror)?, self.tool.class_flags(mirror)?, self.tool.loader(mirror)?));
         let (signature, flags, loader) =
             described().ok_or_else(|| crate::fault(env, "JVMTI cannot describe a class"))?;
         let name = signature.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(&signature);
-        let is_jdk = loader == Object::NULL || env.same(loader, PLATFORM.object(env, &[])?);
+        let is_jdk = loader == Object::NULL || env.same(loader, jdk::PLATFORM_LOADER.object(env, &[])?);
         // A lambda's class lives as long as its loader. Other hidden classes need not.
         let follows_loader = !name.contains('.') || name.contains("$$Lambda");
-        let is_permanent = follows_loader && (is_jdk || env.same(loader, APPLICATION.object(env, &[])?));
+        let is_permanent = follows_loader && (is_jdk || env.same(loader, jdk::APPLICATION_LOADER.object(env, &[])?));
         let (initialized, members, version) = Default::default();
+        // Some JVMs give arrays of references a `Klass` that is not their mirror's.
+        let word = if name.starts_with("[L") || name.starts_with("[[") {
+            self.facts.objects.class_word_of(self.thread(env), new_instance(env, mirror, 0)?)
+        } else {
+            self.facts.objects.class_word(klass)
+        };
         let mirror = env.weak(mirror);
-        Ok(Class { mirror, klass, name: name.into(), flags, is_jdk, is_permanent, initialized, members, version })
+        Ok(Class { mirror, klass, word, name: name.into(), flags, is_jdk, is_permanent, initialized, members, version })
     }
 
     /// Forgets the classes that have been unloaded.

@@ -2,14 +2,11 @@
 
 use super::members::Member;
 use super::{Class, Method, Pool, access};
+use crate::vm::members::{self, Query};
 use crate::Jvm;
 use crate::jni::{Env, Java, Object};
-use crate::known::{CLASS, Known};
 use std::sync::Arc;
 use sunda_bytecode::{Invoke, Signature};
-
-const REFLECTED: &str = "jdk/internal/reflect/ConstantPool";
-static REFLECT: Known = Known::on_object(CLASS, "getConstantPool", "()Ljdk/internal/reflect/ConstantPool;");
 
 /// Whether resolving may load and link classes, as running the code would.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,14 +29,13 @@ impl Jvm {
         index: u16,
         loading: Loading,
     ) -> Java<Option<&'a Arc<Class>>> {
-        static LOAD: Known = Known::on_object(REFLECTED, "getClassAt0", "(Ljava/lang/Object;I)Ljava/lang/Class;");
-        static IF_LOADED: Known =
-            Known::on_object(REFLECTED, "getClassAtIfLoaded0", "(Ljava/lang/Object;I)Ljava/lang/Class;");
         let link = &pool.links[usize::from(index)];
         if link.get().is_none() {
-            let ask = if loading == Loading::Allowed || is_unnoticed(pool, index) { &LOAD } else { &IF_LOADED };
+            let may_load = loading == Loading::Allowed || is_unnoticed(pool, index);
+            let query = if may_load { Query::Class } else { Query::ClassIfLoaded };
             let found = env.frame(|| {
-                constant(env, pool, ask, index)?.non_null().map(|mirror| self.class(env, mirror)).transpose()
+                let mirror = self.facts.pools.constant(env, pool.class.mirror, query, index)?;
+                mirror.non_null().map(|mirror| self.class(env, mirror)).transpose()
             })?;
             found.into_iter().for_each(|class| _ = link.set(Link::Class(class)));
         }
@@ -47,8 +43,7 @@ impl Jvm {
     }
 
     pub(crate) fn resolve_string(&self, env: Env, pool: &Pool, index: u16) -> Java<Object> {
-        static STRING: Known = Known::on_object(REFLECTED, "getStringAt0", "(Ljava/lang/Object;I)Ljava/lang/String;");
-        constant(env, pool, &STRING, index)
+        self.facts.pools.constant(env, pool.class.mirror, Query::String, index)
     }
 
     /// `None` also if the member is missing or out of reach.
@@ -109,39 +104,27 @@ impl Jvm {
         Some(self.resolve_call(env, pool, index, invoke, Loading::Forbidden).ok()??.0)
     }
 
-    fn link(&self, env: Env, class: &Class) -> Java<()> {
-        static CONSTRUCTORS: Known =
-            Known::on_object(CLASS, "getDeclaredConstructors0", "(Z)[Ljava/lang/reflect/Constructor;");
+    pub(super) fn link(&self, env: Env, class: &Class) -> Java<()> {
         let is_linked = || class.is_array() || self.tool.status(class.mirror).is_some_and(|status| status.0);
         if is_linked() {
             return Ok(());
         }
         // Listing them links the class first, and may then fail on a parameter's type, which is not our business.
-        env.frame(|| CONSTRUCTORS.word(env, &[class.mirror.0, 1]))
+        env.frame(|| members::CONSTRUCTORS.word(env, &[class.mirror.0, 1]))
             .map(drop)
             .or_else(|thrown| is_linked().then_some(()).ok_or(thrown))
     }
 
     fn may_access(&self, env: Env, from: &Arc<Class>, member: &Member) -> Java<bool> {
-        static NESTMATES: Known =
-            Known::on_class("jdk/internal/reflect/Reflection", "areNestMates", "(Ljava/lang/Class;Ljava/lang/Class;)Z");
         Ok(if member.is(access::PUBLIC) || Arc::ptr_eq(from, &member.class) {
             true
         } else if member.is(access::PRIVATE) {
-            NESTMATES.word(env, &[from.mirror.0, member.class.mirror.0])? != 0
+            members::ARE_NESTMATES.word(env, &[from.mirror.0, member.class.mirror.0])? != 0
         } else {
             (member.is(access::PROTECTED) && env.is_subtype(from.mirror, member.class.mirror))
                 || self.same_package(env, from, &member.class)
         })
     }
-}
-
-/// Calls a native method of the JDK's `ConstantPool`. Its public methods would add a frame to a linkage error's trace.
-fn constant(env: Env, pool: &Pool, method: &Known, index: u16) -> Java<Object> {
-    let reflected = REFLECT.object(env, &[pool.class.mirror.0])?;
-    let constant = method.object(env, &[reflected.0, pool.class.mirror.0, index.into()]);
-    env.delete(reflected);
-    constant
 }
 
 /// Whether to load the class runs none of the program's code: the JDK's own loader is asked for one of the JDK's.

@@ -1,128 +1,172 @@
-//! The Java heap as kernels see it: its layout, and what its collector demands of a load.
+//! The heap as the host of a running kernel. A local handle is the address of a word that holds the reference.
 
-mod host;
-mod thread;
-mod writes;
+mod budget;
 
-pub use host::Heap;
-pub(crate) use thread::{Thread, ThreadLayout};
-
-use crate::jni::{Env, Java};
-use crate::known::{Known, UNSAFE, the_unsafe};
-use crate::structs::{Checked, Structs, peek};
-use sunda_ir::{ClassWord, Layout, LoadCheck, NarrowRefs};
+use crate::jni::{Env, Java, Object};
+use crate::known::{new_instance, reference_at, store_reference};
+use crate::vm::{Thread, peek};
+use crate::{Jvm, interruption};
+use budget::Budget;
+use std::time::{Duration, Instant};
+use sunda_host::{Handle, Host, Routine};
+use sunda_ir::{JavaType, MathFn};
 use sunda_kernel::Context;
 
-/// Where a compact header keeps its class pointer.
-const COMPACT_CLASS_BIT: u8 = 42;
-/// Shenandoah's states `cset` and `pinned_cset`.
-const MOVING_STATES: [&str; 2] = ["ShenandoahHeapRegion::_cset", "ShenandoahHeapRegion::_pinned_cset"];
+/// After an asynchronous exception, a kernel whose methods have handlers gets this long to end by itself. It cannot
+/// run them, and so the exception is better thrown between two elements.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// For the budget, where the JVM's sizes are not known: the most that an element takes, and a usual object.
+const ELEMENT_BYTES: u64 = 8;
+const OBJECT_BYTES: u64 = 64;
 
-/// What the load check needs at run time.
+/// What a kernel asks of the heap.
 #[derive(Clone, Copy)]
-enum Collector {
-    StopsTheWorld,
-    /// The addresses of ZGC's variables.
-    Colors {
-        bad_bits: u64,
-        shift: Option<u64>,
-    },
-    /// Where Shenandoah's table of regions would start, if the heap began at address 0.
-    Regions(u64),
+pub struct Needs {
+    pub allocates: bool,
+    pub has_handlers: bool,
 }
 
-pub(crate) struct HeapLayout {
-    pub layout: Layout,
-    collector: Collector,
-    narrow_classes: Option<NarrowRefs>,
-    buffers: Option<writes::Buffers>,
-    cards: Option<writes::Cards>,
+pub struct Heap {
+    jvm: &'static Jvm,
+    thread: Thread,
+    /// No handle can be made while the thread has entered, so these are made first.
+    ready: Vec<Object>,
+    /// What they hold while they are not needed: HotSpot reuses a handle that holds null.
+    filler: Object,
+    /// So many of them may hold something else.
+    used: usize,
+    released: Vec<Object>,
+    budget: Option<Budget>,
+    patience: Duration,
+    interrupted_at: Option<Instant>,
 }
 
-impl HeapLayout {
-    pub fn find(env: Env, structs: &Structs) -> Checked<HeapLayout> {
-        let narrow = |flag, ty, prefix: &str| -> Checked<Option<NarrowRefs>> {
-            let field = |name| structs.field(ty, name).or_else(|_| structs.field(ty, &format!("{prefix}.{name}")));
-            let (base, shift) = (field("_base")?, field("_shift")?);
-            // SAFETY: they are a pointer and an int.
-            Ok(structs.is_on(flag).then(|| unsafe { NarrowRefs { base: peek(base), shift: peek(shift) } }))
-        };
-        let narrow_classes = narrow("UseCompressedClassPointers", "CompressedKlassPointers", "_narrow_klass")?;
-        let (class_word, length_offset) = match narrow_classes {
-            _ if structs.is_on("UseCompactObjectHeaders") => {
-                (ClassWord { offset: 4, narrow: true, shift: COMPACT_CLASS_BIT - 32 }, 8)
+impl Heap {
+    /// It makes [so many](sunda_kernel::Tables::references) handles. `filler` is a local one of any object that is
+    /// alive anyway.
+    pub fn new(jvm: &'static Jvm, env: Env, needs: Needs, references: u32, filler: Object) -> Java<Heap> {
+        Ok(Heap {
+            jvm,
+            thread: jvm.thread(env),
+            ready: (0..references).map(|_| env.local(filler)).collect(),
+            filler,
+            used: 0,
+            released: Vec::new(),
+            budget: needs.allocates.then(|| Budget::new(env)).transpose()?,
+            patience: if needs.has_handlers { PATIENCE } else { Duration::ZERO },
+            interrupted_at: None,
+        })
+    }
+
+    /// Before each launch.
+    pub fn renew_budget(&mut self) {
+        self.budget.iter_mut().for_each(Budget::renew);
+    }
+
+    /// For a call that throws nothing of its own, and may be repeated. A kernel has stack to spare, so an exception
+    /// is an asynchronous one.
+    fn insist<T>(&self, call: impl Fn(Env) -> Java<T>) -> T {
+        let env = self.thread.env;
+        loop {
+            match call(env) {
+                Ok(result) => return result,
+                Err(thrown) => {
+                    interruption::owe(env, thrown);
+                    env.delete(thrown.0);
+                }
             }
-            Some(_) => (ClassWord { offset: 8, narrow: true, shift: 0 }, 12),
-            None => (ClassWord { offset: 8, narrow: false, shift: 0 }, 16),
-        };
-        let (collector, load_check) = collector(structs)?;
-        let layout = Layout {
-            narrow_refs: narrow("UseCompressedOops", "CompressedOops", "_narrow_oop")?,
-            class_word,
-            length_offset,
-            array_bases: array_bases(env).map_err(|_| "the JVM does not say where arrays start")?,
-            load_check,
-        };
-        let (buffers, cards) = (writes::Buffers::find(structs).ok(), writes::Cards::find(structs));
-        Ok(HeapLayout { layout, collector, narrow_classes, buffers, cards })
-    }
-
-    /// What the header of an instance holds, given HotSpot's `Klass`.
-    pub fn class_word(&self, klass: u64) -> u64 {
-        self.narrow_classes.map_or(klass, |narrow| klass.wrapping_sub(narrow.base) >> narrow.shift)
-    }
-
-    /// While entered.
-    fn describe_collector(&self, context: &mut Context) {
-        match self.collector {
-            Collector::StopsTheWorld => {}
-            Collector::Regions(table) => context.regions = table,
-            // SAFETY: they are words of the VM, which change only at safepoints.
-            Collector::Colors { bad_bits, shift } => unsafe {
-                (context.bad_bits, context.load_shift) = (peek(bad_bits), shift.map_or(0, |shift| peek(shift)));
-            },
         }
     }
 }
 
-fn array_bases(env: Env) -> Java<[u32; 4]> {
-    static BASE: Known = Known::on_object(UNSAFE, "arrayBaseOffset0", "(Ljava/lang/Class;)I");
-    let base = |name| BASE.word(env, &[the_unsafe(env)?, env.find_class(name)?.0]).map(|offset| offset as u32);
-    Ok([base("[B")?, base("[S")?, base("[I")?, base("[J")?])
-}
-
-fn collector(structs: &Structs) -> Checked<(Collector, LoadCheck)> {
-    // SAFETY: each address is that of a pointer, as the VM's tables say.
-    let follow = |address: u64| unsafe { peek::<u64>(address) };
-    if ["UseG1GC", "UseParallelGC", "UseSerialGC", "UseEpsilonGC"].iter().any(|flag| structs.is_on(flag)) {
-        Ok((Collector::StopsTheWorld, LoadCheck::None))
-    } else if structs.is_on("UseZGC") {
-        // JDK 21 has both kinds, and calls the older one X.
-        let is_x = structs.field("XGlobalsForVMStructs", "_instance_p").is_ok() && !structs.is_on("ZGenerational");
-        let ty = if is_x { "XGlobalsForVMStructs" } else { "ZGlobalsForVMStructs" };
-        let variable =
-            |name| Ok::<_, String>(follow(follow(structs.field(ty, "_instance_p")?) + structs.field(ty, name)?));
-        let collector = match variable("_ZPointerLoadShift") {
-            Ok(shift) => Collector::Colors { bad_bits: variable("_ZPointerLoadBadMask")?, shift: Some(shift) },
-            Err(_) => Collector::Colors {
-                bad_bits: variable(if is_x { "_XAddressBadMask" } else { "_ZAddressBadMask" })?,
-                shift: None,
-            },
-        };
-        Ok((collector, LoadCheck::Colors))
-    } else if structs.is_on("UseShenandoahGC") {
-        let region = |name| structs.field("ShenandoahHeapRegion", name);
-        let table =
-            follow(follow(structs.field("Universe", "_collectedHeap")?) + structs.field("ShenandoahHeap", "_regions")?);
-        let (size_shift, start) =
-            (follow(region("RegionSizeBytesShift")?) as u8, follow(follow(table) + region("_bottom")?));
-        let moving = [structs.constant(MOVING_STATES[0])? as u32, structs.constant(MOVING_STATES[1])? as u32];
-        let check = LoadCheck::Regions { size_shift, state_offset: region("_state")? as u32, moving };
-        if !start.is_multiple_of(1 << size_shift) {
-            return Err("Shenandoah's regions are not aligned".into());
+// SAFETY: no safepoint starts while the thread has entered, and HotSpot has updated its local handles by then.
+unsafe impl Host for Heap {
+    fn enter(&mut self, context: &mut Context) {
+        self.thread.enter();
+        context.poll_word = self.thread.poll_word();
+        self.jvm.facts.objects.describe_collector(context);
+        if interruption::is_interrupted() {
+            self.interrupted_at.get_or_insert_with(Instant::now);
+            self.thread.ask_to_pause();
         }
-        Ok((Collector::Regions(table.wrapping_sub((start >> size_shift) * 8)), check))
-    } else {
-        Err("Sunda does not know this garbage collector".into())
+    }
+
+    fn leave(&mut self) {
+        self.thread.leave();
+        self.released.drain(..).for_each(|handle| self.thread.env.delete(handle));
+    }
+
+    fn must_stop(&self) -> bool {
+        self.interrupted_at.is_some_and(|since| since.elapsed() >= self.patience) && interruption::is_interrupted()
+    }
+
+    fn address(&mut self, handle: Handle) -> u64 {
+        // SAFETY: a kernel is given local handles only.
+        unsafe { peek(handle) }
+    }
+
+    fn hold(&mut self, n: usize, address: u64) -> Handle {
+        let handle = self.ready[n].0;
+        self.used = self.used.max(n + 1);
+        // SAFETY: the handle is this thread's own, and no collector looks at it while the thread has entered.
+        unsafe { (handle as *mut u64).write_volatile(address) };
+        handle
+    }
+
+    fn let_go(&mut self, first: usize) {
+        let filler = self.address(self.filler.0);
+        for n in first..self.used {
+            self.hold(n, filler);
+        }
+        self.used = first;
+    }
+
+    fn load(&mut self, object: Handle, offset: u64) -> Handle {
+        self.insist(|env| reference_at(env, Object(object), offset)).0
+    }
+
+    fn load_element(&mut self, array: Handle, index: u32) -> Handle {
+        self.insist(|env| env.element(Object(array), index as i32, JavaType::Object))
+    }
+
+    fn try_store(&mut self, object: u64, offset: u64, value: u64) -> bool {
+        let facts = &self.jvm.facts;
+        // SAFETY: the thread has entered, and a kernel stores only to places that it has checked.
+        facts.cards.is_some_and(|cards| unsafe { cards.store(self.thread, &facts.objects, object + offset, value) })
+    }
+
+    fn store(&mut self, object: Handle, offset: u64, value: Handle) {
+        self.insist(|env| store_reference(env, Object(object), offset, Object(value)));
+    }
+
+    fn may_allocate(&mut self, class_word: u64, length: i32) -> bool {
+        let facts = &self.jvm.facts;
+        // SAFETY: a kernel's classes are pinned.
+        let exact = facts.allocation.and_then(|buffers| unsafe { buffers.size(&facts.objects, class_word, length) });
+        let bytes = exact.unwrap_or(OBJECT_BYTES + ELEMENT_BYTES * length.max(0) as u64);
+        self.budget.as_mut().is_some_and(|budget| budget.spend(bytes))
+    }
+
+    fn try_allocate(&mut self, class_word: u64, length: i32) -> Option<u64> {
+        let facts = &self.jvm.facts;
+        // SAFETY: the thread has entered, and a kernel makes instances only of initialized classes.
+        unsafe { facts.allocation?.allocate(self.thread, &facts.objects, class_word, length) }
+    }
+
+    /// Java makes the object again, and so runs out of memory itself. An asynchronous exception has been noted.
+    fn allocate(&mut self, class: Handle, length: i32) -> Handle {
+        new_instance(self.thread.env, Object(class), length).map_or(0, |made| made.0)
+    }
+
+    fn length(&mut self, array: Handle) -> u32 {
+        self.thread.env.length(Object(array)) as u32
+    }
+
+    fn release(&mut self, handle: Handle) {
+        self.released.push(Object(handle));
+    }
+
+    fn routine(&self, function: MathFn) -> Option<Routine> {
+        self.jvm.facts.math.get(function)
     }
 }

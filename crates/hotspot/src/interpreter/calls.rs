@@ -1,6 +1,7 @@
 //! Calls and constants. What JNI cannot call goes through a method handle, which `SundaLinker` makes and keeps.
 
-use super::{Interpreter, Value};
+use super::stand_ins::is_self_contained;
+use super::{Activation, Interpreter, Value};
 use crate::classes::Loading;
 use crate::fault;
 use crate::jni::{Java, Object, Receiver};
@@ -8,10 +9,17 @@ use crate::known::{Known, KnownClass, LINKER};
 use sunda_bytecode::{Constant, Invoke, Signature};
 use sunda_ir::{JavaType, Kind, eval};
 
+/// Who has linked a call.
+#[derive(Clone, Copy)]
+enum Linker {
+    Jvm,
+    Interpreter,
+}
+
 static OBJECT: KnownClass = KnownClass::new("java/lang/Object");
 
 impl Interpreter {
-    fn pop_args(&mut self, signature: &Signature) -> Vec<Value> {
+    pub(super) fn pop_args(&mut self, signature: &Signature) -> Vec<Value> {
         let mut args: Vec<Value> = signature.params.iter().rev().map(|ty| self.top().pop(ty.kind())).collect();
         args.reverse();
         args
@@ -33,8 +41,11 @@ impl Interpreter {
             Some(this) if invoke == Invoke::Special => Receiver::Exact(this.object(), method.class.mirror),
             Some(this) => Receiver::Virtual(this.object()),
         };
-        let result =
-            env.call(receiver, method.id, signature.result, &args.iter().map(Value::word).collect::<Vec<_>>())?;
+        let result = if is_self_contained(&method) {
+            env.call(receiver, method.id, signature.result, &args.iter().map(Value::word).collect::<Vec<_>>())?
+        } else {
+            self.call_from_frames(receiver, method.id, signature.result, &args)?
+        };
         // A new exception got its trace in the call.
         match (signature.result, this) {
             (Some(JavaType::Object), _) => self.complete_trace(Object(result)),
@@ -60,7 +71,7 @@ impl Interpreter {
         if invoke != Invoke::Static {
             args.insert(0, self.pop_non_null()?);
         }
-        self.call_linked(&call, &args, signature.result)
+        self.call_linked(&call, &args, signature.result, true)
     }
 
     pub(super) fn invoke_dynamic(&mut self, index: u16) -> Java<()> {
@@ -74,32 +85,76 @@ impl Interpreter {
             return Err(fault(env, "a call site has no constant"));
         };
         let (name, descriptor) = self.sure(body.pool.constants.name_and_type(name_and_type))?;
-        let call = self.linked(|this| {
+        let link = |this: &mut Self| {
             let constants: Vec<Object> =
                 body.bootstraps[&index].iter().map(|&index| this.boxed_constant(index)).collect::<Java<_>>()?;
             let (caller, args) = (body.pool.class.mirror, env.objects(OBJECT.get(env)?, &constants[1..])?);
             CALL_SITE.object(env, &[caller.0, constants[0].0, env.string(name)?.0, env.string(descriptor)?.0, args.0])
-        })?;
+        };
+        let call = match self.linked_call_site(index)? {
+            Some(call) => call,
+            None => self.linked(link)?,
+        };
         let signature = self.sure(Signature::parse(descriptor))?;
         let args = self.pop_args(&signature);
-        self.call_linked(&call, &args, signature.result)
+        // To join strings may call the program's `toString`.
+        let may_call_out = signature.params.contains(&JavaType::Object);
+        self.call_linked(&call, &args, signature.result, may_call_out)
+    }
+
+    /// The call site at the current bytecode, as the JVM has linked it or else as the interpreter has.
+    pub(super) fn linked_call_site(&mut self, index: u16) -> Java<Option<Value>> {
+        if let Some(call) = self.find_linked(Linker::Jvm)? {
+            return Ok(Some(call));
+        }
+        let (jvm, env, frame) = (self.jvm, self.env, self.top());
+        if let Some(sites) = jvm.facts.call_sites.filter(|_| frame.body.is_current(env)) {
+            let target = sites.target(jvm.thread(env), frame.body.method.key(), frame.bci, index)?;
+            let is_current = frame.body.is_current(env);
+            let target = self.own(target);
+            if is_current && target.object() != Object::NULL {
+                return self.remember(Linker::Jvm, target.object()).map(Some);
+            }
+        }
+        self.find_linked(Linker::Interpreter)
     }
 
     /// The call at the current bytecode. `link` gives its method handle, the first time.
     fn linked(&mut self, link: impl FnOnce(&mut Self) -> Java<Object>) -> Java<Value> {
-        static FIND: Known = Known::on_class(LINKER, "find", "(Ljava/lang/Class;J)Ljava/lang/invoke/SundaLinker;");
-        static REMEMBER: Known =
-            Known::on_class(LINKER, "remember", "(Ljava/lang/Class;JLjava/lang/invoke/MethodHandle;)V");
-        let (env, frame) = (self.env, self.top());
-        let key = [frame.body.pool.class.mirror.0, frame.body.serial << 16 | u64::from(frame.bci)];
-        if let Some(call) = FIND.object(env, &key)?.non_null() {
-            return Ok(self.own(call));
+        if let Some(call) = self.find_linked(Linker::Interpreter)? {
+            return Ok(call);
         }
-        env.frame(|| REMEMBER.word(env, &[key[0], key[1], link(self)?.0]))?;
-        Ok(self.own(FIND.object(env, &key)?))
+        let env = self.env;
+        let target = env.frame(|| link(self).map(|target| env.global(target)))?;
+        let call = self.remember(Linker::Interpreter, target);
+        env.delete_global(target);
+        call
     }
 
-    fn call_linked(&mut self, call: &Value, args: &[Value], result: Option<JavaType>) -> Java<()> {
+    /// The class that keeps the current bytecode's call, and its number there.
+    fn key(&mut self, linker: Linker) -> [u64; 2] {
+        let Activation { body, bci, .. } = self.top();
+        [body.pool.class.mirror.0, (body.serial << 16 | u64::from(*bci)) << 1 | linker as u64]
+    }
+
+    fn find_linked(&mut self, linker: Linker) -> Java<Option<Value>> {
+        static FIND: Known = Known::on_class(LINKER, "find", "(Ljava/lang/Class;J)Ljava/lang/invoke/SundaLinker;");
+        let key = self.key(linker);
+        Ok(FIND.object(self.env, &key)?.non_null().map(|call| self.own(call)))
+    }
+
+    fn remember(&mut self, linker: Linker, target: Object) -> Java<Value> {
+        static REMEMBER: Known = Known::on_class(
+            LINKER,
+            "remember",
+            "(Ljava/lang/Class;JLjava/lang/invoke/MethodHandle;)Ljava/lang/invoke/SundaLinker;",
+        );
+        let [class, number] = self.key(linker);
+        Ok(self.own(REMEMBER.object(self.env, &[class, number, target.0])?))
+    }
+
+    /// With `is_seen`, the callee sees the interpreted frames.
+    pub(super) fn call_linked(&mut self, call: &Value, args: &[Value], result: Option<JavaType>, is_seen: bool) -> Java<()> {
         static CALL: Known = Known::on_object(LINKER, "call", "([J[Ljava/lang/Object;)Ljava/lang/Object;");
         let env = self.env;
         let words: Vec<u64> = args.iter().map(Value::word).chain([0]).collect();
@@ -107,7 +162,13 @@ impl Interpreter {
             args.iter().map(|arg| if let Value::Object(_) = arg { arg.object() } else { Object::NULL }).collect();
         let (words, objects) =
             (self.own(env.array_of(JavaType::Long, &words)?), self.own(env.objects(OBJECT.get(env)?, &objects)?));
-        let returned = self.own(CALL.object(env, &[call.word(), words.word(), objects.word()])?);
+        let returned = if is_seen {
+            let (method, result) = CALL.find(env)?;
+            self.call_from_frames(Receiver::Virtual(call.object()), method, result, &[words.clone(), objects])?
+        } else {
+            CALL.word(env, &[call.word(), words.word(), objects.word()])?
+        };
+        let returned = self.own(Object(returned));
         match result {
             Some(JavaType::Object) => self.top().push(returned),
             Some(ty) => self.push_word(ty, eval::narrow(ty, env.element(words.object(), 0, JavaType::Long)?)),

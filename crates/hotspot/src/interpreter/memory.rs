@@ -1,10 +1,11 @@
 //! Arrays, fields, allocation and casts. JNI checks little, so the checks are here.
 
 use super::Interpreter;
+use crate::vm::members;
 use crate::classes::{Class, Field, Loading};
 use crate::fault;
 use crate::jni::{Java, Object};
-use crate::known::{ARRAY, Known, KnownClass, THROWS, component_type, new_array_of};
+use crate::known::{Known, KnownClass, THROWS, component_type, new_array_of};
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 use sunda_ir::{JavaType, Kind};
@@ -115,7 +116,6 @@ impl Interpreter {
     }
 
     pub(super) fn new_arrays(&mut self, index: u16, dimensions: u8) -> Java<()> {
-        static NEW: Known = Known::on_class(ARRAY, "multiNewArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;");
         let (env, class, frame) = (self.env, self.class(index)?, self.top());
         let lengths = frame.stack.split_off(frame.stack.len() - usize::from(dimensions));
         let mut component = self.own(env.local(class.mirror));
@@ -126,7 +126,7 @@ impl Interpreter {
         }
         let lengths =
             self.own(env.array_of(JavaType::Int, &lengths.iter().map(super::Value::word).collect::<Vec<_>>())?);
-        self.push_word(JavaType::Object, NEW.word(env, &[component.word(), lengths.word()])?);
+        self.push_word(JavaType::Object, members::NEW_ARRAYS.word(env, &[component.word(), lengths.word()])?);
         Ok(())
     }
 

@@ -5,12 +5,17 @@ mod calls;
 mod frames;
 mod memory;
 mod rebuild;
+mod stand_ins;
 mod throw;
+mod traces;
 
 pub use frames::{Activation, Value};
+pub(crate) use stand_ins::StandIn;
+pub use stand_ins::{Call, continue_call};
+pub use traces::{Skipped, complete_trace};
 
-use crate::Jvm;
-use crate::jni::{Env, Java, Object};
+use crate::jni::{Env, Java};
+use crate::{Jvm, take_interruption};
 use std::cmp::Ordering;
 use sunda_bytecode::{Instruction, Test};
 use sunda_ir::{BinaryOp, Condition, Kind, UnaryOp, eval};
@@ -25,11 +30,12 @@ pub enum Stop {
 pub struct Interpreter {
     jvm: &'static Jvm,
     env: Env,
-    /// A `Supplier` of the frames that would lie between the interpreted ones and the JVM's own.
-    skipped_frames: Object,
+    skipped: Skipped,
     /// Outermost first.
     frames: Vec<Activation>,
     monitors: usize,
+    /// How many frames had stand-ins in the call that the current bytecode has made.
+    stand_ins: usize,
 }
 
 impl Interpreter {
@@ -43,7 +49,8 @@ impl Interpreter {
             let (code, depth) = (frame.code.clone(), self.frames.len());
             while self.frames.len() == depth {
                 let bci = self.top().bci;
-                match self.step(code.at(bci)) {
+                self.stand_ins = 0;
+                match self.step(code.at(bci)).and_then(|target| self.poll(bci, target)) {
                     Ok(None) if self.frames.len() == depth => self.top().bci = code.after(bci),
                     Ok(None) => {}
                     Ok(Some(target)) => {
@@ -61,6 +68,15 @@ impl Interpreter {
             }
         }
         Ok(Stop::Finished)
+    }
+
+    /// A loop that makes no call must take an asynchronous exception too.
+    fn poll(&self, bci: u32, target: Option<u32>) -> Java<Option<u32>> {
+        if target.is_some_and(|target| target <= bci) {
+            self.jvm.thread(self.env).answer();
+            take_interruption(self.env)?;
+        }
+        Ok(target)
     }
 
     fn top(&mut self) -> &mut Activation {

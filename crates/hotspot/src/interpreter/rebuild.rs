@@ -1,6 +1,6 @@
 //! Rebuilds an element's frames from what its kernel left, and allocates the objects that the kernel did not.
 
-use super::{Activation, Interpreter, Value};
+use super::{Activation, Interpreter, Skipped, Value};
 use crate::jni::{Env, Java, Object};
 use crate::known::new_instance;
 use crate::{Body, Jvm, Symbols, fault};
@@ -31,9 +31,9 @@ impl Interpreter {
         symbols: &Symbols,
         deopt: &Deopt,
         gave_up: &GaveUp,
-        skipped_frames: Object,
+        skipped: Skipped,
     ) -> Java<Interpreter> {
-        let interpreter = Interpreter { jvm, env, skipped_frames, frames: Vec::new(), monitors: 0 };
+        let interpreter = Interpreter { jvm, env, skipped, frames: Vec::new(), monitors: 0, stand_ins: 0 };
         let (objects, (made, twins)) = (deopt.objects.clone(), Default::default());
         let mut rebuilder = Rebuilder { interpreter: &interpreter, symbols, gave_up, objects, made, twins };
         let mut scopes = Vec::new();
@@ -47,7 +47,8 @@ impl Interpreter {
         Ok(Interpreter { frames, ..interpreter })
     }
 
-    /// What the `invokedynamic` at this bytecode gives for arguments that are all zero, as a local handle.
+    /// What the `invokedynamic` at this bytecode gives for arguments that are all zero, as a local handle. It is
+    /// null unless a program has run that bytecode: to link it could initialize an interface.
     pub(crate) fn sample_call_site(
         jvm: &'static Jvm,
         env: Env,
@@ -59,8 +60,11 @@ impl Interpreter {
         let Instruction::InvokeDynamic(index) = *code.at(bci) else { return Ok(Object::NULL) };
         let mut frame = Activation { body, code, bci, locals: Vec::new(), stack: Vec::new() };
         signature.params.iter().for_each(|ty| frame.push_bits(ty.kind(), 0));
-        let mut this = Interpreter { jvm, env, skipped_frames: Object::NULL, frames: vec![frame], monitors: 0 };
-        this.invoke_dynamic(index)?;
+        let skipped = Skipped { source: Object::NULL, element: 0 };
+        let mut this = Interpreter { jvm, env, skipped, frames: vec![frame], monitors: 0, stand_ins: 0 };
+        let Some(call) = this.linked_call_site(index)? else { return Ok(Object::NULL) };
+        let args = this.pop_args(signature);
+        this.call_linked(&call, &args, signature.result, false)?;
         Ok(env.local(this.top().pop(Kind::Ref).object()))
     }
 }

@@ -156,7 +156,7 @@ impl Machine<'_> {
             Op::Length => self.heap.read(layout.length(), args[0], 0),
             Op::ClassOf => self.heap.read(layout.class(), args[0], 0).map(|word| word >> layout.class_word.shift),
             Op::Load(place) => self.heap.load(place, args[0], index),
-            Op::Allocate | Op::Random => Some(0),
+            Op::Allocate | Op::Random | Op::Fence | Op::KeepAlive => Some(0),
             Op::Atomic(op) => self.atomic(op, inst.stamp.kind(), args),
             Op::Store(place) | Op::Init(place) => self.heap.store(place, args[0], index, *args.last()?).map(|()| 0),
             Op::Read(access) => self.heap.read(access, args[0], index),

@@ -210,6 +210,8 @@ impl<'a> Parser<'a> {
             "allocate" => Op::Allocate,
             "atomic" => Op::Atomic(words.read()?),
             "random" => Op::Random,
+            "fence" => Op::Fence,
+            "keep_alive" => Op::KeepAlive,
             "read" => Op::Read(words.access()?),
             "write" => Op::Write(words.access()?),
             "emit" => Op::Emit,

@@ -65,6 +65,8 @@ impl Display for Op {
             Op::Allocate => write!(f, "allocate"),
             Op::Atomic(op) => write!(f, "atomic {op}"),
             Op::Random => write!(f, "random"),
+            Op::Fence => write!(f, "fence"),
+            Op::KeepAlive => write!(f, "keep_alive"),
             Op::Read(access) => write!(f, "read {} {} {}", access.stamp, access.offset, access.alias),
             Op::Write(access) => write!(f, "write {} {} {}", access.stamp, access.offset, access.alias),
             Op::Emit => write!(f, "emit"),

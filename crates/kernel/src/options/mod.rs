@@ -5,7 +5,7 @@ mod setting;
 mod tests;
 mod values;
 
-pub use values::{CachePlace, Device, Isa, MathMode, Owner, Scopes};
+pub use values::{CachePlace, Capability, Device, Isa, MathMode, Owner, Scopes};
 
 use crate::{DUMP_VARIABLE, Style};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
@@ -21,9 +21,9 @@ pub const OPTIONS_VARIABLE: &str = "SUNDA_OPTIONS";
 /// The JVM splits `JAVA_TOOL_OPTIONS` at spaces and quotes.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b'%').add(b' ').add(b'"').add(b'\'');
 #[rustfmt::skip]
-const NAMES: [&str; 18] = [
+const NAMES: [&str; 19] = [
     "device", "math", "eager", "report", "summary", "include", "exclude", "cache", "perf-map", "dump", "any-jdk",
-    "max-kernels", "isa", "lanes", "turn", "refill", "force-deopt", "owner",
+    "max-kernels", "isa", "lanes", "turn", "refill", "force-deopt", "without", "owner",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,6 +47,7 @@ pub struct Options {
     pub turn: bool,
     pub refill: bool,
     pub force_deopt: Option<u64>,
+    pub without: Option<Capability>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -130,6 +131,7 @@ impl Options {
             "turn" => self.turn = value.flag()?,
             "refill" => self.refill = value.flag()?,
             "force-deopt" => self.force_deopt = Some(value.read("a number")?),
+            "without" => self.without = Some(value.one_of()?),
             name => return Err(OptionsError::Unknown(name.into())),
         }
         Ok(())
@@ -187,6 +189,7 @@ impl fmt::Display for Options {
         self.lanes.map_or(Ok(()), |lanes| write!(f, ",lanes={lanes}"))?;
         self.max_kernels.map_or(Ok(()), |most| write!(f, ",max-kernels={most}"))?;
         self.force_deopt.map_or(Ok(()), |seed| write!(f, ",force-deopt={seed}"))?;
+        self.without.map_or(Ok(()), |capability| write!(f, ",without={capability}"))?;
         match self.owner {
             Some(Owner::Process(number)) => write!(f, ",owner={number}")?,
             Some(Owner::First) => write!(f, ",owner=first")?,

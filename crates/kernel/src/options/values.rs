@@ -23,6 +23,22 @@ pub enum MathMode {
     Ulp,
 }
 
+/// What Sunda does by itself where it has understood the JVM, and otherwise leaves to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Capability {
+    /// Without it, objects are made through JNI.
+    Allocation,
+    /// Without it, references are stored through JNI.
+    CardMarks,
+    /// Without it, an element leaves its kernel before any effect.
+    Interpreter,
+    /// Without it, methods with an `invokedynamic` run in Java.
+    CallSites,
+    /// Without it, an element leaves its kernel at a memory segment.
+    Segments,
+}
+
 /// An instruction set. Those of x86-64 include those before them.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantNames, Serialize, Deserialize,

@@ -28,7 +28,7 @@ impl Linearizer<'_> {
         let (mut reads, mut stored) = (Vec::new(), Vec::new());
         for &inst in insts.iter().take(MAX_AHEAD) {
             match (func[inst].op, place_of(func, inst)) {
-                (Op::Guard(_) | Op::Atomic(_), _) => break,
+                (op, _) if op.guard().is_some() || op.synchronizes() => break,
                 (op, _) if op.has_effect() => stored.push(op.alias()),
                 (op, Some((other, offset))) if other == row && !stored.contains(&op.alias()) => {
                     reads.extend(((offset - origin).abs() <= MAX_DISTANCE).then_some((offset - origin, inst)));

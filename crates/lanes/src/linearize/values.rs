@@ -88,6 +88,11 @@ impl Linearizer<'_> {
             Op::Allocate => self.serve(result, Service::Allocate, args),
             Op::Atomic(op) => self.atomic(result, op, args),
             Op::Random => Stmt::Random(result),
+            Op::Fence => return self.code.push(Stmt::Fence),
+            Op::KeepAlive => {
+                let object = self.operand(args[0]);
+                return self.code.push(Stmt::KeepAlive(object));
+            }
             Op::Emit => {
                 let value = self.operand(args[0]);
                 return self.emit(value, mask);

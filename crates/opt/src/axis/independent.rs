@@ -175,6 +175,7 @@ fn checks(
             match func.as_constant(apart) {
                 Some(1) => continue,
                 Some(_) if objects[0] == objects[1] => return None,
+                _ if !func.objects_are_disjoint(alias) => return None,
                 _ if !loops.is_invariant(id, homes, objects[0]) || checks.len() == MAX_CHECKS => return None,
                 _ => {}
             }

@@ -24,7 +24,7 @@ const MAX_PAIRS: usize = 256;
 /// With `may_alias`, no guard is added. Gives `None` if elements cannot run side by side; the function is then half
 /// changed.
 pub(crate) fn separate_lanes(func: &mut Function, may_alias: bool) -> Option<()> {
-    let is_watching = func.insts.values().any(|inst| inst.op.alias() == Some(alias::WATCHED));
+    let is_watching = func.uses_segments();
     let mut regions: Vec<Vec<Value>> = Vec::new();
     let (groups, analysis) = (unproven(func, may_alias), Analysis::new(func));
     for accesses in groups {
@@ -60,11 +60,12 @@ pub(crate) fn unproven(func: &mut Function, may_alias: bool) -> Vec<Vec<Value>> 
         shared.into_iter().for_each(|alias| by_alias.entry(alias).or_default().push(inst));
     }
     let mut unproven = Vec::new();
-    for accesses in by_alias.into_values() {
+    for (alias, accesses) in by_alias {
         if is_safe(func, &analysis, &accesses, false) {
             continue;
         }
-        let groups = if may_alias { None } else { split_by_object(func, &analysis, &accesses) };
+        let may_split = !may_alias && func.objects_are_disjoint(alias);
+        let groups = if may_split { split_by_object(func, &analysis, &accesses) } else { None };
         unproven.extend(
             groups.unwrap_or(vec![accesses]).into_iter().filter(|group| !is_safe(func, &analysis, group, !may_alias)),
         );

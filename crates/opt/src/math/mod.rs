@@ -53,6 +53,8 @@ pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
             let applies = match expansion {
                 Expansion::Remainders => function == MathFn::Remainder,
                 Expansion::Exact => margin(function).is_some() && loops.innermost(block).is_some(),
+                // It has no estimate.
+                Expansion::WithinUlp if function == MathFn::Sinh => false,
                 Expansion::WithinUlp => function.method().is_some_and(|(class, _)| class == "java/lang/Math"),
             };
             if !applies {

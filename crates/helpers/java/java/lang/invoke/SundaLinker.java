@@ -28,8 +28,20 @@ final class SundaLinker {
         return CALLS.get(caller).get(key);
     }
 
-    static void remember(Class<?> caller, long key, MethodHandle target) {
+    static SundaLinker remember(Class<?> caller, long key, MethodHandle target) {
         CALLS.get(caller).putIfAbsent(key, new SundaLinker(target));
+        return find(caller, key);
+    }
+
+    /** What a class's resolved references hold for a call site that the JVM has linked. Null for any other. */
+    static MethodHandle target(Object references, int index) {
+        boolean isThere = references instanceof Object[] all && index < all.length;
+        return isThere && ((Object[]) references)[index] instanceof MethodHandle target ? target : null;
+    }
+
+    /** For a probe. To invoke the handle could make the JVM spin classes, so this looks at what it has bound. */
+    static boolean gives(MethodHandle target, Object constant) {
+        return target instanceof BoundMethodHandle bound && bound.arg(bound.fieldCount() - 1) == constant;
     }
 
     static boolean isCallerSensitive(java.lang.reflect.Method method) {

@@ -40,9 +40,14 @@ final class SundaThrows {
         if (!(UNSAFE.getReference(scratch, BACKTRACE) instanceof Object[] backtrace)) {
             return null;
         }
-        ((short[]) backtrace[0])[0] = (short) method;
-        ((int[]) backtrace[1])[0] = bci << 16;
-        ((Object[]) backtrace[2])[0] = holder;
+        if (backtrace[0] instanceof long[] frames) {
+            frames[0] = (long) bci << 16 | method;
+            ((Object[]) backtrace[1])[0] = holder;
+        } else {
+            ((short[]) backtrace[0])[0] = (short) method;
+            ((int[]) backtrace[1])[0] = bci << 16;
+            ((Object[]) backtrace[2])[0] = holder;
+        }
         return scratch.getMessage();
     }
 

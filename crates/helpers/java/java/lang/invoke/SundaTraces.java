@@ -2,7 +2,7 @@ package java.lang.invoke;
 
 import java.lang.module.ModuleDescriptor;
 import java.util.Arrays;
-import java.util.function.Supplier;
+import java.util.function.LongFunction;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.Hidden;
 
@@ -15,7 +15,21 @@ final class SundaTraces {
     /** How far causes and suppressed exceptions are followed. They may form a cycle. */
     private static final int MAX_DEPTH = 6;
 
-    private SundaTraces() {}
+    /** All are innermost first. Those that the JVM has on its stack lie below the others. */
+    private final StackTraceElement[] interpreted;
+    private final StackTraceElement[] skipped;
+    private final StackTraceElement[] below;
+    private final int standIns;
+    private final int maxFrames;
+
+    private SundaTraces(StackTraceElement[] interpreted, int standIns, StackTraceElement[] skipped,
+            StackTraceElement[] below, int maxFrames) {
+        this.interpreted = interpreted;
+        this.standIns = standIns;
+        this.skipped = skipped;
+        this.below = below;
+        this.maxFrames = maxFrames > 0 ? maxFrames : Integer.MAX_VALUE;
+    }
 
     /** Its caller must still call {@code computeFormat}, which is private. */
     static StackTraceElement frame(Class<?> holder, String method, String file, int line) {
@@ -27,36 +41,60 @@ final class SundaTraces {
         return frame;
     }
 
-    /** Both kinds of frames are innermost first. */
     @Hidden
-    static void complete(Throwable thrown, StackTraceElement[] interpreted, Supplier<StackTraceElement[]> skipped) {
-        complete(thrown, interpreted, skipped.get(), new Throwable().getStackTrace(), MAX_DEPTH);
+    static void complete(Throwable thrown, StackTraceElement[] interpreted, int standIns,
+            LongFunction<StackTraceElement[]> skipped, long element, int maxFrames) {
+        StackTraceElement[] below = new Throwable().getStackTrace();
+        new SundaTraces(interpreted, standIns, skipped.apply(element), below, maxFrames).complete(thrown, MAX_DEPTH);
     }
 
-    private static void complete(Throwable thrown, StackTraceElement[] interpreted, StackTraceElement[] skipped,
-            StackTraceElement[] below, int depth) {
+    private void complete(Throwable thrown, int depth) {
         StackTraceElement[] trace = thrown.getStackTrace();
-        int above = trace.length - below.length;
+        int start = startOfBelow(trace);
         // A trace that ends otherwise was made elsewhere, and one that has the skipped frames is whole.
-        if (below.length > 0 && has(trace, above, below) && !has(trace, above - skipped.length, skipped)) {
-            StackTraceElement[] whole = Arrays.copyOf(trace, trace.length + interpreted.length + skipped.length);
+        if (start >= 0 && !has(trace, start - skipped.length, skipped, skipped.length)) {
+            int above = endsInStandIns(trace, start) ? start - standIns : start;
+            StackTraceElement[] whole = Arrays.copyOf(trace, above + interpreted.length + skipped.length + below.length);
             System.arraycopy(interpreted, 0, whole, above, interpreted.length);
             System.arraycopy(skipped, 0, whole, above + interpreted.length, skipped.length);
             System.arraycopy(below, 0, whole, whole.length - below.length, below.length);
-            UNSAFE.putReference(thrown, TRACE, whole);
+            UNSAFE.putReference(thrown, TRACE, Arrays.copyOf(whole, Math.min(whole.length, maxFrames)));
         }
         if (depth == 0) {
             return;
         }
         if (UNSAFE.getReference(thrown, CAUSE) instanceof Throwable cause && cause != thrown) {
-            complete(cause, interpreted, skipped, below, depth - 1);
+            complete(cause, depth - 1);
         }
         for (Throwable suppressed : thrown.getSuppressed()) {
-            complete(suppressed, interpreted, skipped, below, depth - 1);
+            complete(suppressed, depth - 1);
         }
     }
 
-    private static boolean has(StackTraceElement[] trace, int at, StackTraceElement[] part) {
-        return at >= 0 && Arrays.equals(trace, at, at + part.length, part, 0, part.length);
+    /** Where the trace goes on with the JVM's own frames, or -1. One that the JVM has cut has only the first of them. */
+    private int startOfBelow(StackTraceElement[] trace) {
+        int least = trace.length < maxFrames ? below.length : 1;
+        for (int count = Math.min(below.length, trace.length); count >= Math.max(least, 1); count--) {
+            if (has(trace, trace.length - count, below, count)) {
+                return trace.length - count;
+            }
+        }
+        return -1;
+    }
+
+    private boolean endsInStandIns(StackTraceElement[] trace, int end) {
+        int next = end - standIns;
+        for (StackTraceElement frame : interpreted) {
+            if (next >= 0 && next < end && trace[next].getClassName().equals(frame.getClassName())
+                    && trace[next].getMethodName().equals(frame.getMethodName())
+                    && trace[next].getLineNumber() == frame.getLineNumber()) {
+                next++;
+            }
+        }
+        return next == end;
+    }
+
+    private static boolean has(StackTraceElement[] trace, int at, StackTraceElement[] part, int count) {
+        return at >= 0 && Arrays.equals(trace, at, at + count, part, 0, count);
     }
 }

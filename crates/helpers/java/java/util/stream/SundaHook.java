@@ -40,7 +40,7 @@ final class SundaHook {
         try {
             return SundaSite.watch((AbstractPipeline<?, ?, ?>) last, terminal, source, clock);
         } catch (RuntimeException | LinkageError | VirtualMachineError fault) {
-            // Such as a full stack or a security manager. The program must not see a fault that is not its own.
+            survive(fault);
             return source;
         }
     }
@@ -49,6 +49,7 @@ final class SundaHook {
         try {
             return SundaClock.start();
         } catch (RuntimeException | LinkageError | VirtualMachineError fault) {
+            survive(fault);
             return null;
         }
     }
@@ -60,6 +61,25 @@ final class SundaHook {
             }
         } catch (VirtualMachineError fault) {
             // The report's times are then a little wrong.
+            survive(fault);
         }
     }
+
+    /** The program must not see a fault that is not its own, and the report must. */
+    private static void survive(Throwable fault) {
+        // HotSpot throws its error for a bad page some time after the program's access.
+        if (fault instanceof InternalError error && String.valueOf(error.getMessage()).contains("unsafe memory access operation")) {
+            throw error;
+        }
+        if (fault instanceof StackOverflowError || fault instanceof OutOfMemoryError) {
+            return;
+        }
+        try {
+            report(fault);
+        } catch (StackOverflowError | OutOfMemoryError full) {
+            // A fault that lasts will be met again.
+        }
+    }
+
+    private static native void report(Throwable fault);
 }

@@ -4,14 +4,14 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Spliterator;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.LongFunction;
 import jdk.internal.vm.annotation.Hidden;
 
 /**
  * A source that hands each leaf of the fork/join tree to the agent. It splits as the JDK's own does, unless the agent
  * asks for leaves that fill a kernel's lanes.
  */
-final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement[]> {
+final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceElement[]> {
     /** Null on a JDK that has no virtual threads. */
     private static final Class<?> VIRTUAL_THREAD = Class.forName(Object.class.getModule(), "java.lang.BaseVirtualThread");
     private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
@@ -27,6 +27,9 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     /** What the leaf that is under way reads, which a list may replace meanwhile. Null for a range. */
     private Object array;
     private boolean searches;
+    /** The JDK runs the last value of a closed range from a line of its own. */
+    private boolean isClosed;
+    private long last;
 
     SundaLeaf(SundaSite site, SundaSource kind, Spliterator<Object> source, long size, boolean isWhole) {
         this.site = site;
@@ -45,6 +48,13 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
         return VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread());
     }
 
+    /** The agent's frames take much stack, so a thread has only a few, and none twice for one site. */
+    static boolean mayEnter(SundaSite site) {
+        return isOnVirtualThread() || !isTooDeep(site.address);
+    }
+
+    private static native boolean isTooDeep(long site);
+
     @Hidden
     private native boolean drive(long site, Object sink, Object lastSink, Object array, char element,
             long first, long count, long size, long mostGrain, boolean isWhole, boolean searches);
@@ -59,6 +69,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
         }
         long first = kind.first(source);
         long count = isWhole ? size : kind.take(source);
+        last = first + count - 1;
         if (!drive(site.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, mostGrain(), isWhole, false)) {
             throw new Declined();
         } else if (isWhole) {
@@ -77,6 +88,7 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
         }
         long first = kind.first(source);
         long count = kind.take(source);
+        last = first + count - 1;
         searches = true;
         return count > 0 && drive(site.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, 1, false, true);
     }
@@ -84,13 +96,14 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
     /** A kernel does not check the bounds of its source, so this does. */
     private boolean bind() {
         array = kind.array(source);
+        isClosed = kind.isClosed(source);
         return kind.liesIn(source, array);
     }
 
     /** The agent calls this for the elements that it leaves to Java. */
     @Hidden
     private void runInJava(Consumer<Object> sink, long first, long count) {
-        Spliterator<Object> part = kind.part(source, first, count);
+        Spliterator<Object> part = part(first, count);
         if (!searches) {
             part.forEachRemaining(sink);
             return;
@@ -101,12 +114,16 @@ final class SundaLeaf implements Spliterator<Object>, Supplier<StackTraceElement
         }
     }
 
+    private Spliterator<Object> part(long first, long count) {
+        return kind.part(source, first, count, isClosed && first + count - 1 == last);
+    }
+
     /** The frames that the JDK's spliterator has on the stack while it runs an element, innermost first. */
     @Hidden
     @Override
-    public StackTraceElement[] get() {
+    public StackTraceElement[] apply(long element) {
         Probe probe = new Probe();
-        kind.part(source, 0, 1).forEachRemaining(probe);
+        part(isClosed ? element : 0, 1).forEachRemaining(probe);
         int count = 0;
         while (count < probe.frames.length && probe.frames[count].getMethodName().equals("forEachRemaining")) {
             count++;

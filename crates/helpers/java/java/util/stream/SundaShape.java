@@ -43,7 +43,8 @@ final class SundaShape {
         age = type.getClassLoader() == null ? 0 : -id;
         isReduction = name.startsWith("java.util.stream.ReduceOps$");
         isSearch = name.startsWith("java.util.stream.MatchOps$") || name.startsWith("java.util.stream.FindOps$");
-        isLambdaOrAnonymous = isLambda || Character.isDigit(name.charAt(name.lastIndexOf('$') + 1));
+        int simpleName = name.lastIndexOf('$') + 1;
+        isLambdaOrAnonymous = isLambda || simpleName < name.length() && Character.isDigit(name.charAt(simpleName));
         // To list the fields of any other class could load their types.
         Field[] fields = isLambda || name.startsWith("java.util.stream.") ? type.getDeclaredFields() : new Field[0];
         long[] found = new long[fields.length];

@@ -74,7 +74,7 @@ final class SundaSite {
         }
         // Asking an unknown source for its size could show.
         long size = kind != null || source.getClass().getClassLoader() == null ? source.getExactSizeIfKnown() : 0;
-        if (refusal == null && (size >= UNSAFE.getLong(site.address) || site.isSampled())) {
+        if (refusal == null && (size >= UNSAFE.getLong(site.address) || site.isSampled()) && SundaLeaf.mayEnter(site)) {
             if (end != null && end.isSearch) {
                 return SundaSearch.of(new SundaLeaf(site, kind, source, size, false));
             }
@@ -82,7 +82,7 @@ final class SundaSite {
             return new SundaLeaf(site, kind, source, size, isWhole);
         }
         if (REPORTS && size > 0) {
-            UNSAFE.getAndAddLong(null, site.address + Long.BYTES, size);
+            site.count(size);
         } else if (!REPORTS && site.isPlain) {
             site.glance = glance;
             site.sourceType = source.getClass();
@@ -98,6 +98,12 @@ final class SundaSite {
         }
         sampledAt = System.nanoTime();
         return true;
+    }
+
+    /** For elements that the agent does not see. */
+    void count(long elements) {
+        UNSAFE.getAndAddLong(null, address + Long.BYTES, elements);
+        Reference.reachabilityFence(this);
     }
 
     long grain() {

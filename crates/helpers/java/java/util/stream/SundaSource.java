@@ -140,19 +140,24 @@ final class SundaSource {
         return count;
     }
 
-    /** A range is closed only if its end would wrap around. */
+    /** Whether it is a range that includes its end. */
+    boolean isClosed(Spliterator<?> source) {
+        return isRange() && UNSAFE.getInt(source, last) > 0;
+    }
+
+    /** Only a closed range can end where its numbers would wrap around. */
     @SuppressWarnings("unchecked")
-    Spliterator<Object> part(Spliterator<?> source, long first, long count) {
+    Spliterator<Object> part(Spliterator<?> source, long first, long count, boolean isClosed) {
         int start = (int) first;
         long after = first + count;
         int end = (int) after;
         Object array = array(source);
         return (Spliterator<Object>) switch (element) {
             case 'I' -> isRange()
-                ? new Streams.RangeIntSpliterator(start, end < start ? end - 1 : end, end < start)
+                ? new Streams.RangeIntSpliterator(start, isClosed ? end - 1 : end, isClosed)
                 : Spliterators.spliterator((int[]) array, start, end, 0);
             case 'J' -> isRange()
-                ? new Streams.RangeLongSpliterator(first, after < first ? after - 1 : after, after < first)
+                ? new Streams.RangeLongSpliterator(first, isClosed ? after - 1 : after, isClosed)
                 : Spliterators.spliterator((long[]) array, start, end, 0);
             case 'D' -> Spliterators.spliterator((double[]) array, start, end, 0);
             default -> fields == null ? Spliterators.spliterator((Object[]) array, start, end, 0) : copy(source, start, end);

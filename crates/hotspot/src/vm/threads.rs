@@ -3,16 +3,18 @@
 //! A thread that has entered must make no JNI call, take no lock and wait for nothing. It must look at its poll word
 //! often, and leave when that asks it to.
 
+use super::structs::{Checked, Structs, peek};
+use crate::interruption;
 use crate::jni::{Env, Object};
 use crate::known::Known;
-use crate::structs::{Checked, Structs, peek};
 use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering};
 
-/// How many bytes of a thread, and of a JNI function, are searched for the poll word.
-const THREAD_BYTES: u64 = 1280;
+/// How many bytes of a thread, and of a JNI function, are searched for what is not exported.
+pub(super) const THREAD_BYTES: u64 = 1280;
 const CODE_BYTES: usize = 256;
-/// What the poll word holds while nothing is asked of the thread.
-const DISARMED: u64 = !1;
+/// What the poll word holds while nothing is asked of the thread, and while something is.
+const DISARMED: u64 = !ARMED;
+const ARMED: u64 = 1;
 
 /// Offsets in HotSpot's `JavaThread`, and values of its state.
 #[derive(Clone, Copy)]
@@ -29,12 +31,13 @@ pub(crate) struct ThreadLayout {
 
 impl ThreadLayout {
     /// On the main thread, before the program starts.
-    pub fn find(env: Env, structs: &Structs) -> Checked<ThreadLayout> {
+    pub(super) fn find(env: Env, structs: &Structs) -> Checked<ThreadLayout> {
         static CURRENT: Known = Known::on_class("java/lang/Thread", "currentThread", "()Ljava/lang/Thread;");
         static NATIVE: Known = Known::on_object("java/lang/Thread", "eetop", "J");
         let thread = CURRENT.word(env, &[]).and_then(|thread| NATIVE.word(env, &[thread]));
         let thread = thread.map_err(|_| "the JVM's threads are not HotSpot's")?;
         let field = |name| structs.field("JavaThread", name);
+        let in_vm = structs.constant("_thread_in_vm")?;
         let mut layout = ThreadLayout {
             env: (env.0 as u64).wrapping_sub(thread),
             state: field("_thread_state")?,
@@ -42,8 +45,9 @@ impl ThreadLayout {
             poll_word: 0,
             stack: [field("_stack_base")?, field("_stack_size")?],
             in_native: structs.constant("_thread_in_native")?,
-            leaving_native: structs.constant("_thread_in_native_trans")?,
-            in_vm: structs.constant("_thread_in_vm")?,
+            // A JVM without this state goes straight to the next, and polls there.
+            leaving_native: structs.constant("_thread_in_native_trans").unwrap_or(in_vm),
+            in_vm,
         };
         // SAFETY: the state is read only if the environment lies inside the thread.
         if layout.env > 4096 || unsafe { peek::<i32>(thread + layout.state) } != layout.in_native {
@@ -106,18 +110,44 @@ impl Thread {
         self.address + self.layout.poll_word
     }
 
+    /// Whether the VM wants something of the thread.
+    fn is_asked(&self) -> bool {
+        let poll = self.field::<AtomicU64>(self.layout.poll_word).load(Ordering::SeqCst);
+        poll & 1 != 0 || self.field::<AtomicU32>(self.layout.suspend_flags).load(Ordering::SeqCst) != 0
+    }
+
+    /// An asynchronous exception that has been waiting is [owed](interruption) afterwards.
     pub fn enter(&self) {
         let state: &AtomicI32 = self.field(self.layout.state);
         loop {
             state.swap(self.layout.leaving_native, Ordering::SeqCst);
-            let poll = self.field::<AtomicU64>(self.layout.poll_word).load(Ordering::SeqCst);
-            if poll & 1 == 0 && self.field::<AtomicU32>(self.layout.suspend_flags).load(Ordering::SeqCst) == 0 {
+            if !self.is_asked() {
                 return state.store(self.layout.in_vm, Ordering::SeqCst);
             }
-            // Any JNI call waits for the safepoint, and does what was asked of the thread.
             self.leave();
+            self.answer();
+        }
+    }
+
+    /// While not entered: does what the VM has asked of the thread, if anything.
+    pub fn answer(&self) {
+        static ANY_METHOD: Known = Known::on_class("java/lang/Integer", "signum", "(I)I");
+        if self.is_asked() {
+            // Any JNI call waits for a safepoint, and runs a handshake.
             self.env.local(Object::NULL);
         }
+        // Only Java code takes an asynchronous exception.
+        if self.is_asked()
+            && let Err(thrown) = ANY_METHOD.word(self.env, &[0])
+        {
+            interruption::owe(self.env, thrown);
+            self.env.delete(thrown.0);
+        }
+    }
+
+    /// Makes a kernel pause at its next poll. The VM takes that for a false alarm, and resets the word.
+    pub fn ask_to_pause(&self) {
+        self.field::<AtomicU64>(self.layout.poll_word).store(ARMED, Ordering::SeqCst);
     }
 
     pub fn leave(&self) {

@@ -15,7 +15,7 @@ pub(crate) unsafe fn peek<T: Copy>(address: u64) -> T {
 
 /// # Safety
 /// There must be a pointer at the address, which is null or leads to a string that is never freed.
-unsafe fn text_at(address: u64) -> Option<&'static str> {
+pub(super) unsafe fn text_at(address: u64) -> Option<&'static str> {
     // SAFETY: the caller vouches for it.
     unsafe { peek::<*const c_char>(address).as_ref().and_then(|first| CStr::from_ptr(first).to_str().ok()) }
 }
@@ -49,6 +49,7 @@ pub(crate) struct Structs {
     /// The offset of a field, or the address of a static one.
     fields: FxHashMap<(&'static str, &'static str), u64>,
     constants: FxHashMap<&'static str, i32>,
+    sizes: FxHashMap<&'static str, u64>,
     flags: FxHashMap<&'static str, u64>,
 }
 
@@ -58,7 +59,7 @@ impl Structs {
         let [name, is_static, offset, address] =
             [column("FieldName")?, column("IsStatic")?, column("Offset")?, column("Address")?];
         let (value, size) = (exported("IntConstantEntryValueOffset")?, exported("TypeEntrySizeOffset")?);
-        let (fields, constants, mut types) =
+        let (fields, constants, types) =
             (rows("Struct", "TypeName")?, rows("IntConstant", "Name")?, rows("Type", "TypeName")?);
         // SAFETY: the VM says that its rows and flags are so.
         unsafe {
@@ -69,9 +70,10 @@ impl Structs {
                 ))
             };
             let constants = constants.map(|(name, row)| (name, peek(row + value))).collect();
+            let sizes = types.map(|(name, row)| (name, peek(row + size))).collect();
             let mut this =
-                Structs { fields: fields.filter_map(field).collect(), constants, flags: FxHashMap::default() };
-            let size: u64 = peek(types.find(|(name, _)| *name == "JVMFlag").ok_or("the JVM hides its flags")?.1 + size);
+                Structs { fields: fields.filter_map(field).collect(), constants, sizes, flags: FxHashMap::default() };
+            let size = this.size("JVMFlag")?;
             let [first, count] =
                 [this.field("JVMFlag", "flags")?, this.field("JVMFlag", "numFlags")?].map(|at| peek::<u64>(at));
             let (name, address) = (this.field("JVMFlag", "_name")?, this.field("JVMFlag", "_addr")?);
@@ -87,6 +89,21 @@ impl Structs {
 
     pub fn constant(&self, name: &str) -> Checked<i32> {
         self.constants.get(name).copied().ok_or_else(|| format!("the JVM does not export {name}"))
+    }
+
+    /// In bytes.
+    pub fn size(&self, ty: &str) -> Checked<u64> {
+        self.sizes.get(ty).copied().ok_or_else(|| format!("the JVM does not export {ty}"))
+    }
+
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.flags.contains_key(flag)
+    }
+
+    /// Whether a flag that is a string has been set.
+    pub fn has_text(&self, flag: &str) -> bool {
+        // SAFETY: such a flag is a pointer.
+        self.flags.get(flag).is_some_and(|&address| unsafe { peek::<u64>(address) } != 0)
     }
 
     /// A flag that is a small number.

@@ -1,0 +1,95 @@
+//! The stubs for x86-64.
+
+use sunda_host::Abandoned;
+use sunda_kernel::Context;
+
+/// # Safety
+/// The entry must be a kernel's, and the context what it needs.
+#[unsafe(naked)]
+pub unsafe extern "C" fn call(context: *mut Context, entry: *const u8, caller: *mut u64) -> u64 {
+    std::arch::naked_asm!(
+        "push rbp",
+        "mov rbp, rsp",
+        // The last one only aligns the stack.
+        ".irp register, rbx, r12, r13, r14, r15, rax",
+        "push \\register",
+        ".endr",
+        "mov [rdx], rsp",
+        "call rsi",
+        "mov rdi, rsp",
+        "xor esi, esi",
+        "jmp {unwind}",
+        unwind = sym unwind,
+    )
+}
+
+/// Returns from [`call`] with `result`.
+#[unsafe(naked)]
+unsafe extern "C" fn unwind(stack: u64, result: u64) -> ! {
+    std::arch::naked_asm!(
+        "vzeroupper",
+        "mov rsp, rdi",
+        ".irp register, rax, r15, r14, r13, r12, rbx, rbp",
+        "pop \\register",
+        ".endr",
+        "mov rax, rsi",
+        "ret",
+    )
+}
+
+pub fn pc(registers: &libc::mcontext_t) -> usize {
+    registers.gregs[libc::REG_RIP as usize] as usize
+}
+
+pub fn abandon_from(registers: &mut libc::mcontext_t, stack: u64, why: Abandoned) {
+    registers.gregs[libc::REG_RDI as usize] = stack as i64;
+    registers.gregs[libc::REG_RSI as usize] = why as i64;
+    registers.gregs[libc::REG_RIP as usize] = unwind as *const () as i64;
+}
+
+/// # Safety
+/// Only a kernel calls this, with the context that it was given.
+#[unsafe(naked)]
+pub unsafe extern "C" fn pause(context: *mut Context) {
+    /// The x87, SSE, AVX and AVX-512 state, which ends at byte 2,688 of the save area.
+    const COMPONENTS: u32 = 0b1110_0111;
+    const SAVE_AREA: usize = 2752;
+    std::arch::naked_asm!(
+        "push rbp",
+        "mov rbp, rsp",
+        ".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11",
+        "push \\register",
+        ".endr",
+        "sub rsp, {area}",
+        "and rsp, -64",
+        // `xrstor` faults unless the rest of the header is zero.
+        ".irp offset, 512, 520, 528, 536, 544, 552, 560, 568",
+        "mov qword ptr [rsp + \\offset], 0",
+        ".endr",
+        "mov eax, {components}",
+        "xor edx, edx",
+        "xsave64 [rsp]",
+        "vzeroupper",
+        "call {paused}",
+        "test rax, rax",
+        "jnz 2f",
+        "mov eax, {components}",
+        "xor edx, edx",
+        "xrstor64 [rsp]",
+        "lea rsp, [rbp - 72]",
+        ".irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax",
+        "pop \\register",
+        ".endr",
+        "pop rbp",
+        "ret",
+        "2:",
+        "mov rdi, rax",
+        "mov esi, {interrupted}",
+        "jmp {unwind}",
+        interrupted = const Abandoned::Interrupted as u64,
+        unwind = sym unwind,
+        area = const SAVE_AREA,
+        components = const COMPONENTS,
+        paused = sym crate::launch::paused,
+    )
+}

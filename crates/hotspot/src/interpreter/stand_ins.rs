@@ -1,0 +1,120 @@
+//! Calls from the interpreted frames, as the callee sees them.
+//!
+//! A logger finds its source by walking the stack, where the JVM has no frame for an interpreted method. So a call goes
+//! through a *stand-in* for each of the program's frames: a method with the same class name, name, file and line, which
+//! only calls back here. `SundaStandIns` makes them.
+
+use super::{Activation, Interpreter, Value};
+use crate::classes::{Method, Weak};
+use crate::jni::{Env, Id, Java, Object, Receiver};
+use crate::known::Known;
+use std::cell::Cell;
+use sunda_ir::JavaType;
+
+const STAND_INS: &str = "java/lang/invoke/SundaStandIns";
+const DESCRIPTOR: &str = "(Ljava/util/function/LongConsumer;J)V";
+/// Frames further out get none.
+const MAX_STAND_INS: usize = 8;
+/// Their methods call none of the program's, unless they are given one of its objects.
+const SELF_CONTAINED: [&str; 9] =
+    ["Math", "StrictMath", "Integer", "Long", "Float", "Double", "Character", "String", "StringBuilder"];
+
+static NEXT: Known = Known::on_class(STAND_INS, "NEXT", "Ljava/util/function/LongConsumer;");
+
+/// The interpreted method's class keeps its stand-ins alive.
+pub(crate) struct StandIn {
+    class: Weak,
+    method: Id,
+    is_constructor: bool,
+}
+
+/// A call on its way through the stand-ins. A local handle is not valid there, so its objects have global ones.
+pub struct Call {
+    /// Innermost first.
+    stand_ins: Vec<(Object, Id, bool)>,
+    /// How many of them have yet to be entered.
+    left: Cell<usize>,
+    receiver: Receiver,
+    method: Id,
+    args: Vec<u64>,
+    result_type: Option<JavaType>,
+    result: Cell<u64>,
+}
+
+/// What a stand-in does: it enters the next one, or makes the call.
+pub fn continue_call(env: Env, call: &Call) -> Java<()> {
+    let Some(next) = call.left.get().checked_sub(1) else {
+        let result = env.call(call.receiver, call.method, call.result_type, &call.args)?;
+        let is_object = call.result_type == Some(JavaType::Object);
+        call.result.set(if is_object { env.global(Object(result)).0 } else { result });
+        return Ok(());
+    };
+    call.left.set(next);
+    let (class, method, is_constructor) = call.stand_ins[next];
+    let receiver = if is_constructor { Receiver::Exact(env.allocate(class)?, class) } else { Receiver::Static(class) };
+    env.call(receiver, method, None, &[NEXT.word(env, &[])?, &raw const *call as u64]).map(drop)
+}
+
+/// Whether nothing that the method runs could look at its callers.
+pub(super) fn is_self_contained(method: &Method) -> bool {
+    let class = method.class.name.strip_prefix("java/lang/");
+    let params = method.descriptor.split(')').next().unwrap_or_default();
+    class.is_some_and(|class| SELF_CONTAINED.contains(&class)) && !params.replace("Ljava/lang/String;", "").contains('L')
+}
+
+impl Interpreter {
+    /// As [`Env::call`], where the receiver's class is a weak or a global handle.
+    pub(super) fn call_from_frames(
+        &mut self,
+        receiver: Receiver,
+        method: Id,
+        result_type: Option<JavaType>,
+        args: &[Value],
+    ) -> Java<u64> {
+        let env = self.env;
+        let is_programs = |frame: &&Activation| !frame.body.pool.class.is_jdk && !frame.body.pool.class.is_hidden();
+        let frames = self.frames.iter().rev().filter(is_programs).take(MAX_STAND_INS);
+        // With no stack or heap left to make one, the call matters more than what it sees.
+        let stand_ins: Vec<_> = frames.map_while(|frame| self.stand_in(frame).ok()).collect();
+        self.stand_ins = stand_ins.len();
+
+        let mut globals = Vec::new();
+        let mut share = |object| *globals.push_mut(env.global(object));
+        let receiver = match receiver {
+            Receiver::Static(class) => Receiver::Static(class),
+            Receiver::Virtual(object) => Receiver::Virtual(share(object)),
+            Receiver::Exact(object, class) => Receiver::Exact(share(object), class),
+        };
+        let word = |arg: &Value| if let Value::Object(_) = arg { share(arg.object()).0 } else { arg.word() };
+        let args = args.iter().map(word).collect();
+        let call = Call { left: stand_ins.len().into(), stand_ins, receiver, method, args, result_type, result: 0.into() };
+
+        let outcome = env.frame(|| continue_call(env, &call));
+        let mut result = call.result.get();
+        if result_type == Some(JavaType::Object) && result != 0 {
+            globals.push(Object(result));
+            result = env.local(Object(result)).0;
+        }
+        globals.into_iter().for_each(|global| env.delete_global(global));
+        outcome.map(|()| result)
+    }
+
+    fn stand_in(&self, Activation { body, bci, .. }: &Activation) -> Java<(Object, Id, bool)> {
+        static DEFINE: Known =
+            Known::on_class(STAND_INS, "define", "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)Ljava/lang/Class;");
+        let (env, line) = (self.env, body.line(*bci));
+        let parts = |known: &StandIn| (known.class.0, known.method, known.is_constructor);
+        if let Some(known) = body.stand_ins.lock().get(&line) {
+            return Ok(parts(known));
+        }
+        let new = env.frame(|| {
+            let (name, is_constructor) = (&*body.method.name, &*body.method.name == "<init>");
+            let file = body.file.as_ref().map_or(Ok(Object::NULL), |file| env.string(file))?;
+            let args = [body.pool.class.mirror.0, env.string(name)?.0, file.0, line.map_or(u64::MAX, u64::from)];
+            let class = DEFINE.object(env, &args)?;
+            let method = env.member(class, name, DESCRIPTOR, !is_constructor)?;
+            Ok(StandIn { class: Weak(env.weak(class)), method, is_constructor })
+        })?;
+        Ok(parts(body.stand_ins.lock().entry(line).or_insert(new)))
+    }
+}

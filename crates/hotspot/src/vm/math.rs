@@ -1,0 +1,131 @@
+//! The routines with which this VM computes `Math`'s functions. Each is tested against the method that it stands for.
+
+use super::structs::symbol;
+use crate::jni::{Env, Id, Java, Object, Receiver};
+use crate::jvmti::Tool;
+use crate::known::Known;
+use jvmti_bindings::sys::jvmti::jvmtiEnv;
+use parking_lot::Mutex;
+use std::ffi::{CStr, c_char, c_void};
+use strum::IntoEnumIterator;
+use sunda_front::MathSupport;
+use sunda_host::Routine;
+use sunda_ir::{JavaType, MathFn};
+
+/// The JVM computes these by itself even where it has no stub for them.
+const NEVER_BYTECODE: [MathFn; 7] =
+    [MathFn::Exp, MathFn::Log, MathFn::Log10, MathFn::Sin, MathFn::Cos, MathFn::Tan, MathFn::Pow];
+/// Enough operands to tell a stub from `StrictMath`, which differs on one in thirty or more.
+const TRIALS: u32 = 200;
+
+/// The names and addresses of the VM's stubs.
+static STUBS: Mutex<Vec<(String, u64)>> = Mutex::new(Vec::new());
+
+/// The callback for JVMTI's `DynamicCodeGenerated`.
+///
+/// # Safety
+/// `name` must be a string that ends in zero.
+pub unsafe extern "system" fn on_stub(_: *mut jvmtiEnv, name: *const c_char, address: *const c_void, _: i32) {
+    // SAFETY: the caller vouches for it.
+    STUBS.lock().push((unsafe { CStr::from_ptr(name) }.to_string_lossy().to_lowercase(), address as u64));
+}
+
+pub(crate) struct MathRoutines {
+    /// By function.
+    routines: Vec<Option<Routine>>,
+    /// Whether the JVM converts half floats as the processor does, and not as their bytecode says.
+    pub has_hardware_halves: bool,
+}
+
+extern "C" fn remainder(x: f64, y: f64) -> f64 {
+    x % y
+}
+
+impl MathRoutines {
+    pub(super) fn find(env: Env, tool: Tool) -> MathRoutines {
+        tool.list_stubs();
+        let stubs = std::mem::take(&mut *STUBS.lock());
+        let find = |function: MathFn| {
+            let Some((class, name)) = function.method() else { return Some(Routine::Plain(remainder)) };
+            let routine = if class == "java/lang/Math" {
+                let names = [format!("libm{name}"), format!("d{name}")];
+                let address = stubs.iter().find(|(stub, _)| names.contains(stub))?.1;
+                // SAFETY: these stubs follow the C convention.
+                Routine::Plain(unsafe { std::mem::transmute::<u64, unsafe extern "C" fn(f64, f64) -> f64>(address) })
+            } else {
+                type Native = unsafe extern "C" fn(*mut c_void, *mut c_void, f64, f64) -> f64;
+                let address = symbol(c"libjava.so", &format!("Java_java_lang_StrictMath_{name}"))?;
+                // SAFETY: it is the native method of that name.
+                Routine::Native(unsafe { std::mem::transmute::<u64, Native>(address) })
+            };
+            env.frame(|| agrees(env, routine, class, &name, function.arity())).ok()?.then_some(routine)
+        };
+        let has_hardware_halves = env.frame(|| has_hardware_halves(env)).unwrap_or(false);
+        MathRoutines { routines: MathFn::iter().map(find).collect(), has_hardware_halves }
+    }
+
+    pub fn get(&self, function: MathFn) -> Option<Routine> {
+        self.routines[function as usize]
+    }
+
+    pub fn support(&self, function: MathFn) -> MathSupport {
+        if self.get(function).is_some() {
+            MathSupport::Routine
+        } else if NEVER_BYTECODE.contains(&function) {
+            MathSupport::Unknown
+        } else {
+            MathSupport::Bytecode
+        }
+    }
+
+    /// Whether a method of `Math` gives other results than its bytecode, which calls its twin in `StrictMath`. Each
+    /// JDK has stubs for a few more.
+    pub fn differs_from_bytecode(&self, env: Env, name: &str, descriptor: &str) -> Java<bool> {
+        if !matches!(descriptor, "(D)D" | "(DD)D") {
+            return Ok(false);
+        }
+        env.frame(|| {
+            let Ok(strict) = Function::find(env, "java/lang/StrictMath", name, descriptor) else { return Ok(false) };
+            let function = Function::find(env, "java/lang/Math", name, descriptor)?;
+            Ok(!function.agrees_with(env, |x, y| strict.call(env, x, y))?)
+        })
+    }
+}
+
+/// A static method of one or two doubles.
+struct Function(Object, Id);
+
+impl Function {
+    fn find(env: Env, class: &str, name: &str, descriptor: &str) -> Java<Function> {
+        let class = env.find_class(class)?;
+        Ok(Function(class, env.member(class, name, descriptor, true)?))
+    }
+
+    fn call(&self, env: Env, x: f64, y: f64) -> Java<f64> {
+        env.call(Receiver::Static(self.0), self.1, Some(JavaType::Double), &[x.to_bits(), y.to_bits()])
+            .map(f64::from_bits)
+    }
+
+    fn agrees_with(&self, env: Env, other: impl Fn(f64, f64) -> Java<f64>) -> Java<bool> {
+        for trial in 1..=TRIALS {
+            let (x, y) = (f64::from(trial).sqrt() / 7.3, f64::from(trial) / 11.7);
+            let (theirs, ours) = (self.call(env, x, y)?, other(x, y)?);
+            if ours.to_bits() != theirs.to_bits() && !(ours.is_nan() && theirs.is_nan()) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn agrees(env: Env, routine: Routine, class: &str, name: &str, arity: usize) -> Java<bool> {
+    let function = Function::find(env, class, name, &format!("({})D", "D".repeat(arity)))?;
+    function.agrees_with(env, |x, y| Ok(routine.call(x, y)))
+}
+
+/// The two differ only for NaNs: the processor makes each one quiet, and drops the low bits of its payload.
+fn has_hardware_halves(env: Env) -> Java<bool> {
+    static WIDEN: Known = Known::on_class("java/lang/Float", "float16ToFloat", "(S)F");
+    static NARROW: Known = Known::on_class("java/lang/Float", "floatToFloat16", "(F)S");
+    Ok(WIDEN.word(env, &[0x7C01])? == 0x7FC0_2000 && NARROW.word(env, &[0x7FC0_0001])? == 0x7E00)
+}
