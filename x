@@ -10,6 +10,8 @@ USER_TOOLS=(chromium musl-tools git)
 ARM_TOOLS=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 ARM=aarch64-unknown-linux-gnu
 RUST=1.95
+# The JDKs that Sunda knows, and then the one that is in early access.
+JDKS=(17 21 25 26 27 28)
 
 fail() {
     echo "x: $*" >&2
@@ -85,7 +87,7 @@ lint() {
     find crates/helpers/java -name '*.java' -exec \
         javac -Xlint:all -Werror --patch-module java.base=crates/helpers/java -d target/lint {} +
     javac -Xlint:all -Werror -d target/lint crates/cli/java/*.java examples/*.java
-    shellcheck x .ci/run examples/spark/run
+    shellcheck x .ci/run xtask/debian-jdk examples/spark/run
 }
 
 use_fake_gpu() {
@@ -94,6 +96,16 @@ use_fake_gpu() {
         ln -sf ../release/libfake_cuda.so "target/fake-gpu/$name"
     done
     export LD_LIBRARY_PATH=$PWD/target/fake-gpu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+# Runs the tests that depend most on the JVM, with Debian's newest builds of these JDKs.
+test_updates() {
+    local version
+    for version in "$@"; do
+        xtask/debian-jdk "$version" "target/updates/$version" >/dev/null
+    done
+    SUNDA_TEST_UPDATES="$*" SUNDA_OPTIONS=any-jdk cargo test --locked --release --workspace --test jvm -- \
+        collectors:: promises:: programs::on_each_jdk constructs::patterns "${MORE_TESTS[@]}"
 }
 
 # Gives each parser's fuzzer an equal share of so many minutes.
@@ -115,15 +127,15 @@ fuzz_parsers() {
 command=${1:-}
 shift || true
 case $command in
-build | dist | demo | test | bench | fuzz | matrix | soak | math | lint | with-fake-gpu | gpu-bundle) set_up ;;
-*) fail "usage: ./x build | dist | demo | test [FILTER] | bench [NAME...] | fuzz java|ir|back-ends|parsers [MINUTES] | matrix | soak [MINUTES] | math [MILLIONS] | lint | with-fake-gpu COMMAND... | gpu-bundle" ;;
+build | dist | demo | test | bench | fuzz | updates | matrix | soak | math | lint | with-fake-gpu | gpu-bundle) set_up ;;
+*) fail "usage: ./x build | dist | demo | test [FILTER] | bench [NAME...] | fuzz java|ir|back-ends|parsers [MINUTES] | updates VERSION... | matrix | soak [MINUTES] | math [MILLIONS] | lint | with-fake-gpu COMMAND... | gpu-bundle" ;;
 esac
 if [[ $command == lint ]]; then
     lint
     exit
 fi
 # The tests try what users get.
-[[ $command != dist && $command != test ]] || link_for_archive
+[[ $command != dist && $command != test && $command != updates ]] || link_for_archive
 if [[ $command == test ]]; then
     install "${HSAIL_TOOLS[@]}" "${USER_TOOLS[@]}" &
 fi
@@ -138,7 +150,17 @@ test)
     set_up_arm
     cargo test --locked --release --target "$ARM" -p sunda-cpu --test ir "$@"
     ;;
-matrix) SUNDA_TEST_MATRIX=1 cargo test --locked --release --workspace --test jvm collectors -- --nocapture ;;
+updates)
+    (($#)) || fail "usage: ./x updates VERSION..."
+    MORE_TESTS=()
+    test_updates "$@"
+    ;;
+matrix)
+    export SUNDA_TEST_MATRIX=1
+    cargo test --locked --release --workspace --test jvm collectors -- --nocapture
+    MORE_TESTS=(programs::with_the_bits_of_math neighbours::a_redefined neighbours::from_the_module_path --nocapture)
+    test_updates "${JDKS[@]}"
+    ;;
 fuzz)
     export SUNDA_LINT=1
     if [[ ${1:-} == parsers ]]; then

@@ -10,28 +10,34 @@ use jvmti_bindings::sys::jvmti::{self, jvmtiEnv, jvmtiEventCallbacks};
 use parking_lot::Mutex;
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::Ordering;
-use sunda_bytecode::{Redirect, redirect_calls};
+use sunda_bytecode::{Hook, Redirect, redirect_calls};
 use sunda_hotspot::{Checked, Env, Object, Survey, describe};
 use sunda_kernel::{Device, Isa};
 
 const PIPELINE: &CStr = c"java/util/stream/AbstractPipeline";
 const PIPELINE_SIGNATURE: &str = "Ljava/util/stream/AbstractPipeline;";
 const INSTRUMENTATION_SIGNATURE: &str = "Lsun/instrument/InstrumentationImpl;";
-const HOOK: &str = "java/util/stream/SundaHook";
+const HOOK: Hook = Hook {
+    class: "java/util/stream/SundaHook",
+    watch: "(Ljava/util/Spliterator;Ljava/util/stream/AbstractPipeline;Ljava/util/stream/TerminalOp;)Ljava/lang/Object;",
+    marker: "java/util/stream/SundaHook$Watched",
+};
 
 const REDIRECTS: [Redirect; 2] = [
     Redirect {
         method: "evaluate",
         callee: "evaluateParallel",
-        class: HOOK,
-        descriptor: "(Ljava/util/stream/TerminalOp;Ljava/util/stream/PipelineHelper;Ljava/util/Spliterator;)Ljava/lang/Object;",
+        descriptor: "(Ljava/util/stream/TerminalOp;Ljava/util/stream/PipelineHelper;Ljava/lang/Object;)Ljava/lang/Object;",
+        after_source: 0,
+        passes_first: true,
     },
     Redirect {
         method: "evaluate",
         callee: "evaluateToNode",
-        class: HOOK,
-        descriptor: "(Ljava/util/stream/AbstractPipeline;Ljava/util/stream/PipelineHelper;Ljava/util/Spliterator;Z\
+        descriptor: "(Ljava/util/stream/AbstractPipeline;Ljava/util/stream/PipelineHelper;Ljava/lang/Object;Z\
                      Ljava/util/function/IntFunction;)Ljava/util/stream/Node;",
+        after_source: 2,
+        passes_first: false,
     },
 ];
 
@@ -146,7 +152,7 @@ unsafe extern "system" fn on_class_file(
             agent.has_seen_redefinition.store(true, Ordering::Release);
             return Ok(());
         }
-        let patched = redirect_calls(bytes, &REDIRECTS);
+        let patched = redirect_calls(bytes, &HOOK, &REDIRECTS);
         let patched = patched.map_err(|error| format!("the stream library is not as Sunda expects: {error}"))?;
         let copy = agent.tool.give(&patched).ok_or("there is no memory for the patch")?;
         // SAFETY: the JVM passes places for the results.

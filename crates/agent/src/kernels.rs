@@ -292,7 +292,8 @@ impl Site {
             tuning,
         };
         let (start, title) = (start.clone(), names.title.clone());
-        let context = Context { start, title, arguments, symbols, sink, sites, ignores_split, may_wait, needs, emitters };
+        let context =
+            Context { start, title, arguments, symbols, sink, sites, ignores_split, may_wait, needs, emitters };
         Ok((Origin { job, names }, context))
     }
 }

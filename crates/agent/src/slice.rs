@@ -144,7 +144,9 @@ impl Slice<'_> {
         match ran.abandoned {
             None => Ok(()),
             Some(Abandoned::BadPage) => Err(bad_page(env)),
-            Some(Abandoned::Interrupted) => take_interruption(env).and_then(|()| Err(fault(env, "an exception is lost"))),
+            Some(Abandoned::Interrupted) => {
+                take_interruption(env).and_then(|()| Err(fault(env, "an exception is lost")))
+            }
         }
     }
 
@@ -181,8 +183,9 @@ impl Slice<'_> {
         let prefers_to = self.jvm.can_interpret() && ((is_tested && !self.leaf.searches) || gains);
         let interprets = deopt.had_effect || prefers_to;
         let element = first.wrapping_add(gave_up.element.into());
-        let taken_over =
-            (interprets || cause == Some(Cause::Class)).then(|| self.take_over(loaded, deopt, gave_up, element)).transpose()?;
+        let taken_over = (interprets || cause == Some(Cause::Class))
+            .then(|| self.take_over(loaded, deopt, gave_up, element))
+            .transpose()?;
         let (interpreter, met) = taken_over.unzip();
         let went_back = match interpreter.filter(|_| interprets) {
             Some(interpreter) => self.interpret(interpreter, element)?,
@@ -194,9 +197,16 @@ impl Slice<'_> {
         Ok(())
     }
 
-    fn take_over(&self, loaded: &Loaded, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<(Interpreter, Vec<Met>)> {
+    fn take_over(
+        &self,
+        loaded: &Loaded,
+        deopt: &Deopt,
+        gave_up: &GaveUp,
+        element: i64,
+    ) -> Java<(Interpreter, Vec<Met>)> {
         let (jvm, env) = (self.jvm, self.leaf.env);
-        let interpreter = Interpreter::new(jvm, env, &loaded.context.symbols, deopt, gave_up, self.leaf.skipped(element))?;
+        let interpreter =
+            Interpreter::new(jvm, env, &loaded.context.symbols, deopt, gave_up, self.leaf.skipped(element))?;
         let frame = interpreter.frames().last().filter(|_| deopt.cause == Cause::Class as u32 && deopt.hoists == 0);
         let objects = frame.into_iter().flat_map(Activation::tested_objects);
         let met = objects
@@ -222,7 +232,9 @@ impl Slice<'_> {
             back_edges = MAX_BACK_EDGES.min(2 * back_edges);
             let Some(index) = self.resume_kernel(interpreter.frames(), is_hot)? else { continue };
             let start = Instant::now();
-            let Ok(ran) = self.resumes[index].launch(self.site, self.leaf, 0, 1, interpreter.frames()) else { continue };
+            let Ok(ran) = self.resumes[index].launch(self.site, self.leaf, 0, 1, interpreter.frames()) else {
+                continue;
+            };
             self.check_ending(&ran)?;
             let kernel = &self.resumes[index];
             let loaded = kernel.loaded.clone();
@@ -231,7 +243,9 @@ impl Slice<'_> {
             }
             let Some(pc) = ran.declined.or(ran.gave_up.first().map(|gave_up| gave_up.frame.pc())) else {
                 let delivered = self.leaf.deliver(kernel, ran.emitted, ran.reduced, 0);
-                return delivered.inspect_err(|&thrown| kernel.complete_trace(self.leaf, thrown, element)).map(|()| true);
+                return delivered
+                    .inspect_err(|&thrown| kernel.complete_trace(self.leaf, thrown, element))
+                    .map(|()| true);
             };
             let (deopt, mut met) = (self.note_exit(&loaded, pc)?, Vec::new());
             if let Some(gave_up) = ran.gave_up.first() {

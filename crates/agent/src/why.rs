@@ -61,7 +61,9 @@ impl Why {
             Cause::Unlinked => Some("nothing needs to change: the kernel is compiled again once the class is there"),
             Cause::Guess => Some("nothing needs to change: the kernel is compiled again for any number"),
             Cause::Unusual => Some("use --device cpu, whose kernels adapt to that"),
-            _ if what.contains("heap has no room") => Some("give the JVM a larger heap, or make smaller objects in an element"),
+            _ if what.contains("heap has no room") => {
+                Some("give the JVM a larger heap, or make smaller objects in an element")
+            }
             _ if cause.throws() => Some("test for that case with an if, so that nothing is thrown"),
             _ => advice_for(what.rsplit_once(", and ").map_or(what, |parts| parts.1)),
         };

@@ -19,6 +19,21 @@ pub fn field_type(descriptor: &str) -> Result<JavaType, Error> {
     })
 }
 
+/// The descriptor of each of a method's parameters.
+pub(crate) fn parameters(descriptor: &str) -> Result<Vec<&str>, Error> {
+    let malformed = || Error::Descriptor(descriptor.into());
+    let mut rest = descriptor.strip_prefix('(').ok_or_else(malformed)?;
+    let mut params = Vec::new();
+    while !rest.starts_with(')') {
+        let element = rest.trim_start_matches('[');
+        let last = if element.starts_with('L') { element.find(';').ok_or_else(malformed)? } else { 0 };
+        let (param, others) = rest.split_at_checked(rest.len() - element.len() + last + 1).ok_or_else(malformed)?;
+        params.push(param);
+        rest = others;
+    }
+    Ok(params)
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {
     /// Without the receiver.
@@ -28,16 +43,10 @@ pub struct Signature {
 
 impl Signature {
     pub fn parse(descriptor: &str) -> Result<Signature, Error> {
-        let malformed = || Error::Descriptor(descriptor.into());
-        let mut rest = descriptor.strip_prefix('(').ok_or_else(malformed)?;
-        let mut params = Vec::new();
-        while !rest.starts_with(')') {
-            params.push(field_type(rest)?);
-            let element = rest.trim_start_matches('[');
-            let end = if element.starts_with('L') { element.find(';').ok_or_else(malformed)? } else { 0 };
-            rest = element.get(end + 1..).ok_or_else(malformed)?;
-        }
-        Ok(Signature { params, result: (rest != ")V").then(|| field_type(&rest[1..])).transpose()? })
+        let texts = parameters(descriptor)?;
+        let result = &descriptor["()".len() + texts.iter().map(|text| text.len()).sum::<usize>()..];
+        let params = texts.into_iter().map(field_type).collect::<Result<_, _>>()?;
+        Ok(Signature { params, result: (result != "V").then(|| field_type(result)).transpose()? })
     }
 
     /// The stack slots that the parameters take.

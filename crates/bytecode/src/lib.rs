@@ -12,7 +12,7 @@ mod pool;
 pub use code::{Code, Handler};
 pub use descriptor::{Signature, field_type};
 pub use instruction::{Instruction, Invoke, Test};
-pub use patch::{Redirect, redirect_calls};
+pub use patch::{Hook, Redirect, redirect_calls};
 pub use pool::{Constant, ConstantPool, MemberRef};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

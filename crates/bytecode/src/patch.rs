@@ -1,98 +1,304 @@
-//! Redirects calls in a class file. A call becomes an `invokestatic` padded to the same length, and the constant
-//! pool only grows, so no offset and no stack map changes.
+//! Gives a call in a class file a way round by a hook, which adds no frame to the stack unless it is taken.
+//!
+//! The call must be the last thing that its method does. It becomes a jump to a *tail* behind the method's code:
+//!
+//! ```text
+//! source = Hook.watch(source, this, first argument or null);
+//! return source instanceof Marker ? Hook.callee(receiver, ..., source, ...) : receiver.callee(..., source, ...);
+//! ```
+//!
+//! The code, its tables and the constant pool only grow at their ends, so no offset changes.
 
 use crate::bytes::Bytes;
+use crate::descriptor::parameters;
 use crate::{Code, ConstantPool, Error, Instruction};
+use std::ops::Range;
 
-const INVOKESTATIC: u8 = 184;
-const NOP: u8 = 0;
+mod opcode {
+    pub const NOP: u8 = 0;
+    pub const ACONST_NULL: u8 = 1;
+    pub const ILOAD: u8 = 21;
+    pub const ALOAD: u8 = 25;
+    pub const POP: u8 = 87;
+    pub const DUP: u8 = 89;
+    pub const IFEQ: u8 = 153;
+    pub const GOTO: u8 = 167;
+    pub const ARETURN: u8 = 176;
+    pub const INVOKESTATIC: u8 = 184;
+    pub const INSTANCEOF: u8 = 193;
+}
 
-/// The one call of `callee` in the methods named `method` becomes a call of the static method `callee` of `class`,
-/// which takes the receiver as its first argument. Names are ASCII.
+const FULL_FRAME: u8 = 255;
+const INTEGER_ITEM: u8 = 1;
+const OBJECT_ITEM: u8 = 7;
+/// The tail pushes so many more values than the call takes.
+const EXTRA_STACK: u16 = 2;
+
+/// The class that tails call. Names are ASCII.
+pub struct Hook<'a> {
+    pub class: &'a str,
+    /// That of its static method `watch`.
+    pub watch: &'a str,
+    pub marker: &'a str,
+}
+
+/// The one call of `callee` in the instance methods named `method`. None of their parameters is a long or a float.
 pub struct Redirect<'a> {
     pub method: &'a str,
     pub callee: &'a str,
-    pub class: &'a str,
+    /// That of the hook's static method of the callee's name, which takes the receiver first.
     pub descriptor: &'a str,
+    /// How many arguments follow the source. They are the method's own last ones.
+    pub after_source: usize,
+    /// Whether `watch` gets the method's first argument.
+    pub passes_first: bool,
 }
 
-pub fn redirect_calls(class_file: &[u8], redirects: &[Redirect]) -> Result<Vec<u8>, Error> {
+pub fn redirect_calls(class_file: &[u8], hook: &Hook, redirects: &[Redirect]) -> Result<Vec<u8>, Error> {
     let mut bytes = Bytes::new(class_file);
     bytes.take(8)?;
-    let mut count = bytes.u16()?;
+    let count = bytes.u16()?;
     let pool = ConstantPool::read(count, &mut bytes)?;
     let pool_end = bytes.position;
-    bytes.take(6)?;
-    let interfaces = bytes.u16()?;
+    let (_flags, this, _parent, interfaces) = (bytes.u16()?, bytes.u16()?, bytes.u16()?, bytes.u16()?);
     bytes.take(2 * usize::from(interfaces))?;
     bodies(&mut bytes, &pool)?;
     let methods = bodies(&mut bytes, &pool)?;
 
-    let (mut patched, mut added) = (class_file.to_vec(), Vec::new());
+    let mut patcher = Patcher { pool: &pool, hook, this, count, constants: Vec::new() };
+    let mut edits = Vec::new();
     for redirect in redirects {
         let mut calls = Vec::new();
         for body in methods.iter().filter(|body| body.name == redirect.method) {
-            let code = Code::decode(body.bytecode, 0, Vec::new())?;
-            for (bci, instruction) in &code.instructions {
-                if matches!(*instruction, Instruction::Invoke(_, index) if pool.member(index)?.name == redirect.callee)
-                {
-                    calls.push(body.offset + *bci as usize..body.offset + code.after(*bci) as usize);
-                }
-            }
+            calls.extend(body.calls_of(&pool, redirect.callee)?.into_iter().map(|call| (body, call)));
         }
-        let [call] = &calls[..] else {
-            return Err(Error::Calls {
-                method: redirect.method.into(),
-                callee: redirect.callee.into(),
-                found: calls.len(),
-            });
+        let [(body, call)] = &calls[..] else {
+            let (method, callee) = (redirect.method.into(), redirect.callee.into());
+            return Err(Error::Calls { method, callee, found: calls.len() });
         };
-        let [high, low] = add_method_ref(&mut added, &mut count, redirect).to_be_bytes();
-        patched[call.clone()].copy_from_slice(&[INVOKESTATIC, high, low, NOP, NOP][..call.len()]);
+        edits.push((body.attribute.clone(), patcher.code_attribute(body, call, redirect)?));
     }
-    patched[8..10].copy_from_slice(&count.to_be_bytes());
-    patched.splice(pool_end..pool_end, added);
+    edits.push((pool_end..pool_end, patcher.constants));
+    edits.push((8..10, patcher.count.to_be_bytes().into()));
+    edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
+    let mut patched = class_file.to_vec();
+    edits.into_iter().for_each(|(place, bytes)| drop(patched.splice(place, bytes)));
     Ok(patched)
 }
 
+/// A method's `Code` attribute.
 struct Body<'a> {
     name: &'a str,
-    /// Where the bytecode starts in the class file.
-    offset: usize,
+    descriptor: &'a str,
+    /// Where its length and its content lie in the class file.
+    attribute: Range<usize>,
+    max_stack: u16,
+    max_locals: u16,
     bytecode: &'a [u8],
+    /// The exception table and the attributes.
+    tables: &'a [u8],
+}
+
+/// A call whose result is returned.
+struct Call {
+    instruction: Range<usize>,
+    /// Where the return, or the jump to it, ends.
+    end: usize,
+}
+
+impl Body<'_> {
+    fn calls_of(&self, pool: &ConstantPool, callee: &str) -> Result<Vec<Call>, Error> {
+        let code = Code::decode(self.bytecode, 0, Vec::new())?;
+        let is_return = |bci: u32| matches!(code.at(bci), Instruction::Return(_));
+        let mut calls = Vec::new();
+        for window in code.instructions.windows(3) {
+            let [(start, Instruction::Invoke(_, index)), (next, after), (end, _)] = window else { continue };
+            let returns = is_return(*next) || matches!(*after, Instruction::Goto(target) if is_return(target));
+            if returns && pool.member(*index)?.name == callee {
+                calls.push(Call { instruction: *start as usize..*next as usize, end: *end as usize });
+            }
+        }
+        Ok(calls)
+    }
 }
 
 /// Reads a table of fields or methods.
 fn bodies<'a>(bytes: &mut Bytes<'a>, pool: &'a ConstantPool) -> Result<Vec<Body<'a>>, Error> {
     let mut bodies = Vec::new();
     for _ in 0..bytes.u16()? {
-        let (_flags, name, _descriptor) = (bytes.u16()?, pool.utf8(bytes.u16()?)?, bytes.u16()?);
+        let (_flags, name, descriptor) = (bytes.u16()?, pool.utf8(bytes.u16()?)?, pool.utf8(bytes.u16()?)?);
         for _ in 0..bytes.u16()? {
-            let (attribute, length) = (pool.utf8(bytes.u16()?)?, bytes.u32()?);
-            let start = bytes.position;
-            let mut content = Bytes::new(bytes.take(length as usize)?);
-            if attribute == "Code" {
-                let (_stack_and_locals, length) = (content.u32()?, content.u32()?);
-                bodies.push(Body { name, offset: start + content.position, bytecode: content.take(length as usize)? });
+            let (kind, start, length) = (pool.utf8(bytes.u16()?)?, bytes.position, bytes.u32()?);
+            let content = bytes.take(length as usize)?;
+            if kind == "Code" {
+                let mut fields = Bytes::new(content);
+                let (max_stack, max_locals, length) = (fields.u16()?, fields.u16()?, fields.u32()?);
+                let bytecode = fields.take(length as usize)?;
+                let (attribute, tables) = (start..bytes.position, &content[fields.position..]);
+                bodies.push(Body { name, descriptor, attribute, max_stack, max_locals, bytecode, tables });
             }
         }
     }
     Ok(bodies)
 }
 
-/// Appends the six constants of a method reference, and gives the index of the last.
-fn add_method_ref(added: &mut Vec<u8>, count: &mut u16, redirect: &Redirect) -> u16 {
-    let first = *count;
-    for text in [redirect.class, redirect.callee, redirect.descriptor] {
-        added.push(1);
-        added.extend((text.len() as u16).to_be_bytes());
-        added.extend(text.as_bytes());
+struct Patcher<'a> {
+    pool: &'a ConstantPool,
+    hook: &'a Hook<'a>,
+    this: u16,
+    /// The constant pool's count, and the bytes of its new entries.
+    count: u16,
+    constants: Vec<u8>,
+}
+
+fn put(bytes: &mut Vec<u8>, numbers: &[u16]) {
+    bytes.extend(numbers.iter().flat_map(|number| number.to_be_bytes()));
+}
+
+fn with_length(bytes: Vec<u8>) -> Vec<u8> {
+    [&(bytes.len() as u32).to_be_bytes()[..], &bytes].concat()
+}
+
+fn instruction(opcode: u8, operand: u16) -> [u8; 3] {
+    let [high, low] = operand.to_be_bytes();
+    [opcode, high, low]
+}
+
+impl Patcher<'_> {
+    fn code_attribute(&mut self, body: &Body, call: &Call, redirect: &Redirect) -> Result<Vec<u8>, Error> {
+        let (locals, arguments) = (parameters(body.descriptor)?, parameters(redirect.descriptor)?);
+        let (mut code, tail) = (body.bytecode.to_vec(), body.bytecode.len());
+        let jump = call.end - 3;
+        code[call.instruction.start..jump].fill(opcode::NOP);
+        code[jump..call.end].copy_from_slice(&instruction(opcode::GOTO, (tail - jump) as u16));
+
+        let load =
+            |local: usize| [if locals[local - 1].len() > 1 { opcode::ALOAD } else { opcode::ILOAD }, local as u8];
+        let reload = Vec::from_iter((locals.len() + 1 - redirect.after_source..=locals.len()).flat_map(load));
+        let hook_call = instruction(opcode::INVOKESTATIC, self.method(redirect.callee, redirect.descriptor));
+        let hooked = [&reload[..], &hook_call, &[opcode::ARETURN]].concat();
+        code.extend(vec![opcode::POP; redirect.after_source]);
+        code.extend([opcode::ALOAD, 0]);
+        code.extend(if redirect.passes_first { load(1).to_vec() } else { vec![opcode::ACONST_NULL] });
+        code.extend(instruction(opcode::INVOKESTATIC, self.method("watch", self.hook.watch)));
+        code.push(opcode::DUP);
+        code.extend(instruction(opcode::INSTANCEOF, self.class(self.hook.marker)));
+        code.extend(instruction(opcode::IFEQ, 3 + hooked.len() as u16));
+        code.extend(hooked);
+        let plain = code.len();
+        code.extend([&reload[..], &body.bytecode[call.instruction.clone()], &[opcode::ARETURN]].concat());
+
+        let frames = [(tail, &arguments[..]), (plain, &arguments[..arguments.len() - redirect.after_source])];
+        let mut attribute = Vec::new();
+        put(&mut attribute, &[body.max_stack + EXTRA_STACK, body.max_locals]);
+        attribute.extend(with_length(code));
+        attribute.extend(self.tables(body, call, &locals, frames)?);
+        Ok(with_length(attribute))
     }
-    let (class, name_and_type, method_ref) = ((7, &[0][..]), (12, &[1, 2][..]), (10, &[3, 4][..]));
-    for (tag, parts) in [class, name_and_type, method_ref] {
-        added.push(tag);
-        added.extend(parts.iter().flat_map(|part: &u16| (first + part).to_be_bytes()));
+
+    /// Gives the tail the call's line, and its frames, each of which has an offset and the types on the stack.
+    fn tables(
+        &mut self,
+        body: &Body,
+        call: &Call,
+        locals: &[&str],
+        frames: [(usize, &[&str]); 2],
+    ) -> Result<Vec<u8>, Error> {
+        let mut bytes = Bytes::new(body.tables);
+        let handlers = bytes.u16()?;
+        bytes.take(8 * usize::from(handlers))?;
+        let attributes = bytes.u16()?;
+        let mut tables = body.tables[..bytes.position].to_vec();
+        for _ in 0..attributes {
+            let (name, length) = (bytes.u16()?, bytes.u32()?);
+            let mut content = bytes.take(length as usize)?.to_vec();
+            match self.pool.utf8(name)? {
+                "LineNumberTable" => {
+                    let line = line_at(&content, call.instruction.start)?;
+                    put(&mut content, &[frames[0].0 as u16, line]);
+                    add_to_count(&mut content, 1);
+                }
+                "StackMapTable" => {
+                    let mut last = last_frame(&content)?;
+                    for (offset, stack) in frames {
+                        content.push(FULL_FRAME);
+                        put(&mut content, &[(offset - last - 1) as u16, 1 + locals.len() as u16]);
+                        content.extend(instruction(OBJECT_ITEM, self.this));
+                        locals.iter().for_each(|local| self.put_type(&mut content, local));
+                        put(&mut content, &[stack.len() as u16]);
+                        stack.iter().for_each(|value| self.put_type(&mut content, value));
+                        last = offset;
+                    }
+                    add_to_count(&mut content, frames.len() as u16);
+                }
+                _ => {}
+            }
+            put(&mut tables, &[name]);
+            tables.extend(with_length(content));
+        }
+        Ok(tables)
     }
-    *count += 6;
-    first + 5
+
+    fn put_type(&mut self, frame: &mut Vec<u8>, descriptor: &str) {
+        match descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')) {
+            Some(class) => frame.extend(instruction(OBJECT_ITEM, self.class(class))),
+            None => frame.push(INTEGER_ITEM),
+        }
+    }
+
+    /// Each of these adds a constant, and gives its index.
+    fn constant(&mut self, tag: u8, numbers: &[u16]) -> u16 {
+        self.constants.push(tag);
+        put(&mut self.constants, numbers);
+        self.count += 1;
+        self.count - 1
+    }
+
+    fn text(&mut self, text: &str) -> u16 {
+        let index = self.constant(1, &[text.len() as u16]);
+        self.constants.extend(text.as_bytes());
+        index
+    }
+
+    fn class(&mut self, name: &str) -> u16 {
+        let name = self.text(name);
+        self.constant(7, &[name])
+    }
+
+    fn method(&mut self, name: &str, descriptor: &str) -> u16 {
+        let texts = [self.text(name), self.text(descriptor)];
+        let parts = [self.class(self.hook.class), self.constant(12, &texts)];
+        self.constant(10, &parts)
+    }
+}
+
+/// A table starts with its count, which has been read.
+fn add_to_count(table: &mut [u8], more: u16) {
+    let count = u16::from_be_bytes([table[0], table[1]]) + more;
+    table[..2].copy_from_slice(&count.to_be_bytes());
+}
+
+fn line_at(table: &[u8], bci: usize) -> Result<u16, Error> {
+    let mut bytes = Bytes::new(table);
+    let rows = (0..bytes.u16()?).map(|_| Ok((bytes.u16()?, bytes.u16()?))).collect::<Result<Vec<_>, Error>>()?;
+    Ok(rows.into_iter().filter(|&(start, _)| usize::from(start) <= bci).max().map_or(0, |(_, line)| line))
+}
+
+/// The offset of the last frame in a `StackMapTable`, which is laid out as in JVMS 4.7.4.
+fn last_frame(table: &[u8]) -> Result<usize, Error> {
+    let skip_types = |bytes: &mut Bytes, count: u16| {
+        (0..count).try_for_each(|_| if bytes.u8()? >= OBJECT_ITEM { bytes.u16().map(drop) } else { Ok(()) })
+    };
+    let (mut bytes, mut next) = (Bytes::new(table), 0);
+    for _ in 0..bytes.u16()? {
+        let kind = bytes.u8()?;
+        next += 1 + usize::from(if kind < 128 { u16::from(kind % 64) } else { bytes.u16()? });
+        match kind {
+            64..128 | 247 => skip_types(&mut bytes, 1)?,
+            252..FULL_FRAME => skip_types(&mut bytes, u16::from(kind) - 251)?,
+            FULL_FRAME => (0..2).try_for_each(|_| bytes.u16().and_then(|count| skip_types(&mut bytes, count)))?,
+            _ => {}
+        }
+    }
+    next.checked_sub(1).ok_or(Error::Cut)
 }

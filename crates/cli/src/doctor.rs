@@ -13,7 +13,8 @@ use sunda_report::{Pipeline, Report};
 const SELF_TEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/SelfTest.class"));
 const WRONG_RESULT: i32 = 3;
 
-const GOOD_JDK: &str = "use a HotSpot JDK 17, 21, 25, 26 or 27 for glibc, such as Temurin: sunda doctor -- PATH/bin/java";
+const GOOD_JDK: &str =
+    "use a HotSpot JDK 17, 21, 25, 26 or 27 for glibc, such as Temurin: sunda doctor -- PATH/bin/java";
 const A_BUG: &str = "report this as a bug, with this output";
 /// By a phrase of the problem. The first that fits counts.
 const CURES: [(&str, &str); 12] = [
@@ -112,7 +113,8 @@ impl Doctor {
         findings.push(("Self-test", passed(&report, "cpu").map_or_else(|why| problem(why, A_BUG), Finding::Fine)));
         let fault = report.faults.first().map(|fault| Finding::Problem(fault.clone(), A_BUG));
         findings.extend(fault.map(|finding| ("Agent", finding)));
-        let note = |(capability, why)| Finding::Note(format!("Sunda does without {capability}: {why}"), "none is needed");
+        let note =
+            |(capability, why)| Finding::Note(format!("Sunda does without {capability}: {why}"), "none is needed");
         findings.extend(report.without.iter().map(|dropped| ("JDK", note(dropped))));
         findings.push(("Cache", cache(&options, &report)));
         findings.push(("GPU", gpu(on(Device::Cuda)?)));

@@ -130,7 +130,8 @@ fn flags(library: &Path, options: &Options, may_write_archive: bool, java: Optio
 
 /// It looks elsewhere for a library that `-Xrun` names, and writes no such archives.
 fn is_open_j9(java: &Path) -> bool {
-    let release = java.canonicalize().ok().and_then(|java| fs::read_to_string(java.ancestors().nth(2)?.join("release")).ok());
+    let release =
+        java.canonicalize().ok().and_then(|java| fs::read_to_string(java.ancestors().nth(2)?.join("release")).ok());
     release.is_some_and(|release| release.to_lowercase().contains("openj9"))
 }
 

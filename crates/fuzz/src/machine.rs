@@ -20,20 +20,43 @@ pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     paths
 }
 
-/// The `java` of each supported JDK, by version.
-pub static JDKS: LazyLock<BTreeMap<u32, PathBuf>> = LazyLock::new(|| {
+/// The `java` of each JDK, by version.
+pub type Jdks = BTreeMap<u32, PathBuf>;
+
+const USUAL: [u32; 3] = [17, 21, 25];
+
+fn jdk_at(home: PathBuf) -> Option<(u32, PathBuf)> {
+    let release = fs::read_to_string(home.join("release")).ok()?;
+    let version = release.split_once("JAVA_VERSION=\"")?.1.split(|letter: char| !letter.is_ascii_digit()).next()?;
+    Some((version.parse().ok()?, home.join("bin/java")))
+}
+
+/// The machine's own JDKs, and those that CI adds where it has none of a version.
+pub static INSTALLED: LazyLock<Jdks> = LazyLock::new(|| {
     let on_path = which::which("java").ok().and_then(|java| Some(java.canonicalize().ok()?.parent()?.parent()?.into()));
     let fetched = entries(root().join("target/jdks")).into_iter().map(|prefix| prefix.join("lib/jvm"));
-    let supported = |home: PathBuf| {
-        let release = fs::read_to_string(home.join("release")).ok()?;
-        let version =
-            [17, 21, 25].into_iter().find(|version| release.contains(&format!("JAVA_VERSION=\"{version}")))?;
-        Some((version, home.join("bin/java")))
-    };
-    let found: BTreeMap<_, _> = fetched.chain(entries("/usr/lib/jvm")).chain(on_path).filter_map(supported).collect();
-    let needed = if std::env::var_os("SUNDA_TEST_ALL_JDKS").is_some() { 3 } else { 1 };
-    assert!(found.len() >= needed, "of the JDKs 17, 21 and 25 there are only {found:?}");
+    let all = fetched.chain(entries("/usr/lib/jvm")).chain(on_path).filter_map(jdk_at);
+    let found: Jdks = all.filter(|(version, _)| USUAL.contains(version)).collect();
+    let needed = if std::env::var_os("SUNDA_TEST_ALL_JDKS").is_some() { USUAL.len() } else { 1 };
+    assert!(found.len() >= needed, "of the JDKs {USUAL:?} there are only {found:?}");
     found
+});
+
+/// The newest builds that `./x` has fetched.
+pub static UPDATES: LazyLock<Jdks> = LazyLock::new(|| {
+    let homes =
+        entries(root().join("target/updates")).into_iter().flat_map(|one| entries(one.join("root/usr/lib/jvm")));
+    homes.filter_map(jdk_at).collect()
+});
+
+/// Those that the tests run on: the installed ones, or the updates whose versions `SUNDA_TEST_UPDATES` lists.
+pub static JDKS: LazyLock<Jdks> = LazyLock::new(|| {
+    let Ok(versions) = std::env::var("SUNDA_TEST_UPDATES") else { return INSTALLED.clone() };
+    let update = |version: &str| {
+        let found = version.parse().ok().and_then(|version| UPDATES.get_key_value(&version));
+        found.map(|(&version, java)| (version, java.clone())).unwrap_or_else(|| panic!("there is no JDK {version}"))
+    };
+    versions.split_whitespace().map(update).collect()
 });
 
 /// For `LD_LIBRARY_PATH`: the folder in which `./x` puts the stand-in for CUDA's driver.

@@ -1,7 +1,7 @@
 //! Classes, methods and fields of `java.base` that Sunda uses by name. Each is looked up when it is first needed.
 
-use crate::vm::members;
 use crate::jni::{Env, Id, Java, Object, Receiver};
+use crate::vm::members;
 use std::sync::OnceLock;
 use sunda_bytecode::{Signature, field_type};
 use sunda_ir::JavaType;

@@ -13,7 +13,9 @@ mod tables;
 pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
 pub use grid::{Grid, HSAIL_ENTRY, HSAIL_TOOLS, IN_PLACE_ITEMS, Launch, Reach, Use, image_layout};
 pub use job::{Compiled, Dump, Failure, Job, Reply, Style, Tables, Target, Tuning, receive, send};
-pub use options::{CachePlace, Capability, Device, Isa, MathMode, OPTIONS_VARIABLE, Options, OptionsError, Owner, Scopes};
+pub use options::{
+    CachePlace, Capability, Device, Isa, MathMode, OPTIONS_VARIABLE, Options, OptionsError, Owner, Scopes,
+};
 pub use record::{Directory, MethodNames, Names, Origin, Record};
 pub use tables::{FrameLayout, TableBuilder, value_kind};
 

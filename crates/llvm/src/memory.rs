@@ -224,7 +224,9 @@ fn pack(text: &mut Text, value: &Val, mask: &Val, mut pointer: Val) {
         let from = I32.times(part_lanes).each(|lane| i64::from(first) + lane);
         let [part, on] = [value, mask]
             .map(|x| text.give(x.ty.scalar.times(part_lanes), format_args!("shufflevector {x}, {x}, {from}")));
-        let packed = text.intrinsic("experimental.vector.compress", &[&part, &on, &part.ty.constant(0)]);
+        // Nothing reads what lies behind the packed values. LLVM 22 cannot fill that with doubles on AVX2.
+        let rest = Val { ty: part.ty, name: "undef".into() };
+        let packed = text.intrinsic("experimental.vector.compress", &[&part, &on, &rest]);
         text.store(&packed, &pointer);
         let bits = text.bits(&on);
         let count = text.intrinsic("ctpop", &[&bits]);

@@ -47,7 +47,8 @@ impl Report {
         }
         lines.extend(self.cache_reason.as_ref().map(|why| format!("The kernel cache was not used: {why}.")));
         lines.extend(self.without.iter().map(|(capability, why)| format!("Sunda did without {capability}: {why}.")));
-        lines.extend(self.faults.iter().map(|fault| format!("Java ran on after {fault}. Please report this as a bug.")));
+        lines
+            .extend(self.faults.iter().map(|fault| format!("Java ran on after {fault}. Please report this as a bug.")));
         lines
     }
 }

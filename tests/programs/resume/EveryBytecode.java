@@ -54,12 +54,13 @@ public class EveryBytecode {
             int captured = i;
             IntSupplier lambda = () -> captured * 3;
             Supplier<StringBuilder> maker = StringBuilder::new;
-            String access;
+            String access = "";
             try {
-                String.class.getDeclaredField("value").setAccessible(true);
-                access = "open";
+                // Only the caller's own loader finds this class.
+                access = Class.forName("EveryBytecode").getName();
+                open(String.class.getDeclaredField("value"));
             } catch (RuntimeException closed) {
-                access = closed.getClass().getSimpleName();
+                access += closed.getClass().getSimpleName();
             }
             int chosen = switch ("k" + i % 3) { case "k0" -> 5; case "k1" -> 6; default -> 7; };
             return own.describe() + super.describe() + Arrays.toString(longs.clone()) + flags[1] + grid[1][2] + points[0]
@@ -69,6 +70,8 @@ public class EveryBytecode {
     }
 
     static float twice(byte value) { return 2f * value; }
+
+    static void open(java.lang.reflect.Field field) { field.setAccessible(true); }
 
     public static void main(String[] args) {
         int[] out = new int[100_000];

@@ -10,25 +10,26 @@ use std::ops::RangeInclusive;
 type Choice = (RangeInclusive<u32>, &'static str);
 
 const COLLECTORS: [Choice; 7] = [
-    (17..=25, "-XX:+UseG1GC -Xmn16m"),
-    (17..=25, "-XX:+UseParallelGC -Xmn16m"),
-    (17..=25, "-XX:+UseSerialGC -Xmn16m"),
-    (17..=25, "-XX:+UseShenandoahGC -XX:ShenandoahGCHeuristics=aggressive"),
-    (25..=25, "-XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational -Xmx256m"),
-    (17..=25, "-XX:+UseZGC -XX:ZFragmentationLimit=0 -XX:+ZStressRelocateInPlace -XX:ZCollectionInterval=0.01"),
+    (17..=99, "-XX:+UseG1GC -Xmn16m"),
+    (17..=99, "-XX:+UseParallelGC -Xmn16m"),
+    (17..=99, "-XX:+UseSerialGC -Xmn16m"),
+    (17..=99, "-XX:+UseShenandoahGC -XX:ShenandoahGCHeuristics=aggressive"),
+    (25..=99, "-XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational -Xmx256m"),
+    (17..=99, "-XX:+UseZGC -XX:ZFragmentationLimit=0 -XX:+ZStressRelocateInPlace -XX:ZCollectionInterval=0.01"),
     (
         21..=21,
         "-XX:+UseZGC -XX:+ZGenerational -XX:ZFragmentationLimit=0 -XX:+ZStressRelocateInPlace -XX:ZCollectionInterval=0.01",
     ),
 ];
-const MODES: [Choice; 6] = [
+const MODES: [Choice; 7] = [
     // A heap that starts so high needs a base for its compressed references.
-    (17..=25, "-Xmx1g -XX:HeapBaseMinAddress=64g"),
-    (17..=25, "-XX:-UseCompressedOops -XX:-UseCompressedClassPointers -Xshare:off"),
-    (25..=25, "-XX:+UseCompactObjectHeaders"),
-    (17..=25, "-XX:+UseCompressedClassPointers"),
-    (17..=25, "-XX:-UseCompressedOops"),
-    (25..=25, "-XX:+UseCompactObjectHeaders -XX:-UseCompressedOops"),
+    (17..=99, "-Xmx1g -XX:HeapBaseMinAddress=64g"),
+    (17..=26, "-XX:-UseCompressedOops -XX:-UseCompressedClassPointers -Xshare:off"),
+    (27..=99, "-XX:-UseCompactObjectHeaders"),
+    (25..=99, "-XX:+UseCompactObjectHeaders"),
+    (17..=26, "-XX:+UseCompressedClassPointers"),
+    (17..=99, "-XX:-UseCompressedOops"),
+    (25..=99, "-XX:+UseCompactObjectHeaders -XX:-UseCompressedOops"),
 ];
 const PROGRAMS: [&str; 8] =
     ["MovingHeap", "ManyLive", "ColdPath", "ArrayKinds", "Dispatch", "Escaping", "Recursion", "Walks"];
@@ -38,7 +39,7 @@ fn check(jdk: u32) {
         choices.iter().filter(move |choice| choice.0.contains(&jdk)).map(|choice| choice.1)
     };
     let (modes, is_whole) = (of_jdk(&MODES).count(), std::env::var_os("SUNDA_TEST_MATRIX").is_some());
-    for (row, collector) in of_jdk(&COLLECTORS).enumerate().filter(|_| JDKS.contains_key(&jdk)) {
+    for (row, collector) in of_jdk(&COLLECTORS).enumerate() {
         for (_, mode) in of_jdk(&MODES).enumerate().filter(|(column, _)| is_whole || *column == row % modes) {
             let flags = format!("-XX:+UnlockDiagnosticVMOptions {mode} {collector}");
             Setup { jdk, jvm: &Vec::from_iter(flags.split(' ')), sunda: &["--eager"], env: &[] }.check(&PROGRAMS);
@@ -47,17 +48,23 @@ fn check(jdk: u32) {
     }
 }
 
+/// Two tests share the work.
 #[test]
-fn on_jdk_17() {
-    check(17);
+fn on_every_other_jdk() {
+    JDKS.keys().step_by(2).for_each(|&jdk| check(jdk));
 }
 
 #[test]
-fn on_jdk_21() {
-    check(21);
+fn on_the_rest() {
+    JDKS.keys().skip(1).step_by(2).for_each(|&jdk| check(jdk));
 }
 
+/// Each pause verifies that the cards cover the references from old objects, while refinement cleans them.
 #[test]
-fn on_jdk_25() {
-    check(25);
+fn g1_finds_each_stored_reference() {
+    let flags = "-XX:+UseG1GC -Xmn8m -XX:+UnlockDiagnosticVMOptions -XX:+VerifyBeforeGC -XX:+VerifyAfterGC \
+                 -XX:G1RSetUpdatingPauseTimePercent=0";
+    for &jdk in JDKS.keys() {
+        Setup { jdk, jvm: &Vec::from_iter(flags.split(' ')), sunda: &["--eager"], env: &[] }.check(&["OldToYoung"]);
+    }
 }

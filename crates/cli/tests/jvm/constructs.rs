@@ -27,13 +27,24 @@ fn the_table_of_devices_is_true() {
 
 #[test]
 fn patterns_segments_and_the_vector_api() {
-    let Some(java) = JDKS.get(&25) else { return };
-    let (classes, module) =
-        (Path::new(env!("CARGO_TARGET_TMPDIR")).join("newer"), "--add-modules=jdk.incubator.vector");
-    let sources = root().join("tests/newer").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    succeed(Command::new(java.with_file_name("javac")).args([module, "-g", "-d"]).arg(&classes).args(sources));
+    JDKS.range(25..).for_each(|(&jdk, java)| check_newer(jdk, java));
+}
 
-    let setup = Setup { jdk: 25, jvm: &[module], sunda: &["--eager"], env: &[] };
+fn check_newer(jdk: u32, java: &Path) {
+    let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("newer-{jdk}"));
+    let module = "--add-modules=jdk.incubator.vector";
+    let sources = root().join("tests/newer").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut javac = Command::new(java.with_file_name("javac"));
+    succeed(javac.args([module, "-g", "-d"]).arg(&classes).arg(root().join("tests/programs/Show.java")).args(sources));
+
+    let setup = Setup { jdk, jvm: &[module], sunda: &["--eager"], env: &[] };
+    assert_eq!(offloaded(&setup.compare(&classes, "HalfFloatNaNs"), "cpu"), 4);
+    assert_eq!(offloaded(&setup.compare(&classes, "SegmentLoop"), "cpu"), 1);
+    assert_eq!(offloaded(&setup.compare(&classes, "CutShort"), "cpu"), 1);
+    let widest = Setup { sunda: &["--eager", "--lanes", "64"], ..setup };
+    assert_eq!(offloaded(&widest.compare(&classes, "OverlappingSegments"), "cpu"), 2);
+    let without = Setup { sunda: &["--eager", "--without", "segments"], ..setup };
+    assert_eq!(offloaded(&without.compare(&classes, "CutShort"), "cpu"), 0);
     assert_eq!(offloaded(&setup.compare(&classes, "Patterns"), "cpu"), 2);
     let segments = setup.compare(&classes, "Segments");
     assert!(offloaded(&segments, "cpu") == 3 && segments.to_string().contains("whose arena is closed"), "{segments:#}");

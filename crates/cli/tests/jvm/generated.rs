@@ -28,3 +28,12 @@ fn they_do_where_guards_fail_at_random() {
     let share = check(&[4, 7, 10], true);
     assert!(share >= 0.5, "only {share} of the pipelines ran in kernels");
 }
+
+#[test]
+fn they_do_with_native_memory_atomics_and_large_objects() {
+    // Some pipelines there are written to stay in Java.
+    let share = check(&[11, 12, 14], false);
+    assert!(share >= 0.6, "only {share} of the pipelines ran in kernels");
+    let share = check(&[13], true);
+    assert!(share >= 0.3, "only {share} of the pipelines ran in kernels");
+}

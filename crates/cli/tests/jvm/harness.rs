@@ -100,7 +100,8 @@ impl Setup<'_> {
     /// Runs the programs and the folders of these names, and asserts what each one's first line expects: that
     /// `kernels=N` pipelines ran mostly in a kernel on the device, and with `deopts` that some element gave up. A GPU
     /// need only give the same output if the line says `cpu-only`, and so for `not-` and a device's name. With
-    /// `unforced`, the program is left out where guards fail at random.
+    /// `unforced`, the program is left out where guards fail at random, and with `jdk=N` on any other JDK. `jvm=FLAG`
+    /// and `option=OPTION` add to the setup.
     pub fn check(&self, names: &[&str]) {
         let is_forced = self.sunda.contains(&"--force-deopt");
         for name in names {
@@ -111,15 +112,20 @@ impl Setup<'_> {
                 let (text, class) =
                     (fs::read_to_string(source).unwrap(), source.file_stem().unwrap().to_str().unwrap());
                 let expected = text.lines().next().unwrap();
-                if is_forced && expected.contains("unforced") {
+                let values = |key| expected.split(' ').filter_map(move |word| word.strip_prefix(key));
+                if (is_forced && expected.contains("unforced")) || values("jdk=").any(|jdk| jdk != self.jdk.to_string())
+                {
                     continue;
                 }
-                let (report, device) = (self.compare(&CLASSES, class), self.device());
+                let options = Vec::from_iter(values("option=").map(|option| format!("--{option}")));
+                let sunda = Vec::from_iter(self.sunda.iter().copied().chain(options.iter().map(String::as_str)));
+                let jvm = Vec::from_iter(self.jvm.iter().copied().chain(values("jvm=")));
+                let (report, device) =
+                    (Setup { jvm: &jvm, sunda: &sunda, ..*self }.compare(&CLASSES, class), self.device());
                 if (expected.contains("cpu-only") && device != "cpu") || expected.contains(&format!("not-{device}")) {
                     continue;
                 }
-                let kernels =
-                    expected.split(' ').find_map(|word| word.strip_prefix("kernels=")?.parse().ok()).unwrap_or(0);
+                let kernels = values("kernels=").find_map(|count| count.parse().ok()).unwrap_or(0);
                 let has_kernels = if is_forced {
                     kernels == 0 || total(&report, "kernel_elements") > 0
                 } else {

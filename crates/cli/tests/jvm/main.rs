@@ -11,6 +11,7 @@ mod inspection;
 mod libraries;
 mod neighbours;
 mod programs;
+mod promises;
 mod reports;
 mod shipped;
 mod tools;

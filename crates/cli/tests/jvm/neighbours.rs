@@ -16,6 +16,8 @@ fn a_redefined_method_is_compiled_again() {
         let setup = Setup { jdk, jvm: &[&format!("-javaagent:{}", jar.display())], sunda: &["--eager"], env: &[] };
         let report = setup.compare(&CLASSES, "Redefined");
         assert_eq!((offloaded(&report, "cpu"), total(&report, "elements")), (1, 800_000), "{report:#}");
+        let report = setup.compare(&CLASSES, "RedefinedMidway");
+        assert!(total(&report, "kernel_elements") > 0, "{report:#}");
     }
 }
 

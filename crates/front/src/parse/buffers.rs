@@ -104,17 +104,22 @@ impl Parser<'_> {
             if !self.vm.survives_bad_pages() {
                 return self.give_up(Cause::Unsupported, "uses a memory segment, which may be a mapped file");
             } else if self.may_catch_internal_error() {
-                return self.give_up(Cause::Unsupported, "uses a memory segment where it catches a mapped file's error");
+                return self
+                    .give_up(Cause::Unsupported, "uses a memory segment where it catches a mapped file's error");
             }
             let (alignment, is_big_endian) = self.value_layout(slots - 1)?;
             let (position, bytes) = (primitive(self.peek(slots - 2)), i64::from(bytes));
             let offset = if is_indexed { self.with(BinaryOp::Mul, position, bytes) } else { position };
-            let (start, length) =
-                (self.load_known(segment, class, "min", JavaType::Long)?, self.load_known(segment, class, "length", JavaType::Long)?);
+            let (start, length) = (
+                self.load_known(segment, class, "min", JavaType::Long)?,
+                self.load_known(segment, class, "length", JavaType::Long)?,
+            );
             let (address, end) = (self.binary(BinaryOp::Add, start, offset), self.with(BinaryOp::Add, offset, bytes));
             let low_bits = self.with(BinaryOp::Add, alignment, -1);
-            let (excess, is_read_only) =
-                (self.binary(BinaryOp::And, address, low_bits), self.load_known(segment, class, "readOnly", JavaType::Boolean)?);
+            let (excess, is_read_only) = (
+                self.binary(BinaryOp::And, address, low_bits),
+                self.load_known(segment, class, "readOnly", JavaType::Boolean)?,
+            );
             let checks = [
                 self.compare_with(Condition::Below, position, 1 << 56),
                 self.compare(Condition::Le, end, length),
@@ -149,8 +154,10 @@ impl Parser<'_> {
         let layout = self.non_null(primitive(self.peek(above)), Cause::Null)?;
         let [class, orders] = ["jdk/internal/foreign/layout/ValueLayouts$AbstractValueLayout", "java/nio/ByteOrder"]
             .map(|name| self.vm.jdk_class(name));
-        let (order, big) =
-            (self.load_known(layout, class, "order", JavaType::Object)?, self.known_field(orders, "BIG_ENDIAN", JavaType::Object)?);
+        let (order, big) = (
+            self.load_known(layout, class, "order", JavaType::Object)?,
+            self.known_field(orders, "BIG_ENDIAN", JavaType::Object)?,
+        );
         let big = self.get_static(big)?;
         Ok((self.load_known(layout, class, "byteAlignment", JavaType::Long)?, self.compare(Condition::Eq, order, big)))
     }

@@ -62,8 +62,11 @@ impl Parser<'_> {
         let nan = self.with(BinaryOp::Or, payload, HALF_INFINITY | HALF_QUIET);
 
         let as_float = |half: i64| (half << EXTRA_BITS) + BIAS;
-        let cases =
-            [(as_float(LEAST_NORMAL_HALF), subnormal), (as_float(HALF_INFINITY), normal), (FLOAT_INFINITY + 1, infinite)];
+        let cases = [
+            (as_float(LEAST_NORMAL_HALF), subnormal),
+            (as_float(HALF_INFINITY), normal),
+            (FLOAT_INFINITY + 1, infinite),
+        ];
         let half = self.first_below(magnitude, cases, nan);
         let sign = self.with(BinaryOp::Ushr, bits, 16);
         let sign = self.with(BinaryOp::And, sign, HALF_SIGN);

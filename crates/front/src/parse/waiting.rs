@@ -161,7 +161,8 @@ impl Graph<'_> {
         // The innermost loop around a compare-and-swap is the JDK's own, in which some lane always gets on.
         let retries = usize::from(self.func[update.inst].op == Op::Atomic(AtomicOp::SwapIf));
         let outermost = self.inner_loops_around(update.inst).skip(retries).last();
-        outermost.is_some_and(|id| !self.only_adds(update) || decides_branch(self.func, &self.loops[id].blocks, update.inst))
+        outermost
+            .is_some_and(|id| !self.only_adds(update) || decides_branch(self.func, &self.loops[id].blocks, update.inst))
     }
 }
 

@@ -1,15 +1,16 @@
 //! Random programs of parallel streams, run on the plain JVM and under Sunda. Their output must be the same.
 
+mod memory;
 mod numbers;
 mod objects;
 mod shrink;
 
-use crate::machine::{JDKS, root, stand_in};
+use crate::machine::{INSTALLED, UPDATES, root, stand_in};
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use serde_json::Value;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const PIPELINES: usize = 20;
@@ -22,13 +23,48 @@ pub const FAULTS: [&str; 4] = ["compiler failed", "fault in Sunda", "driver answ
 /// How the compiler says that a kernel is past its time or memory. That is no fault.
 pub const LIMITS: [&str; 2] = ["it needed more than", "it took more than"];
 
+/// What a program's pipelines are about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Subject {
+    Numbers,
+    Objects,
+    Memory,
+}
+
+impl Subject {
+    fn of(seed: u64) -> Subject {
+        match seed % 16 {
+            3 | 7 | 15 => Subject::Objects,
+            1 | 11..=14 => Subject::Memory,
+            _ => Subject::Numbers,
+        }
+    }
+
+    fn members(self) -> &'static str {
+        match self {
+            Subject::Numbers => numbers::CLASSES,
+            Subject::Objects => objects::CLASSES,
+            Subject::Memory => memory::CLASSES,
+        }
+    }
+
+    fn pipeline(self, random: &mut Rng, number: usize, jdk: u32) -> String {
+        match self {
+            Subject::Numbers => numbers::pipeline(random, number),
+            Subject::Objects => objects::pipeline(random, number),
+            Subject::Memory => memory::pipeline(random, number, jdk),
+        }
+    }
+}
+
 /// A program, and how Sunda runs it.
 #[derive(Clone)]
 pub struct Case {
     members: &'static str,
     /// Each has the method `pipelineN(int)`, for its number.
     pipelines: Vec<(usize, String)>,
-    jdk: u32,
+    /// The `java` that runs it.
+    java: PathBuf,
     jvm: Vec<&'static str>,
     pub sunda: Vec<String>,
 }
@@ -44,16 +80,17 @@ pub struct Counts {
 impl Case {
     pub fn new(seed: u64) -> Case {
         let mut random = Rng::with_seed(seed);
-        let (members, pipeline): (_, fn(&mut Rng, usize) -> String) =
-            if seed % 4 == 3 { (objects::CLASSES, objects::pipeline) } else { (numbers::CLASSES, numbers::pipeline) };
-        let pipelines = (0..PIPELINES).map(|number| (number, pipeline(&mut random, number))).collect();
+        let jdks = Vec::from_iter(INSTALLED.iter().chain(&*UPDATES));
+        let (&jdk, java) = Rng::with_seed(!seed).choice(jdks).expect("there is a JDK");
+        let subject = Subject::of(seed);
+        let pipelines = (0..PIPELINES).map(|number| (number, subject.pipeline(&mut random, number, jdk))).collect();
 
         // The first seeds have one of each device. The stand-in and HSAIL's finalizer are slow.
         let device = [(4, "cuda"), (6, "hsail")]
             .into_iter()
             .find(|device| seed % 16 == device.0)
             .map_or("cpu", |device| device.1);
-        let mut sunda = format!("--eager --cache off --device {device}");
+        let mut sunda = format!("--eager --any-jdk --cache off --device {device}");
         // LLVM takes five times as long over the widest vectors, so they are rare.
         let widest = if random.u8(..6) == 0 { " --lanes 64" } else { " --lanes 4" };
         let lanes = ["", "", " --lanes 4", " --lanes 8", " --lanes 16", widest];
@@ -66,9 +103,16 @@ impl Case {
         let collectors =
             ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseZGC", "-XX:+UseShenandoahGC"];
         let collector = collectors[random.usize(..if device == "hsail" { 3 } else { 5 })];
-        let jvm = vec![collector, ["-Xmx256m", "-XX:-UseCompressedOops"][random.usize(..4) / 3]];
-        let jdk = *random.choice(JDKS.keys()).expect("there is a JDK");
-        Case { members, pipelines, jdk, jvm, sunda: sunda.split(' ').map(String::from).collect() }
+        let mut jvm = vec![collector, ["-Xmx256m", "-XX:-UseCompressedOops"][random.usize(..4) / 3]];
+        if subject == Subject::Memory {
+            jvm.extend([
+                "-Xmx128m",
+                "-XX:+ExitOnOutOfMemoryError",
+                "-Djava.util.concurrent.ForkJoinPool.common.parallelism=2",
+            ]);
+        }
+        let sunda = sunda.split(' ').map(String::from).collect();
+        Case { members: subject.members(), pipelines, java: java.clone(), jvm, sunda }
     }
 
     /// Its first line says how to run it.
@@ -76,10 +120,10 @@ impl Case {
         let calls: String = self.pipelines.iter().map(|(n, _)| format!("pipeline{n}(5); pipeline{n}(19);\n")).collect();
         let methods: String = self.pipelines.iter().map(|(_, text)| text.as_str()).collect();
         format!(
-            "// On JDK {}, with tests/programs/Show.java: sunda run {} -- java {} {} {CLASS}\n\
+            "// With tests/programs/Show.java: sunda run {} -- {} {} {} {CLASS}\n\
              import java.util.stream.*;\nclass {CLASS} {{\n{}{methods}public static void main(String[] args) {{\n{calls}}}}}\n",
-            self.jdk,
             self.sunda.join(" "),
+            self.java.display(),
             JVM_FLAGS.join(" "),
             self.jvm.join(" "),
             self.members
@@ -91,10 +135,8 @@ impl Case {
         let folder = tempfile::tempdir()?;
         let (source, report) = (folder.path().join(CLASS).with_extension("java"), folder.path().join("report.json"));
         fs::write(&source, self.source())?;
-        let mut javac = Command::new("javac");
-        javac
-            .args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-g", "--release", "17", "-d"])
-            .arg(folder.path());
+        let mut javac = Command::new(self.java.with_file_name("javac"));
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-g", "-d"]).arg(folder.path());
         output(javac.arg(root().join("tests/programs/Show.java")).arg(source))?;
         let plain = output(&mut self.java(folder.path(), &[]))?;
 
@@ -120,7 +162,7 @@ impl Case {
 
     fn java(&self, folder: &Path, prefix: &[&str]) -> Command {
         let mut command = Command::new(TIME_LIMIT[0]);
-        command.args(&TIME_LIMIT[1..]).args(prefix).arg(&JDKS[&self.jdk]).args(JVM_FLAGS).args(&self.jvm);
+        command.args(&TIME_LIMIT[1..]).args(prefix).arg(&self.java).args(JVM_FLAGS).args(&self.jvm);
         command.args(["-cp", ".", CLASS]).current_dir(folder).env("LD_LIBRARY_PATH", stand_in());
         command
     }

@@ -211,7 +211,8 @@ impl Jvm {
                 }
                 Instruction::InvokeDynamic(index) => {
                     let Constant::InvokeDynamic { bootstrap, .. } = *pool.get(index) else { continue };
-                    let sites = self.facts.call_sites.ok_or("that has a call site, which Sunda cannot read in this JVM")?;
+                    let sites =
+                        self.facts.call_sites.ok_or("that has a call site, which Sunda cannot read in this JVM")?;
                     let constants = sites.bootstrap(self.thread(env), method.key(), bootstrap).ok_or(GONE)?;
                     let is_jdk = |member| named(member).is_some_and(|(class, _)| class.starts_with("java/lang/"));
                     let is_plain =

@@ -57,7 +57,8 @@ impl Jvm {
 
     fn asks_stack_walker(&self, env: Env, method: &Method) -> Java<bool> {
         let pool = self.pool(env, &method.class)?;
-        let code = self.tool.bytecode(method.id).and_then(|(bytes, locals)| Code::decode(&bytes, locals, Vec::new()).ok());
+        let code =
+            self.tool.bytecode(method.id).and_then(|(bytes, locals)| Code::decode(&bytes, locals, Vec::new()).ok());
         Ok(code.is_some_and(|code| calls_in(&code).any(|index| is_get_caller_class(&pool.constants, index))))
     }
 }

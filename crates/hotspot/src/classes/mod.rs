@@ -10,10 +10,10 @@ pub use body::{Body, Pool, VECTOR_API};
 pub use members::{Field, Method};
 pub(crate) use resolve::Loading;
 
-use crate::known::new_instance;
-use crate::vm::members as jdk;
 use crate::Jvm;
 use crate::jni::{Env, Java, Object};
+use crate::known::new_instance;
+use crate::vm::members as jdk;
 use members::Members;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;

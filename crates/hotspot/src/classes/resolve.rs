@@ -2,9 +2,9 @@
 
 use super::members::Member;
 use super::{Class, Method, Pool, access};
-use crate::vm::members::{self, Query};
 use crate::Jvm;
 use crate::jni::{Env, Java, Object};
+use crate::vm::members::{self, Query};
 use std::sync::Arc;
 use sunda_bytecode::{Invoke, Signature};
 

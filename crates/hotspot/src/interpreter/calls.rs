@@ -154,7 +154,13 @@ impl Interpreter {
     }
 
     /// With `is_seen`, the callee sees the interpreted frames.
-    pub(super) fn call_linked(&mut self, call: &Value, args: &[Value], result: Option<JavaType>, is_seen: bool) -> Java<()> {
+    pub(super) fn call_linked(
+        &mut self,
+        call: &Value,
+        args: &[Value],
+        result: Option<JavaType>,
+        is_seen: bool,
+    ) -> Java<()> {
         static CALL: Known = Known::on_object(LINKER, "call", "([J[Ljava/lang/Object;)Ljava/lang/Object;");
         let env = self.env;
         let words: Vec<u64> = args.iter().map(Value::word).chain([0]).collect();

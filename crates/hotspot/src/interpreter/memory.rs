@@ -1,11 +1,11 @@
 //! Arrays, fields, allocation and casts. JNI checks little, so the checks are here.
 
 use super::Interpreter;
-use crate::vm::members;
 use crate::classes::{Class, Field, Loading};
 use crate::fault;
 use crate::jni::{Java, Object};
 use crate::known::{Known, KnownClass, THROWS, component_type, new_array_of};
+use crate::vm::members;
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 use sunda_ir::{JavaType, Kind};

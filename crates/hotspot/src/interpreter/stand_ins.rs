@@ -59,7 +59,8 @@ pub fn continue_call(env: Env, call: &Call) -> Java<()> {
 pub(super) fn is_self_contained(method: &Method) -> bool {
     let class = method.class.name.strip_prefix("java/lang/");
     let params = method.descriptor.split(')').next().unwrap_or_default();
-    class.is_some_and(|class| SELF_CONTAINED.contains(&class)) && !params.replace("Ljava/lang/String;", "").contains('L')
+    class.is_some_and(|class| SELF_CONTAINED.contains(&class))
+        && !params.replace("Ljava/lang/String;", "").contains('L')
 }
 
 impl Interpreter {
@@ -87,7 +88,8 @@ impl Interpreter {
         };
         let word = |arg: &Value| if let Value::Object(_) = arg { share(arg.object()).0 } else { arg.word() };
         let args = args.iter().map(word).collect();
-        let call = Call { left: stand_ins.len().into(), stand_ins, receiver, method, args, result_type, result: 0.into() };
+        let call =
+            Call { left: stand_ins.len().into(), stand_ins, receiver, method, args, result_type, result: 0.into() };
 
         let outcome = env.frame(|| continue_call(env, &call));
         let mut result = call.result.get();
@@ -100,8 +102,11 @@ impl Interpreter {
     }
 
     fn stand_in(&self, Activation { body, bci, .. }: &Activation) -> Java<(Object, Id, bool)> {
-        static DEFINE: Known =
-            Known::on_class(STAND_INS, "define", "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)Ljava/lang/Class;");
+        static DEFINE: Known = Known::on_class(
+            STAND_INS,
+            "define",
+            "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)Ljava/lang/Class;",
+        );
         let (env, line) = (self.env, body.line(*bci));
         let parts = |known: &StandIn| (known.class.0, known.method, known.is_constructor);
         if let Some(known) = body.stand_ins.lock().get(&line) {

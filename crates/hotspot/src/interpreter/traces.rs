@@ -1,8 +1,8 @@
 //! Adds the frames that the JVM could not see to the stack trace of an exception that was made just now.
 
-use crate::vm::members;
 use crate::jni::{Env, Java, Object, Thrown};
 use crate::known::{Known, KnownClass, TRACES};
+use crate::vm::members;
 use crate::{Body, Jvm};
 
 const FRAME: &str = "java/lang/StackTraceElement";

@@ -4,6 +4,7 @@ use super::objects::{ObjectLayout, write};
 use super::structs::{Checked, Structs, peek};
 use super::{Thread, probe};
 use crate::jni::{Java, Object};
+use crate::known::new_array_of;
 use sunda_ir::JavaType;
 
 /// The header of an object that is unlocked and has no hash.
@@ -37,7 +38,7 @@ impl Buffers {
             let agrees = buffers.foresees(thread, objects, -1, || env.allocate(class))?
                 && buffers.foresees(thread, objects, 9, || env.new_array(JavaType::Byte, 9))?
                 && buffers.foresees(thread, objects, 3, || env.new_array(JavaType::Long, 3))?
-                && buffers.foresees(thread, objects, 1, || env.objects(class, &[Object::NULL]))?;
+                && buffers.foresees(thread, objects, 1, || new_array_of(env, class, 1))?;
             Ok(agrees.then_some(buffers))
         })
     }

@@ -199,7 +199,8 @@ impl Queue {
         // SAFETY: the queue still has the same list, and has just put two entries there.
         let has_both = thread.entered(|| unsafe {
             let [index, buffer] = [queue.index, queue.buffer].map(|offset| peek::<u64>(thread.address + offset));
-            let is_unchanged = Some(index) == word_at(second, queue.index) && Some(buffer) == word_at(second, queue.buffer);
+            let is_unchanged =
+                Some(index) == word_at(second, queue.index) && Some(buffer) == word_at(second, queue.buffer);
             is_unchanged && peek::<[u64; 2]>(buffer + index) == [second.card, first.card]
         });
         has_both.then_some(queue)

@@ -49,7 +49,9 @@ impl MathRoutines {
             let Some((class, name)) = function.method() else { return Some(Routine::Plain(remainder)) };
             let routine = if class == "java/lang/Math" {
                 let names = [format!("libm{name}"), format!("d{name}")];
-                let address = stubs.iter().find(|(stub, _)| names.contains(stub))?.1;
+                // Some JVMs put words around the name, as in `dexp_stub (stub gen)`.
+                let is_named = |word: &str| names.iter().any(|name| name == word.trim_end_matches("_stub"));
+                let address = stubs.iter().find(|(stub, _)| stub.split(' ').any(is_named))?.1;
                 // SAFETY: these stubs follow the C convention.
                 Routine::Plain(unsafe { std::mem::transmute::<u64, unsafe extern "C" fn(f64, f64) -> f64>(address) })
             } else {

@@ -22,7 +22,8 @@ pub(crate) static BOOT_CLASS: Known =
 pub(crate) static PLATFORM_LOADER: Known = Known::on_class(LOADERS, "platformClassLoader", "()Ljava/lang/ClassLoader;");
 pub(crate) static APPLICATION_LOADER: Known = Known::on_class(LOADERS, "appClassLoader", "()Ljava/lang/ClassLoader;");
 pub(crate) static NEW_ARRAY: Known = Known::on_class(ARRAY, "newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;");
-pub(crate) static NEW_ARRAYS: Known = Known::on_class(ARRAY, "multiNewArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;");
+pub(crate) static NEW_ARRAYS: Known =
+    Known::on_class(ARRAY, "multiNewArray", "(Ljava/lang/Class;[I)Ljava/lang/Object;");
 pub(crate) static FORMAT_FRAME: Known = Known::on_object("java/lang/StackTraceElement", "computeFormat", "()V");
 
 static POOL_OF: Known = Known::on_object(CLASS, "getConstantPool", "()Ljdk/internal/reflect/ConstantPool;");
@@ -83,7 +84,9 @@ pub(super) fn find(env: Env) -> Checked<Pools> {
         &POOL_OF,
     ];
     for member in others.into_iter().chain(pools.queries()) {
-        member.find(env).map_err(|thrown| format!("the JDK lacks a member that Sunda uses: {}", describe(env, thrown)))?;
+        member
+            .find(env)
+            .map_err(|thrown| format!("the JDK lacks a member that Sunda uses: {}", describe(env, thrown)))?;
     }
     Ok(pools)
 }

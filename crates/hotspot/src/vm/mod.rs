@@ -21,8 +21,8 @@ mod threads;
 
 pub use archives::is_dumping_archive;
 pub use math::on_stub;
-pub use structs::Checked;
 pub(crate) use methods::MethodKey;
+pub use structs::Checked;
 pub(crate) use structs::peek;
 pub(crate) use threads::Thread;
 

@@ -4,53 +4,71 @@ import java.util.Spliterator;
 import java.util.function.IntFunction;
 import jdk.internal.vm.annotation.Hidden;
 
-/** What the patched {@link AbstractPipeline} calls to evaluate a parallel pipeline. Only the source changes. */
+/**
+ * What the patched {@link AbstractPipeline} calls for a parallel pipeline. Only the source changes. A stream that is not
+ * watched is evaluated from there, so that it needs no more stack than without Sunda.
+ */
 final class SundaHook {
     private SundaHook() {}
 
-    @Hidden
-    static <E, R> R evaluateParallel(TerminalOp<E, R> terminal, PipelineHelper<E> last, Spliterator<Object> source) {
-        SundaClock clock = start();
-        Spliterator<Object> watched = watch(last, terminal, source, clock);
-        try {
-            return terminal.evaluateParallel(last, watched);
-        } catch (SundaLeaf.Declined declined) {
-            return terminal.evaluateParallel(last, ((SundaLeaf) watched).splittable());
-        } finally {
-            stop(clock);
+    /** A stream that the agent may see, or that is timed. */
+    static final class Watched {
+        final Spliterator<Object> source;
+        final SundaClock clock;
+
+        Watched(Spliterator<Object> source, SundaClock clock) {
+            this.source = source;
+            this.clock = clock;
         }
     }
 
+    /** Gives the source itself, or a {@link Watched}. The terminal operation is null for {@code toArray}. */
     @Hidden
-    static <E> Node<E> evaluateToNode(AbstractPipeline<?, E, ?> pipeline, PipelineHelper<E> last,
-            Spliterator<Object> source, boolean flatten, IntFunction<E[]> generator) {
-        SundaClock clock = start();
-        Spliterator<Object> watched = watch(last, null, source, clock);
+    static Object watch(Spliterator<Object> source, AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal) {
         try {
-            return pipeline.evaluateToNode(last, watched, flatten, generator);
-        } catch (SundaLeaf.Declined declined) {
-            return pipeline.evaluateToNode(last, ((SundaLeaf) watched).splittable(), flatten, generator);
-        } finally {
-            stop(clock);
-        }
-    }
-
-    private static Spliterator<Object> watch(PipelineHelper<?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source,
-            SundaClock clock) {
-        try {
-            return SundaSite.watch((AbstractPipeline<?, ?, ?>) last, terminal, source, clock);
+            SundaClock clock = SundaClock.ifWanted();
+            Spliterator<Object> watched = SundaSite.watch(last, terminal, source, clock);
+            return watched == source && clock == null ? source : new Watched(watched, clock);
         } catch (RuntimeException | LinkageError | VirtualMachineError fault) {
             survive(fault);
             return source;
         }
     }
 
-    private static SundaClock start() {
+    @Hidden
+    static <E, R> R evaluateParallel(TerminalOp<E, R> terminal, PipelineHelper<E> last, Object stream) {
+        Watched watched = (Watched) stream;
         try {
-            return SundaClock.start();
-        } catch (RuntimeException | LinkageError | VirtualMachineError fault) {
+            start(watched.clock);
+            return terminal.evaluateParallel(last, watched.source);
+        } catch (SundaLeaf.Declined declined) {
+            return terminal.evaluateParallel(last, ((SundaLeaf) watched.source).splittable());
+        } finally {
+            stop(watched.clock);
+        }
+    }
+
+    @Hidden
+    static <E> Node<E> evaluateToNode(AbstractPipeline<?, E, ?> pipeline, PipelineHelper<E> last, Object stream,
+            boolean flatten, IntFunction<E[]> generator) {
+        Watched watched = (Watched) stream;
+        try {
+            start(watched.clock);
+            return pipeline.evaluateToNode(last, watched.source, flatten, generator);
+        } catch (SundaLeaf.Declined declined) {
+            return pipeline.evaluateToNode(last, ((SundaLeaf) watched.source).splittable(), flatten, generator);
+        } finally {
+            stop(watched.clock);
+        }
+    }
+
+    private static void start(SundaClock clock) {
+        try {
+            if (clock != null) {
+                clock.start();
+            }
+        } catch (VirtualMachineError fault) {
             survive(fault);
-            return null;
         }
     }
 
