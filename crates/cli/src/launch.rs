@@ -115,7 +115,7 @@ impl Program {
 
     /// Of a `java`: whether a flag names an archive, or a file that might.
     fn may_write_archive(&self) -> bool {
-        const SIGNS: [&str; 6] = ["@", "Archive", "DumpInfo", "Xshare", "VMOptionsFile", "-XX:Flags"];
+        const SIGNS: [&str; 8] = ["@", "Archive", "+Dump", "DumpInfo", "AOT", "Xshare", "VMOptionsFile", "-XX:Flags"];
         let variables = [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().filter_map(env::var_os);
         let mut words = self.args.iter().cloned().chain(variables);
         words.any(|word| SIGNS.iter().any(|sign| word.to_string_lossy().contains(sign)))

@@ -74,6 +74,34 @@ public class Counting {
             return peak.get() > ROOM ? 1 : 0;
         });
 
+        show("turned away, with the way out behind a rare call", () -> all().filter(i -> {
+            boolean saves = i % 64 < 32, isFull = saves && busy.incrementAndGet() > ROOM;
+            work(i);
+            if (saves) {
+                System.out.flush();
+                busy.decrementAndGet();
+            }
+            return isFull;
+        }).count());
+        show("turned away, with the way out in a handler", () -> all().filter(i -> {
+            boolean saves = i % 64 < 32, isFull = saves && busy.incrementAndGet() > ROOM;
+            try {
+                work(saves ? -1 : i);
+            } catch (ArrayIndexOutOfBoundsException expected) {
+                busy.decrementAndGet();
+            }
+            return isFull;
+        }).count());
+        AtomicInteger next = new AtomicInteger(), serving = new AtomicInteger();
+        show("served in turn", () -> all().filter(i -> {
+            int ticket = -1;
+            for (int k = 0; k < 8; k++) if (i % 1000 < 2 && k == 1 - i % 1000) ticket = next.getAndIncrement();
+            if (ticket < 0) return false;
+            System.out.flush();
+            while (serving.get() != ticket) Thread.yield();
+            return serving.incrementAndGet() > 0;
+        }).count());
+
         AtomicIntegerArray counts = new AtomicIntegerArray(4);
         LongAdder across = new LongAdder(), down = new LongAdder();
         show("tallies", () -> {
@@ -82,6 +110,10 @@ public class Counting {
                 across.add(50 - i);
                 down.add(i - 70);
                 peak.accumulateAndGet(i, Math::max);
+                if (i == 777) {
+                    System.out.print("");
+                    across.increment();
+                }
             });
             return counts.get(1) + across.sum() + 3 * down.sum() + peak.get();
         });

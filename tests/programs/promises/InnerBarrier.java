@@ -15,14 +15,20 @@ public class InnerBarrier {
         }
     }
 
+    static int pair(CountDownLatch both) {
+        return IntStream.range(0, 2).parallel().map(j -> both == null ? j : meet(both)).sum();
+    }
+
     public static void main(String[] args) {
         ForkJoinPool pool = new ForkJoinPool(4);
         int[] out = new int[1];
-        for (int round = 0; round < 8; round++) {
-            CountDownLatch both = new CountDownLatch(2);
+        IntStream.range(0, meet(new CountDownLatch(1))).map(j -> j).sum();
+        // The first rounds wait for nothing, and so get as far as a kernel.
+        for (int round = 0; round < 40; round++) {
+            CountDownLatch both = round < 36 ? null : new CountDownLatch(2);
             int met = pool.submit(() -> IntStream.range(0, 1).parallel().map(i -> {
                 for (int k = 0; k < 10; k++) out[i] += k;
-                return IntStream.range(0, 2).parallel().map(j -> meet(both)).sum();
+                return pair(both);
             }).sum()).join();
             System.out.println(met);
         }

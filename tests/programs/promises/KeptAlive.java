@@ -23,7 +23,7 @@ public class KeptAlive {
     static long total(int[] row, Object kept) {
         try {
             long sum = 0;
-            for (int pass = 0; pass < 1000; pass++) for (int k = 0; k < row.length; k++) sum += row[k];
+            for (int pass = 0; pass < 10_000; pass++) for (int k = 0; k < row.length; k++) sum += row[k];
             return sum;
         } finally {
             Reference.reachabilityFence(kept);
@@ -41,14 +41,14 @@ public class KeptAlive {
         collector.start();
         total(new int[0], new Holder(null));
         long wiped = 0;
-        for (int round = 0; round < 12; round++) {
-            Lease[] queue = new Lease[256];
+        for (int round = 0; round < 10; round++) {
+            Lease[] queue = new Lease[64];
             Arrays.setAll(queue, i -> new Lease());
             boolean isHeld = round % 2 == 0;
             wiped += IntStream.range(0, queue.length).parallel().filter(i -> {
                 Lease lease = queue[i];
                 queue[i] = null;
-                return (isHeld ? total(lease.row, new Holder(lease)) : total(lease.row, lease)) != 1_024_000;
+                return (isHeld ? total(lease.row, new Holder(lease)) : total(lease.row, lease)) != 10_240_000;
             }).count();
         }
         System.out.println(wiped);

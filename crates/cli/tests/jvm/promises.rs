@@ -87,10 +87,11 @@ fn a_jvm_that_writes_an_archive_starts_without_the_agent() {
             ("sh start".into(), "from-script.jsa"),
         ];
         cases.extend((*jdk > 17).then(|| (made.clone(), "made.jsa")));
+        cases.extend((*jdk >= 25).then(|| (format!("{java} -XX:AOTCacheOutput=app.aot"), "app.aot")));
         let run = |start: &str| {
             home.run(&format!("sunda run --eager --report report.json -- {start} -cp app.jar DollarName"))
         };
-        let plain = home.run(&format!("rm -f *.jsa; {java} -cp app.jar DollarName")).printed;
+        let plain = home.run(&format!("rm -f *.jsa *.aot; {java} -cp app.jar DollarName")).printed;
         for (start, archive) in cases {
             let said = run(&start).has(0, &[&plain]);
             let ours = Vec::from_iter(said.errors.lines().filter(|line| line.starts_with("sunda: ")));

@@ -3,11 +3,11 @@
 
 use super::arrays::Storage;
 use super::stack::{primitive, size};
+use super::unseen::is_dropped;
 use super::waiting::Update;
 use super::{Parsed, Parser};
 use crate::FieldInfo;
 use std::sync::Arc;
-use sunda_bytecode::Instruction;
 use sunda_ir::{AtomicOp, BinaryOp, Cause, Condition, JavaType, Kind, MethodId, Op, Slot, Value};
 use sunda_kernel::Target;
 
@@ -105,8 +105,7 @@ impl Parser<'_> {
         for (method, bci) in Vec::from_iter(frames.map(|scope| (scope.method, scope.bci))) {
             let method = self.vm.method(method);
             if !self.vm.class(method.holder).name.starts_with(PACKAGE) {
-                let is_dropped = |next: &Instruction| matches!(next, Instruction::Shuffle { push: [], .. });
-                return !method.code.is_ok_and(|code| is_dropped(code.at(code.after(bci))));
+                return !method.code.is_ok_and(|code| is_dropped(&code, bci));
             }
         }
         true

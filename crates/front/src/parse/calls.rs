@@ -134,6 +134,7 @@ impl Parser<'_> {
         let holder = self.vm.method(method).holder;
         let has_user_loops = usize::from(!self.vm.class(holder).is_jdk && code.has_loops());
         (self.user_loops, self.commitments) = (self.user_loops + has_user_loops, self.commitments + has_user_loops);
+        self.inlined.insert(method);
         locals.resize(code.max_locals.into(), Slot::Dead);
         self.state.scopes.push(Scope { method, bci: 0, locals, stack: Vec::new() });
     }

@@ -58,6 +58,7 @@ impl Parser<'_> {
             waiting.loops.insert(index, self.open_loop((waiting.start.0, index), written)?);
         }
         let node = &flow.nodes[index];
+        let method = self.scope().method;
         for (bci, instruction) in &code.instructions[node.body.clone()] {
             self.scope_mut().bci = *bci;
             self.count_bytecode()?;
@@ -75,6 +76,7 @@ impl Parser<'_> {
                 }
                 _ => self.instruction(instruction)?,
             }
+            self.parsed.insert((method, *bci));
         }
         self.go(node.successors[0], waiting);
         Ok(())

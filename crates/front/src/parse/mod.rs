@@ -24,12 +24,13 @@ mod random;
 mod recursion;
 mod stack;
 mod unify;
+mod unseen;
 mod values;
 mod waiting;
 
 use crate::{Argument, Continuation, Refusal, Request, Sample, Site, Translation, Vm};
 use classes::Origin;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_ir::{BinaryOp, Block, Cause, FrameState, Function, Kind, MethodId, Op, Output, Scope, Stamp, Value};
 use sunda_kernel::Target;
 
@@ -89,6 +90,9 @@ struct Parser<'a> {
     recursive: Vec<(MethodId, usize)>,
     continuations: Vec<Continuation>,
     updates: Vec<waiting::Update>,
+    /// The methods that have been entered, and the bytecodes that some path has got through.
+    inlined: FxHashSet<MethodId>,
+    parsed: FxHashSet<(MethodId, u32)>,
     /// On a GPU: each draw of `Math.random`, and the user's bytecode that led to it.
     shared_draws: Vec<(Value, Site)>,
     /// A place at which a parallel stream inside the element has been made sequential.
@@ -167,6 +171,8 @@ impl<'a> Parser<'a> {
             recursive: hindsight.recursive.clone(),
             continuations: Vec::new(),
             updates: Vec::new(),
+            inlined: FxHashSet::default(),
+            parsed: FxHashSet::default(),
             shared_draws: Vec::new(),
             sequential_stream: None,
             emitters: Vec::new(),

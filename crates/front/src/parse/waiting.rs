@@ -4,17 +4,21 @@
 //! elements that counted each other would find more at work than the pool has threads. So a kernel keeps its atomic
 //! operations only if all of this holds, and otherwise each element leaves at its first one:
 //!
-//! 1. The kernel has all of them. No element may leave it to wait or to read an atomic, the last sink runs none of the
-//!    program's code, and some path leads from each operation to the end of the element.
+//! 1. The kernel has all that matters. Some path leads from each operation to the end of the element, and the last sink
+//!    runs none of the program's code. [What else an element may run](super::unseen) neither waits nor reads an atomic,
+//!    and at most increments one whose number nobody uses. Code that cannot be read is allowed only beside a single
+//!    operation whose result is dropped and after which no element gives up: that is over before anything can see it.
 //! 2. No operation takes back another, as a decrement does an increment. Two on the same counter both only add.
 //! 3. At most one has its result used. If it is the element's only operation on numbers of its size, the lanes' results
 //!    are those of running their elements one after another. Otherwise all of those only add, so that the result is a
 //!    ticket and says nothing of who else is under way. No loop around it may wait for a certain ticket.
 //!
 //! The seed of a `Random` is exempt: nothing else can reach it, and any order of draws is one that threads could have.
+//! So is a kernel that takes up a single element.
 
 use super::Parser;
-use crate::Site;
+use super::unseen::Unseen;
+use crate::{Entry, Site};
 use rustc_hash::FxHashSet;
 use sunda_ir::{AtomicOp, Block, Cause, Cfg, Function, Homes, Loop, Loops, Op, Terminator, Value};
 
@@ -37,36 +41,40 @@ struct Graph<'a> {
     done: Block,
 }
 
-/// What lies behind an operation.
-#[derive(PartialEq, Eq)]
-enum Sequel {
-    /// A path to the end of the element.
-    Seen,
-    /// None yet, but the next kernel will see more.
-    Unlinked,
-    Unseen,
+/// What the paths behind an operation do.
+#[derive(Default)]
+struct Sequel {
+    /// Whether one gets to the end of the element.
+    may_end: bool,
+    may_give_up: bool,
+    meets_unlinked: bool,
 }
 
 impl Parser<'_> {
     /// At the end of a pass. If some operation is not shown harmless, the next pass gives up at all of them.
     pub(super) fn check_updates(&mut self) {
-        if self.updates.is_empty() || self.hindsight.stale.is_some() {
+        let is_alone = self.request.is_none_or(|request| matches!(request.entry, Entry::Resume(_)));
+        if self.updates.is_empty() || self.hindsight.stale.is_some() || is_alone {
             return;
         }
-        let cfg = Cfg::new(&self.func);
-        let graph = Graph { func: &self.func, loops: Loops::new(&cfg), homes: cfg.homes(&self.func), done: self.done };
-        // A call that no path gets through has been taken out again.
-        let updates: Vec<&Update> = self.updates.iter().filter(|update| graph.homes[update.inst].is_some()).collect();
-        let is_open_ended = self.may_wait || self.request.is_some_and(|request| request.last_sink_runs_program);
+        let unseen = self.unseen_code();
+        let (graph, updates) = (Graph::new(&self.func, self.done), &self.updates);
         let sequels: Vec<Sequel> = updates.iter().map(|update| graph.sequel(update)).collect();
-
-        let cause = if is_open_ended || sequels.contains(&Sequel::Unseen) || !graph.are_harmless(&updates) {
-            Cause::Unsupported
-        } else if sequels.contains(&Sequel::Unlinked) {
-            Cause::Unlinked
-        } else {
-            return;
+        let is_any_used = updates.iter().any(|update| update.is_result_used);
+        let tolerates_unseen = match unseen {
+            Unseen::Quiet => true,
+            Unseen::Increments => !is_any_used,
+            Unseen::CallsUnknown => !is_any_used && matches!(sequels[..], [Sequel { may_give_up: false, .. }]),
+            Unseen::Synchronizes => false,
         };
+        let is_open_ended = self.may_wait || self.request.is_some_and(|request| request.last_sink_runs_program);
+        let is_whole = tolerates_unseen && !is_open_ended && sequels.iter().all(|sequel| sequel.may_end);
+        if is_whole && graph.are_harmless(updates) {
+            return;
+        }
+        // Once Java has linked what lies there, the next kernel will see more.
+        let is_early = sequels.iter().any(|sequel| !sequel.may_end && sequel.meets_unlinked);
+        let cause = if is_early { Cause::Unlinked } else { Cause::Unsupported };
         for update in updates {
             self.hindsight.left_to_java.insert(update.site.shown, cause);
             self.hindsight.stale = Some(update.site.clone());
@@ -78,8 +86,7 @@ impl Parser<'_> {
         if self.shared_draws.is_empty() || self.hindsight.stale.is_some() {
             return;
         }
-        let cfg = Cfg::new(&self.func);
-        let graph = Graph { func: &self.func, loops: Loops::new(&cfg), homes: cfg.homes(&self.func), done: self.done };
+        let graph = Graph::new(&self.func, self.done);
         let is_shared_load = |inst: Value| match self.func[inst].op {
             Op::Load(place) => !sunda_ir::alias::is_private(place.alias()),
             _ => false,
@@ -94,37 +101,41 @@ impl Parser<'_> {
     }
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
+    fn new(func: &'a Function, done: Block) -> Graph<'a> {
+        let cfg = Cfg::new(func);
+        Graph { func, loops: Loops::new(&cfg), homes: cfg.homes(func), done }
+    }
+
     /// From the inside out, without the element loop.
     fn inner_loops_around(&self, inst: Value) -> impl Iterator<Item = Loop> {
         let around = self.homes[inst].into_iter().flat_map(|home| self.loops.around(home));
         around.filter(|&id| self.loops[id].parent.is_some())
     }
 
+    /// There is none where no path got through a call, and so that was taken out again.
     fn sequel(&self, update: &Update) -> Sequel {
-        let mut sequel = Sequel::Unseen;
+        let mut sequel = Sequel::default();
         let mut visited = FxHashSet::default();
         let mut work = Vec::from_iter(self.homes[update.inst]);
         while let Some(block) = work.pop() {
-            if block == self.done {
-                return Sequel::Seen;
-            } else if !visited.insert(block) {
+            sequel.may_end |= block == self.done;
+            if block == self.done || !visited.insert(block) {
                 continue;
             }
             let exit = self.func[block].insts.iter().find(|&&inst| self.func.gives_up(inst));
-            match exit.and_then(|&exit| self.func[exit].op.guard()).map(|guard| guard.cause) {
-                None => work.extend(self.func[block].end.successors()),
-                Some(Cause::Unlinked) => sequel = Sequel::Unlinked,
-                // The next kernel can learn the class only there, and this element has learned nothing of others.
-                Some(Cause::Class) if !update.is_result_used => return Sequel::Seen,
-                Some(_) => {}
-            }
+            let Some(guard) = exit.and_then(|&exit| self.func[exit].op.guard()) else {
+                work.extend(self.func[block].end.successors());
+                continue;
+            };
+            sequel.may_give_up = true;
+            sequel.meets_unlinked |= guard.cause == Cause::Unlinked;
         }
         sequel
     }
 
     /// Rules 2 and 3.
-    fn are_harmless(&self, updates: &[&Update]) -> bool {
+    fn are_harmless(&self, updates: &[Update]) -> bool {
         for (position, first) in updates.iter().enumerate() {
             for second in &updates[..position] {
                 let may_meet = self.func.kind(first.inst) == self.func.kind(second.inst)

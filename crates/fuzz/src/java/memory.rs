@@ -154,6 +154,10 @@ impl Writer<'_> {
                 _ => format!("counts.incrementAndGet((int) {number} & 7);"),
             },
             Extra::OwnCounter => format!("a += counts.addAndGet(8 + i, (int) {number});"),
+            Extra::Gauge if self.random.bool() => format!(
+                "{{ boolean saves = i % 40 < 20; if (saves && busy.incrementAndGet() > THREADS) a ^= 99; l += {number};
+                if (saves) {{ l += Long.toString(l).hashCode(); busy.decrementAndGet(); }} }}"
+            ),
             Extra::Gauge => format!(
                 "if (busy.incrementAndGet() > THREADS) a ^= 99; try {{ {work} }} finally {{ busy.decrementAndGet(); }}"
             ),

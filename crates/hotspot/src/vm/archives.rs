@@ -8,6 +8,10 @@ pub fn is_dumping_archive() -> bool {
     // With `-XX:+AutoCreateSharedArchive` the JVM sets the first of these itself, if it finds no archive.
     structs.has_text("ArchiveClassesAtExit")
         || structs.is_on("RecordDynamicDumpInfo")
+        || structs.is_on("DumpSharedSpaces")
+        // A run that trains an AOT cache does take an agent, and then leaves the stream library out with warnings.
+        || structs.has_text("AOTConfiguration")
+        || structs.has_text("AOTCacheOutput")
         || arguments(&structs).is_some_and(|arguments| arguments.contains(&"-Xshare:dump"))
 }
 
