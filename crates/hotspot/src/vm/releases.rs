@@ -1,6 +1,6 @@
-//! The releases whose source has been read. A probe sees where things lie, and not which rules threads must keep
-//! among each other. So on any other release Sunda runs only if the user asks, and leaves those rules to the JVM where
-//! it can.
+//! The releases that Sunda is tested on. A probe sees where things lie, and not which rules threads must keep among
+//! each other. So on any other release Sunda runs only if the user asks, and leaves those rules to the JVM where it
+//! can.
 
 use super::Checked;
 
