@@ -1,6 +1,6 @@
 //! Memory segments may be mapped files, whatever their class, and a file may be cut short at any time. A kernel that
-//! then touches a lost page gets `SIGBUS`, which the JVM survives only in its own code. So Sunda's handler goes in front
-//! of the JVM's. It abandons the kernel, and passes on every signal that came from elsewhere.
+//! then touches a lost page gets `SIGBUS`, which the JVM survives only in its own code. So Sunda's handler goes in
+//! front of the JVM's. It abandons the kernel, and passes on every signal that came from elsewhere.
 
 use crate::stub;
 use std::cell::Cell;

@@ -11,7 +11,8 @@ pub const CLASSES: &str = "
     private static int secret = 7;
     static final java.lang.reflect.Field SECRET = secretField();
     static java.lang.reflect.Field secretField() {
-        try { return Generated.class.getDeclaredField(\"secret\"); } catch (NoSuchFieldException missing) { throw new Error(missing); }
+        try { return Generated.class.getDeclaredField(\"secret\"); } \
+        catch (NoSuchFieldException missing) { throw new Error(missing); }
     }
     static int reflected() {
         try { return SECRET.getInt(null); } catch (IllegalAccessException denied) { return -1; }
@@ -22,7 +23,9 @@ pub const CLASSES: &str = "
     }
     static java.util.function.IntUnaryOperator twice() { return x -> 2 * x; }
     static final java.util.function.IntUnaryOperator TWICE = twice();
-    static java.nio.ByteOrder order(boolean isBig) { return isBig ? java.nio.ByteOrder.BIG_ENDIAN : java.nio.ByteOrder.LITTLE_ENDIAN; }
+    static java.nio.ByteOrder order(boolean isBig) { \
+        return isBig ? java.nio.ByteOrder.BIG_ENDIAN : java.nio.ByteOrder.LITTLE_ENDIAN; \
+    }
 ";
 const FIRST_WITH_HALVES: u32 = 21;
 const FIRST_WITH_SEGMENTS: u32 = 22;
@@ -163,7 +166,8 @@ impl Writer<'_> {
             ),
             Extra::Permit => {
                 format!(
-                    "while (permits.getAndUpdate(p -> Math.max(p - 1, 0)) == 0) Thread.yield(); try {{ {work} }} finally {{ permits.incrementAndGet(); }}"
+                    "while (permits.getAndUpdate(p -> Math.max(p - 1, 0)) == 0) Thread.yield(); \
+                     try {{ {work} }} finally {{ permits.incrementAndGet(); }}"
                 )
             }
             Extra::Caller => format!("if ((i + a) % 61 == 0) a += {};", self.pick(&["source()", "reflected()"])),
@@ -175,7 +179,8 @@ impl Writer<'_> {
                 let length = self.pick(&["3000", "40_000", "i % 50 == 0 ? 1 << 20 : 9", "i % 9 == 0 ? 300_000 : 2500"]);
                 let kept = self.pick(&["", "if (i % 100 == 1) kept[i] = big;"]);
                 format!(
-                    "{{ int[] big = new int[{length}]; big[a & 7] = (int) {number}; {work} a += big[i & 7] + big.length; {kept} }}"
+                    "{{ int[] big = new int[{length}]; big[a & 7] = (int) {number}; \
+                     {work} a += big[i & 7] + big.length; {kept} }}"
                 )
             }
             Extra::Synchronization => self
@@ -212,7 +217,8 @@ impl Writer<'_> {
                 self.block(depth - 1)
             ),
             13 => format!(
-                "try {{ {} a += own.getInt(i % 97 == 5 ? SPAN : 0); }} catch (IndexOutOfBoundsException thrown) {{ a ^= 5; }}",
+                "try {{ {} a += own.getInt(i % 97 == 5 ? SPAN : 0); }} \
+                 catch (IndexOutOfBoundsException thrown) {{ a ^= 5; }}",
                 self.block(depth - 1)
             ),
             14 => format!("if (i % 67 == 3) {{ {} l += Long.toString(l).hashCode(); }}", self.block(depth - 1)),
@@ -242,7 +248,8 @@ pub fn pipeline(random: &mut Rng, number: usize, jdk: u32) -> String {
 
     let (segments, parts) = if has_segments {
         (
-            "var whole = java.lang.foreign.MemorySegment.ofBuffer(direct); var apart = java.lang.foreign.Arena.ofAuto().allocate(n * SPAN);
+            "var whole = java.lang.foreign.MemorySegment.ofBuffer(direct); \
+            var apart = java.lang.foreign.Arena.ofAuto().allocate(n * SPAN);
             var parts = new java.lang.foreign.MemorySegment[2 * n];
             for (int i = 0; i < 2 * n; i++) parts[i] = whole.asSlice(i / 2 * SPAN + i % 2 * shift, SPAN - 8);",
             "var part = parts[2 * i]; var later = parts[2 * i + 1];",
@@ -259,28 +266,36 @@ pub fn pipeline(random: &mut Rng, number: usize, jdk: u32) -> String {
     let (is_big, depth) = (writer.random.bool(), writer.random.u32(1..4));
     format!(
         "static void pipeline{number}(int k) {{
-            int n = {elements}, shift = {shift}, THREADS = java.util.concurrent.ForkJoinPool.getCommonPoolParallelism() + 1;
-            var direct = java.nio.ByteBuffer.allocateDirect((n + 1) * SPAN).order(order({is_big})); var other = java.nio.ByteBuffer.allocateDirect(n * SPAN);
+            int n = {elements}, shift = {shift}, \
+                THREADS = java.util.concurrent.ForkJoinPool.getCommonPoolParallelism() + 1;
+            var direct = java.nio.ByteBuffer.allocateDirect((n + 1) * SPAN).order(order({is_big})); \
+            var other = java.nio.ByteBuffer.allocateDirect(n * SPAN);
             for (int j = 0; j < direct.capacity(); j += 8) direct.putLong(j, Show.mix(j));
             var ints = direct.duplicate().order(java.nio.ByteOrder.nativeOrder()).asIntBuffer();
             byte[][] raws = new byte[n][SPAN]; var buffers = new java.nio.ByteBuffer[3 * n];
             for (int i = 0; i < n; i++) {{
                 direct.get(i * SPAN, raws[i]);
                 buffers[3 * i] = java.nio.ByteBuffer.wrap(raws[i]).order(order({is_big}));
-                buffers[3 * i + 1] = buffers[3 * i].slice(shift, SPAN - 8); buffers[3 * i + 2] = direct.slice(i * SPAN + shift, SPAN - 8);
+                buffers[3 * i + 1] = buffers[3 * i].slice(shift, SPAN - 8); \
+                buffers[3 * i + 2] = direct.slice(i * SPAN + shift, SPAN - 8);
             }}
             {segments}
-            var counts = new java.util.concurrent.atomic.AtomicIntegerArray(8 + n); var adder = new java.util.concurrent.atomic.LongAdder();
+            var counts = new java.util.concurrent.atomic.AtomicIntegerArray(8 + n); \
+            var adder = new java.util.concurrent.atomic.LongAdder();
             var highest = new java.util.concurrent.atomic.AtomicLong(); var seeded = new java.util.Random(k);
-            java.util.concurrent.atomic.AtomicInteger busy = new java.util.concurrent.atomic.AtomicInteger(), next = new java.util.concurrent.atomic.AtomicInteger(), permits = new java.util.concurrent.atomic.AtomicInteger(2);
+            java.util.concurrent.atomic.AtomicInteger busy = new java.util.concurrent.atomic.AtomicInteger(), \
+                next = new java.util.concurrent.atomic.AtomicInteger(), \
+                permits = new java.util.concurrent.atomic.AtomicInteger(2);
             Object[] kept = new Object[n];
             System.out.println(\"pipeline {number} \" + IntStream.range(0, n).parallel().mapToLong(i -> {{
                 int a = i + k; long l = Show.mix(i); byte[] raw = raws[i]; int[] local = new int[1];
-                java.nio.ByteBuffer wrapped = buffers[3 * i], shifted = buffers[3 * i + 1], own = buffers[3 * i + 2]; {parts}
+                java.nio.ByteBuffer wrapped = buffers[3 * i], shifted = buffers[3 * i + 1], own = buffers[3 * i + 2]; \
+                {parts}
                 {}
                 return a + l + local[0];
             }}).sum());
-            System.out.println(direct.hashCode() + \" \" + other.hashCode() + \" \" + counts.toString().hashCode() + \" \" + adder + \" \" + highest + \" \" + next + \" \" + seeded.nextInt());
+            System.out.println(direct.hashCode() + \" \" + other.hashCode() + \" \" + counts.toString().hashCode() + \
+                \" \" + adder + \" \" + highest + \" \" + next + \" \" + seeded.nextInt());
             Show.digest(\"rows\", raws, kept); {show_segments}
         }}\n",
         writer.block(depth),

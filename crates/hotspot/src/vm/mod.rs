@@ -3,8 +3,8 @@
 //! Updates change a JDK's insides as releases do, so nothing here asks for a version. Each module chooses among the
 //! layouts that it knows by what the JVM exports, and then compares its choice with what the JVM really does.
 //!
-//! No kernel can run without threads, objects, fields and the JDK's private members, so Sunda stands down if one of those fails. Any other
-//! [`Capability`] drops out alone.
+//! No kernel can run without threads, objects, fields and the JDK's private members, so Sunda stands down if one of
+//! those fails. Any other [`Capability`] drops out alone.
 
 mod allocation;
 mod archives;
