@@ -59,6 +59,8 @@ public class Segments {
                 for (int k = 0; k < 3000; k++) total += large.getAtIndex(JAVA_LONG, (i + 2741L * k) & 0x7F_FFFF);
                 return total;
             }).sum()));
+            // HotSpot also interrupts a thread that it finds in the middle of an access when the arena is closed.
+            Thread.interrupted();
             closer.join();
         }
 
