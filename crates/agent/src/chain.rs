@@ -74,13 +74,21 @@ impl Chain<'_, '_> {
         let Some(entry) = entry else { return Ok(Err("its first sink takes no elements".into())) };
         let last_sink_runs_program = matches!(output, Output::Ordered(_)) && self.last_sink_runs_program()?;
         let forbids_effects = if self.leaf.searches {
-            Some("ends a search, or has an effect in it")
+            Some(sunda_front::NoEffects::Search)
         } else if !self.jvm.can_interpret() {
-            Some("has an effect, after which Sunda could not finish an element in this JVM")
+            Some(sunda_front::NoEffects::NoInterpreter)
         } else {
             None
         };
-        Ok(Ok(Request { entry, last_sink, output, target, last_sink_runs_program, forbids_effects, may_guess: false }))
+        Ok(Ok(Request {
+            entry,
+            last_sink,
+            output,
+            capabilities: target.capabilities(),
+            last_sink_runs_program,
+            forbids_effects,
+            may_guess: false,
+        }))
     }
 
     /// A reduction's sink has its operator, or its accumulator, which is the JDK's own if it captures nothing.

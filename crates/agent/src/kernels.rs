@@ -256,7 +256,7 @@ impl Site {
         scopes::check(&symbols)?;
         let Translation { func, arguments, sites, continuations, may_wait, emitters } =
             translation.map_err(|Refusal(site)| Why::at(&symbols, &site))?;
-        if let Some(site) = sites.iter().find(|site| site.what.ends_with(sunda_hotspot::VECTOR_API)) {
+        if let Some(site) = sites.iter().find(|site| site.what.to_string().ends_with(sunda_hotspot::VECTOR_API)) {
             return Err(Why::at(&symbols, site));
         }
         symbols.continuations = continuations;
@@ -277,7 +277,6 @@ impl Site {
             style: start.style(),
             short_leaves,
             force_deopt: options.force_deopt,
-            may_alias,
         };
         let needs = Needs {
             allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
@@ -290,6 +289,7 @@ impl Site {
             math: options.math,
             resumes: !frames.is_empty(),
             tuning,
+            failed_checks: Vec::from_iter(may_alias.then(Default::default)),
         };
         let (start, title) = (start.clone(), names.title.clone());
         let context =

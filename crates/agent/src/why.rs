@@ -55,7 +55,8 @@ impl Why {
         Why { words: words.into(), advice: Some("change the option include or exclude") }
     }
 
-    pub fn at(symbols: &Symbols, Site { shown: (method, bci), cause, what, .. }: &Site) -> Why {
+    pub fn at(symbols: &Symbols, Site { shown: (method, bci), cause, through, what, .. }: &Site) -> Why {
+        let what = &through.as_ref().map_or(what.to_string(), |method| format!("calls {method}, which {what}"));
         let advice = match cause {
             Cause::Class => Some("keep to eight classes or fewer there, or run one stream for each class"),
             Cause::Unlinked => Some("nothing needs to change: the kernel is compiled again once the class is there"),

@@ -14,6 +14,7 @@ mod vm;
 
 pub use parse::{operator, translate};
 pub use request::{
-    Argument, Continuation, Entry, Refusal, Request, Resumed, ResumedScope, Site, Source, Stacked, Translation,
+    Argument, Continuation, Entry, NoEffects, Refusal, Request, Resumed, ResumedScope, Site, Source, Stacked,
+    Translation,
 };
 pub use vm::{ClassInfo, FieldInfo, FieldValue, Lambda, MathSupport, MethodInfo, Sample, Seen, Vm};

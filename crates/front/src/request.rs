@@ -2,7 +2,8 @@
 
 use crate::Sample;
 use sunda_ir::{Cause, ClassId, FrameState, Function, JavaType, Kind, MethodId, Output};
-use sunda_kernel::Target;
+use sunda_kernel::Capabilities;
+use sunda_reason::Construct;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Source {
@@ -41,13 +42,22 @@ pub struct Request {
     /// The class of the last sink, whose `accept` becomes `emit`. There is none in a `forEach`.
     pub last_sink: Option<ClassId>,
     pub output: Output,
-    pub target: Target,
+    pub capabilities: Capabilities,
     /// Whether the last sink calls the program's code, as a collector's does. It runs behind the kernel.
     pub last_sink_runs_program: bool,
-    /// If set, an element gives up before any visible effect, so that it need not have run at all. This says why.
-    pub forbids_effects: Option<&'static str>,
+    /// If set, an element gives up before any visible effect, so that it need not have run at all.
+    pub forbids_effects: Option<NoEffects>,
     /// Whether divisors and the bounds of short loops may be taken to stay as they are.
     pub may_guess: bool,
+}
+
+/// Why elements may have no visible effect in a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoEffects {
+    /// The stream is a search, which may end before them.
+    Search,
+    /// There is no interpreter for this JVM, so an element that gives up must be run again from its start.
+    NoInterpreter,
 }
 
 /// What a kernel takes. Nothing that differs from one process to the next is compiled into it.
@@ -82,8 +92,10 @@ pub struct Site {
     /// The user's bytecode that led there.
     pub shown: (MethodId, u32),
     pub cause: Cause,
-    /// What the code does there, to follow its name in a sentence: "calls java.io.PrintStream.printf".
-    pub what: String,
+    /// The method of the JDK that the user's bytecode calls, if the guard is inside it: `java.util.ArrayList.get`.
+    pub through: Option<String>,
+    /// What the code does there.
+    pub what: Construct,
 }
 
 #[derive(Debug)]

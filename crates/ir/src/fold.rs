@@ -27,7 +27,7 @@ impl Function {
                 return simpler;
             }
         }
-        Folded::Inst(Inst { op, args: args.into(), stamp })
+        Folded::Inst(Inst::new(op, args, stamp))
     }
 
     /// Adds the simplest form of an operation to the end of a block.

@@ -1,6 +1,8 @@
 //! A kernel: blocks with parameters, instructions and frame states, in tables under typed handles.
 
-use crate::{BinaryOp, Cfg, FrameState, Kind, LoopData, Loops, Op, Scratch, Stamp, State, UnaryOp, alias};
+use crate::{
+    BinaryOp, Bytecode, Cfg, FrameState, Kind, LoopData, Loops, Op, Pair, Scratch, Stamp, State, UnaryOp, alias,
+};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -21,6 +23,14 @@ pub struct Inst {
     pub op: Op,
     pub args: SmallVec<[Value; 3]>,
     pub stamp: Stamp,
+    /// For an access to memory that the program asked for, where it did so.
+    pub origin: Option<Bytecode>,
+}
+
+impl Inst {
+    pub fn new(op: Op, args: &[Value], stamp: Stamp) -> Inst {
+        Inst { op, args: args.into(), stamp, origin: None }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,6 +111,8 @@ pub struct Function {
     pub output: Output,
     pub stage: Stage,
     pub scratch: Scratch,
+    /// By the site of a guard of [`crate::Cause::Alias`]: the pairs of accesses that it keeps apart.
+    pub checks: Vec<Vec<Pair>>,
     constants: BTreeMap<(u8, u64), Value>,
 }
 
@@ -109,8 +121,8 @@ impl Function {
     pub fn new(output: Output) -> Function {
         let mut blocks = PrimaryMap::new();
         blocks.push(BlockData::default());
-        let (insts, states, constants) = Default::default();
-        Function { insts, blocks, states, output, stage: Stage::Java, scratch: Scratch::default(), constants }
+        let (insts, states, checks, constants) = Default::default();
+        Function { insts, blocks, states, output, stage: Stage::Java, scratch: Scratch::default(), checks, constants }
     }
 
     pub fn entry(&self) -> Block {
@@ -127,7 +139,7 @@ impl Function {
 
     /// Makes an instruction that is in no block yet.
     pub fn new_inst(&mut self, op: Op, args: &[Value], stamp: Stamp) -> Value {
-        self.insts.push(Inst { op, args: args.into(), stamp })
+        self.insts.push(Inst::new(op, args, stamp))
     }
 
     /// Adds an instruction to the end of a block, as it is.
@@ -146,7 +158,7 @@ impl Function {
     pub fn constant(&mut self, kind: Kind, bits: u64) -> Value {
         let bits = kind.normalize(bits);
         let signed = i128::from(bits as i64);
-        let inst = || Inst { op: Op::Const(bits), args: SmallVec::new(), stamp: Stamp::ranged(kind, signed, signed) };
+        let inst = || Inst::new(Op::Const(bits), &[], Stamp::ranged(kind, signed, signed));
         *self.constants.entry((kind as u8, bits)).or_insert_with(|| self.insts.push(inst()))
     }
 

@@ -15,6 +15,7 @@ pub mod interpret;
 mod layout;
 mod loops;
 mod op;
+mod pair;
 mod place;
 mod stamp;
 mod state;
@@ -28,6 +29,7 @@ pub use function::{Block, BlockData, Function, Inst, Output, Stage, Terminator, 
 pub use layout::{ClassWord, Layout, LoadCheck, NarrowRefs};
 pub use loops::{Loop, LoopData, Loops};
 pub use op::{AtomicOp, BinaryOp, Cause, Condition, Guard, MathFn, Op, UnaryOp};
+pub use pair::{AccessName, Bytecode, Pair};
 pub use place::{Access, Arena, Place, Scratch, alias};
 pub use stamp::{ClassId, JavaType, Kind, Stamp};
 pub use state::{FrameState, MethodId, Scope, Slot, State, VirtualObject};

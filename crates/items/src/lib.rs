@@ -11,12 +11,12 @@ mod reach;
 pub use code::{Address, Atomic, End, Label, Loading, Program, Run, Stmt, Var, VarData};
 
 use sunda_ir::{Cfg, Function, MathFn, Op};
-use sunda_kernel::{Failure, Grid, Job, Tables, Target, image_layout};
+use sunda_kernel::{Failure, Grid, Job, Memory, Tables, image_layout};
 
 /// `observe` sees the function after each pass.
 pub fn compile(job: Job, observe: sunda_opt::Observer) -> Result<(Program, Tables), Failure> {
     let (options, Job { mut func, layout, target, .. }) = (sunda_opt::Options::of(&job), job);
-    let is_copy = target == Target::Cuda;
+    let is_copy = target.capabilities().memory == Memory::Own;
     let layout = if is_copy { image_layout(&layout) } else { layout };
     let items = sunda_opt::optimize_for_items(&mut func, &layout, options, is_copy, observe).map_err(Failure::fault)?;
     refuse_routines(&func)?;

@@ -1,11 +1,11 @@
 //! What the agent asks of the compiler process, and what it gets back. A message is its length and then postcard.
 
-use crate::{Grid, Isa, MathMode};
+use crate::{Capabilities, Grid, Isa, MathMode, Memory};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use std::io::{self, Read, Write};
-use sunda_ir::{Function, Layout, Output, Place, Scratch};
+use sunda_ir::{Function, Layout, Output, Pair, Place, Scratch};
 
 /// What a kernel runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
@@ -14,6 +14,16 @@ pub enum Target {
     Cpu,
     Cuda,
     Hsail,
+}
+
+impl Target {
+    pub fn capabilities(self) -> Capabilities {
+        match self {
+            Target::Cpu => Capabilities::PROCESSOR,
+            Target::Cuda => Capabilities { on_java_thread: false, memory: Memory::Own },
+            Target::Hsail => Capabilities { on_java_thread: false, memory: Memory::Heap },
+        }
+    }
 }
 
 /// The choices about lanes that only a trial can settle. The default is the compiler's best guess.
@@ -37,8 +47,6 @@ pub struct Tuning {
     pub short_leaves: u8,
     /// A seed with which to add guards that fail at random.
     pub force_deopt: Option<u64>,
-    /// Whether a guard that objects are distinct has failed.
-    pub may_alias: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -50,6 +58,8 @@ pub struct Job {
     /// Whether the kernel takes up one element in its middle, so that the element cannot be run again.
     pub resumes: bool,
     pub tuning: Tuning,
+    /// The pairs of accesses for which a check at run time has failed. The kernel must do without one for them.
+    pub failed_checks: Vec<Pair>,
 }
 
 /// What the runtime must know about a kernel's code.
@@ -72,6 +82,10 @@ pub struct Tables {
     pub references: u32,
     /// The places that several elements seem to update with no synchronization.
     pub races: Vec<Place>,
+    /// See [`Function::checks`].
+    pub checks: Vec<Vec<Pair>>,
+    /// The accesses that keep elements from running side by side, if any do.
+    pub conflict: Option<Pair>,
     /// For a GPU.
     pub grid: Option<Grid>,
 }

@@ -1,6 +1,7 @@
 //! What the agent, the compiler process and a running kernel agree on. It knows neither the JVM nor LLVM.
 #![forbid(unsafe_code)]
 
+mod capabilities;
 mod context;
 mod decoded;
 pub mod dump;
@@ -10,6 +11,7 @@ mod options;
 mod record;
 mod tables;
 
+pub use capabilities::{Capabilities, Memory};
 pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
 pub use grid::{Grid, HSAIL_ENTRY, HSAIL_TOOLS, IN_PLACE_ITEMS, Launch, Reach, Use, image_layout};
 pub use job::{Compiled, Dump, Failure, Job, Reply, Style, Tables, Target, Tuning, receive, send};

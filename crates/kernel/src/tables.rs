@@ -124,6 +124,8 @@ impl TableBuilder {
             element_slots: self.elements.slots,
             references,
             races: Vec::new(),
+            checks: func.checks.clone(),
+            conflict: None,
             grid: None,
         })
     }

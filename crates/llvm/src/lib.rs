@@ -29,7 +29,7 @@ pub fn compile_for_cpu(job: Job, dump: Dump) -> Reply {
         most => Isa::of_host().map_err(Failure::fault)?.min(most.unwrap_or(Isa::Avx512)),
     };
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
-    let Placement { axis, can_turn, can_refill, is_waiting, races } =
+    let Placement { axis, can_turn, can_refill, is_waiting, races, conflict } =
         sunda_opt::optimize(&mut func, &layout, options, observe).map_err(Failure::fault)?;
 
     let (style, across_elements) = (tuning.style, axis == Axis::Elements);
@@ -50,7 +50,7 @@ pub fn compile_for_cpu(job: Job, dump: Dump) -> Reply {
         (tuning.lanes.is_none() && lanes > isa.ints(), Style { doublings: style.doublings - 1, ..style }),
     ];
     let rivals = rivals.into_iter().filter_map(|(differs, rival)| differs.then_some(rival)).collect();
-    Ok(Compiled { object, tables: Tables { refills, rivals, races, ..tables } })
+    Ok(Compiled { object, tables: Tables { refills, rivals, races, conflict, ..tables } })
 }
 
 pub fn compile_for_cuda(job: Job, dump: Dump) -> Reply {

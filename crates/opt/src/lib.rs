@@ -27,7 +27,7 @@ mod unroll;
 
 use analysis::Analysis;
 use math::Expansion;
-use sunda_ir::{Function, Layout, Place, Stage, Value, VerifyError, verify};
+use sunda_ir::{Function, Layout, Pair, Place, Stage, Value, VerifyError, verify};
 use sunda_kernel::{Job, MathMode, Style, Tuning};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,9 +44,10 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn of(&Job { tuning, resumes, math, .. }: &Job) -> Options {
-        let Tuning { may_alias, force_deopt, style, short_leaves, .. } = tuning;
-        Options { may_alias, force_deopt, resumes, math, style, short_leaves }
+    pub fn of(job: &Job) -> Options {
+        let Tuning { force_deopt, style, short_leaves, .. } = job.tuning;
+        let may_alias = !job.failed_checks.is_empty();
+        Options { may_alias, force_deopt, resumes: job.resumes, math: job.math, style, short_leaves }
     }
 }
 
@@ -74,6 +75,8 @@ pub struct Placement {
     pub is_waiting: bool,
     /// See [`sunda_kernel::Tables::races`].
     pub races: Vec<Place>,
+    /// See [`sunda_kernel::Tables::conflict`].
+    pub conflict: Option<Pair>,
 }
 
 /// What a GPU's work-items must know beyond the function.
@@ -102,7 +105,7 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     let analysis = Analysis::new(func);
     let can_refill = axis == Axis::Elements && refill::uneven_loop(func, &analysis).is_some();
     let is_waiting = axis::is_waiting(func, &analysis, axis == Axis::Elements);
-    Ok(Placement { axis, can_turn, can_refill, is_waiting, races })
+    Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict: None })
 }
 
 /// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes.

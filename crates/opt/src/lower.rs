@@ -13,7 +13,7 @@ pub(crate) fn lower(func: &mut Function, layout: &Layout) {
     for block in Cfg::new(func).order {
         func[block].entry_state = None;
         for value in std::mem::take(&mut func[block].insts) {
-            let Inst { op, args, stamp } = func[value].clone();
+            let Inst { op, args, stamp, .. } = func[value].clone();
             func[value].op = match op {
                 Op::Refine | Op::Anchor => {
                     args.first().into_iter().for_each(|&refined| replacements.insert(value, refined));

@@ -14,7 +14,7 @@ const SUNDA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/release/s
 const fn tuning(isa: Isa, lanes: u32, refills: bool) -> Tuning {
     let isa = Some(if cfg!(target_arch = "aarch64") { Isa::Neon } else { isa });
     let style = Style { is_turned: false, refills, doublings: 0 };
-    Tuning { isa, lanes: Some(lanes), style, short_leaves: 0, force_deopt: None, may_alias: false }
+    Tuning { isa, lanes: Some(lanes), style, short_leaves: 0, force_deopt: None }
 }
 
 pub const KINDS: [(Mode, Tuning); 4] = [
@@ -102,8 +102,15 @@ impl Launch {
     /// It is asked to pause at every poll.
     pub fn in_lanes(self, func: &Function, tuning: Tuning) -> Effects {
         let layout = *self.heap.layout();
-        let job =
-            Job { func: func.clone(), layout, target: Target::Cpu, math: MathMode::Exact, resumes: false, tuning };
+        let job = Job {
+            func: func.clone(),
+            layout,
+            target: Target::Cpu,
+            math: MathMode::Exact,
+            resumes: false,
+            tuning,
+            failed_checks: Vec::new(),
+        };
         let kernel = sunda_cpu::load(compile(&job)).unwrap();
         let args: Vec<Arg> = self.args.iter().copied().map(Arg::Bits).collect();
         let mut buffer = vec![0u64; self.args[0] as usize + MAX_LANES];

@@ -6,7 +6,6 @@ use super::guesses::Loaded;
 use super::stack::{primitive, size};
 use super::{Parsed, Parser};
 use sunda_ir::{Arena, BinaryOp, Cause, ClassId, Condition, JavaType, Kind, Op, Place, Slot, Stamp, Value};
-use sunda_kernel::Target;
 
 /// The longest array in scratch memory, on the processor and on a GPU.
 const MAX_SCRATCH_LENGTH: [u32; 2] = [2048, 128];
@@ -236,9 +235,9 @@ impl Parser<'_> {
     pub(super) fn new_array(&mut self, class: ClassId, length: Value, is_cleared: bool) -> Parsed<Slot> {
         let ty = self.vm.class(class).element.unwrap_or(JavaType::Object);
         let (zero, limit) =
-            (self.func.constant(ty.kind(), 0), MAX_SCRATCH_LENGTH[usize::from(self.target() != Target::Cpu)]);
+            (self.func.constant(ty.kind(), 0), MAX_SCRATCH_LENGTH[usize::from(!self.capabilities().on_java_thread)]);
         let (least, most) = self.func[length].stamp.range().unwrap_or_default();
-        let is_large = least > limit.into() || (self.target() == Target::Cpu && self.seen_here().is_unusual);
+        let is_large = least > limit.into() || (self.capabilities().on_java_thread && self.seen_here().is_unusual);
         let start = match self.func.as_int(length) {
             Some(length @ ..=MAX_VIRTUAL_LENGTH) if ty == JavaType::Object => {
                 return Ok(self.new_virtual(class, vec![Slot::Value(zero); length as usize]));

@@ -9,7 +9,6 @@ use super::{Parsed, Parser};
 use crate::FieldInfo;
 use std::sync::Arc;
 use sunda_ir::{AtomicOp, BinaryOp, Cause, Condition, JavaType, Kind, MethodId, Op, Slot, Value};
-use sunda_kernel::Target;
 
 const PACKAGE: &str = "java/util/concurrent/atomic/";
 const ATOMIC: &str = "java/util/concurrent/atomic/Atomic";
@@ -79,7 +78,7 @@ impl Parser<'_> {
     fn atomic(&mut self, op: AtomicOp, args: [Value; 4], is_result_used: bool) -> Parsed<Value> {
         self.require_effects()?;
         let site = self.site_here(Cause::Unsupported, MAY_WAIT);
-        if self.target() == Target::Cuda {
+        if !self.capabilities().has_atomics() {
             return self
                 .give_up(Cause::Unsupported, "uses an atomic operation, which a GPU with its own memory cannot");
         }

@@ -45,7 +45,16 @@ impl Parser<'_> {
     pub(super) fn site_here(&mut self, cause: Cause, what: &str) -> Site {
         let frames = self.state.scopes.iter().rev().filter(|scope| scope.method != MethodId::STACKED);
         let frames: Vec<(MethodId, u32)> = frames.map(|scope| (scope.method, scope.bci)).collect();
-        let (mut site, mut callee) = (Site { bytecode: frames[0], shown: frames[0], cause, what: what.into() }, None);
+        let (mut site, mut callee) = (
+            Site {
+                bytecode: frames[0],
+                shown: frames[0],
+                cause,
+                through: None,
+                what: sunda_reason::Construct::Other(what.into()),
+            },
+            None,
+        );
         for frame in frames {
             let method = self.vm.method(frame.0);
             match self.vm.class(method.holder) {
@@ -53,9 +62,7 @@ impl Parser<'_> {
                 class if class.is_jdk => callee = Some((class.name, method.name)),
                 _ => {
                     site.shown = frame;
-                    callee.inspect(|(class, name)| {
-                        site.what = format!("calls {}.{name}, which {what}", class.replace('/', "."))
-                    });
+                    site.through = callee.map(|(class, name)| format!("{}.{name}", class.replace('/', ".")));
                     break;
                 }
             }

@@ -7,7 +7,6 @@ use super::{Parsed, Parser};
 use crate::{Argument, MathSupport, MethodInfo};
 use sunda_bytecode::Signature;
 use sunda_ir::{BinaryOp, Cause, ClassId, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
-use sunda_kernel::Target;
 
 const THREAD_RANDOM: &str = "java/util/concurrent/ThreadLocalRandom";
 
@@ -83,7 +82,7 @@ impl Parser<'_> {
         let kept = self.pop_slots(1);
         let caller = self.method().holder;
         // A GPU's launch holds all its objects, and an access to a buffer holds the owner of its memory.
-        if self.target() != Target::Cpu || self.vm.class(caller).name.starts_with("java/nio/") {
+        if !self.capabilities().on_java_thread || self.vm.class(caller).name.starts_with("java/nio/") {
             return;
         }
         let fields = reachable(&self.state, &kept, &[]).into_iter().flat_map(|index| self.object(index).fields.clone());

@@ -7,7 +7,6 @@ use super::unify::{Union, cell_index};
 use super::{Parsed, Parser};
 use rustc_hash::FxHashSet;
 use sunda_ir::{Cause, FrameState, Kind, MethodId, Slot, Stamp, State, Value};
-use sunda_kernel::Target;
 
 /// A loop whose header has grown this often builds a list or a tree, so its objects are allocated.
 const MAX_WIDENINGS: usize = 6;
@@ -56,7 +55,7 @@ impl Parser<'_> {
 
     /// A device that cannot pause gives up when the VM asks for a safepoint.
     pub(super) fn give_way(&mut self) {
-        if self.target() == Target::Hsail {
+        if self.capabilities().gives_up_at_safepoints() {
             let undisturbed = self.build(sunda_ir::Op::Undisturbed, &[]);
             let _: Parsed<_> =
                 self.guard(undisturbed, Cause::Safepoint, "is in a loop when the JVM needs its threads to stop");

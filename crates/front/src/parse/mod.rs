@@ -32,7 +32,7 @@ use crate::{Argument, Continuation, Refusal, Request, Sample, Site, Translation,
 use classes::Origin;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_ir::{BinaryOp, Block, Cause, FrameState, Function, Kind, MethodId, Op, Output, Scope, Stamp, Value};
-use sunda_kernel::Target;
+use sunda_kernel::Capabilities;
 
 const MAX_PASSES: usize = 40;
 
@@ -181,22 +181,26 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn target(&self) -> Target {
-        self.request.map_or(Target::Cpu, |request| request.target)
+    fn capabilities(&self) -> Capabilities {
+        self.request.map_or(Capabilities::PROCESSOR, |request| request.capabilities)
     }
 
     /// Before what only the processor can do.
     fn require_cpu(&mut self, what: &str) -> Parsed {
-        match self.target() {
-            Target::Cpu => Ok(()),
-            _ => self.give_up(Cause::Unsupported, &format!("{what}, which a GPU cannot")),
+        if self.capabilities().on_java_thread {
+            return Ok(());
         }
+        self.give_up(Cause::Unsupported, &format!("{what}, which a GPU cannot"))
     }
 
     /// Before a visible effect.
     fn require_effects(&mut self) -> Parsed {
         match self.request.and_then(|request| request.forbids_effects) {
-            Some(what) => self.give_up(Cause::Unsupported, what),
+            Some(crate::NoEffects::Search) => self.give_up(Cause::Unsupported, "ends a search, or has an effect in it"),
+            Some(crate::NoEffects::NoInterpreter) => self.give_up(
+                Cause::Unsupported,
+                "has an effect, after which Sunda could not finish an element in this JVM",
+            ),
             None => Ok(()),
         }
     }

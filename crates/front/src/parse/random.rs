@@ -2,7 +2,6 @@
 
 use super::{Parsed, Parser};
 use sunda_ir::{BinaryOp, Cause, Kind, Op, Value};
-use sunda_kernel::Target;
 
 const IN_LOOP: &str = "calls Math.random in a loop that may have to see another thread's stores, which a GPU cannot";
 
@@ -21,7 +20,7 @@ impl Parser<'_> {
         }
         let mut bits = self.random_seed()?;
         // In Java all threads update one seed, which orders what they do before and after.
-        if self.target() == Target::Cpu {
+        if self.capabilities().on_java_thread {
             self.build(Op::Fence, &[]);
         } else {
             self.shared_draws.push((bits, site));

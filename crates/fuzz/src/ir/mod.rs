@@ -57,7 +57,6 @@ impl Case {
             style: Style { is_turned: random.bool(), refills: random.bool(), doublings: 0 },
             short_leaves: 4 * random.u8(..2),
             force_deopt: (random.u8(..4) == 0).then_some(seed),
-            may_alias: random.u8(..6) == 0,
         };
         let shape = Shape { mode, elements: random.u64(1..40), seed };
         Case { func: translate::translate(&program, output), program, shape, tuning }
@@ -70,7 +69,15 @@ impl Case {
 
     fn job(&self, target: Target, world: &World) -> Job {
         let (func, layout) = (self.func.clone(), *world.heap.layout());
-        Job { func, layout, target, math: MathMode::Exact, resumes: false, tuning: self.tuning }
+        Job {
+            func,
+            layout,
+            target,
+            math: MathMode::Exact,
+            resumes: false,
+            tuning: self.tuning,
+            failed_checks: Vec::new(),
+        }
     }
 
     fn expected(&self) -> Effects {
