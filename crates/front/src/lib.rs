@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod flow;
+pub mod library;
 mod parse;
 mod request;
 mod vm;

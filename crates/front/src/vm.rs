@@ -4,6 +4,7 @@
 use std::sync::Arc;
 use sunda_bytecode::{Code, ConstantPool, Invoke, Signature};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
+use sunda_reason::Construct;
 
 /// A live object that a value may be, from which to guess classes. A guess is always guarded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,10 +32,16 @@ pub struct MethodInfo {
     /// Whether every call of it reaches it, whatever the receiver's class.
     pub is_final: bool,
     pub pool: Arc<ConstantPool>,
-    /// Its body, or why that may not be inlined, as in "it is native".
-    pub code: Result<Arc<Code>, Arc<str>>,
+    /// Its body, or what a call of it amounts to if it may not be inlined.
+    pub code: Result<Arc<Code>, Construct>,
+}
+
+impl MethodInfo {
     /// Whether it may not be inlined, and may wait for another of the program's threads.
-    pub may_wait: bool,
+    pub fn may_wait(&self) -> bool {
+        use Construct::{InputOutput, TextBuilding, UnknownMathRoutine};
+        !matches!(self.code, Ok(_) | Err(InputOutput { .. } | TextBuilding { .. } | UnknownMathRoutine { .. }))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use crate::{Interpreter, Jvm, Symbols};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use sunda_bytecode::{Invoke, Signature};
-use sunda_front::{ClassInfo, FieldInfo, FieldValue, Lambda, MathSupport, MethodInfo, Sample, Seen, Vm};
+use sunda_front::{ClassInfo, FieldInfo, FieldValue, Lambda, MathSupport, MethodInfo, Sample, Seen, Vm, library};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
 
 /// How many elements of an array are looked at, to guess the classes of all.
@@ -110,24 +110,14 @@ impl<'a> Compilation<'a> {
             id: known.unwrap_or(self.symbols.fields.len() - 1) as u32,
             offset: self.jvm.facts.fields.offset(field.id, field.is_static()),
             ty: field.ty(),
-            // `System.setOut` and its like write final fields.
-            is_final: field.is(access::FINAL) && &*field.class.name != "java/lang/System",
+            is_final: field.is(access::FINAL) && !library::is_written_natively(&field.class.name),
             is_volatile: field.is(access::VOLATILE),
         }
     }
 
     fn list_fields(&mut self, class: ClassId) -> Option<Vec<FieldInfo>> {
         let (jvm, env, class) = (self.jvm, self.env, self.class_at(class));
-        let is_special = |class: Arc<Class>| {
-            matches!(
-                &*class.name,
-                "java/lang/Throwable"
-                    | "java/lang/ref/Reference"
-                    | "java/lang/String"
-                    | "java/lang/Thread"
-                    | "java/lang/ClassLoader"
-            ) || class.name.starts_with("java/lang/invoke/")
-        };
+        let is_special = |class: Arc<Class>| library::is_always_allocated(&class.name);
         let has_finalizer = jvm
             .find_method(env, &class, "finalize", "()V")
             .is_none_or(|method| &*method.class.name != "java/lang/Object");
@@ -179,7 +169,6 @@ impl Vm for Compilation<'_> {
             is_final: method.is(access::FINAL | access::PRIVATE) || method.class.is(access::FINAL),
             pool: body.pool.constants.clone(),
             code: body.code.clone(),
-            may_wait: body.may_wait(),
         }
     }
 

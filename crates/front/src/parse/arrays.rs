@@ -1,11 +1,12 @@
 //! Arrays. One of primitives that the element makes lies in its scratch memory. A short one of references is a virtual
 //! object like any other, until it gets an index that is not constant.
 
-use super::classes::{OTHER_CLASS, Origin};
+use super::classes::Origin;
 use super::guesses::Loaded;
 use super::stack::{primitive, size};
 use super::{Parsed, Parser};
-use sunda_ir::{Arena, BinaryOp, Cause, ClassId, Condition, JavaType, Kind, Op, Place, Slot, Stamp, Value};
+use sunda_ir::{Arena, BinaryOp, ClassId, Condition, JavaType, Kind, Op, Place, Slot, Stamp, Value};
+use sunda_reason::Construct;
 
 /// The longest array in scratch memory, on the processor and on a GPU.
 const MAX_SCRATCH_LENGTH: [u32; 2] = [2048, 128];
@@ -16,8 +17,6 @@ const MAX_WORDS: u32 = 1 << 16;
 const MAX_VIRTUAL_LENGTH: i64 = 16;
 /// Each multiplies the code that makes an array of arrays.
 const MAX_DIMENSIONS: usize = 4;
-
-pub(super) const OUT_OF_BOUNDS: &str = "indexes an array out of its bounds";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Storage {
@@ -72,7 +71,7 @@ impl Parser<'_> {
             };
             return Ok((start.map_or(Storage::Virtual(index), Storage::Scratch), length));
         }
-        let array = self.non_null(primitive(slot), Cause::Null)?;
+        let array = self.non_null(primitive(slot))?;
         let length = match self.origins.get(&self.func.unrefined(array)) {
             Some(&Origin::Constant(sample)) => self.vm.sample_length(sample),
             _ => None,
@@ -89,7 +88,7 @@ impl Parser<'_> {
             return self.element_address(above);
         }
         let in_bounds = self.compare(Condition::Below, index, length);
-        let guard = self.guard(in_bounds, Cause::Bounds, OUT_OF_BOUNDS)?;
+        let guard = self.guard(in_bounds, Construct::IndexOutOfBounds)?;
         Ok((storage, self.refine(index, guard, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1))))
     }
 
@@ -180,14 +179,14 @@ impl Parser<'_> {
     fn store_reference(&mut self) -> Parsed {
         let (storage, index) = self.element_address(1)?;
         if let Storage::Heap(_) = storage {
-            self.require_cpu("stores a reference in the heap")?;
+            self.require_cpu(Construct::GpuReferenceStore)?;
         }
         let is_array = |info: &crate::ClassInfo| info.element == Some(JavaType::Object);
         let array = if let Storage::Heap(array) = storage { Slot::Value(array) } else { self.peek(2) };
         self.by_class(array, &is_array, &|this, _, class| {
             let component = this.vm.component(class);
             let fits = this.is_instance(this.peek(0), component, true)?;
-            this.guard(fits, Cause::Class, OTHER_CLASS)?;
+            this.guard(fits, Construct::UnexpectedClass)?;
             if let Storage::Virtual(object) = storage {
                 this.set_content(object, this.func.as_int(index).unwrap_or(0) as usize, this.peek(0))?;
             } else {
@@ -202,13 +201,13 @@ impl Parser<'_> {
     /// The lengths are on the stack, the outermost deepest.
     pub(super) fn new_arrays(&mut self, class: ClassId, dimensions: usize) -> Parsed {
         if dimensions > MAX_DIMENSIONS {
-            return self.give_up(Cause::Unsupported, "makes an array of too many dimensions");
+            return self.give_up(Construct::ArrayDimensions);
         }
         let lengths: Vec<Value> = (0..dimensions).rev().map(|above| primitive(self.peek(above))).collect();
         for &length in &lengths {
             let zero = self.int(0);
             let is_valid = self.compare(Condition::Le, zero, length);
-            self.guard(is_valid, Cause::Throw, "makes an array of a negative length")?;
+            self.guard(is_valid, Construct::NegativeArraySize)?;
         }
         let array = match lengths[..] {
             [length] => self.new_array(class, length, true)?,
@@ -250,7 +249,12 @@ impl Parser<'_> {
         };
         let Some(start) = start else { return self.allocate(class, length).map(Slot::Value) };
         let fits = self.compare_with(Condition::Le, length, limit.into());
-        self.guard(fits, Cause::Unusual, &format!("makes an array of more than {limit} elements"))?;
+        let too_long = if self.capabilities().on_java_thread {
+            Construct::LongArray { limit }
+        } else {
+            Construct::GpuLongArray { limit }
+        };
+        self.guard(fits, too_long)?;
         if is_cleared {
             self.repeat(length, &|this, index| {
                 this.set_element(Storage::Scratch(start), ty, index, zero);

@@ -9,10 +9,10 @@ use super::{Parsed, Parser};
 use crate::FieldInfo;
 use std::sync::Arc;
 use sunda_ir::{AtomicOp, BinaryOp, Cause, Condition, JavaType, Kind, MethodId, Op, Slot, Value};
+use sunda_reason::Construct;
 
 const PACKAGE: &str = "java/util/concurrent/atomic/";
 const ATOMIC: &str = "java/util/concurrent/atomic/Atomic";
-const MAY_WAIT: &str = "uses an atomic operation by which elements may wait for each other, or count each other";
 
 impl Parser<'_> {
     /// A call of `Unsafe` or of a `VarHandle`, whose parameters take `slots`. It must come from one of the JDK's
@@ -54,7 +54,7 @@ impl Parser<'_> {
     /// The object and the offset, which lie under `above` slots.
     fn atomic_address(&mut self, ty: JavaType, is_array: bool, above: usize) -> Parsed<[Value; 2]> {
         if !is_array {
-            return Ok([self.non_null(primitive(self.peek(above + 2)), Cause::Null)?, primitive(self.peek(above + 1))]);
+            return Ok([self.non_null(primitive(self.peek(above + 2)))?, primitive(self.peek(above + 1))]);
         }
         self.escape(&[self.peek(above + 1)])?;
         let (Storage::Heap(array), index) = self.element_address(above)? else { unreachable!("it has escaped") };
@@ -77,18 +77,17 @@ impl Parser<'_> {
 
     fn atomic(&mut self, op: AtomicOp, args: [Value; 4], is_result_used: bool) -> Parsed<Value> {
         self.require_effects()?;
-        let site = self.site_here(Cause::Unsupported, MAY_WAIT);
+        let site = self.site_here(Construct::AtomicOperation);
         if !self.capabilities().has_atomics() {
-            return self
-                .give_up(Cause::Unsupported, "uses an atomic operation, which a GPU with its own memory cannot");
+            return self.give_up(Construct::GpuAtomic);
         }
         if op != AtomicOp::Add && !self.is_retrying() {
-            return self.give_up_to_wait(MAY_WAIT);
+            return self.give_up_to_wait(Construct::AtomicOperation);
         }
         let is_seed = self.frame_names().iter().find(|(class, _)| !class.starts_with(PACKAGE)).is_some_and(is_draw);
         match self.hindsight.left_to_java.get(&site.shown) {
-            Some(Cause::Unlinked) => return self.give_up(Cause::Unlinked, "uses a class that is not loaded"),
-            Some(_) => return self.give_up_to_wait(MAY_WAIT),
+            Some(Cause::Unlinked) => return self.give_up(Construct::ClassNotLoaded),
+            Some(_) => return self.give_up_to_wait(Construct::AtomicOperation),
             None => {}
         }
         let inst = self.build(Op::Atomic(op), &args);
@@ -136,7 +135,7 @@ impl Parser<'_> {
     pub(super) fn add_to_adder(&mut self, class: sunda_ir::ClassId) -> Parsed {
         self.escape(&[self.peek(2)])?;
         let (adder, field) =
-            (self.non_null(primitive(self.peek(2)), Cause::Null)?, self.known_field(class, "base", JavaType::Long)?);
+            (self.non_null(primitive(self.peek(2)))?, self.known_field(class, "base", JavaType::Long)?);
         let (offset, value) = (self.func.int(Kind::I64, field.offset.into()), primitive(self.peek(1)));
         self.atomic(AtomicOp::Add, [adder, offset, value, value], false)?;
         self.pop_slots(3);

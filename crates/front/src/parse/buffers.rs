@@ -7,10 +7,8 @@ use super::stack::{primitive, size};
 use super::{Parsed, Parser};
 use crate::MethodInfo;
 use sunda_bytecode::{Handler, Signature};
-use sunda_ir::{BinaryOp, Cause, Condition, JavaType, Kind, MethodId, Op, Place, Slot, Stamp, UnaryOp, Value};
-
-const NATIVE: &str = "uses a buffer or a memory segment";
-const FOREIGN: &str = "uses a mapped file, or memory that another object owns";
+use sunda_ir::{BinaryOp, Condition, JavaType, Kind, MethodId, Op, Place, Slot, Stamp, UnaryOp, Value};
+use sunda_reason::Construct;
 
 /// One access to bytes.
 #[derive(Clone, Copy)]
@@ -40,11 +38,11 @@ impl Parser<'_> {
         let has_order = params.len() == 4 + usize::from(stores);
         let slots = 4 + usize::from(has_order) + if stores { size(ty.kind()) } else { 0 };
         let mut access = || {
-            self.require_cpu(NATIVE)?;
+            self.require_cpu(Construct::GpuBuffer)?;
             self.escape_top(slots)?;
             let [session, base, offset] = [1, 2, 3].map(|nth| primitive(self.peek(slots - nth)));
             let is_unscoped = self.is_zero(session);
-            self.guard(is_unscoped, Cause::Unsupported, FOREIGN)?;
+            self.guard(is_unscoped, Construct::MappedBuffer)?;
             let is_native = self.func.as_constant(base).is_some();
             let object = if is_native { self.owner_of_memory()? } else { self.byte_array(base)? };
             let is_big_endian =
@@ -57,29 +55,28 @@ impl Parser<'_> {
 
     fn byte_array(&mut self, base: Value) -> Parsed<Value> {
         let is_array = self.is_not_zero(base);
-        let guard =
-            self.guard(is_array, Cause::Unsupported, "uses a view of a direct buffer with another byte order")?;
+        let guard = self.guard(is_array, Construct::SwappedBufferView)?;
         let (array, bytes) = (self.refine(base, guard, Stamp::NON_NULL), self.vm.primitive_array(JavaType::Byte));
-        self.require_class(array, bytes, FOREIGN)
+        self.require_class(array, bytes, Construct::MappedBuffer)
     }
 
     /// The buffer that allocated the memory of the direct buffer whose method this is.
     fn owner_of_memory(&mut self) -> Parsed<Value> {
         if self.scope().locals.first().is_none_or(|this| *this == Slot::Dead) {
-            return self.give_up(Cause::Unsupported, FOREIGN);
+            return self.give_up(Construct::MappedBuffer);
         }
         self.escape(&[self.scope().locals[0]])?;
         let (this, class) = (primitive(self.scope().locals[0]), self.method().holder);
-        let (this, direct) = (self.non_null(this, Cause::Null)?, self.vm.jdk_class("java/nio/DirectByteBuffer"));
+        let (this, direct) = (self.non_null(this)?, self.vm.jdk_class("java/nio/DirectByteBuffer"));
         let viewed = self.load_known(this, class, "att", JavaType::Object)?;
         let choice = [self.is_zero(viewed), this, viewed];
         let owner = self.build(Op::Select, &choice);
-        let owner = self.require_class(owner, direct, FOREIGN)?;
+        let owner = self.require_class(owner, direct, Construct::MappedBuffer)?;
         let cleaner = self.load_known(owner, direct, "cleaner", JavaType::Object)?;
         let file = self.load_known(owner, direct, "fd", JavaType::Object)?;
         let is_own = [self.is_not_zero(cleaner), self.is_zero(file)];
         let is_own = self.all(&is_own);
-        let guard = self.guard(is_own, Cause::Unsupported, FOREIGN)?;
+        let guard = self.guard(is_own, Construct::MappedBuffer)?;
         Ok(self.refine(owner, guard, Stamp::NON_NULL))
     }
 
@@ -93,19 +90,18 @@ impl Parser<'_> {
             .then_some(())?;
         let slots = 3 + if result.is_none() { size(ty.kind()) } else { 0 };
         let mut access = || {
-            self.require_cpu(NATIVE)?;
+            self.require_cpu(Construct::GpuBuffer)?;
             self.escape_top(slots + 1)?;
             let segment = primitive(if let Slot::Value(_) = receiver { receiver } else { self.peek(slots) });
             let (class, bytes) =
                 (self.vm.jdk_class("jdk/internal/foreign/NativeMemorySegmentImpl"), ty.memory_stamp().size_in_bytes());
             if self.func[segment].stamp.exact_class() != Some(class) {
-                return self.give_up(Cause::Unsupported, "uses a segment of a mapped file or of an array");
+                return self.give_up(Construct::MappedOrHeapSegment);
             }
             if !self.vm.survives_bad_pages() {
-                return self.give_up(Cause::Unsupported, "uses a memory segment, which may be a mapped file");
+                return self.give_up(Construct::PossiblyMappedSegment);
             } else if self.may_catch_internal_error() {
-                return self
-                    .give_up(Cause::Unsupported, "uses a memory segment where it catches a mapped file's error");
+                return self.give_up(Construct::SegmentInTry);
             }
             let (alignment, is_big_endian) = self.value_layout(slots - 1)?;
             let (position, bytes) = (primitive(self.peek(slots - 2)), i64::from(bytes));
@@ -128,7 +124,7 @@ impl Parser<'_> {
                 if result.is_none() { self.is_zero(is_read_only) } else { self.func.boolean(true) },
             ];
             let is_valid = self.all(&checks);
-            self.guard(is_valid, Cause::Throw, "uses a segment beyond its bounds, its alignment or its rights")?;
+            self.guard(is_valid, Construct::SegmentAccess)?;
             let object = self.open_segment(segment, class)?;
             let value = result.is_none().then(|| primitive(self.peek(slots - 4)));
             self.access_bytes(Bytes { ty, is_native: true, object, offset: address, is_big_endian, value }, slots + 1)
@@ -151,7 +147,7 @@ impl Parser<'_> {
 
     /// The alignment of the layout under `above` slots, and whether it is big-endian. Its interface is sealed.
     fn value_layout(&mut self, above: usize) -> Parsed<(Value, Value)> {
-        let layout = self.non_null(primitive(self.peek(above)), Cause::Null)?;
+        let layout = self.non_null(primitive(self.peek(above)))?;
         let [class, orders] = ["jdk/internal/foreign/layout/ValueLayouts$AbstractValueLayout", "java/nio/ByteOrder"]
             .map(|name| self.vm.jdk_class(name));
         let (order, big) = (
@@ -165,15 +161,14 @@ impl Parser<'_> {
     /// Gives the segment behind the guard that it is open.
     fn open_segment(&mut self, segment: Value, class: sunda_ir::ClassId) -> Parsed<Value> {
         let session = self.load_known(segment, class, "scope", JavaType::Object)?;
-        let (session, class) =
-            (self.non_null(session, Cause::Null)?, self.vm.jdk_class("jdk/internal/foreign/MemorySessionImpl"));
+        let (session, class) = (self.non_null(session)?, self.vm.jdk_class("jdk/internal/foreign/MemorySessionImpl"));
         let owner = self.load_known(session, class, "owner", JavaType::Object)?;
         let is_shared = self.is_zero(owner);
-        self.guard(is_shared, Cause::Unsupported, "uses a segment that is confined to one thread")?;
+        self.guard(is_shared, Construct::ConfinedSegment)?;
         let offset = self.known_field(class, "state", JavaType::Int)?.offset;
         let (state, zero) = (self.load(Place::Watched { offset }, &[session]), self.int(0));
         let is_open = self.compare(Condition::Le, zero, state);
-        let guard = self.guard(is_open, Cause::Throw, "uses a segment whose arena is closed")?;
+        let guard = self.guard(is_open, Construct::ClosedArena)?;
         Ok(self.refine(segment, guard, Stamp::NON_NULL))
     }
 

@@ -5,7 +5,8 @@ use super::stack::size;
 use super::{Parsed, Parser};
 use crate::MethodInfo;
 use sunda_bytecode::{Code, Invoke, Signature};
-use sunda_ir::{Cause, ClassId, MethodId, Scope, Slot, Value};
+use sunda_ir::{ClassId, MethodId, Scope, Slot, Value};
+use sunda_reason::Construct;
 
 const MAX_DEPTH: usize = 64;
 /// How often one method may be on the stack of inlined frames, before it counts as recursive.
@@ -22,7 +23,7 @@ pub(super) const STREAMS: &str = "java/util/stream/";
 impl Parser<'_> {
     pub(super) fn invoke(&mut self, invoke: Invoke, index: u16) -> Parsed {
         let Some(method) = self.vm.resolve_method(self.scope().method, index, invoke) else {
-            return self.give_up(Cause::Unlinked, "calls a method of a class that is not loaded");
+            return self.give_up(Construct::MethodNotLoaded);
         };
         // The call's own descriptor counts: that of a signature-polymorphic method differs.
         let pool = self.method().pool;
@@ -55,7 +56,7 @@ impl Parser<'_> {
         }
         match self.vm.select(class, method) {
             Some(target) => self.call(target, slots, Some(receiver)),
-            None => self.give_up(Cause::Throw, "calls a method that its receiver lacks"),
+            None => self.give_up(Construct::MissingMethod),
         }
     }
 
@@ -70,9 +71,8 @@ impl Parser<'_> {
         let code = match self.inlinable(method, &info, all_slots) {
             Ok(code) => code,
             Err(why) => {
-                self.may_wait |= info.may_wait;
-                let what = format!("calls {}.{}, and {why}", self.class_name(info.holder), info.name);
-                return self.give_up(Cause::Unsupported, &what);
+                self.may_wait |= info.may_wait();
+                return self.give_up(why);
             }
         };
         let before = Path { block: self.block, state: self.state.clone() };
@@ -98,21 +98,21 @@ impl Parser<'_> {
         args
     }
 
-    fn inlinable<'m>(&mut self, method: MethodId, info: &'m MethodInfo, slots: usize) -> Result<&'m Code, &'m str> {
+    fn inlinable<'m>(&mut self, method: MethodId, info: &'m MethodInfo, slots: usize) -> Result<&'m Code, Construct> {
         // One sink's method calls itself on the next, as often as there are such stages.
         let repeats = self.state.scopes.iter().filter(|scope| scope.method == method).count() >= MAX_RECURSION
             && !self.vm.class(info.holder).name.starts_with(STREAMS);
         let is_noted = self.hindsight.recursive.iter().any(|(known, _)| *known == method);
         if repeats || is_noted {
             self.hindsight.recursive.extend((!is_noted).then_some((method, slots)));
-            self.hindsight.stale = Some(self.site_here(Cause::Unsupported, "calls too many recursive methods"));
-            Err("that is a recursive call")
+            self.hindsight.stale = Some(self.site_here(Construct::RecursiveMethods));
+            Err(Construct::RecursiveMethods)
         } else if self.state.scopes.len() >= MAX_DEPTH {
-            Err("calls are nested too deeply there")
+            Err(Construct::CallDepth { method: self.method_name(method) })
         } else if self.func.insts.len() + self.func.blocks.len() >= MAX_SIZE || self.bytecodes >= MAX_BYTECODES {
-            Err("the kernel is too large by then")
+            Err(Construct::InliningLimit { method: self.method_name(method) })
         } else {
-            info.code.as_deref().map_err(|why| &**why)
+            info.code.as_deref().map_err(Construct::clone)
         }
     }
 
@@ -120,14 +120,14 @@ impl Parser<'_> {
     pub(super) fn count_bytecode(&mut self) -> Parsed {
         self.bytecodes += 1;
         if self.func.insts.len() >= HOPELESS_SIZE && !self.hindsight.is_hopeless {
-            self.refuse("makes the kernel too large");
+            self.refuse(Construct::KernelSize);
         }
         if self.hindsight.is_hopeless { Err(super::Ended) } else { Ok(()) }
     }
 
     /// Refuses the whole function. Each path ends at its next bytecode.
-    pub(super) fn refuse(&mut self, what: &str) {
-        (self.hindsight.stale, self.hindsight.is_hopeless) = (Some(self.site_here(Cause::Unsupported, what)), true);
+    pub(super) fn refuse(&mut self, what: Construct) {
+        (self.hindsight.stale, self.hindsight.is_hopeless) = (Some(self.site_here(what)), true);
     }
 
     pub(super) fn enter(&mut self, method: MethodId, code: &Code, mut locals: Vec<Slot>) {

@@ -4,7 +4,8 @@
 use super::stack::primitive;
 use super::{Parsed, Parser};
 use crate::{Argument, ClassInfo, Sample, Seen};
-use sunda_ir::{BinaryOp, Cause, ClassId, Condition, Kind, Op, Place, Slot, Stamp, Value};
+use sunda_ir::{BinaryOp, ClassId, Condition, Kind, Op, Place, Slot, Stamp, Value};
+use sunda_reason::Construct;
 
 /// The most classes that one call or cast tells apart. Others give up.
 const MAX_CLASSES: usize = 8;
@@ -12,8 +13,6 @@ const MAX_CLASSES: usize = 8;
 const MAX_SAMPLES: usize = 64;
 /// The most loads and merges that a value is followed back through.
 const MAX_ORIGINS: usize = 100;
-
-pub(super) const OTHER_CLASS: &str = "meets an object of a class that the kernel was not compiled for";
 
 type ForClass<'a, P> = &'a dyn Fn(&mut P, Slot, ClassId) -> Parsed;
 
@@ -87,19 +86,19 @@ impl Parser<'_> {
                 let word = self.class_of(object);
                 self.dispatch(&classes, word, object, then)
             }
-            _ => self.give_up(Cause::Throw, OTHER_CLASS),
+            _ => self.give_up(Construct::ArrayStore),
         }
     }
 
     fn dispatch(&mut self, classes: &[ClassId], word: Value, object: Value, then: ForClass<'_, Self>) -> Parsed {
-        let Some((&class, others)) = classes.split_first() else { return self.give_up(Cause::Class, OTHER_CLASS) };
+        let Some((&class, others)) = classes.split_first() else { return self.give_up(Construct::UnexpectedClass) };
         let is_class = self.is_class(word, class);
         let refined = |this: &mut Self, check| {
             let object = this.refine(object, check, Stamp::exactly(class));
             then(this, Slot::Value(object), class)
         };
         if others.is_empty() {
-            let guard = self.guard(is_class, Cause::Class, OTHER_CLASS)?;
+            let guard = self.guard(is_class, Construct::UnexpectedClass)?;
             return refined(self, guard);
         }
         self.either(is_class, &refined, &|this, _| this.dispatch(others, word, object, then))
@@ -145,10 +144,10 @@ impl Parser<'_> {
     }
 
     /// The object, which must not be null, as one of exactly that class. Any other is left to Java.
-    pub(super) fn require_class(&mut self, object: Value, class: ClassId, what: &str) -> Parsed<Value> {
+    pub(super) fn require_class(&mut self, object: Value, class: ClassId, what: Construct) -> Parsed<Value> {
         let word = self.class_of(object);
         let is_class = self.is_class(word, class);
-        let guard = self.guard(is_class, Cause::Unsupported, what)?;
+        let guard = self.guard(is_class, what)?;
         Ok(self.refine(object, guard, Stamp::exactly(class)))
     }
 
@@ -166,7 +165,7 @@ impl Parser<'_> {
     pub(super) fn loaded_class(&mut self, index: u16) -> Parsed<ClassId> {
         match self.vm.resolve_class(self.scope().method, index) {
             Some(class) => Ok(class),
-            None => self.give_up(Cause::Unlinked, "uses a class that is not loaded"),
+            None => self.give_up(Construct::ClassNotLoaded),
         }
     }
 
@@ -174,8 +173,8 @@ impl Parser<'_> {
         if self.vm.class(class).is_initialized {
             return Ok(());
         }
-        let what = format!("uses {}, which is not initialized", self.class_name(class));
-        self.give_up(Cause::Unlinked, &what)
+        let class = self.class_name(class);
+        self.give_up(Construct::ClassNotInitialized { class })
     }
 
     pub(super) fn instance_of(&mut self, index: u16) -> Parsed {
@@ -214,7 +213,7 @@ impl Parser<'_> {
                 return Ok(this.is_class(word, target));
             }
             let is_known = this.is_any_class(word, &guessed);
-            this.guard(is_known, Cause::Class, OTHER_CLASS)?;
+            this.guard(is_known, Construct::UnexpectedClass)?;
             Ok(if passing.len() == guessed.len() { this.func.boolean(true) } else { this.is_any_class(word, &passing) })
         })
     }
@@ -237,7 +236,7 @@ impl Parser<'_> {
     fn cast_resolved(&mut self, target: ClassId) -> Parsed {
         let object = match self.peek(0) {
             Slot::Object(index) if self.vm.is_subtype(self.object(index).class, target) => return Ok(()),
-            Slot::Object(_) => return self.give_up(Cause::Throw, "fails a cast"),
+            Slot::Object(_) => return self.give_up(Construct::ClassCast),
             slot => primitive(slot),
         };
         let Seen { mut classes, null, .. } = self.guess_classes(object);
@@ -246,14 +245,14 @@ impl Parser<'_> {
         let cast = |this: &mut Self, object: Value| {
             let word = this.class_of(object);
             let passes = this.is_any_class(word, &passing);
-            let guard = this.guard(passes, Cause::Class, OTHER_CLASS)?;
+            let guard = this.guard(passes, Construct::UnexpectedClass)?;
             let stamp = if let [only] = passing[..] { Stamp::exactly(only) } else { Stamp::NON_NULL };
             let object = this.refine(object, guard, stamp);
             this.replace_top(1, Slot::Value(object));
             Ok(())
         };
         if !null {
-            return self.non_null(object, Cause::Class).and_then(|object| cast(self, object));
+            return self.guard_not_null(object, Construct::UnexpectedNull).and_then(|object| cast(self, object));
         }
         let is_null = self.is_zero(object);
         self.either(is_null, &|_, _| Ok(()), &|this, anchor| {

@@ -6,7 +6,8 @@ use super::{Parsed, Parser};
 use crate::flow::Flow;
 use std::collections::BTreeMap;
 use sunda_bytecode::{Code, Instruction, Signature, Test};
-use sunda_ir::{BinaryOp, Cause, Condition, JavaType, Kind, Op, Slot, Value};
+use sunda_ir::{BinaryOp, Condition, JavaType, Kind, Op, Slot, Value};
+use sunda_reason::Construct;
 
 /// The paths of one method that wait for their turn.
 struct Waiting<'a> {
@@ -28,7 +29,7 @@ impl Parser<'_> {
         let unrolls = &*self.vm.class(holder).name == "java/util/stream/AbstractPipeline";
         let Some(flow) = (if unrolls { Some(Flow::unrolled(&code, start.0)) } else { Flow::new(&code, start.0) })
         else {
-            return self.give_up(Cause::Unsupported, "has a loop with two entries");
+            return self.give_up(Construct::IrreducibleLoop);
         };
         let caller = self.state.scopes.len().checked_sub(2).map(|index| self.state.scopes[index].bci);
         let at_nodes = vec![Vec::new(); flow.nodes.len()];
@@ -49,7 +50,7 @@ impl Parser<'_> {
         if flow.doomed.contains(&index) {
             for path in paths {
                 self.take_up(path);
-                let _: Parsed = self.give_up(Cause::Throw, "throws an exception");
+                let _: Parsed = self.give_up(Construct::Throw);
             }
             return Ok(());
         }

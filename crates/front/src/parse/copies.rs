@@ -1,16 +1,15 @@
 //! `System.arraycopy`, and `clone` of an array, as loops.
 
-use super::arrays::{OUT_OF_BOUNDS, Storage};
+use super::arrays::Storage;
 use super::stack::primitive;
 use super::{Parsed, Parser};
 use crate::ClassInfo;
-use sunda_ir::{BinaryOp, Cause, ClassId, Condition, JavaType, Op, Slot, Stamp, Value};
+use sunda_ir::{BinaryOp, ClassId, Condition, JavaType, Op, Slot, Stamp, Value};
+use sunda_reason::Construct;
 
 fn is_array(class: &ClassInfo) -> bool {
     class.element.is_some()
 }
-
-const UNLIKE: &str = "copies between arrays of different types";
 
 impl Parser<'_> {
     pub(super) fn array_copy(&mut self) -> Parsed {
@@ -29,8 +28,8 @@ impl Parser<'_> {
         self.by_class(source, &is_array, &|this, source, class| {
             let target = match target {
                 Slot::Object(index) if this.object(index).class == class => target,
-                Slot::Object(_) => return this.give_up(Cause::Throw, UNLIKE),
-                _ => Slot::Value(this.require_class(primitive(target), class, UNLIKE)?),
+                Slot::Object(_) => return this.give_up(Construct::ArrayStore),
+                _ => Slot::Value(this.require_class(primitive(target), class, Construct::MixedArrayCopy)?),
             };
             let ty = this.vm.class(class).element.unwrap_or(JavaType::Object).in_array();
             let ((from, from_length), (to, to_length)) = (this.array_in(source)?, this.array_in(target)?);
@@ -62,7 +61,7 @@ impl Parser<'_> {
             (self.int(0), self.binary(BinaryOp::Or, start, count), self.binary(BinaryOp::Sub, length, count));
         let fits = [self.compare(Condition::Le, zero, signs), self.compare(Condition::Le, start, room)];
         let fits = self.all(&fits);
-        let guard = self.guard(fits, Cause::Bounds, OUT_OF_BOUNDS)?;
+        let guard = self.guard(fits, Construct::IndexOutOfBounds)?;
         Ok(self.refine(start, guard, Stamp::any(sunda_ir::Kind::I32)))
     }
 

@@ -4,7 +4,8 @@ use super::stack::{primitive, size};
 use super::{Parsed, Parser};
 use crate::{Argument, Lambda};
 use sunda_bytecode::{Constant, Signature};
-use sunda_ir::{Cause, Condition, JavaType, Op, Slot};
+use sunda_ir::{Condition, JavaType, Op, Slot};
+use sunda_reason::Construct;
 
 impl Parser<'_> {
     pub(super) fn invoke_dynamic(&mut self, index: u16) -> Parsed {
@@ -25,17 +26,15 @@ impl Parser<'_> {
             {
                 self.resolved(1, &|this| this.type_switch(&constants[1..]))
             }
-            Some(("makeConcatWithConstants" | "makeConcat", _)) => self.give_up(Cause::Unsupported, "joins strings"),
-            Some(("bootstrap", _)) => {
-                self.give_up(Cause::Unsupported, "uses a record's own equals, hashCode or toString")
-            }
-            _ => self.give_up(Cause::Unsupported, "has a switch with constants and patterns, or another dynamic call"),
+            Some(("makeConcatWithConstants" | "makeConcat", _)) => self.give_up(Construct::StringConcatenation),
+            Some(("bootstrap", _)) => self.give_up(Construct::RecordMethod),
+            _ => self.give_up(Construct::DynamicCall),
         }
     }
 
     fn new_lambda(&mut self, signature: &Signature) -> Parsed {
         let class = match self.vm.lambda(self.scope().method, self.scope().bci, signature) {
-            None => return self.give_up(Cause::Unlinked, "makes a lambda that the program has not made yet"),
+            None => return self.give_up(Construct::LambdaNotLinked),
             Some(Lambda::Captures(class)) => class,
             Some(Lambda::Constant(index, sample)) => {
                 let lambda = self.sampled_argument(Argument::Lambda(index), sample);

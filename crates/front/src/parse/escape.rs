@@ -6,16 +6,17 @@ use super::stack::primitive;
 use super::{Parsed, Parser};
 use crate::Argument;
 use rustc_hash::FxHashMap;
-use sunda_ir::{Cause, ClassId, JavaType, Op, Place, Slot, Stamp, Value};
+use sunda_ir::{ClassId, JavaType, Op, Place, Slot, Stamp, Value};
+use sunda_reason::Construct;
 
 impl Parser<'_> {
     /// The length is -1 unless it is an array.
     pub(super) fn allocate(&mut self, class: ClassId, length: Value) -> Parsed<Value> {
-        self.require_cpu("makes an object that lives in the heap")?;
+        self.require_cpu(Construct::GpuAllocation)?;
         let args = [self.argument(Argument::Mirror(class), Stamp::NON_NULL), self.class_word(class), length];
         let object = self.build(Op::Allocate, &args);
         let is_made = self.is_not_zero(object);
-        let guard = self.guard(is_made, Cause::Throw, "makes objects for which the heap has no room in all lanes")?;
+        let guard = self.guard(is_made, Construct::HeapFull)?;
         Ok(self.refine(object, guard, Stamp::exactly(class)))
     }
 

@@ -6,9 +6,8 @@ use super::guesses::Loaded;
 use super::stack::{primitive, size};
 use super::{Parsed, Parser};
 use crate::{Argument, FieldInfo, FieldValue};
-use sunda_ir::{Cause, ClassId, JavaType, Op, Place, Slot, Stamp, Value};
-
-const VOLATILE: &str = "uses a volatile field";
+use sunda_ir::{ClassId, JavaType, Op, Place, Slot, Stamp, Value};
+use sunda_reason::Construct;
 
 impl Parser<'_> {
     pub(super) fn load(&mut self, place: Place, address: &[Value]) -> Value {
@@ -23,7 +22,7 @@ impl Parser<'_> {
     pub(super) fn prepare_store(&mut self, ty: JavaType) -> Parsed {
         self.require_effects()?;
         if ty == JavaType::Object {
-            self.require_cpu("stores a reference in the heap")?;
+            self.require_cpu(Construct::GpuReferenceStore)?;
             self.escape_top(1)?;
         }
         Ok(())
@@ -31,7 +30,7 @@ impl Parser<'_> {
 
     fn field(&mut self, index: u16, is_static: bool) -> Parsed<FieldInfo> {
         let Some(field) = self.vm.resolve_field(self.scope().method, index, is_static) else {
-            return self.give_up(Cause::Unlinked, "uses a field of a class that is not loaded");
+            return self.give_up(Construct::FieldNotLoaded);
         };
         if is_static {
             self.require_initialized(field.holder)?;
@@ -43,7 +42,7 @@ impl Parser<'_> {
     pub(super) fn known_field(&mut self, class: ClassId, name: &str, ty: JavaType) -> Parsed<FieldInfo> {
         match self.vm.find_field(class, name, ty) {
             Some(field) => Ok(field),
-            None => self.give_up(Cause::Unsupported, "uses a class of the JDK that is not as Sunda expects"),
+            None => self.give_up(Construct::UnexpectedJdk),
         }
     }
 
@@ -82,9 +81,9 @@ impl Parser<'_> {
     }
 
     fn get_in_heap(&mut self, object: Value, field: FieldInfo) -> Parsed<Value> {
-        let object = self.non_null(object, Cause::Null)?;
+        let object = self.non_null(object)?;
         if field.is_volatile {
-            return self.get_volatile(object, field).unwrap_or_else(|| self.give_up_to_wait(VOLATILE));
+            return self.get_volatile(object, field).unwrap_or_else(|| self.give_up_to_wait(Construct::VolatileField));
         }
         // Reflection can change other final fields.
         let is_trusted = field.is_final && self.vm.class(field.holder).name.starts_with(STREAMS);
@@ -117,7 +116,7 @@ impl Parser<'_> {
         if let (FieldValue::Bits(bits), true) = (now, field.is_final) {
             return Ok(self.func.constant(field.ty.kind(), bits));
         } else if field.is_volatile {
-            return self.give_up_to_wait(VOLATILE);
+            return self.give_up_to_wait(Construct::VolatileField);
         }
         let mirror = self.argument(Argument::Mirror(field.holder), Stamp::NON_NULL);
         if field.is_final {
@@ -142,8 +141,8 @@ impl Parser<'_> {
                     this.pop_slots(slots + 1);
                     return Ok(());
                 }
-                _ if field.is_volatile => return this.give_up_to_wait(VOLATILE),
-                Some(object) => this.non_null(primitive(object), Cause::Null)?,
+                _ if field.is_volatile => return this.give_up_to_wait(Construct::VolatileField),
+                Some(object) => this.non_null(primitive(object))?,
                 None => this.argument(Argument::Mirror(field.holder), Stamp::NON_NULL),
             };
             this.prepare_store(field.ty)?;

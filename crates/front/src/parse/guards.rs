@@ -4,33 +4,32 @@
 use super::{Ended, Parsed, Parser};
 use crate::Site;
 use sunda_ir::{Cause, FrameState, Guard, MethodId, Op, Slot, Stamp, State, Value};
-
-pub(super) const NULL: &str = "meets a null reference";
+use sunda_reason::Construct;
 
 impl Parser<'_> {
     /// Gives the guard, for a `Refine`.
-    pub(super) fn guard(&mut self, condition: Value, cause: Cause, what: &str) -> Parsed<Value> {
+    pub(super) fn guard(&mut self, condition: Value, what: Construct) -> Parsed<Value> {
         match self.func.as_constant(condition) {
-            Some(0) => self.give_up(cause, what),
+            Some(0) => self.give_up(what),
             Some(_) => Ok(condition),
             None => {
-                let site = self.add_site(cause, what);
+                let site = self.add_site(what);
                 Ok(self.add_guard(condition, site))
             }
         }
     }
 
     /// Ends the path: the JVM does the current bytecode and the rest of the element.
-    pub(super) fn give_up<T>(&mut self, cause: Cause, what: &str) -> Parsed<T> {
-        self.commitments += usize::from(cause == Cause::Class);
-        let site = self.add_site(cause, what);
+    pub(super) fn give_up<T>(&mut self, what: Construct) -> Parsed<T> {
+        let site = self.add_site(what);
+        self.commitments += usize::from(self.sites[site as usize].cause == Cause::Class);
         self.give_up_for(site)
     }
 
     /// For what may wait for another thread.
-    pub(super) fn give_up_to_wait<T>(&mut self, what: &str) -> Parsed<T> {
+    pub(super) fn give_up_to_wait<T>(&mut self, what: Construct) -> Parsed<T> {
         self.may_wait = true;
-        self.give_up(Cause::Unsupported, what)
+        self.give_up(what)
     }
 
     pub(super) fn give_up_for<T>(&mut self, site: u32) -> Parsed<T> {
@@ -41,37 +40,8 @@ impl Parser<'_> {
         Err(Ended)
     }
 
-    /// What the JDK's code does is told at the line from which the user calls it.
-    pub(super) fn site_here(&mut self, cause: Cause, what: &str) -> Site {
-        let frames = self.state.scopes.iter().rev().filter(|scope| scope.method != MethodId::STACKED);
-        let frames: Vec<(MethodId, u32)> = frames.map(|scope| (scope.method, scope.bci)).collect();
-        let (mut site, mut callee) = (
-            Site {
-                bytecode: frames[0],
-                shown: frames[0],
-                cause,
-                through: None,
-                what: sunda_reason::Construct::Other(what.into()),
-            },
-            None,
-        );
-        for frame in frames {
-            let method = self.vm.method(frame.0);
-            match self.vm.class(method.holder) {
-                class if class.is_hidden => {}
-                class if class.is_jdk => callee = Some((class.name, method.name)),
-                _ => {
-                    site.shown = frame;
-                    site.through = callee.map(|(class, name)| format!("{}.{name}", class.replace('/', ".")));
-                    break;
-                }
-            }
-        }
-        site
-    }
-
-    fn add_site(&mut self, cause: Cause, what: &str) -> u32 {
-        let site = self.site_here(cause, what);
+    fn add_site(&mut self, what: Construct) -> u32 {
+        let site = self.site_here(what);
         self.sites.push(site);
         self.sites.len() as u32 - 1
     }
@@ -110,16 +80,21 @@ impl Parser<'_> {
         self.func.append(self.block, Op::Refine, &[value, check], self.func[value].stamp.join(stamp))
     }
 
-    pub(super) fn non_null(&mut self, object: Value, cause: Cause) -> Parsed<Value> {
+    /// Java's own check, which throws.
+    pub(super) fn non_null(&mut self, object: Value) -> Parsed<Value> {
+        self.guard_not_null(object, Construct::NullPointer)
+    }
+
+    pub(super) fn guard_not_null(&mut self, object: Value, what: Construct) -> Parsed<Value> {
         let is_object = self.is_not_zero(object);
-        let guard = self.guard(is_object, cause, NULL)?;
+        let guard = self.guard(is_object, what)?;
         Ok(self.refine(object, guard, Stamp::NON_NULL))
     }
 
     /// The slot under `above` others, checked for null.
     pub(super) fn checked_reference(&mut self, above: usize) -> Parsed<Slot> {
         match self.peek(above) {
-            Slot::Value(object) => self.non_null(object, Cause::Null).map(Slot::Value),
+            Slot::Value(object) => self.non_null(object).map(Slot::Value),
             object => self.exclude_null(above).map(|()| object),
         }
     }

@@ -6,7 +6,8 @@
 use super::{Parsed, Parser};
 use crate::{FieldInfo, FieldValue};
 use rustc_hash::FxHashSet;
-use sunda_ir::{BinaryOp, Block, Cause, Cfg, Condition, Function, Homes, Loop, Loops, MethodId, Op, Terminator, Value};
+use sunda_ir::{BinaryOp, Block, Cfg, Condition, Function, Homes, Loop, Loops, MethodId, Op, Terminator, Value};
+use sunda_reason::Construct;
 
 /// The largest number that is guessed for the sake of a loop.
 const MAX_BOUND: u64 = 32;
@@ -37,7 +38,7 @@ impl Parser<'_> {
         let Some(now) = now else { return Ok(value) };
         let guess = self.func.int(self.func.kind(value), now);
         let holds = self.compare(Condition::Eq, value, guess);
-        self.guard(holds, Cause::Guess, "finds another number than the kernel was compiled for").map(|_| guess)
+        self.guard(holds, Construct::ChangedNumber).map(|_| guess)
     }
 
     /// A colour model chooses among many ways by its settings, and most of those ways would not fit in a kernel.

@@ -4,7 +4,8 @@ use super::stack::{primitive, size};
 use super::{Parsed, Parser};
 use crate::Argument;
 use sunda_bytecode::{Constant, Instruction};
-use sunda_ir::{BinaryOp, Cause, Condition, JavaType, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Condition, JavaType, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
+use sunda_reason::Construct;
 
 impl Parser<'_> {
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> Parsed {
@@ -54,7 +55,9 @@ impl Parser<'_> {
             Instruction::CheckCast(index) => self.check_cast(index)?,
             Instruction::InstanceOf(index) => self.instance_of(index)?,
             Instruction::InvokeDynamic(index) => self.invoke_dynamic(index)?,
-            Instruction::MonitorEnter | Instruction::MonitorExit => self.give_up_to_wait("is synchronized")?,
+            Instruction::MonitorEnter | Instruction::MonitorExit => {
+                self.give_up_to_wait(Construct::SynchronizedBlock)?
+            }
             Instruction::NewArray(ty) => {
                 let class = self.vm.primitive_array(ty);
                 self.new_arrays(class, 1)?;
@@ -88,14 +91,14 @@ impl Parser<'_> {
                 let sample = self.vm.string(method, index);
                 Ok(self.sampled_argument(Argument::String(method, index), sample))
             }
-            _ => self.give_up(Cause::Unsupported, "uses a method handle"),
+            _ => self.give_up(Construct::MethodHandleConstant),
         }
     }
 
     fn arithmetic(&mut self, op: BinaryOp, kind: Kind) -> Parsed<Value> {
         if kind.is_int() && matches!(op, BinaryOp::Div | BinaryOp::Rem) {
             let divides = self.is_not_zero(primitive(self.peek(size(kind) - 1)));
-            self.guard(divides, Cause::Zero, "divides by zero")?;
+            self.guard(divides, Construct::DivisionByZero)?;
         }
         let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr);
         let y = if is_shift { self.on_top(Kind::I32, Op::Convert(kind)) } else { self.pop_value(kind) };

@@ -6,7 +6,8 @@ use super::stack::primitive;
 use super::{Parsed, Parser};
 use crate::{Argument, MathSupport, MethodInfo};
 use sunda_bytecode::Signature;
-use sunda_ir::{BinaryOp, Cause, ClassId, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
+use sunda_ir::{BinaryOp, ClassId, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
+use sunda_reason::Construct;
 
 const THREAD_RANDOM: &str = "java/util/concurrent/ThreadLocalRandom";
 
@@ -69,7 +70,7 @@ impl Parser<'_> {
             (THREAD_RANDOM, "nextSeed") => self.random_seed(),
             ("java/lang/Math" | "java/lang/StrictMath", "random") => self.random_double(),
             ("java/util/stream/AbstractPipeline", "isParallel") if self.ignores_split() => {
-                self.sequential_stream = Some(self.site_here(Cause::Unsupported, "has a parallel stream inside"));
+                self.sequential_stream = Some(self.site_here(Construct::NestedStreamWaits));
                 Ok(self.int(0))
             }
             _ => return self.arithmetic_call(&class, method),
@@ -125,8 +126,8 @@ impl Parser<'_> {
                 MathSupport::Routine => {}
                 MathSupport::Bytecode => return None,
                 MathSupport::Unknown => {
-                    let what = format!("calls Math.{}, whose routine in this VM Sunda cannot find", method.name);
-                    return Some(self.give_up(Cause::Unsupported, &what));
+                    let method = format!("{}.{}", self.class_name(method.holder), method.name);
+                    return Some(self.give_up(Construct::UnknownMathRoutine { method }));
                 }
             }
         }

@@ -6,7 +6,8 @@ use super::merge::{Moment, Path};
 use super::unify::{Union, cell_index};
 use super::{Parsed, Parser};
 use rustc_hash::FxHashSet;
-use sunda_ir::{Cause, FrameState, Kind, MethodId, Slot, Stamp, State, Value};
+use sunda_ir::{FrameState, Kind, MethodId, Slot, Stamp, State, Value};
+use sunda_reason::Construct;
 
 /// A loop whose header has grown this often builds a list or a tree, so its objects are allocated.
 const MAX_WIDENINGS: usize = 6;
@@ -57,8 +58,7 @@ impl Parser<'_> {
     pub(super) fn give_way(&mut self) {
         if self.capabilities().gives_up_at_safepoints() {
             let undisturbed = self.build(sunda_ir::Op::Undisturbed, &[]);
-            let _: Parsed<_> =
-                self.guard(undisturbed, Cause::Safepoint, "is in a loop when the JVM needs its threads to stop");
+            let _: Parsed<_> = self.guard(undisturbed, Construct::GpuSafepoint);
         }
     }
 
@@ -182,7 +182,6 @@ impl Parser<'_> {
         lesson.template = (!starts_afresh).then_some((state, cells));
         let is_hopeless = key.0.is_none() && lesson.widenings > 2 * MAX_WIDENINGS;
         self.hindsight.is_hopeless |= is_hopeless;
-        self.hindsight.stale =
-            Some(self.site_here(Cause::Unsupported, "builds ever larger structures in a loop or a recursion"));
+        self.hindsight.stale = Some(self.site_here(Construct::GrowingStructure));
     }
 }

@@ -22,6 +22,7 @@ mod merge;
 mod objects;
 mod random;
 mod recursion;
+mod sites;
 mod stack;
 mod unify;
 mod unseen;
@@ -33,6 +34,7 @@ use classes::Origin;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_ir::{BinaryOp, Block, Cause, FrameState, Function, Kind, MethodId, Op, Output, Scope, Stamp, Value};
 use sunda_kernel::Capabilities;
+use sunda_reason::Construct;
 
 const MAX_PASSES: usize = 40;
 
@@ -73,6 +75,7 @@ struct Parser<'a> {
     done: Block,
     arguments: Vec<(Argument, Value)>,
     sites: Vec<Site>,
+    authors: FxHashMap<MethodId, sites::Author>,
     /// The site of the latest path that gave up.
     gave_up: Option<u32>,
     origins: FxHashMap<Value, Origin>,
@@ -160,6 +163,7 @@ impl<'a> Parser<'a> {
             func,
             arguments: Vec::new(),
             sites: Vec::new(),
+            authors: FxHashMap::default(),
             gave_up: None,
             origins: FxHashMap::default(),
             guessable: FxHashMap::default(),
@@ -186,21 +190,18 @@ impl<'a> Parser<'a> {
     }
 
     /// Before what only the processor can do.
-    fn require_cpu(&mut self, what: &str) -> Parsed {
+    fn require_cpu(&mut self, what: Construct) -> Parsed {
         if self.capabilities().on_java_thread {
             return Ok(());
         }
-        self.give_up(Cause::Unsupported, &format!("{what}, which a GPU cannot"))
+        self.give_up(what)
     }
 
     /// Before a visible effect.
     fn require_effects(&mut self) -> Parsed {
         match self.request.and_then(|request| request.forbids_effects) {
-            Some(crate::NoEffects::Search) => self.give_up(Cause::Unsupported, "ends a search, or has an effect in it"),
-            Some(crate::NoEffects::NoInterpreter) => self.give_up(
-                Cause::Unsupported,
-                "has an effect, after which Sunda could not finish an element in this JVM",
-            ),
+            Some(crate::NoEffects::Search) => self.give_up(Construct::EffectInSearch),
+            Some(crate::NoEffects::NoInterpreter) => self.give_up(Construct::EffectWithoutInterpreter),
             None => Ok(()),
         }
     }

@@ -2,9 +2,8 @@
 
 use super::stack::primitive;
 use super::{Parsed, Parser};
-use sunda_ir::{
-    BinaryOp, Cause, ClassId, Condition, FrameState, Kind, MethodId, Op, Scope, Slot, Value, VirtualObject,
-};
+use sunda_ir::{BinaryOp, ClassId, Condition, FrameState, Kind, MethodId, Op, Scope, Slot, Value, VirtualObject};
+use sunda_reason::Construct;
 
 const EXISTS: usize = VirtualObject::EXISTS;
 const INSTEAD: usize = VirtualObject::INSTEAD;
@@ -96,7 +95,7 @@ impl Parser<'_> {
         let null = Slot::Value(self.func.null());
         let is_null = self.same(slot, null);
         let is_object = self.not(is_null);
-        self.guard(is_object, Cause::Null, super::guards::NULL)?;
+        self.guard(is_object, Construct::NullPointer)?;
         if self.instead(index) == null {
             self.assume_exists(index);
         }
@@ -178,8 +177,7 @@ impl Parser<'_> {
     /// Before a change that could not reach the object's twins.
     pub(super) fn require_no_twins(&mut self, index: u32) -> Parsed {
         let is_single = self.is_zero(self.twin_number(index));
-        self.guard(is_single, Cause::Unsupported, "changes a new object that several variables or calls may share")
-            .map(drop)
+        self.guard(is_single, Construct::SharedNewObject).map(drop)
     }
 
     /// Sets one of the contents of an object that exists.
@@ -204,8 +202,12 @@ impl Parser<'_> {
     pub(super) fn new_object(&mut self, class: ClassId) -> Parsed<Slot> {
         self.require_initialized(class)?;
         let Some(fields) = self.vm.virtual_fields(class) else {
-            let what = format!("makes a {}", self.class_name(class));
-            return self.give_up(Cause::Unsupported, &what);
+            let class = self.class_name(class);
+            return self.give_up(if class == "java.lang.String" {
+                Construct::NewString
+            } else {
+                Construct::SpecialObject { class }
+            });
         };
         let zeros: Vec<Slot> = fields.iter().map(|field| Slot::Value(self.func.constant(field.ty.kind(), 0))).collect();
         Ok(self.new_virtual(class, zeros))

@@ -1,9 +1,8 @@
 //! Random numbers that have no seed of the program's, and so may come from sequences of Sunda's own.
 
 use super::{Parsed, Parser};
-use sunda_ir::{BinaryOp, Cause, Kind, Op, Value};
-
-const IN_LOOP: &str = "calls Math.random in a loop that may have to see another thread's stores, which a GPU cannot";
+use sunda_ir::{BinaryOp, Kind, Op, Value};
+use sunda_reason::Construct;
 
 impl Parser<'_> {
     /// The next seed of the element's own sequence.
@@ -14,9 +13,9 @@ impl Parser<'_> {
     /// `Math.random`, from a seed that is mixed as in Steele, Lea and Flood, *Fast Splittable Pseudorandom Number
     /// Generators* (2014).
     pub(super) fn random_double(&mut self) -> Parsed<Value> {
-        let site = self.site_here(Cause::Unsupported, IN_LOOP);
+        let site = self.site_here(Construct::GpuRandomInLoop);
         if self.hindsight.left_to_java.contains_key(&site.shown) {
-            return self.give_up(Cause::Unsupported, IN_LOOP);
+            return self.give_up(Construct::GpuRandomInLoop);
         }
         let mut bits = self.random_seed()?;
         // In Java all threads update one seed, which orders what they do before and after.

@@ -17,13 +17,13 @@ use super::{Ended, Parsed, Parser};
 use crate::{Continuation, Stacked};
 use rustc_hash::FxHashSet;
 use sunda_bytecode::Signature;
-use sunda_ir::{Arena, BinaryOp, Cause, Condition, FrameState, Kind, MethodId, Op, Scope, Slot, Value};
+use sunda_ir::{Arena, BinaryOp, Condition, FrameState, Kind, MethodId, Op, Scope, Slot, Value};
+use sunda_reason::Construct;
 
 /// The most calls that wait on the stack.
 const DEPTH: u32 = 64;
 const MAX_CASES: usize = 32;
 const RESULTS: usize = Kind::Ref as usize + 1;
-const TOO_LARGE: &str = "recurses from too many places, or with too many variables";
 
 #[derive(Clone, PartialEq)]
 enum Case {
@@ -66,7 +66,7 @@ impl Parser<'_> {
             return self.push_frames(position, receiver);
         }
         let Some(numbers) = self.reserve(Arena::Narrow, DEPTH) else {
-            return self.give_up(Cause::Unsupported, TOO_LARGE);
+            return self.give_up(Construct::RecursionSize);
         };
         let (entry_state, bci, result) = (self.snapshot(), self.scope().bci, self.result_kind(position));
         let args = self.pop_args(self.recursive[position].1, receiver);
@@ -202,7 +202,7 @@ impl Parser<'_> {
         let (slots, depth, marker) =
             (self.recursive[position].1, self.counter(Continuation::DEPTH), self.under_way().marker);
         let has_room = self.compare_with(Condition::Below, depth, DEPTH.into());
-        self.guard(has_room, Cause::Unsupported, &format!("recurses more than {DEPTH} calls deep"))?;
+        self.guard(has_room, Construct::RecursionDepth { limit: DEPTH })?;
         // A deeper call would use an array's scratch memory again.
         self.drop_dead_locals();
         let arrays = self.objects_to_store(slots).into_iter().filter(|&index| self.arena_of(index).is_some());
@@ -222,7 +222,7 @@ impl Parser<'_> {
         let result = self.result_kind(position);
         let Some(number) = self.store_frames(result) else {
             self.state = before;
-            return self.give_up(Cause::Unsupported, TOO_LARGE);
+            return self.give_up(Construct::RecursionSize);
         };
         let (word, number) = (self.with(BinaryOp::Add, depth, self.scope().bci.into()), self.int(number as i32));
         self.store_scratch(word, number);

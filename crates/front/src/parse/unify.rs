@@ -7,6 +7,7 @@
 use super::guards::compact;
 use super::{Ended, Parsed, Parser};
 use sunda_ir::{Block, FrameState, Function, Op, Scope, Slot, Stamp, Value, VirtualObject};
+use sunda_reason::Construct;
 
 /// The most objects in a union. Linked ones multiply at each merge, and what follows their links recurses.
 const MAX_OBJECTS: usize = 256;
@@ -50,7 +51,7 @@ impl Parser<'_> {
         let Unifier { mut cells, objects, sources, .. } = unifier;
         if objects.len() > MAX_OBJECTS {
             self.state = states[0].0.clone();
-            self.refuse("has too many new objects that refer to each other");
+            self.refuse(Construct::LinkedObjects);
             return Err(Ended);
         }
 

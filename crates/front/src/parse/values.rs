@@ -28,10 +28,8 @@ impl Parser<'_> {
 
     pub(super) fn build(&mut self, op: Op, args: &[Value]) -> Value {
         let value = self.func.build(self.block, op, args);
-        let is_access = matches!(op, Op::Load(_) | Op::Store(_) | Op::Init(_) | Op::Atomic(_));
-        if is_access && self.state.scopes.iter().any(|scope| scope.method != sunda_ir::MethodId::STACKED) {
-            let (method, bci) = self.site_here(sunda_ir::Cause::Alias, "").shown;
-            self.func[value].origin = Some(sunda_ir::Bytecode { method, bci });
+        if matches!(op, Op::Load(_) | Op::Store(_) | Op::Init(_) | Op::Atomic(_)) {
+            self.func[value].origin = self.program_bytecode();
         }
         value
     }

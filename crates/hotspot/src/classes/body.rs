@@ -10,39 +10,11 @@ use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use sunda_bytecode::{Code, Constant, ConstantPool, Instruction, Signature};
+use sunda_front::library;
 use sunda_ir::MathFn;
+use sunda_reason::Construct;
 
-const OUTPUT: &str = "that is input or output";
-const GONE: &str = "the JVM does not show its code";
-const TEXT: &str = "that makes text";
-const UNKNOWN_ROUTINE: &str = "the JVM computes that with a routine that Sunda does not know";
 pub const VECTOR_API: &str = "that is the Vector API, which runs in lanes already";
-
-/// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong;
-/// and that which is large and would lead there in the end.
-const CLOSED_TO_KERNELS: [(&str, &str); 21] = [
-    ("java/io/", OUTPUT),
-    ("java/util/logging/", OUTPUT),
-    ("java/text/", TEXT),
-    ("java/util/Formatter", TEXT),
-    ("java/util/regex/", "that is a regular expression"),
-    ("java/lang/StringBu", TEXT),
-    ("java/lang/AbstractStringBuilder", TEXT),
-    ("java/lang/StringConcatHelper", TEXT),
-    ("java/util/stream/Sunda", "that is a parallel stream whose result depends on its threads"),
-    ("java/util/concurrent/ForkJoin", "that starts other threads"),
-    ("java/util/concurrent/locks/", "that is a lock"),
-    ("jdk/internal/misc/Unsafe", "that is an atomic or unsafe access"),
-    ("java/lang/ref/", "the collector must see that"),
-    ("java/lang/Thread", "that depends on the current thread"),
-    ("jdk/internal/vm/", "that depends on the current thread"),
-    ("java/lang/invoke/", "that is a method handle"),
-    ("java/lang/reflect/", "that is reflection"),
-    ("jdk/internal/reflect/", "that is reflection"),
-    ("java/security/", "that depends on the stack"),
-    ("jdk/internal/misc/ScopedMemoryAccess", "that uses memory outside the heap"),
-    ("jdk/incubator/vector/", VECTOR_API),
-];
 
 pub(super) struct Version {
     pool: Arc<Pool>,
@@ -63,7 +35,7 @@ pub struct Body {
     /// No other body has it, even after this one is gone.
     pub serial: u64,
     /// Or why neither a kernel nor the interpreter may run it.
-    pub code: Result<Arc<Code>, Arc<str>>,
+    pub code: Result<Arc<Code>, Construct>,
     pub(crate) signature: Signature,
     /// For each `invokedynamic`, by its constant: the bootstrap method and its arguments.
     pub(crate) bootstraps: FxHashMap<u16, Vec<u16>>,
@@ -73,11 +45,12 @@ pub struct Body {
     lines: Vec<(u32, u32)>,
 }
 
-impl Body {
-    pub(crate) fn may_wait(&self) -> bool {
-        self.code.as_ref().is_err_and(|why| ![OUTPUT, TEXT, UNKNOWN_ROUTINE].contains(&&**why))
-    }
+/// Such as `java.lang.Math.sqrt`.
+pub(super) fn full_name(method: &Method) -> String {
+    format!("{}.{}", method.class.java_name(), method.name)
+}
 
+impl Body {
     /// Whether its class has not been redefined since it was read.
     pub fn is_current(&self, env: Env) -> bool {
         self.pool.class.redefinitions(env).is_ok_and(|now| now == self.pool.redefinitions)
@@ -91,12 +64,12 @@ impl Body {
     pub fn place(&self, bci: u32) -> String {
         match (&self.file, self.line(bci)) {
             (Some(file), Some(line)) => format!("{file}:{line}"),
-            _ => format!("{}.{}", self.method.class.java_name(), self.method.name),
+            _ => full_name(&self.method),
         }
     }
 
     pub fn names(&self) -> sunda_kernel::MethodNames {
-        let name = format!("{}.{}", self.method.class.java_name(), self.method.name);
+        let name = full_name(&self.method);
         sunda_kernel::MethodNames { name, file: self.file.clone(), lines: self.lines.clone() }
     }
 }
@@ -149,20 +122,15 @@ impl Jvm {
     fn read_body(&self, env: Env, method: &Method, pool: Arc<Pool>) -> Java<Body> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let mut bootstraps = FxHashMap::default();
-        let mut code = match CLOSED_TO_KERNELS.iter().find(|(prefix, _)| method.class.name.starts_with(prefix)) {
-            Some((_, why)) => Err((*why).into()),
-            None if method.is(access::NATIVE) => Err("that is native".into()),
-            None if method.is(access::ABSTRACT) => Err("that is abstract".into()),
-            None if method.is(access::SYNCHRONIZED) => Err("that is synchronized".into()),
-            None if method.is_caller_sensitive(env)? => Err("that depends on its caller".into()),
-            None if self.has_unknown_routine(env, method)? => Err(UNKNOWN_ROUTINE.into()),
-            None => self.read_code(env, method, &pool.constants, &mut bootstraps).map(Arc::new).map_err(Arc::from),
+        let mut code = match self.why_not_inlined(env, method)? {
+            Some(why) => Err(why),
+            None => self.read_code(env, method, &pool.constants, &mut bootstraps).map(Arc::new),
         };
         if let Ok(inlinable) = &code
             && !method.class.is_jdk
             && let Some(callee) = self.call_that_needs_its_caller(env, &pool, inlinable)?
         {
-            code = Err(format!("that calls {callee}, which asks who called it").into());
+            code = Err(Construct::CallerInspected { method: full_name(method), callee });
         }
         Ok(Body {
             method: method.clone(),
@@ -175,6 +143,20 @@ impl Jvm {
             stand_ins: Mutex::default(),
             lines: self.tool.lines(method.id).unwrap_or_default(),
         })
+    }
+
+    /// What can be told without its bytecode.
+    fn why_not_inlined(&self, env: Env, method: &Method) -> Java<Option<Construct>> {
+        let name = || full_name(method);
+        Ok(Some(match library::why_closed(&method.class.name, &method.name) {
+            Some(why) => why,
+            None if method.is(access::NATIVE) => Construct::NativeMethod { method: name() },
+            None if method.is(access::ABSTRACT) => Construct::AbstractMethod { method: name() },
+            None if method.is(access::SYNCHRONIZED) => Construct::SynchronizedMethod { method: name() },
+            None if method.is_caller_sensitive(env)? => Construct::CallerSensitive { method: name() },
+            None if self.has_unknown_routine(env, method)? => Construct::UnknownMathRoutine { method: name() },
+            None => return Ok(None),
+        }))
     }
 
     /// The front end asks for no code where it has found the routine.
@@ -192,33 +174,39 @@ impl Jvm {
         method: &Method,
         pool: &ConstantPool,
         bootstraps: &mut FxHashMap<u16, Vec<u16>>,
-    ) -> Result<Code, String> {
-        let (bytes, locals) = self.tool.bytecode(method.id).ok_or(GONE)?;
+    ) -> Result<Code, Construct> {
+        let name = || full_name(method);
+        let unreadable = || Construct::UnreadableMethod { method: name() };
+        let (bytes, locals) = self.tool.bytecode(method.id).ok_or_else(unreadable)?;
         // Only the interpreter runs handlers.
         let handlers = match self.facts.methods {
-            Some(methods) => methods.handlers(self.thread(env), method.key()).ok_or(GONE)?,
+            Some(methods) => methods.handlers(self.thread(env), method.key()).ok_or_else(unreadable)?,
             None => Vec::new(),
         };
-        let code = Code::decode(&bytes, locals, handlers).map_err(|error| error.to_string())?;
+        let code = Code::decode(&bytes, locals, handlers)
+            .map_err(|error| Construct::UnsupportedBytecode { method: name(), error: error.to_string() })?;
         let named =
             |index| pool.member(index).and_then(|member| Ok((pool.class_name(member.class)?, member.name))).ok();
         let is_dynamic = |index: &u16| *pool.get(*index) == Constant::Dynamic;
         for (_, instruction) in &code.instructions {
             match *instruction {
-                Instruction::Ldc(index) if is_dynamic(&index) => return Err("that has a dynamic constant".into()),
+                Instruction::Ldc(index) if is_dynamic(&index) => {
+                    return Err(Construct::DynamicConstant { method: name() });
+                }
                 Instruction::Invoke(_, index) if named(index) == Some(("java/lang/invoke/MethodHandles", "lookup")) => {
-                    return Err("that calls MethodHandles.lookup".into());
+                    return Err(Construct::MethodHandlesLookup { method: name() });
                 }
                 Instruction::InvokeDynamic(index) => {
                     let Constant::InvokeDynamic { bootstrap, .. } = *pool.get(index) else { continue };
                     let sites =
-                        self.facts.call_sites.ok_or("that has a call site, which Sunda cannot read in this JVM")?;
-                    let constants = sites.bootstrap(self.thread(env), method.key(), bootstrap).ok_or(GONE)?;
+                        self.facts.call_sites.ok_or_else(|| Construct::UnreadableCallSite { method: name() })?;
+                    let constants =
+                        sites.bootstrap(self.thread(env), method.key(), bootstrap).ok_or_else(unreadable)?;
                     let is_jdk = |member| named(member).is_some_and(|(class, _)| class.starts_with("java/lang/"));
                     let is_plain =
                         matches!(*pool.get(constants[0]), Constant::MethodHandle { member, .. } if is_jdk(member));
                     if !is_plain || constants.iter().any(is_dynamic) {
-                        return Err("that has a call site that only the JVM can link".into());
+                        return Err(Construct::CustomCallSite { method: name() });
                     }
                     bootstraps.insert(index, constants);
                 }

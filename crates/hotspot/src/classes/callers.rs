@@ -1,6 +1,7 @@
 //! Calls that depend on the very class that makes them. Only the JVM can run a method that has one: the interpreter
 //! calls from [stand-ins](crate::interpreter), which are other classes.
 
+use super::body::full_name;
 use super::resolve::Loading;
 use super::{Method, Pool};
 use crate::Jvm;
@@ -32,7 +33,7 @@ impl Jvm {
                 self.asks_stack_walker(env, &callee)?
             };
             if needs_it {
-                return Ok(Some(format!("{}.{}", callee.class.java_name(), callee.name)));
+                return Ok(Some(full_name(&callee)));
             }
         }
         Ok(None)

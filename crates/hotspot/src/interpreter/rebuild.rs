@@ -56,7 +56,7 @@ impl Interpreter {
         bci: u32,
         signature: &Signature,
     ) -> Java<Object> {
-        let code = body.code.clone().map_err(|why| fault(env, &why))?;
+        let code = body.code.clone().map_err(|why| fault(env, &why.to_string()))?;
         let Instruction::InvokeDynamic(index) = *code.at(bci) else { return Ok(Object::NULL) };
         let mut frame = Activation { body, code, bci, locals: Vec::new(), stack: Vec::new() };
         signature.params.iter().for_each(|ty| frame.push_bits(ty.kind(), 0));
@@ -103,7 +103,7 @@ impl Rebuilder<'_> {
 
     fn activation(&mut self, scope: &ScopeInfo) -> Java<Activation> {
         let body = self.symbols.bodies[scope.method as usize].clone();
-        let code = body.code.clone().map_err(|why| fault(self.interpreter.env, &why))?;
+        let code = body.code.clone().map_err(|why| fault(self.interpreter.env, &why.to_string()))?;
         let mut values = |sources: &[Source]| sources.iter().map(|&source| self.value(source)).collect::<Java<_>>();
         Ok(Activation { body, code, bci: scope.bci, locals: values(&scope.locals)?, stack: values(&scope.stack)? })
     }

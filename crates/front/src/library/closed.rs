@@ -1,0 +1,54 @@
+//! The parts of the JDK that no kernel may run. Every [`crate::Vm`] answers by these rules.
+
+use sunda_reason::Construct;
+
+/// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong;
+/// and that which is large and would lead there in the end. The function takes the name of the method that is called.
+type Closed = (&'static str, fn(String) -> Construct);
+
+const CLOSED: &[Closed] = &[
+    ("java/io/", |method| Construct::InputOutput { method }),
+    ("java/util/logging/", |method| Construct::InputOutput { method }),
+    ("java/text/", |method| Construct::TextBuilding { method }),
+    ("java/util/Formatter", |method| Construct::TextBuilding { method }),
+    ("java/util/regex/", |method| Construct::RegularExpression { method }),
+    ("java/lang/StringBu", |method| Construct::TextBuilding { method }),
+    ("java/lang/AbstractStringBuilder", |method| Construct::TextBuilding { method }),
+    ("java/lang/StringConcatHelper", |method| Construct::TextBuilding { method }),
+    ("java/util/stream/Sunda", |method| Construct::NestedParallelStream { method }),
+    ("java/util/concurrent/ForkJoin", |method| Construct::ForkJoin { method }),
+    ("java/util/concurrent/locks/", |method| Construct::Lock { method }),
+    ("jdk/internal/misc/Unsafe", |method| Construct::UnsafeAccess { method }),
+    ("java/lang/ref/", |method| Construct::WeakReference { method }),
+    ("java/lang/Thread", |method| Construct::CurrentThread { method }),
+    ("jdk/internal/vm/", |method| Construct::CurrentThread { method }),
+    ("java/lang/invoke/", |method| Construct::MethodHandle { method }),
+    ("java/lang/reflect/", |method| Construct::Reflection { method }),
+    ("jdk/internal/reflect/", |method| Construct::Reflection { method }),
+    ("java/security/", |method| Construct::Security { method }),
+    ("jdk/internal/misc/ScopedMemoryAccess", |method| Construct::OffHeapAccess { method }),
+    ("jdk/incubator/vector/", |method| Construct::VectorApi { method }),
+];
+
+/// Why no kernel may run this method, if its class alone says so. The class is in the internal form.
+pub fn why_closed(class: &str, method: &str) -> Option<Construct> {
+    let (_, construct) = CLOSED.iter().find(|(prefix, _)| class.starts_with(prefix))?;
+    Some(construct(format!("{}.{method}", class.replace('/', "."))))
+}
+
+/// Whether the VM must see each instance of this class and of its subclasses, so that none may be virtual.
+pub fn is_always_allocated(class: &str) -> bool {
+    const CLASSES: [&str; 5] = [
+        "java/lang/Throwable",
+        "java/lang/ref/Reference",
+        "java/lang/String",
+        "java/lang/Thread",
+        "java/lang/ClassLoader",
+    ];
+    CLASSES.contains(&class) || class.starts_with("java/lang/invoke/")
+}
+
+/// Whether the final fields of this class may change, as `System.setOut` and its like change them.
+pub fn is_written_natively(class: &str) -> bool {
+    class == "java/lang/System"
+}
