@@ -23,6 +23,10 @@ pub struct AccessName {
 pub struct Pair([AccessName; 2]);
 
 impl Pair {
+    /// Stands for a check that is about no memory, such as that a counter does not wrap around. No accesses that
+    /// conflict have this name, since one of them stores.
+    pub const NO_ACCESSES: Pair = Pair([AccessName { origin: None, stores: false }; 2]);
+
     pub fn new(one: AccessName, other: AccessName) -> Pair {
         Pair([one.min(other), one.max(other)])
     }

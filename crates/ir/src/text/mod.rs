@@ -3,4 +3,4 @@
 mod parse;
 mod print;
 
-pub use parse::{ParseError, parse};
+pub use parse::{Names, ParseError, parse, parse_with_names};

@@ -1,7 +1,7 @@
 //! Reads the text form. Names are any words; a value is defined before it is used, except in a state.
 
 use crate::{Access, Block, ClassId, FrameState, Function, Guard, Kind, MethodId, Op, Output, Place, Scope, Slot};
-use crate::{Stage, Stamp, State, Terminator, Value, VirtualObject};
+use crate::{AccessName, Bytecode, Pair, Stage, Stamp, State, Terminator, Value, VirtualObject};
 use rustc_hash::FxHashMap;
 use std::iter::Peekable;
 use std::str::{FromStr, SplitWhitespace};
@@ -15,15 +15,58 @@ pub struct ParseError {
 
 type Parsed<T> = Result<T, String>;
 
+/// What the text calls the parts of its function.
+#[derive(Default)]
+pub struct Names<'a> {
+    pub values: FxHashMap<&'a str, Value>,
+    pub blocks: FxHashMap<&'a str, Block>,
+    pub states: FxHashMap<&'a str, State>,
+}
+
 pub fn parse(text: &str) -> Result<Function, ParseError> {
-    let (values, blocks, states) = Default::default();
-    let mut parser = Parser { func: Function::new(Output::Nothing), block: None, values, blocks, states };
+    parse_with_names(text).map(|(func, _)| func)
+}
+
+pub fn parse_with_names(text: &str) -> Result<(Function, Names<'_>), ParseError> {
+    let mut parser = Parser { func: Function::new(Output::Nothing), block: None, names: Names::default() };
     let lines = text.lines().map(|line| line.split(';').next().unwrap_or_default()).zip(1..);
     let (states, code): (Vec<_>, Vec<_>) = lines.partition(|(line, _)| line.trim_start().starts_with("state "));
     for (text, line) in code.into_iter().chain(states) {
         parser.line(&mut Words(text.split_whitespace().peekable())).map_err(|problem| ParseError { line, problem })?;
     }
-    Ok(parser.func)
+    Ok((parser.func, parser.names))
+}
+
+impl FromStr for Bytecode {
+    type Err = String;
+
+    fn from_str(word: &str) -> Parsed<Bytecode> {
+        let parts = word.strip_prefix('@').and_then(|rest| rest.split_once(':'));
+        let (method, bci) = parts.ok_or_else(|| format!("unexpected `{word}`"))?;
+        Ok(Bytecode { method: MethodId(read(method)?), bci: read(bci)? })
+    }
+}
+
+impl FromStr for AccessName {
+    type Err = String;
+
+    fn from_str(word: &str) -> Parsed<AccessName> {
+        let (verb, origin) = word.split_at(word.find('@').unwrap_or(word.len()));
+        if !matches!(verb, "load" | "store") {
+            return Err(format!("unexpected `{word}`"));
+        }
+        let origin = if origin.is_empty() { None } else { Some(origin.parse()?) };
+        Ok(AccessName { origin, stores: verb == "store" })
+    }
+}
+
+impl FromStr for Pair {
+    type Err = String;
+
+    fn from_str(word: &str) -> Parsed<Pair> {
+        let (one, other) = word.split_once('/').ok_or_else(|| format!("unexpected `{word}`"))?;
+        Ok(Pair::new(one.parse()?, other.parse()?))
+    }
 }
 
 struct Words<'a>(Peekable<SplitWhitespace<'a>>);
@@ -87,9 +130,7 @@ fn read<T: FromStr>(word: &str) -> Parsed<T> {
 struct Parser<'a> {
     func: Function,
     block: Option<Block>,
-    values: FxHashMap<&'a str, Value>,
-    blocks: FxHashMap<&'a str, Block>,
-    states: FxHashMap<&'a str, State>,
+    names: Names<'a>,
 }
 
 impl<'a> Parser<'a> {
@@ -100,6 +141,10 @@ impl<'a> Parser<'a> {
             "scratch" => self.func.scratch.0 = [words.read()?, words.read()?, words.read()?],
             "block" => self.block(words)?,
             "state" => self.state(words)?,
+            "check" => {
+                words.expect(&self.func.checks.len().to_string())?;
+                self.func.checks.push(words.0.by_ref().map(read).collect::<Parsed<_>>()?);
+            }
             "jump" | "branch" | "return" => {
                 let end = match first {
                     "jump" => Terminator::Jump(self.block_named(words.word()?), self.values(words)?),
@@ -130,12 +175,16 @@ impl<'a> Parser<'a> {
 
     /// The first block named is the entry.
     fn block_named(&mut self, name: &'a str) -> Block {
-        let is_entry = self.blocks.is_empty();
-        *self.blocks.entry(name).or_insert_with(|| if is_entry { self.func.entry() } else { self.func.new_block() })
+        let is_entry = self.names.blocks.is_empty();
+        *self
+            .names
+            .blocks
+            .entry(name)
+            .or_insert_with(|| if is_entry { self.func.entry() } else { self.func.new_block() })
     }
 
     fn state_named(&mut self, name: &'a str) -> State {
-        *self.states.entry(name).or_insert_with(|| self.func.states.push(FrameState::default()))
+        *self.names.states.entry(name).or_insert_with(|| self.func.states.push(FrameState::default()))
     }
 
     fn optional_state(&mut self, words: &mut Words<'a>) -> Parsed<Option<State>> {
@@ -143,16 +192,16 @@ impl<'a> Parser<'a> {
     }
 
     fn value(&self, name: &str) -> Parsed<Value> {
-        self.values.get(name).copied().ok_or_else(|| format!("`{name}` is not defined"))
+        self.names.values.get(name).copied().ok_or_else(|| format!("`{name}` is not defined"))
     }
 
     fn values(&self, words: &mut Words<'a>) -> Parsed<Vec<Value>> {
-        words.0.by_ref().map(|name| self.value(name)).collect()
+        std::iter::from_fn(|| words.0.next_if(|word| !word.starts_with('@'))).map(|name| self.value(name)).collect()
     }
 
     fn define(&mut self, name: &'a str, value: Value) -> Parsed<()> {
         let name = name.strip_suffix(':').ok_or_else(|| format!("expected `:` after `{name}`"))?;
-        self.values.insert(name, value).map_or(Ok(()), |_| Err(format!("`{name}` is defined twice")))
+        self.names.values.insert(name, value).map_or(Ok(()), |_| Err(format!("`{name}` is defined twice")))
     }
 
     fn block(&mut self, words: &mut Words<'a>) -> Parsed<()> {
@@ -180,8 +229,11 @@ impl<'a> Parser<'a> {
         } else if words.take("arg") {
             self.func.new_inst(Op::Arg(words.read()?), &[], stamp)
         } else {
-            let (op, args) = (self.op(words)?, self.values(words)?);
-            self.func.append(self.block.ok_or("an instruction outside a block")?, op, &args, stamp)
+            let op = self.op(words)?;
+            let args = self.values(words)?;
+            let value = self.func.append(self.block.ok_or("an instruction outside a block")?, op, &args, stamp);
+            self.func[value].origin = words.0.next().map(read).transpose()?;
+            value
         };
         self.define(name, value)
     }

@@ -1,6 +1,7 @@
 //! Prints the reachable part of a function.
 
-use crate::{Block, Cfg, FrameState, Function, Kind, Op, Output, Place, Slot, Stage, Stamp, State, Terminator, Value};
+use crate::{AccessName, Block, Bytecode, Cfg, FrameState, Function, Kind, Op, Output, Pair, Place, Slot, Stage};
+use crate::{Stamp, State, Terminator, Value};
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
@@ -79,6 +80,26 @@ impl Display for Op {
     }
 }
 
+impl Display for Bytecode {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "@{}:{}", self.method.0, self.bci)
+    }
+}
+
+impl Display for AccessName {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{}", if self.stores { "store" } else { "load" })?;
+        self.origin.map_or(Ok(()), |origin| write!(f, "{origin}"))
+    }
+}
+
+impl Display for Pair {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let [one, other] = self.accesses();
+        write!(f, "{one}/{other}")
+    }
+}
+
 impl Display for Slot {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
@@ -132,7 +153,8 @@ impl Display for Function {
             self.print_inst(f, value)?;
         }
         blocks.iter().try_for_each(|&block| self.print_block(f, block))?;
-        states.into_iter().try_for_each(|state| writeln!(f, "state {state}{}", self.states[state]))
+        states.into_iter().try_for_each(|state| writeln!(f, "state {state}{}", self.states[state]))?;
+        self.checks.iter().enumerate().try_for_each(|(site, pairs)| writeln!(f, "check {site}{}", Spaced(pairs)))
     }
 }
 
@@ -158,7 +180,10 @@ impl Function {
             (Op::Const(bits), Kind::F32) => writeln!(f, "  {value}: f32 = const {:?}", f32::from_bits(bits as u32)),
             (Op::Const(bits), Kind::F64) => writeln!(f, "  {value}: f64 = const {:?}", f64::from_bits(bits)),
             (Op::Const(_), kind) => writeln!(f, "  {value}: {kind} = {}", inst.op),
-            _ => writeln!(f, "  {value}: {} = {}{}", inst.stamp, inst.op, Spaced(&inst.args)),
+            _ => {
+                let origin = Spaced(inst.origin.as_slice());
+                writeln!(f, "  {value}: {} = {}{}{origin}", inst.stamp, inst.op, Spaced(&inst.args))
+            }
         }
     }
 }
