@@ -22,6 +22,16 @@ impl<'a> Bytes<'a> {
         Ok(taken)
     }
 
+    /// What has not been taken yet.
+    pub fn rest(&self) -> &'a [u8] {
+        &self.all[self.position..]
+    }
+
+    /// A count, and then so many rows.
+    pub fn table<T>(&mut self, mut row: impl FnMut(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+        (0..self.u16()?).map(|_| row(self)).collect()
+    }
+
     fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
         self.take(N)?.try_into().map_err(|_| Error::Cut)
     }

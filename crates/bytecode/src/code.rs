@@ -28,7 +28,8 @@ pub struct Code {
 impl Code {
     pub fn decode(bytecode: &[u8], max_locals: u16, handlers: Vec<Handler>) -> Result<Code, Error> {
         let mut bytes = Bytes::new(bytecode);
-        let (mut instructions, mut positions) = (Vec::new(), vec![None; bytecode.len()]);
+        let mut instructions = Vec::new();
+        let mut positions = vec![None; bytecode.len()];
         while !bytes.is_done() {
             positions[bytes.position] = Some(instructions.len() as u32);
             instructions.push((bytes.position as u32, Instruction::read(&mut bytes)?));

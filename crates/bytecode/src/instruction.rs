@@ -142,7 +142,8 @@ impl Instruction {
             120..=131 => I::Binary([Shl, Shr, Ushr, And, Or, Xor][from(120) / 2], KINDS[from(120) % 2]),
             132 => I::Increment(bytes.u8()?.into(), (bytes.u8()? as i8).into()),
             133..=144 => {
-                let (source, other) = (from(133) / 3, from(133) % 3);
+                let source = from(133) / 3;
+                let other = from(133) % 3;
                 I::Convert(KINDS[source], KINDS[other + usize::from(other >= source)])
             }
             145..=147 => I::Narrow(ELEMENTS[5 + from(145)]),

@@ -3,12 +3,14 @@
 #![forbid(unsafe_code)]
 
 mod bytes;
+mod class_file;
 mod code;
 mod descriptor;
 mod instruction;
 mod patch;
 mod pool;
 
+pub use class_file::{Body, ClassFile, Declaration};
 pub use code::{Code, Handler};
 pub use descriptor::{Signature, field_type};
 pub use instruction::{Instruction, Invoke, Test};

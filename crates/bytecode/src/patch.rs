@@ -10,8 +10,9 @@
 //! The code, its tables and the constant pool only grow at their ends, so no offset changes.
 
 use crate::bytes::Bytes;
+use crate::class_file::HEADER_SIZE;
 use crate::descriptor::parameters;
-use crate::{Code, ConstantPool, Error, Instruction};
+use crate::{Body, ClassFile, Code, ConstantPool, Error, Instruction};
 use std::ops::Range;
 
 mod opcode {
@@ -55,48 +56,33 @@ pub struct Redirect<'a> {
 }
 
 pub fn redirect_calls(class_file: &[u8], hook: &Hook, redirects: &[Redirect]) -> Result<Vec<u8>, Error> {
-    let mut bytes = Bytes::new(class_file);
-    bytes.take(8)?;
-    let count = bytes.u16()?;
-    let pool = ConstantPool::read(count, &mut bytes)?;
-    let pool_end = bytes.position;
-    let (_flags, this, _parent, interfaces) = (bytes.u16()?, bytes.u16()?, bytes.u16()?, bytes.u16()?);
-    bytes.take(2 * usize::from(interfaces))?;
-    bodies(&mut bytes, &pool)?;
-    let methods = bodies(&mut bytes, &pool)?;
-
-    let mut patcher = Patcher { pool: &pool, hook, this, count, constants: Vec::new() };
+    let class = ClassFile::parse(class_file)?;
+    let count_place = HEADER_SIZE..HEADER_SIZE + 2;
+    let count = Bytes::new(&class_file[count_place.clone()]).u16()?;
+    let mut patcher = Patcher { pool: &class.pool, hook, this: class.this, count, constants: Vec::new() };
     let mut edits = Vec::new();
     for redirect in redirects {
         let mut calls = Vec::new();
-        for body in methods.iter().filter(|body| body.name == redirect.method) {
-            calls.extend(body.calls_of(&pool, redirect.callee)?.into_iter().map(|call| (body, call)));
+        for method in class.methods.iter().filter(|method| &*method.name == redirect.method) {
+            let Some(body) = &method.body else { continue };
+            let found = returned_calls(body, &class.pool, redirect.callee)?;
+            calls.extend(found.into_iter().map(|call| (&method.descriptor, body, call)));
         }
-        let [(body, call)] = &calls[..] else {
-            let (method, callee) = (redirect.method.into(), redirect.callee.into());
-            return Err(Error::Calls { method, callee, found: calls.len() });
+        let [(descriptor, body, call)] = &calls[..] else {
+            return Err(Error::Calls {
+                method: redirect.method.into(),
+                callee: redirect.callee.into(),
+                found: calls.len(),
+            });
         };
-        edits.push((body.attribute.clone(), patcher.code_attribute(body, call, redirect)?));
+        edits.push((body.attribute.clone(), patcher.code_attribute(descriptor, body, call, redirect)?));
     }
-    edits.push((pool_end..pool_end, patcher.constants));
-    edits.push((8..10, patcher.count.to_be_bytes().into()));
+    edits.push((class.pool_end..class.pool_end, patcher.constants));
+    edits.push((count_place, patcher.count.to_be_bytes().into()));
     edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
     let mut patched = class_file.to_vec();
     edits.into_iter().for_each(|(place, bytes)| drop(patched.splice(place, bytes)));
     Ok(patched)
-}
-
-/// A method's `Code` attribute.
-struct Body<'a> {
-    name: &'a str,
-    descriptor: &'a str,
-    /// Where its length and its content lie in the class file.
-    attribute: Range<usize>,
-    max_stack: u16,
-    max_locals: u16,
-    bytecode: &'a [u8],
-    /// The exception table and the attributes.
-    tables: &'a [u8],
 }
 
 /// A call whose result is returned.
@@ -106,40 +92,18 @@ struct Call {
     end: usize,
 }
 
-impl Body<'_> {
-    fn calls_of(&self, pool: &ConstantPool, callee: &str) -> Result<Vec<Call>, Error> {
-        let code = Code::decode(self.bytecode, 0, Vec::new())?;
-        let is_return = |bci: u32| matches!(code.at(bci), Instruction::Return(_));
-        let mut calls = Vec::new();
-        for window in code.instructions.windows(3) {
-            let [(start, Instruction::Invoke(_, index)), (next, after), (end, _)] = window else { continue };
-            let returns = is_return(*next) || matches!(*after, Instruction::Goto(target) if is_return(target));
-            if returns && pool.member(*index)?.name == callee {
-                calls.push(Call { instruction: *start as usize..*next as usize, end: *end as usize });
-            }
-        }
-        Ok(calls)
-    }
-}
-
-/// Reads a table of fields or methods.
-fn bodies<'a>(bytes: &mut Bytes<'a>, pool: &'a ConstantPool) -> Result<Vec<Body<'a>>, Error> {
-    let mut bodies = Vec::new();
-    for _ in 0..bytes.u16()? {
-        let (_flags, name, descriptor) = (bytes.u16()?, pool.utf8(bytes.u16()?)?, pool.utf8(bytes.u16()?)?);
-        for _ in 0..bytes.u16()? {
-            let (kind, start, length) = (pool.utf8(bytes.u16()?)?, bytes.position, bytes.u32()?);
-            let content = bytes.take(length as usize)?;
-            if kind == "Code" {
-                let mut fields = Bytes::new(content);
-                let (max_stack, max_locals, length) = (fields.u16()?, fields.u16()?, fields.u32()?);
-                let bytecode = fields.take(length as usize)?;
-                let (attribute, tables) = (start..bytes.position, &content[fields.position..]);
-                bodies.push(Body { name, descriptor, attribute, max_stack, max_locals, bytecode, tables });
-            }
+fn returned_calls(body: &Body, pool: &ConstantPool, callee: &str) -> Result<Vec<Call>, Error> {
+    let code = Code::decode(&body.bytecode, 0, Vec::new())?;
+    let is_return = |bci: u32| matches!(code.at(bci), Instruction::Return(_));
+    let mut calls = Vec::new();
+    for window in code.instructions.windows(3) {
+        let [(start, Instruction::Invoke(_, index)), (next, after), (end, _)] = window else { continue };
+        let returns = is_return(*next) || matches!(*after, Instruction::Goto(target) if is_return(target));
+        if returns && pool.member(*index)?.name == callee {
+            calls.push(Call { instruction: *start as usize..*next as usize, end: *end as usize });
         }
     }
-    Ok(bodies)
+    Ok(calls)
 }
 
 struct Patcher<'a> {
@@ -165,9 +129,17 @@ fn instruction(opcode: u8, operand: u16) -> [u8; 3] {
 }
 
 impl Patcher<'_> {
-    fn code_attribute(&mut self, body: &Body, call: &Call, redirect: &Redirect) -> Result<Vec<u8>, Error> {
-        let (locals, arguments) = (parameters(body.descriptor)?, parameters(redirect.descriptor)?);
-        let (mut code, tail) = (body.bytecode.to_vec(), body.bytecode.len());
+    fn code_attribute(
+        &mut self,
+        descriptor: &str,
+        body: &Body,
+        call: &Call,
+        redirect: &Redirect,
+    ) -> Result<Vec<u8>, Error> {
+        let locals = parameters(descriptor)?;
+        let arguments = parameters(redirect.descriptor)?;
+        let mut code = body.bytecode.clone();
+        let tail = code.len();
         let jump = call.end - 3;
         code[call.instruction.start..jump].fill(opcode::NOP);
         code[jump..call.end].copy_from_slice(&instruction(opcode::GOTO, (tail - jump) as u16));
@@ -204,17 +176,18 @@ impl Patcher<'_> {
         locals: &[&str],
         frames: [(usize, &[&str]); 2],
     ) -> Result<Vec<u8>, Error> {
-        let mut bytes = Bytes::new(body.tables);
+        let mut bytes = Bytes::new(&body.tables);
         let handlers = bytes.u16()?;
         bytes.take(8 * usize::from(handlers))?;
         let attributes = bytes.u16()?;
         let mut tables = body.tables[..bytes.position].to_vec();
         for _ in 0..attributes {
-            let (name, length) = (bytes.u16()?, bytes.u32()?);
+            let name = bytes.u16()?;
+            let length = bytes.u32()?;
             let mut content = bytes.take(length as usize)?.to_vec();
             match self.pool.utf8(name)? {
                 "LineNumberTable" => {
-                    let line = line_at(&content, call.instruction.start)?;
+                    let line = body.line(call.instruction.start as u32).unwrap_or(0);
                     put(&mut content, &[frames[0].0 as u16, line]);
                     add_to_count(&mut content, 1);
                 }
@@ -278,18 +251,13 @@ fn add_to_count(table: &mut [u8], more: u16) {
     table[..2].copy_from_slice(&count.to_be_bytes());
 }
 
-fn line_at(table: &[u8], bci: usize) -> Result<u16, Error> {
-    let mut bytes = Bytes::new(table);
-    let rows = (0..bytes.u16()?).map(|_| Ok((bytes.u16()?, bytes.u16()?))).collect::<Result<Vec<_>, Error>>()?;
-    Ok(rows.into_iter().filter(|&(start, _)| usize::from(start) <= bci).max().map_or(0, |(_, line)| line))
-}
-
 /// The offset of the last frame in a `StackMapTable`, which is laid out as in JVMS 4.7.4.
 fn last_frame(table: &[u8]) -> Result<usize, Error> {
     let skip_types = |bytes: &mut Bytes, count: u16| {
         (0..count).try_for_each(|_| if bytes.u8()? >= OBJECT_ITEM { bytes.u16().map(drop) } else { Ok(()) })
     };
-    let (mut bytes, mut next) = (Bytes::new(table), 0);
+    let mut bytes = Bytes::new(table);
+    let mut next = 0;
     for _ in 0..bytes.u16()? {
         let kind = bytes.u8()?;
         next += 1 + usize::from(if kind < 128 { u16::from(kind % 64) } else { bytes.u16()? });
