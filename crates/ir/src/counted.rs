@@ -1,13 +1,54 @@
-//! Counted loops: an int that moves by a constant step, and goes round again only while it is short of a limit.
-//! The loop may have other exits, and its first iteration runs whatever the limit.
+//! Induction variables, and the loops that one of them ends.
 
-use crate::{BinaryOp, Block, Cfg, Condition, Function, Homes, Kind, Loop, Loops, Op, Stamp, Terminator, Value};
+use crate::{BinaryOp, Block, Cfg, Condition, Function, Homes, Loop, Loops, Op, Stamp, Terminator, Value};
 
+/// An int or a long to which each iteration adds the same amount, in wrapping arithmetic.
+#[derive(Clone, Copy, Debug)]
+pub struct Induction {
+    /// The header's parameter.
+    pub param: Value,
+    pub start: Value,
+    /// What the latch passes for it.
+    pub next: Value,
+    /// It is defined outside the loop.
+    pub step: Value,
+    /// Whether the step is subtracted.
+    pub subtracts: bool,
+}
+
+impl Induction {
+    /// Those among the parameters of the loop's header.
+    pub fn all(func: &Function, loops: &Loops, homes: &Homes, id: Loop) -> impl Iterator<Item = Induction> {
+        let data = &loops[id];
+        func[data.header].params.iter().enumerate().filter_map(move |(index, &param)| {
+            let start = func[data.preheader].end.args()[index];
+            let next = func[data.latch].end.args()[index];
+            let (step, subtracts) = match (func[next].op, &func[next].args[..]) {
+                (Op::Binary(BinaryOp::Add), &[x, step] | &[step, x]) if func.unrefined(x) == param => (step, false),
+                (Op::Binary(BinaryOp::Sub), &[x, step]) if func.unrefined(x) == param => (step, true),
+                _ => return None,
+            };
+            let is_induction = func.kind(param).is_int() && loops.is_invariant(id, homes, step);
+            is_induction.then_some(Induction { param, start, next, step, subtracts })
+        })
+    }
+
+    /// What each iteration adds, if that is a constant.
+    pub fn constant_step(&self, func: &Function) -> Option<i64> {
+        let step = func.as_int(self.step)?;
+        let added = if self.subtracts { step.wrapping_neg() } else { step };
+        Some(func.kind(self.param).normalize(added as u64) as i64)
+    }
+}
+
+/// A loop that goes round again only while an induction variable with a constant step is short of a limit. It may have
+/// other exits, and its first iteration runs whatever the limit.
 #[derive(Clone, Copy, Debug)]
 pub struct Counted {
-    /// The header's parameter.
+    /// The header's parameter, an int or a long.
     pub counter: Value,
     pub start: Value,
+    /// Never 0.
     pub step: i64,
     pub limit: Value,
     /// Whether the counter may equal the limit.
@@ -24,21 +65,22 @@ impl Counted {
         dominators.find_map(|block| {
             let test = cfg.preds[block][0];
             let Terminator::Branch(condition, targets) = func[test].end else { return None };
-            let (Op::Compare(compare @ (Condition::Lt | Condition::Le)), &[a, b]) =
-                (func[condition].op, &func[condition].args[..])
-            else {
-                return None;
-            };
+            let Op::Compare(compare @ (Condition::Lt | Condition::Le)) = func[condition].op else { return None };
             let goes_on_if_true = targets[0] == block;
-            let (low, high) = if goes_on_if_true { (a, b) } else { (b, a) };
             let inclusive = (compare == Condition::Le) == goes_on_if_true;
-            [(low, high, 1), (high, low, -1)].into_iter().find_map(|(next, limit, direction)| {
-                let index = func[data.latch].end.args().iter().position(|&arg| arg == next)?;
-                let (counter, start) = (func[data.header].params[index], func[data.preheader].end.args()[index]);
-                let steps = func[next].op == Op::Binary(BinaryOp::Add) && func[next].args[0] == counter;
-                let step = steps.then(|| func.as_int(func[next].args[1]))??;
-                (func.kind(counter) == Kind::I32 && step.signum() == direction && loops.is_invariant(id, homes, limit))
-                    .then_some(Counted { counter, start, step, limit, inclusive, test })
+            // The loop goes on while `low` is below `high`.
+            let low = func[condition].args[usize::from(!goes_on_if_true)];
+            let high = func[condition].args[usize::from(goes_on_if_true)];
+            Induction::all(func, loops, homes, id).find_map(|induction| {
+                let step = induction.constant_step(func)?;
+                let limit = match step.signum() {
+                    1 if induction.next == low => high,
+                    -1 if induction.next == high => low,
+                    _ => return None,
+                };
+                let counted =
+                    Counted { counter: induction.param, start: induction.start, step, limit, inclusive, test };
+                loops.is_invariant(id, homes, limit).then_some(counted)
             })
         })
     }
@@ -48,13 +90,15 @@ impl Counted {
         if self.inclusive { 0 } else { -self.step.signum() }
     }
 
-    /// The values that the counter takes, unless it may wrap around.
+    /// The least and the greatest value that the counter takes, unless it may wrap around.
     pub fn range(&self, func: &Function) -> Option<(i128, i128)> {
-        let (start, limit) = (func[self.start].stamp.range()?, func[self.limit].stamp.range()?);
-        let (margin, step) = (i128::from(self.margin()), i128::from(self.step));
+        let start = func[self.start].stamp.range()?;
+        let limit = func[self.limit].stamp.range()?;
+        let margin = i128::from(self.margin());
+        let step = i128::from(self.step);
         let (lo, hi) =
             if step > 0 { (start.0, start.1.max(limit.1 + margin)) } else { (start.0.min(limit.0 + margin), start.1) };
-        let (least, most) = Stamp::any(Kind::I32).range()?;
+        let (least, most) = Stamp::any(func.kind(self.counter)).range()?;
         (lo + step >= least && hi + step <= most).then_some((lo, hi))
     }
 }

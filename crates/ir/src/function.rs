@@ -1,7 +1,8 @@
 //! A kernel: blocks with parameters, instructions and frame states, in tables under typed handles.
 
 use crate::{
-    BinaryOp, Bytecode, Cfg, FrameState, Kind, LoopData, Loops, Op, Pair, Scratch, Stamp, State, UnaryOp, alias,
+    AccessName, BinaryOp, Bytecode, Cfg, FrameState, Kind, LoopData, Loops, Op, Pair, Scratch, Stamp, State, UnaryOp,
+    alias,
 };
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
@@ -121,8 +122,16 @@ impl Function {
     pub fn new(output: Output) -> Function {
         let mut blocks = PrimaryMap::new();
         blocks.push(BlockData::default());
-        let (insts, states, checks, constants) = Default::default();
-        Function { insts, blocks, states, output, stage: Stage::Java, scratch: Scratch::default(), checks, constants }
+        Function {
+            insts: PrimaryMap::new(),
+            blocks,
+            states: PrimaryMap::new(),
+            output,
+            stage: Stage::Java,
+            scratch: Scratch::default(),
+            checks: Vec::new(),
+            constants: BTreeMap::new(),
+        }
     }
 
     pub fn entry(&self) -> Block {
@@ -135,6 +144,10 @@ impl Function {
 
     pub fn new_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
+    }
+
+    pub fn new_blocks<const N: usize>(&mut self) -> [Block; N] {
+        std::array::from_fn(|_| self.new_block())
     }
 
     /// Makes an instruction that is in no block yet.
@@ -214,6 +227,15 @@ impl Function {
         if op.alias().is_some() { &args[..args.len() - usize::from(op.has_effect())] } else { &[] }
     }
 
+    /// What a load, a store or an atomic operation is called outside the function.
+    pub fn name_of(&self, access: Value) -> AccessName {
+        AccessName { origin: self[access].origin, stores: self[access].op.has_effect() }
+    }
+
+    pub fn pair_of(&self, one: Value, other: Value) -> Pair {
+        Pair::new(self.name_of(one), self.name_of(other))
+    }
+
     /// The block that ends each element, and decides whether another follows. A path that gives up jumps to it.
     pub fn element_end(&self) -> Option<Block> {
         let returns = |block: &Block| self[*block].end == Terminator::Return;
@@ -224,7 +246,8 @@ impl Function {
 
     /// For each block, whether an element may have had a visible effect before it.
     pub fn after_effect(&self, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, bool> {
-        let (start, mut after) = (loops[loops.element_loop()].header, SecondaryMap::new());
+        let start = loops[loops.element_loop()].header;
+        let mut after = SecondaryMap::new();
         let has_effect = |block: &Block| self[*block].insts.iter().any(|&inst| self[inst].op.is_visible());
         let mut work: Vec<Block> = cfg.order.iter().copied().filter(has_effect).collect();
         while let Some(block) = work.pop() {
@@ -255,12 +278,6 @@ impl Function {
     /// Whether it touches a memory segment. Each such access watches whether the segment's arena is open.
     pub fn uses_segments(&self) -> bool {
         self.insts.values().any(|inst| inst.op.alias() == Some(alias::WATCHED))
-    }
-
-    /// Whether accesses with this alias number touch different memory if their objects differ. A segment may lie over
-    /// any other, or over a buffer.
-    pub fn objects_are_disjoint(&self, alias: u32) -> bool {
-        alias != alias::NATIVE || !self.uses_segments()
     }
 
     /// Whether the instruction is a guard that always fails.

@@ -5,7 +5,7 @@ use crate::{BinaryOp, Condition, Kind, Op, Stamp, UnaryOp};
 type Range = (i128, i128);
 
 /// Operations whose stamp is given and not inferred (constants, arguments, parameters, `Refine`) are not asked.
-pub(crate) fn stamp(op: Op, args: &[Stamp]) -> Stamp {
+pub fn stamp(op: Op, args: &[Stamp]) -> Stamp {
     let kind = args.last().map_or(Kind::Bool, |last| last.kind());
     let within = |kind, range: Option<Range>| range.map_or(Stamp::any(kind), |(lo, hi)| Stamp::ranged(kind, lo, hi));
     match op {

@@ -10,7 +10,7 @@ mod counted;
 pub mod eval;
 mod fold;
 mod function;
-mod infer;
+pub mod infer;
 pub mod interpret;
 mod layout;
 mod loops;
@@ -23,7 +23,7 @@ pub mod text;
 mod verify;
 
 pub use cfg::{Cfg, Homes};
-pub use counted::Counted;
+pub use counted::{Counted, Induction};
 pub use fold::Folded;
 pub use function::{Block, BlockData, Function, Inst, Output, Stage, Terminator, Value};
 pub use layout::{ClassWord, Layout, LoadCheck, NarrowRefs};

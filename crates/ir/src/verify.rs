@@ -8,9 +8,10 @@
 //!    effect.
 //! 6. A frame state names only virtual objects that it has.
 //! 7. Each operation belongs to the function's stage.
+//! 8. The site of a guard against aliasing names a list of pairs in [`Function::checks`], which is not empty.
 
-use crate::{BinaryOp, Block, Cfg, Condition, Function, Kind, Loops, Op, Output, Place, Slot, Stage, Stamp, State};
-use crate::{Terminator, UnaryOp, Value};
+use crate::{BinaryOp, Block, Cause, Cfg, Condition, Function, Kind, Loops, Op, Output, Place, Slot, Stage, Stamp};
+use crate::{State, Terminator, UnaryOp, Value};
 use cranelift_entity::SecondaryMap;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -86,6 +87,11 @@ impl Verifier<'_> {
             if let Op::Guard(guard) = op {
                 require!(guard.state.is_some() == in_element, "{value} lacks a frame state, or should have none");
                 guard.state.map_or(Ok(()), |state| self.check_state(state, block))?;
+                let has_pairs = func.checks.get(guard.site as usize).is_some_and(|pairs| !pairs.is_empty());
+                require!(
+                    guard.cause != Cause::Alias || has_pairs,
+                    "{value} does not say which accesses it keeps apart"
+                );
             }
             require!(self.homes[value].replace(block).is_none(), "{value} is defined twice");
         }

@@ -2,14 +2,13 @@
 //!
 //! A value varies if an operand does. It also varies if it is a parameter of a *divergent join*, which lanes reach by
 //! different edges, or if it is seen from outside a *divergent loop*, which lanes leave at different times.
+//! How a stride passes through arithmetic is [`Motion`]'s concern.
 
 use crate::order::Graph;
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeMap;
-use sunda_ir::{BinaryOp, Block, Kind, Loop, Op, Terminator, UnaryOp, Value};
-
-/// Larger strides count as varying. This one, times the lanes, is far from wrapping.
-const MAX_STRIDE: i64 = 1 << 20;
+use sunda_analysis::Motion;
+use sunda_ir::{Block, Loop, Op, Terminator, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shape {
@@ -31,8 +30,13 @@ pub(crate) struct Shapes<'a> {
 
 impl<'a> Shapes<'a> {
     pub fn new(graph: &'a Graph<'a>) -> Shapes<'a> {
-        let (values, divergent_joins, divergent_loops) = Default::default();
-        let mut shapes = Shapes { graph, values, divergent_joins, divergent_loops, changed: true };
+        let mut shapes = Shapes {
+            graph,
+            values: SecondaryMap::new(),
+            divergent_joins: SecondaryMap::new(),
+            divergent_loops: SecondaryMap::new(),
+            changed: true,
+        };
         while std::mem::take(&mut shapes.changed) {
             graph.order.iter().for_each(|&block| shapes.visit(block));
             for id in graph.loops.iter().rev() {
@@ -53,18 +57,20 @@ impl<'a> Shapes<'a> {
 
     /// Whether the value rises by one from lane to lane, except where it is clamped, wrapped or mirrored at a border.
     pub fn often_steps_by_one(&self, block: Block, value: Value, depth: usize) -> bool {
-        use BinaryOp::{Add, And, Max, Min, Rem, Sub};
-        let inst = &self.graph.func[value];
-        let steps = |arg: Value| depth > 0 && self.often_steps_by_one(block, arg, depth - 1);
-        let with = |x, y| self.seen_from(block, y) == UNIFORM && steps(x);
-        match (self.seen_from(block, value), inst.op, &inst.args[..]) {
-            (Shape::Strided(stride), ..) => stride == 1,
-            // The other term of a sum may be a row's start, as in `p / width * width + p % width`.
-            (_, Op::Binary(Add), &[x, y]) | (_, Op::Select, &[_, x, y]) => steps(x) || steps(y),
-            (_, Op::Binary(Min | Max | And), &[x, y]) => with(x, y) || with(y, x),
-            (_, Op::Binary(Sub | Rem), &[x, y]) => with(x, y),
-            (_, Op::Convert(_) | Op::Unary(UnaryOp::Abs), &[x]) => steps(x),
-            _ => false,
+        self.motion(block, value, depth).mostly_rises_by_one()
+    }
+
+    /// It looks into so many operations behind a value that varies.
+    fn motion(&self, block: Block, value: Value, depth: usize) -> Motion {
+        let func = self.graph.func;
+        if let Shape::Strided(stride) = self.seen_from(block, value) {
+            return Motion::Stride(stride);
+        }
+        let of_operand = |operand| self.motion(block, operand, depth - 1);
+        if depth > 0 && func[value].op.is_arithmetic() && Motion::of(func, value, of_operand).mostly_rises_by_one() {
+            Motion::MostlyByOne
+        } else {
+            Motion::Scattered
         }
     }
 
@@ -80,7 +86,8 @@ impl<'a> Shapes<'a> {
     }
 
     fn visit(&mut self, block: Block) {
-        let (graph, func) = (self.graph, self.graph.func);
+        let graph = self.graph;
+        let func = graph.func;
         for &inst in &func[block].insts {
             self.raise(inst, self.transfer(block, inst));
         }
@@ -107,30 +114,16 @@ impl<'a> Shapes<'a> {
 
     fn transfer(&self, block: Block, inst: Value) -> Shape {
         let func = self.graph.func;
-        let (op, args) = (func[inst].op, &func[inst].args);
-        let stride =
-            |&arg: &Value| if let Shape::Strided(stride) = self.seen_from(block, arg) { Some(stride) } else { None };
-        if let Op::Fold(_) = op {
-            return UNIFORM;
+        match func[inst].op {
+            Op::Fold(_) => UNIFORM,
+            Op::FirstAt | Op::Lucky => Shape::Varying,
+            Op::Allocate | Op::Atomic(_) | Op::Random if self.graph.has_lanes(block) => Shape::Varying,
+            Op::Read(access) if access.arena().is_some() && self.graph.across_elements => Shape::Varying,
+            _ => match Motion::of(func, inst, |operand| self.motion(block, operand, 0)) {
+                Motion::Stride(stride) => Shape::Strided(stride),
+                Motion::MostlyByOne | Motion::Scattered => Shape::Varying,
+            },
         }
-        let strides: Option<Vec<i64>> = args.iter().map(stride).collect();
-        let stride = strides.and_then(|strides| match (op, &strides[..]) {
-            (Op::FirstAt | Op::Lucky, _) => None,
-            (Op::Allocate | Op::Atomic(_) | Op::Random, _) if self.graph.has_lanes(block) => None,
-            (Op::Read(access), _) if access.arena().is_some() && self.graph.across_elements => None,
-            _ if strides.iter().all(|&stride| stride == 0) => Some(0),
-            (Op::Binary(BinaryOp::Add), [x, y]) => Some(x + y),
-            (Op::Binary(BinaryOp::Sub), [x, y]) => Some(x - y),
-            (Op::Binary(BinaryOp::Mul), [x, _]) => x.checked_mul(func.as_int(args[1])?),
-            (Op::Binary(BinaryOp::Shl), [x, _]) => {
-                func.as_int(args[1]).filter(|count| (0..20).contains(count)).map(|count| x << count)
-            }
-            (Op::Convert(Kind::I32), [x]) => Some(*x),
-            // A rising int that has wrapped is negative, so no lane that is on has one.
-            (Op::Convert(Kind::I64), [x]) => (*x > 0 && func[args[0]].stamp.is_non_negative()).then_some(*x),
-            _ => None,
-        });
-        stride.filter(|stride| (-MAX_STRIDE..=MAX_STRIDE).contains(stride)).map_or(Shape::Varying, Shape::Strided)
     }
 
     /// The exits of a divergent loop part lanes as a branch does.
@@ -157,7 +150,10 @@ impl<'a> Shapes<'a> {
                     self.changed |= !std::mem::replace(&mut self.divergent_joins[block], true);
                 }
             }
-            let Some((position, name)) = front.pop_first().filter(|_| !front.is_empty()) else { return };
+            if front.len() < 2 {
+                return;
+            }
+            let (position, name) = front.pop_first().expect("there are two");
             arriving = graph.successors(graph.order[position]).into_iter().map(|block| (block, name)).collect();
         }
     }

@@ -5,7 +5,8 @@ use sunda_ir::{Cfg, Function, Terminator};
 
 /// Blocks with one predecessor have no parameters by now.
 pub(crate) fn merge(func: &mut Function) {
-    let (cfg, end) = (Cfg::new(func), func.element_end());
+    let cfg = Cfg::new(func);
+    let end = func.element_end();
     for &block in &cfg.order {
         while let Terminator::Jump(next, _) = func[block].end {
             if cfg.preds[next].len() != 1 || Some(next) == end || !func[next].params.is_empty() {

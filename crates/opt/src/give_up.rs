@@ -17,15 +17,20 @@ pub(crate) fn cut_paths(func: &mut Function) -> bool {
         // Work since the last effect is wasted, and the first guard in it has a state from before that work. The
         // interpreter does not step into calls, though, so it needs the later state to see a class or reach a loop.
         let insts = &func[block].insts[..=last];
-        let unseen = insts.iter().rposition(|&inst| func[inst].op.has_effect()).map_or(0, |effect| effect + 1);
-        let is_exact =
+        let after_effect = insts.iter().rposition(|&inst| func[inst].op.has_effect()).map_or(0, |effect| effect + 1);
+        let needs_own_state =
             func[insts[last]].op.guard().is_some_and(|guard| matches!(guard.cause, Cause::Class | Cause::Unsupported));
         let state_before = |index: usize| func[insts[index]].op.guard().and_then(Guard::state_before);
-        let first = (unseen..last).find(|&index| !is_exact && state_before(index).is_some()).unwrap_or(last);
-        let (guard, earliest) = (insts[last], state_before(first));
+        let first =
+            (after_effect..last).find(|&index| !needs_own_state && state_before(index).is_some()).unwrap_or(last);
+        let guard = insts[last];
+        let earliest = state_before(first);
         changed |= first + 1 != func[block].insts.len() || func[block].end != to_end;
-        if let (Op::Guard(guard), Some(_)) = (&mut func[guard].op, earliest) {
-            (guard.state, guard.was_branch) = (earliest, false);
+        if let Op::Guard(guard) = &mut func[guard].op
+            && earliest.is_some()
+        {
+            guard.state = earliest;
+            guard.was_branch = false;
         }
         func[block].insts.splice(first.., [guard]);
         func[block].end = to_end.clone();
@@ -46,20 +51,18 @@ fn cut_endless_loops(func: &mut Function, end: Block) -> bool {
     for &header in cfg.order.iter().filter(|&&block| !reaches_end[block]) {
         if let (Some(state), Some(preheader)) = (func[header].entry_state, cfg.idom(header)) {
             let never = func.boolean(false);
-            func.append(
-                preheader,
-                Op::Guard(Guard::new(Cause::Unsupported, Guard::NO_SITE, Some(state))),
-                &[never],
-                Stamp::Void,
-            );
+            let guard = Guard::new(Cause::Unsupported, Guard::NO_SITE, Some(state));
+            func.append(preheader, Op::Guard(guard), &[never], Stamp::Void);
             changed = true;
         }
     }
     changed
 }
 
+/// Says whether there were any.
 pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
-    let (mut changed, cfg) = (false, Cfg::new(func));
+    let cfg = Cfg::new(func);
+    let mut changed = false;
     for &block in &cfg.order {
         let Terminator::Branch(condition, targets) = func[block].end else { continue };
         let Some(side) = targets.iter().position(|&target| only_gives_up(func, target)) else { continue };
@@ -73,7 +76,8 @@ pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
         let moved = std::mem::take(&mut func[targets[side]]).insts;
         let last = &mut func[moved[moved.len() - 1]];
         if let Op::Guard(guard) = &mut last.op {
-            (guard.was_branch, last.args[0]) = (true, stays);
+            guard.was_branch = true;
+            last.args[0] = stays;
         }
         func[block].insts.extend(moved);
         func[block].end = Terminator::Jump(targets[1 - side], Vec::new());

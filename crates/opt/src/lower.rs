@@ -1,7 +1,7 @@
 //! Turns fields, elements, lengths and classes into accesses for one VM's layout. Nothing moves after this, so
 //! `Refine`s and the loops' entry states are dropped.
 
-use crate::numbering::Replacements;
+use crate::replacements::Replacements;
 use sunda_ir::{Access, BinaryOp, Cfg, Function, Inst, Kind, Layout, Op, Stage, Stamp, alias};
 
 pub(crate) fn lower(func: &mut Function, layout: &Layout) {
@@ -16,7 +16,9 @@ pub(crate) fn lower(func: &mut Function, layout: &Layout) {
             let Inst { op, args, stamp, .. } = func[value].clone();
             func[value].op = match op {
                 Op::Refine | Op::Anchor => {
-                    args.first().into_iter().for_each(|&refined| replacements.insert(value, refined));
+                    if let Some(&refined) = args.first() {
+                        replacements.insert(value, refined);
+                    }
                     continue;
                 }
                 Op::Length => Op::Read(layout.length()),

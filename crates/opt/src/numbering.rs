@@ -3,41 +3,17 @@
 //! A load is the same as an earlier one if the kernel never stores to its kind of place, or within one block if no
 //! such store lies between. Java's memory model allows that, unless a synchronizing action may lie
 //! between, as one anywhere in a loop does between a load in front of that loop and one inside.
+//!
+//! A branch or a guard gives a *fact* about its condition for all that it dominates. That decides later branches and
+//! guards, and tells of [low bits](crate::low_bits).
 
-use crate::params;
-use cranelift_entity::SecondaryMap;
+use crate::low_bits::LowBits;
+use crate::replacements::Replacements;
+use crate::{checks, params};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_ir::{
-    BinaryOp, Block, Cfg, Condition, Counted, Folded, Function, Kind, Loops, Op, Stage, Stamp, Terminator, Value, alias,
+    BinaryOp, Block, Cfg, Counted, Folded, Function, Inst, Loops, Op, Stage, Stamp, Terminator, Value, alias,
 };
-
-#[derive(Default)]
-pub(crate) struct Replacements {
-    by: SecondaryMap<Value, Option<Value>>,
-    any: bool,
-}
-
-impl Replacements {
-    pub fn insert(&mut self, old: Value, new: Value) {
-        self.by[old] = Some(new);
-        self.any = true;
-    }
-
-    pub fn resolve(&self, mut value: Value) -> Value {
-        while let Some(next) = self.by[value] {
-            value = next;
-        }
-        value
-    }
-
-    /// Whether there were any.
-    pub fn apply(&self, func: &mut Function) -> bool {
-        if self.any {
-            func.replace_uses(|value| self.resolve(value));
-        }
-        self.any
-    }
-}
 
 /// The alias numbers that the blocks store to.
 pub(crate) fn stored_in(func: &Function, blocks: &[Block]) -> FxHashSet<u32> {
@@ -45,34 +21,52 @@ pub(crate) fn stored_in(func: &Function, blocks: &[Block]) -> FxHashSet<u32> {
     ops.filter(|op| op.has_effect()).filter_map(Op::alias).collect()
 }
 
-/// An operation, its operands, and a count of the stores that a load may not pass.
-type Expression = (Op, Vec<Value>, u32);
+/// Instructions that agree in this have the same value.
+#[derive(PartialEq, Eq, Hash)]
+struct Expression {
+    op: Op,
+    /// Unrefined.
+    operands: Vec<Value>,
+    /// For a load from memory that the kernel stores to, the version of that memory. Otherwise 0.
+    version: u32,
+}
+
+/// A condition has this outcome in all that the block dominates.
+#[derive(Clone, Copy)]
+struct Fact {
+    outcome: bool,
+    block: Block,
+    /// The guard that says so, if no branch does.
+    guard: Option<Value>,
+}
 
 struct Numbering<'a> {
     cfg: &'a Cfg,
     stored: FxHashSet<u32>,
     known: FxHashMap<Expression, Vec<(Value, Block)>>,
+    /// By alias number. Each store and each block starts a new one.
     versions: FxHashMap<u32, u32>,
     next_version: u32,
-    /// For a condition, its value in all that a block dominates, and the guard that says so if no branch does.
-    facts: FxHashMap<Value, Vec<(bool, Block, Option<Value>)>>,
+    /// By condition.
+    facts: FxHashMap<Value, Vec<Fact>>,
+    low_bits: LowBits,
     replacements: Replacements,
 }
 
-/// Whether anything changed.
+/// Says whether anything changed.
 pub(crate) fn number(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
     let loops = Loops::new(&cfg);
     bound_counters(func, &cfg, &loops);
-    let (known, versions, facts, replacements) = Default::default();
     let mut pass = Numbering {
         cfg: &cfg,
         stored: stored_in(func, &cfg.order),
-        known,
-        versions,
+        known: FxHashMap::default(),
+        versions: FxHashMap::default(),
         next_version: 0,
-        facts,
-        replacements,
+        facts: FxHashMap::default(),
+        low_bits: LowBits::default(),
+        replacements: Replacements::default(),
     };
     let mut changed = false;
     for &block in &cfg.order {
@@ -84,11 +78,12 @@ pub(crate) fn number(func: &mut Function) -> bool {
         if func[block].entry_state.is_none() && cfg.forward_preds(block).count() == cfg.preds[block].len() {
             pass.narrow_params(func, block);
         }
-        let mut insts = std::mem::take(&mut func[block].insts);
-        insts.retain(|&inst| {
-            pass.equal_value(func, block, inst).map(|other| pass.replacements.insert(inst, other)).is_none()
-        });
-        func[block].insts = insts;
+        for inst in std::mem::take(&mut func[block].insts) {
+            match pass.equal_value(func, block, inst) {
+                Some(earlier) => pass.replacements.insert(inst, earlier),
+                None => func[block].insts.push(inst),
+            }
+        }
         changed |= pass.finish_block(func, block);
     }
     changed |= pass.replacements.apply(func);
@@ -102,17 +97,17 @@ pub(crate) fn number(func: &mut Function) -> bool {
 fn bound_counters(func: &mut Function, cfg: &Cfg, loops: &Loops) {
     let homes = cfg.homes(func);
     for id in loops.iter() {
-        if let Some(counted) = Counted::find(func, cfg, loops, &homes, id)
+        if let Some(counted @ Counted { counter, .. }) = Counted::find(func, cfg, loops, &homes, id)
             && let Some((lo, hi)) = counted.range(func)
         {
-            func[counted.counter].stamp = Stamp::ranged(Kind::I32, lo, hi).join(func[counted.counter].stamp);
+            func[counter].stamp = Stamp::ranged(func.kind(counter), lo, hi).join(func[counter].stamp);
         }
     }
 }
 
 impl Numbering<'_> {
     fn forget_loads(&mut self) {
-        self.known.retain(|(op, ..), _| op.alias().is_none_or(|alias| alias == 0));
+        self.known.retain(|expression, _| expression.op.alias().is_none_or(|alias| alias == 0));
     }
 
     fn narrow_params(&self, func: &mut Function, block: Block) {
@@ -129,20 +124,24 @@ impl Numbering<'_> {
     fn equal_value(&mut self, func: &mut Function, block: Block, inst: Value) -> Option<Value> {
         let args: Vec<Value> = func[inst].args.iter().map(|&arg| self.replacements.resolve(arg)).collect();
         func[inst].args = args.as_slice().into();
-        let (op, mut version) = (func[inst].op, 0);
-        match op {
+        let mut version = 0;
+        match func[inst].op {
             Op::Guard(_) => return self.equal_guard(func, block, inst),
             Op::Refine if func.as_constant(args[1]).is_some() => return Some(args[0]),
             Op::Refine => {}
-            Op::Binary(BinaryOp::Div) if let Some(count) = self.divides_exactly(func, block, &args) => {
-                (func[inst].op, func[inst].args[1]) = (Op::Binary(BinaryOp::Shr), func.int(func.kind(inst), count));
+            Op::Binary(BinaryOp::Rem) if self.exact_shift(func, block, &args).is_some() => {
+                return Some(func.int(func.kind(inst), 0));
+            }
+            Op::Binary(BinaryOp::Div) if let Some(count) = self.exact_shift(func, block, &args) => {
+                // The shift may move to where it rounds another way, so it cannot keep the quotient's stamp.
+                let kind = func.kind(inst);
+                let count = func.int(kind, count.into());
+                func[inst] = Inst::new(Op::Binary(BinaryOp::Shr), &[args[0], count], Stamp::any(kind));
                 return self.equal_value(func, block, inst);
             }
             op if op.is_arithmetic() => match func.fold(op, &args) {
                 Folded::Value(value) => return Some(value),
-                Folded::Inst(folded) => {
-                    func[inst] = sunda_ir::Inst { stamp: folded.stamp.join(func[inst].stamp), ..folded }
-                }
+                Folded::Inst(folded) => func[inst] = Inst { stamp: folded.stamp.join(func[inst].stamp), ..folded },
             },
             op if op.synchronizes() => {
                 self.forget_loads();
@@ -160,63 +159,69 @@ impl Numbering<'_> {
             _ => {}
         }
         let operands = func[inst].args.iter().map(|&arg| func.unrefined(arg)).collect();
-        let same = self.known.entry((func[inst].op, operands, version)).or_default();
+        let same = self.known.entry(Expression { op: func[inst].op, operands, version }).or_default();
         let earlier = same.iter().find(|(_, home)| self.cfg.dominates(*home, block)).map(|(value, _)| *value);
         // Two `Refine`s of one value behind one anchor may know different things.
         let earlier = earlier.filter(|&value| func[inst].op != Op::Refine || func[value].stamp == func[inst].stamp);
-        same.extend(earlier.is_none().then_some((inst, block)));
+        if earlier.is_none() {
+            same.push((inst, block));
+        }
         earlier
     }
 
-    /// The power of two that the divisor is, if a branch has shown that it leaves no remainder.
-    fn divides_exactly(&self, func: &mut Function, block: Block, args: &[Value]) -> Option<i64> {
+    /// The power of two that the divisor is, if the dividend is known to be a multiple of it.
+    fn exact_shift(&self, func: &Function, block: Block, args: &[Value]) -> Option<u32> {
         let divisor = func.as_int(args[1]).filter(|&divisor| divisor > 1 && divisor.count_ones() == 1)?;
-        let [zero, low_bits] = [0, divisor - 1].map(|constant| func.int(func.kind(args[0]), constant));
-        let equal_to = |op, x, y| self.known.get(&(op, vec![x, y], 0)).into_iter().flatten().map(|known| known.0);
-        let x = func.unrefined(args[0]);
-        let rests =
-            equal_to(Op::Binary(BinaryOp::Rem), x, args[1]).chain(equal_to(Op::Binary(BinaryOp::And), x, low_bits));
-        let mut tests = rests.flat_map(|rest| equal_to(Op::Compare(Condition::Eq), rest, zero));
-        tests.any(|test| self.fact(test, block).any(|fact| fact.0)).then_some(divisor.ilog2().into())
+        let count = divisor.ilog2();
+        (self.low_bits.zeros(func, self.cfg, block, args[0]) >= count).then_some(count)
     }
 
-    fn fact(&self, condition: Value, block: Block) -> impl Iterator<Item = (bool, Option<Value>)> {
-        let facts = self.facts.get(&condition).into_iter().flatten();
-        facts.filter(move |fact| self.cfg.dominates(fact.1, block)).map(|fact| (fact.0, fact.2))
+    fn facts_about(&self, condition: Value, block: Block) -> impl Iterator<Item = Fact> {
+        let facts = self.facts.get(&condition).into_iter().flatten().copied();
+        facts.filter(move |fact| self.cfg.dominates(fact.block, block))
+    }
+
+    fn learn(&mut self, func: &Function, condition: Value, fact: Fact) {
+        self.facts.entry(condition).or_default().push(fact);
+        self.low_bits.learn(func, condition, fact.outcome, fact.block);
     }
 
     fn equal_guard(&mut self, func: &mut Function, block: Block, guard: Value) -> Option<Value> {
         if let Some(bits) = func.as_constant(func[guard].args[0]) {
             return (bits != 0).then_some(func[guard].args[0]);
         }
-        let (condition, wanted) = func.polarity(func[guard].args[0]);
-        let mut facts = self.fact(condition, block).filter(|fact| fact.0 == wanted);
+        let (condition, outcome) = func.polarity(func[guard].args[0]);
+        let agreeing: Vec<Fact> = self.facts_about(condition, block).filter(|fact| fact.outcome == outcome).collect();
+        let earlier_guard = agreeing.iter().find_map(|fact| fact.guard);
+        if let Some(earlier) = earlier_guard {
+            checks::absorb(func, earlier, guard);
+        }
         // While loads may still move, only a guard can stand in for a guard.
         let earlier = match func.stage {
-            Stage::Java => facts.find_map(|fact| fact.1),
-            Stage::Lowered => facts.next().map(|_| func.boolean(true)),
+            Stage::Java => earlier_guard,
+            Stage::Lowered => agreeing.first().map(|_| func.boolean(true)),
         };
-        drop(facts);
-        self.facts.entry(condition).or_default().extend(earlier.is_none().then_some((wanted, block, Some(guard))));
+        if earlier.is_none() {
+            self.learn(func, condition, Fact { outcome, block, guard: Some(guard) });
+        }
         earlier
     }
 
-    /// Whether a branch became a jump.
+    /// Says whether a branch became a jump.
     fn finish_block(&mut self, func: &mut Function, block: Block) -> bool {
         let Terminator::Branch(condition, mut targets) = func[block].end else { return false };
-        let (condition, positive) = func.polarity(self.replacements.resolve(condition));
-        if !positive {
+        let (condition, is_positive) = func.polarity(self.replacements.resolve(condition));
+        if !is_positive {
             targets.reverse();
         }
-        let known =
-            func.as_constant(condition).map(|bits| bits != 0).or_else(|| Some(self.fact(condition, block).next()?.0));
-        func[block].end = match known {
-            Some(holds) => Terminator::Jump(targets[usize::from(!holds)], Vec::new()),
-            None => Terminator::Branch(condition, targets),
-        };
-        if known.is_none() {
-            self.facts.entry(condition).or_default().extend([(true, targets[0], None), (false, targets[1], None)]);
+        let constant = func.as_constant(condition).map(|bits| bits != 0);
+        if let Some(outcome) = constant.or_else(|| Some(self.facts_about(condition, block).next()?.outcome)) {
+            func[block].end = Terminator::Jump(targets[usize::from(!outcome)], Vec::new());
+            return true;
         }
-        known.is_some()
+        func[block].end = Terminator::Branch(condition, targets);
+        self.learn(func, condition, Fact { outcome: true, block: targets[0], guard: None });
+        self.learn(func, condition, Fact { outcome: false, block: targets[1], guard: None });
+        false
     }
 }

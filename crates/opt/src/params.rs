@@ -1,8 +1,9 @@
 //! Removes block parameters that always get the same value.
 
-use crate::numbering::Replacements;
+use crate::replacements::Replacements;
 use sunda_ir::{Block, Cfg, Function, Terminator, Value};
 
+/// Says whether there were any.
 pub(crate) fn remove_trivial(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
     let mut replacements = Replacements::default();
@@ -13,8 +14,10 @@ pub(crate) fn remove_trivial(func: &mut Function) -> bool {
                 let incoming = cfg.preds[block].iter().map(|&pred| replacements.resolve(func[pred].end.args()[index]));
                 let mut others: Vec<Value> = incoming.filter(|&value| value != param).collect();
                 others.dedup();
-                if let ([only], true) = (&others[..], replacements.resolve(param) == param) {
-                    replacements.insert(param, *only);
+                if let [only] = others[..]
+                    && replacements.resolve(param) == param
+                {
+                    replacements.insert(param, only);
                     changed = true;
                 }
             }

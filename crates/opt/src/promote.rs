@@ -4,138 +4,151 @@
 //! loop is left, and only if the loop has changed it, since other threads may own the place otherwise. A store just
 //! before the loop counts as a change, which spares the loop from keeping track.
 //!
-//! If that leaves the loop without an effect, its guards go back to its start. It may then load from other objects too,
-//! as in `c[i][j] += a[i][k] * b[k][j]`, behind guards that they are others. Otherwise the value is also stored in front
+//! If that leaves the loop without an effect, its guards go back to its start. It may then load from other arrays too,
+//! as in `c[i][j] += a[i][k] * b[k][j]`, behind checks that they are others. Otherwise the value is also stored in front
 //! of a guard that is about to fail.
 
-use crate::analysis::Analysis;
-use crate::numbering::Replacements;
+use crate::checks::Checks;
+use crate::cursor::Cursor;
+use crate::replacements::Replacements;
 use crate::rewind;
 use cranelift_entity::SecondaryMap;
-use std::collections::BTreeMap;
-use sunda_ir::{
-    Block, Cause, Condition, Function, Guard, JavaType, Kind, Loop, Op, Place, Stamp, Terminator, UnaryOp, Value, alias,
-};
+use std::collections::BTreeSet;
+use sunda_analysis::{Answer, Check, Dependences, Iterations, MemoryAccess, Nest};
+use sunda_ir::{Block, Bytecode, Function, JavaType, Kind, Loop, Op, Pair, Place, Stamp, Terminator, Value, alias};
 
 /// Each guard in the loop gets a branch, so there may be only so many.
 const MAX_GUARDS: usize = 8;
 
 struct Promoted {
     place: Place,
+    /// As the loop's first store to it has it.
     address: Vec<Value>,
-    /// The loads from that kind of place in other objects.
-    strangers: Vec<Value>,
+    store: MemoryAccess,
+    /// Those of the load in front of the loop, and of the stores behind it.
+    load_origin: Option<Bytecode>,
+    store_origin: Option<Bytecode>,
+    /// That the loop's other loads from this kind of place go elsewhere.
+    checks: Vec<Check>,
 }
 
+#[derive(Default)]
 struct Plan {
     places: Vec<Promoted>,
     /// The loop's guards, if they go back to its start.
     rewound: Option<Vec<(Value, Op)>>,
 }
 
-/// For each place: its value, and whether that has yet to be stored.
-type Held = Vec<[Value; 2]>;
+/// What stands for a place at some point of the loop.
+#[derive(Clone, Copy)]
+struct Variable {
+    value: Value,
+    /// Whether the value has yet to be stored.
+    is_dirty: Value,
+}
 
-pub(crate) fn promote(func: &mut Function, may_alias: bool) {
-    let analysis = Analysis::new(func);
-    let is_innermost = |&id: &Loop| id != analysis.elements && !analysis.loops.has_inner_loops(id);
-    let loops = analysis
-        .loops
-        .iter()
-        .filter(is_innermost)
-        .filter(|&id| !plan(func, &analysis, id, may_alias).places.is_empty());
-    for header in loops.map(|id| analysis.loops[id].header).collect::<Vec<_>>() {
-        let analysis = Analysis::new(func);
-        if let Some(id) = analysis.loops.headed_by(header) {
-            rewrite(func, &analysis, id, plan(func, &analysis, id, may_alias));
-        }
+pub(crate) fn promote(func: &mut Function, failed_checks: &[Pair]) {
+    let nest = Nest::new(func);
+    let is_worth = |&id: &Loop| !plan(func, &nest, id, failed_checks).places.is_empty();
+    let headers: Vec<Block> = nest.innermost_loops().filter(is_worth).map(|id| nest[id].header).collect();
+    for header in headers {
+        let nest = Nest::new(func);
+        let id = nest.loops.headed_by(header).expect("no loop goes away");
+        let plan = plan(func, &nest, id, failed_checks);
+        log::debug!("{id} keeps {} places in variables", plan.places.len());
+        rewrite(func, &nest, id, plan);
     }
 }
 
-fn plan(func: &Function, analysis: &Analysis, id: Loop, may_alias: bool) -> Plan {
-    let (data, mut places) = (&analysis.loops[id], find(func, analysis, id));
-    places.retain(|place| place.strangers.is_empty() || !may_alias);
-    let is_kept = |inst: Value| places.iter().any(|place| func[inst].op == Op::Store(place.place));
-    let is_quiet = func.insts_in(&data.blocks).all(|inst| !func[inst].op.has_effect() || is_kept(inst));
-    let rewound = rewind::guards_to_entry(func, &analysis.loops, id);
-    let rewound = rewound.filter(|_| is_quiet && func[data.header].entry_state.is_some());
-    places.retain(|place| place.strangers.is_empty() || rewound.is_some());
+fn plan(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Plan {
+    let ops = || func.insts_in(&nest[id].blocks).map(|inst| func[inst].op);
+    if ops().any(Op::synchronizes) || ops().filter_map(Op::guard).count() > MAX_GUARDS {
+        return Plan::default();
+    }
+    let dependences = Dependences::new(func, nest, id, Iterations::Any, failed_checks);
+    let aliases: BTreeSet<u32> = dependences.accesses().iter().map(|access| access.alias).collect();
+    let mut places: Vec<Promoted> =
+        aliases.into_iter().filter_map(|alias| find(func, nest, id, &dependences, alias)).collect();
+
+    let is_promoted = |op: Op| places.iter().any(|place| op == Op::Store(place.place));
+    let loses_all_effects = ops().all(|op| !op.has_effect() || is_promoted(op));
+    let can_rewind = loses_all_effects && func[nest[id].header].entry_state.is_some();
+    let rewound = if can_rewind { rewind::guards_to_entry(func, nest, id) } else { None };
+    places.retain(|place| place.checks.is_empty() || rewound.is_some());
     Plan { places, rewound }
 }
 
-fn find(func: &Function, analysis: &Analysis, id: Loop) -> Vec<Promoted> {
-    let insts = || func.insts_in(&analysis.loops[id].blocks);
-    let is_ordered = |inst: Value| func[inst].op.synchronizes();
-    if insts().any(is_ordered) || insts().filter(|&inst| func[inst].op.guard().is_some()).count() > MAX_GUARDS {
-        return Vec::new();
+/// The one place with this alias number that the loop stores to, if it can be promoted.
+fn find(func: &Function, nest: &Nest, id: Loop, dependences: &Dependences, alias: u32) -> Option<Promoted> {
+    let accesses = || dependences.accesses().iter().filter(|access| access.alias == alias);
+    let store = *accesses().find(|access| access.stores)?;
+    let Op::Store(place @ (Place::Field { .. } | Place::Element(_))) = func[store.inst].op else { return None };
+    debug_assert!(!alias::is_private(alias));
+    let address = func.address(store.inst);
+    // What all elements share takes turns, which must stay short. A narrow value would have to be cut.
+    let is_own = address.iter().any(|&part| !nest.is_invariant(nest.elements, part));
+    let is_fixed = address.iter().all(|&part| nest.is_invariant(id, part));
+    let is_whole = matches!(place.ty(), JavaType::Int | JavaType::Long | JavaType::Float | JavaType::Double);
+    if !(is_own && is_fixed && is_whole) {
+        return None;
     }
-    let mut by_alias: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
-    for inst in insts() {
-        func[inst].op.alias().into_iter().for_each(|alias| by_alias.entry(alias).or_default().push(inst));
+    let mut checks = Vec::new();
+    for other in accesses().filter(|other| !other.has_address_of(&store)) {
+        // One field of two objects, as in `this.x += other.x`, is too often that of one.
+        if other.stores || store.index.is_none() {
+            return None;
+        }
+        match dependences.ask(&store, other) {
+            Answer::Independent => {}
+            Answer::IndependentIf(check) => checks.push(check.only_objects()?),
+            Answer::Dependent(_) => return None,
+        }
     }
-    let plain = |access: Value| Vec::from_iter(func.address(access).iter().map(|&part| func.unrefined(part)));
-    let promoted =
-        by_alias.into_iter().filter(|(number, _)| !alias::is_private(*number)).filter_map(|(_, accesses)| {
-            let (store, place) = accesses.iter().find_map(|&access| match func[access].op {
-                Op::Store(place @ (Place::Field { .. } | Place::Element(_))) => Some((access, place)),
-                _ => None,
-            })?;
-            let address = func.address(store);
-            // What all elements share takes turns, which must stay short. A narrow value would have to be cut.
-            let is_own = address.iter().any(|&part| !analysis.is_invariant(part));
-            let is_fixed = address.iter().all(|&part| analysis.loops.is_invariant(id, &analysis.homes, part));
-            let is_whole = matches!(place.ty(), JavaType::Int | JavaType::Long | JavaType::Float | JavaType::Double);
-            let strangers: Vec<Value> =
-                accesses.iter().copied().filter(|&access| plain(access) != plain(store)).collect();
-            let is_stranger = |&load: &Value| {
-                func[load].op == Op::Load(place) && address.len() == 2 && plain(load)[0] != plain(store)[0]
-            };
-            (is_own && is_fixed && is_whole && strangers.iter().all(is_stranger)).then(|| Promoted {
-                place,
-                address: address.to_vec(),
-                strangers,
-            })
-        });
-    promoted.collect()
+    let load = accesses().find(|access| !access.stores && access.has_address_of(&store)).unwrap_or(&store);
+    let [load_origin, store_origin] = [load, &store].map(|access| func[access.inst].origin);
+    Some(Promoted { place, address: address.to_vec(), store, load_origin, store_origin, checks })
 }
 
-fn rewrite(func: &mut Function, analysis: &Analysis, id: Loop, Plan { places, rewound }: Plan) {
-    let places = &places[..];
-    rewound.iter().flatten().for_each(|&(guard, op)| func[guard].op = op);
-    let (data, [no, yes]) = (&analysis.loops[id], [false, true].map(|value| func.boolean(value)));
-    let (mut at_start, mut replacements) = (SecondaryMap::<Block, Held>::new(), Replacements::default());
-    for &block in data.blocks.iter().filter(|&&block| analysis.cfg.preds[block].len() > 1) {
-        let params = |place: &Promoted| {
-            [place.place.ty().kind(), Kind::Bool].map(|kind| func.add_param(block, Stamp::any(kind)))
-        };
-        at_start[block] = places.iter().map(params).collect();
+fn rewrite(func: &mut Function, nest: &Nest, id: Loop, Plan { places, rewound }: Plan) {
+    let data = &nest[id];
+    for &(guard, op) in rewound.iter().flatten() {
+        func[guard].op = op;
     }
-    let first = |place: &Promoted| {
-        let is_changed = if is_just_stored(func, analysis, data.preheader, place) { yes } else { no };
-        [func.build(data.preheader, Op::Load(place.place), &place.address), is_changed]
-    };
-    let first: Held = places.iter().map(first).collect();
-    pass(func, data.preheader, &first);
+    let mut checks = Checks::default();
+    for check in places.iter().flat_map(|place| &place.checks) {
+        checks.add(check.clone(), func[data.header].entry_state);
+    }
+    checks.insert(func, nest, id);
 
+    let mut at_start = SecondaryMap::<Block, Vec<Variable>>::new();
+    for &merge in data.blocks.iter().filter(|&&block| nest.cfg.preds[block].len() > 1) {
+        let params = |place: &Promoted| Variable {
+            value: func.add_param(merge, Stamp::any(place.place.ty().kind())),
+            is_dirty: func.add_param(merge, Stamp::any(Kind::Bool)),
+        };
+        at_start[merge] = places.iter().map(params).collect();
+    }
+    let first: Vec<Variable> = places.iter().map(|place| load(func, nest, data.preheader, place)).collect();
+    pass_on(func, data.preheader, &first);
+
+    let mut replacements = Replacements::default();
     for &original in &data.blocks {
-        let (mut block, mut held) = (original, at_start[original].clone());
+        let mut block = original;
+        let mut variables = at_start[original].clone();
         let end = std::mem::take(&mut func[block].end);
         for inst in std::mem::take(&mut func[block].insts) {
-            let op = func[inst].op;
-            match places.iter().position(|place| op.alias() == Some(place.place.alias())) {
-                Some(nth) if op.has_effect() => {
-                    held[nth] = [*func[inst].args.last().expect("a store has a value"), yes]
+            let access = MemoryAccess::of(func, inst);
+            let nth = access.and_then(|access| places.iter().position(|place| place.store.has_address_of(&access)));
+            match nth {
+                Some(nth) if func[inst].op.has_effect() => {
+                    let value = *func[inst].args.last().expect("a store has a value");
+                    variables[nth] = Variable { value, is_dirty: func.boolean(true) };
                 }
-                Some(nth) if places[nth].strangers.contains(&inst) => {
-                    let objects = [func[inst].args[0], places[nth].address[0]];
-                    let is_fixed = analysis.loops.is_invariant(id, &analysis.homes, objects[0]);
-                    guard_distinct(func, if is_fixed { data.preheader } else { block }, objects, data.header);
-                    func[block].insts.push(inst);
-                }
-                Some(nth) => replacements.insert(inst, held[nth][0]),
-                None if op.guard().is_some() && rewound.is_none() => {
-                    let fails = func.build(block, Op::Unary(UnaryOp::Not), &[func[inst].args[0]]);
-                    block = only_if(func, block, fails, |func, inside| store(func, inside, places, &held));
+                Some(nth) => replacements.insert(inst, variables[nth].value),
+                None if func[inst].op.guard().is_some() && rewound.is_none() => {
+                    let holds = func[inst].args[0];
+                    let fails = Cursor::at(func, block).not(holds);
+                    block = only_if(func, block, fails, |func, inside| store(func, inside, &places, &variables));
                     func[block].insts.push(inst);
                 }
                 None => func[block].insts.push(inst),
@@ -143,61 +156,63 @@ fn rewrite(func: &mut Function, analysis: &Analysis, id: Loop, Plan { places, re
         }
         func[block].end = end.clone();
         for &next in end.successors() {
-            if !analysis.loops.contains(id, next) {
+            if !nest.loops.contains(id, next) {
                 let rest = func.split_block(next, 0);
-                let last = store(func, next, places, &held);
+                let last = store(func, next, &places, &variables);
                 func[last].end = Terminator::Jump(rest, Vec::new());
-            } else if analysis.cfg.preds[next].len() > 1 {
-                pass(func, block, &held);
+            } else if nest.cfg.preds[next].len() > 1 {
+                pass_on(func, block, &variables);
             } else {
-                at_start[next] = held.clone();
+                at_start[next] = variables.clone();
             }
         }
     }
     replacements.apply(func);
 }
 
-fn guard_distinct(func: &mut Function, block: Block, objects: [Value; 2], header: Block) {
-    let same = func.build(block, Op::Compare(Condition::Eq), &objects);
-    let distinct = func.build(block, Op::Unary(UnaryOp::Not), &[same]);
-    let guard = Guard::new(Cause::Alias, Guard::NO_SITE, func[header].entry_state);
-    func.append(block, Op::Guard(guard), &[distinct], Stamp::Void);
+fn load(func: &mut Function, nest: &Nest, preheader: Block, place: &Promoted) -> Variable {
+    let is_dirty = func.boolean(is_just_stored(func, nest, preheader, place));
+    let value = func.build(preheader, Op::Load(place.place), &place.address);
+    func[value].origin = place.load_origin;
+    Variable { value, is_dirty }
 }
 
 /// Whether the element stores to the place on the one path that leads straight to the end of the block.
-fn is_just_stored(func: &Function, analysis: &Analysis, block: Block, place: &Promoted) -> bool {
-    let only_pred = |&block: &Block| if let [pred] = analysis.cfg.preds[block][..] { Some(pred) } else { None };
+fn is_just_stored(func: &Function, nest: &Nest, block: Block, place: &Promoted) -> bool {
+    let only_pred = |&block: &Block| if let [pred] = nest.cfg.preds[block][..] { Some(pred) } else { None };
     let earlier = std::iter::successors(Some(block), only_pred).flat_map(|block| func[block].insts.iter().rev());
-    let is_same = |(&x, &y): (&Value, &Value)| func.unrefined(x) == func.unrefined(y);
-    earlier.take_while(|&&inst| !func[inst].op.synchronizes()).any(|&inst| {
-        func[inst].op == Op::Store(place.place) && func.address(inst).iter().zip(&place.address).all(is_same)
-    })
+    let unsynchronized = earlier.take_while(|&&inst| !func[inst].op.synchronizes());
+    let mut accesses = unsynchronized.filter_map(|&inst| MemoryAccess::of(func, inst));
+    accesses.any(|access| access.stores && access.has_address_of(&place.store))
 }
 
-fn pass(func: &mut Function, block: Block, held: &Held) {
+/// Adds the variables to the arguments of the block's jump.
+fn pass_on(func: &mut Function, block: Block, variables: &[Variable]) {
     if let Terminator::Jump(_, args) = &mut func[block].end {
-        args.extend(held.iter().flatten());
+        args.extend(variables.iter().flat_map(|variable| [variable.value, variable.is_dirty]));
     }
 }
 
-/// Gives the block in which control goes on.
-fn store(func: &mut Function, mut block: Block, places: &[Promoted], held: &Held) -> Block {
-    for (place, &[value, is_changed]) in places.iter().zip(held) {
-        block = only_if(func, block, is_changed, |func, inside| {
-            func.build(inside, Op::Store(place.place), &[&place.address[..], &[value]].concat());
+/// Stores those that are dirty. Gives the block in which control goes on.
+fn store(func: &mut Function, mut block: Block, places: &[Promoted], variables: &[Variable]) -> Block {
+    for (place, variable) in places.iter().zip(variables) {
+        block = only_if(func, block, variable.is_dirty, |func, inside| {
+            let store = func.build(inside, Op::Store(place.place), &[&place.address[..], &[variable.value]].concat());
+            func[store].origin = place.store_origin;
             inside
         });
     }
     block
 }
 
+/// `then` fills a block, and gives the one in which it ends. Gives the block in which both ways meet.
 fn only_if(
     func: &mut Function,
     block: Block,
     condition: Value,
     then: impl FnOnce(&mut Function, Block) -> Block,
 ) -> Block {
-    let [inside, beside, after] = [(); 3].map(|()| func.new_block());
+    let [inside, beside, after] = func.new_blocks();
     func[block].end = Terminator::Branch(condition, [inside, beside]);
     for last in [then(func, inside), beside] {
         func[last].end = Terminator::Jump(after, Vec::new());

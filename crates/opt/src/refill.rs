@@ -12,87 +12,98 @@
 //!     if (!paused) { after; element = next }
 //! }
 //! ```
+//!
+//! Each element still runs once, with its own instructions in their order. Only the order among elements changes, which
+//! a parallel stream leaves open unless it emits in order.
 
-use crate::analysis::Analysis;
-use crate::axis::is_same_in_lanes;
-use crate::bounds::At;
+use crate::cursor::Cursor;
 use cranelift_entity::SecondaryMap;
+use sunda_analysis::{Motions, Nest};
 use sunda_ir::{BinaryOp, Block, Condition, Function, Kind, Loop, Op, Output, Stamp, Terminator, Value};
 
 /// The most values that a lane keeps while it pauses.
 const MAX_KEPT: usize = 16;
 
 /// The loop that lanes leave at different times, if the kernel can be refilled.
-pub(crate) fn uneven_loop(func: &Function, analysis: &Analysis) -> Option<Loop> {
-    let (Analysis { loops, elements, .. }, is_same) = (analysis, is_same_in_lanes(func, analysis, analysis.elements));
-    let is_free = |inst: Value| !matches!(func[inst].op, Op::Guard(_) | Op::FirstAt | Op::Atomic(_) | Op::Allocate);
-    let is_uneven = |&id: &Loop| {
-        let parts_lanes = |&block: &Block| match func[block].end {
+pub(crate) fn uneven_loop(func: &Function, nest: &Nest) -> Option<Loop> {
+    let forbids = |inst: Value| matches!(func[inst].op, Op::Guard(_) | Op::FirstAt | Op::Atomic(_) | Op::Allocate);
+    if matches!(func.output, Output::Ordered(_)) || func.insts_in(&nest[nest.elements].blocks).any(forbids) {
+        return None;
+    }
+    let motions = Motions::along(func, nest, nest.elements);
+    let is_uneven = |id: Loop| {
+        nest[id].blocks.iter().any(|&block| match func[block].end {
             Terminator::Branch(condition, targets) => {
-                !is_same(condition) && targets.iter().any(|&target| !loops.contains(id, target))
+                !motions.is_still(condition) && targets.iter().any(|&target| !nest.loops.contains(id, target))
             }
             _ => false,
-        };
-        loops[id].parent == Some(*elements) && loops[id].blocks.iter().any(parts_lanes)
+        })
     };
-    let is_open = !matches!(func.output, Output::Ordered(_)) && func.insts_in(&loops[*elements].blocks).all(is_free);
-    let id = loops.iter().find(is_uneven).filter(|_| is_open)?;
-    (func[loops[id].header].params.len() + Crossing::find(func, analysis, id).values.len() <= MAX_KEPT).then_some(id)
+    let id = nest.inner_loops().find(|&id| nest[id].parent == Some(nest.elements) && is_uneven(id))?;
+    let kept = func[nest[id].header].params.len() + Crossing::find(func, nest, id).values.len();
+    (kept <= MAX_KEPT).then_some(id)
 }
 
 /// The values that an element computes in front of the loop, and uses from there on.
 struct Crossing {
+    /// Sorted.
     values: Vec<Value>,
     /// The element's blocks from the loop's header on, in order.
     blocks: Vec<Block>,
 }
 
 impl Crossing {
-    fn find(func: &Function, Analysis { cfg, loops, homes, elements }: &Analysis, id: Loop) -> Crossing {
-        let (mut blocks, start) = (vec![loops[id].header], loops[*elements].header);
-        for &block in loops[*elements].blocks.iter().filter(|&&block| block != start && block != loops[id].header) {
-            if cfg.forward_preds(block).any(|pred| blocks.contains(&pred)) {
+    fn find(func: &Function, nest: &Nest, id: Loop) -> Crossing {
+        let elements = &nest[nest.elements];
+        let mut blocks = vec![nest[id].header];
+        for &block in elements.blocks.iter().filter(|&&block| block != elements.header && block != nest[id].header) {
+            if nest.cfg.forward_preds(block).any(|pred| blocks.contains(&pred)) {
                 blocks.push(block);
             }
         }
-        let uses = blocks.iter().filter(|&&block| block != loops[*elements].latch).flat_map(|&block| {
+        let uses = blocks.iter().filter(|&&block| block != elements.latch).flat_map(|&block| {
             func[block].insts.iter().flat_map(|&inst| &func[inst].args).chain(func[block].end.args())
         });
-        let is_earlier = |&value: &Value| {
-            let is_own = |home: Block| loops.contains(*elements, home) && !blocks.contains(&home);
-            homes[value].is_some_and(is_own) && value != func[start].params[0]
-        };
-        let mut values: Vec<Value> = uses.copied().filter(is_earlier).collect();
+        let is_in_front = |home: Block| nest.loops.contains(nest.elements, home) && !blocks.contains(&home);
+        let element = func[elements.header].params[0];
+        let crosses = |&value: &Value| nest.homes[value].is_some_and(is_in_front) && value != element;
+        let mut values: Vec<Value> = uses.copied().filter(crosses).collect();
         values.sort_unstable();
         values.dedup();
         Crossing { values, blocks }
     }
 
     /// Makes the blocks use `kept` in place of the values, on the paths that come through the loop.
-    fn reroute(&self, func: &mut Function, Analysis { cfg, homes, .. }: &Analysis, kept: &[Value]) {
-        let mut current = SecondaryMap::<Block, Option<Vec<Value>>>::new();
+    fn reroute(&self, func: &mut Function, nest: &Nest, kept: &[Value]) {
+        let mut at_end = SecondaryMap::<Block, Option<Vec<Value>>>::new();
         for &block in &self.blocks {
-            let preds: Vec<Block> = cfg.forward_preds(block).collect();
-            let now = match &current[preds[0]] {
+            let preds: Vec<Block> = nest.cfg.forward_preds(block).collect();
+            let current = match &at_end[preds[0]] {
                 _ if block == self.blocks[0] => kept.to_vec(),
-                Some(only) if preds.iter().all(|&pred| current[pred].as_ref() == Some(only)) => only.clone(),
+                Some(only) if preds.iter().all(|&pred| at_end[pred].as_ref() == Some(only)) => only.clone(),
                 _ => {
                     for &pred in &preds {
-                        let is_there = |value: Value| homes[value].is_some_and(|home| cfg.dominates(home, pred));
-                        let or_zero = |&value: &Value| if is_there(value) { value } else { zero_for(func, value) };
-                        let more = current[pred].clone().unwrap_or_else(|| self.values.iter().map(or_zero).collect());
+                        let passed = at_end[pred].clone().unwrap_or_else(|| self.originals_at(func, nest, pred));
                         if let Terminator::Jump(_, args) = &mut func[pred].end {
-                            args.extend(more);
+                            args.extend(passed);
                         }
                     }
                     params_for(func, block, &self.values)
                 }
             };
-            let replace = |arg: &mut Value| *arg = self.values.binary_search(arg).map_or(*arg, |index| now[index]);
+            let replace = |arg: &mut Value| *arg = self.values.binary_search(arg).map_or(*arg, |index| current[index]);
             func[block].end.args_mut().iter_mut().for_each(replace);
-            func[block].insts.clone().into_iter().for_each(|inst| func[inst].args.iter_mut().for_each(replace));
-            current[block] = Some(now);
+            for inst in func[block].insts.clone() {
+                func[inst].args.iter_mut().for_each(replace);
+            }
+            at_end[block] = Some(current);
         }
+    }
+
+    /// The values on a path that goes by the loop, with zeros for those that it does not compute.
+    fn originals_at(&self, func: &mut Function, nest: &Nest, block: Block) -> Vec<Value> {
+        let is_defined = |value: Value| nest.homes[value].is_some_and(|home| nest.cfg.dominates(home, block));
+        self.values.iter().map(|&value| if is_defined(value) { value } else { zero_for(func, value) }).collect()
     }
 }
 
@@ -104,34 +115,41 @@ fn params_for(func: &mut Function, block: Block, values: &[Value]) -> Vec<Value>
     values.iter().map(|&value| func.add_param(block, Stamp::any(func.kind(value)))).collect()
 }
 
-fn next_element(at: &mut At, element: Value, lanes: i64) -> Value {
-    let (last, beside) = (at.with(BinaryOp::Or, element, lanes - 1), at.with(BinaryOp::Add, element, 1));
-    let (group, place) = (at.with(BinaryOp::Add, last, 1), at.with(BinaryOp::And, beside, lanes - 1));
-    at.binary(BinaryOp::Add, group, place)
+fn next_element(mut cursor: Cursor, element: Value, lanes: i64) -> Value {
+    let last_of_group = cursor.with(BinaryOp::Or, element, lanes - 1);
+    let beside = cursor.with(BinaryOp::Add, element, 1);
+    let next_group = cursor.with(BinaryOp::Add, last_of_group, 1);
+    let place = cursor.with(BinaryOp::And, beside, lanes - 1);
+    cursor.binary(BinaryOp::Add, next_group, place)
 }
 
-/// The element loop then has one vector, which does all the elements.
-pub(crate) fn refill(func: &mut Function, lanes: u32) -> Option<()> {
-    let analysis = Analysis::new(func);
-    let (id, counted, end) =
-        (uneven_loop(func, &analysis)?, analysis.counted(func, analysis.elements)?, func.element_end()?);
-    let (inner, outer, crossing) =
-        (&analysis.loops[id], &analysis.loops[analysis.elements], Crossing::find(func, &analysis, id));
-    let [start, turn, resume, join, again, pause, next, merge, last] = [(); 9].map(|()| func.new_block());
+/// Says whether it could. The element loop then has one vector, which does all the elements.
+pub(crate) fn refill(func: &mut Function, lanes: u32) -> bool {
+    debug_assert!(lanes.is_power_of_two());
+    let nest = Nest::new(func);
+    let Some(id) = uneven_loop(func, &nest) else { return false };
+    let counted = nest.counted(func, nest.elements).expect("the element loop is counted");
+    let end = func.element_end().expect("an element has an end");
+    let inner = &nest[id];
+    let outer = &nest[nest.elements];
+    let crossing = Crossing::find(func, &nest, id);
+    let [start, turn, resume, join, again, pause, next, merge, last, done] = func.new_blocks();
 
     // What a lane keeps: the parameters of the loop, and the values that cross it.
     let first = [func[inner.preheader].end.args(), &crossing.values].concat();
     let joined = params_for(func, join, &first);
     let (state, kept) = joined.split_at(func[inner.header].params.len());
-    crossing.reroute(func, &analysis, kept);
-    let (carried, zeros) =
-        (func[inner.latch].end.args().to_vec(), Vec::from_iter(first.iter().map(|&value| zero_for(func, value))));
+    crossing.reroute(func, &nest, kept);
+    let carried = func[inner.latch].end.args().to_vec();
+    let zeros: Vec<Value> = first.iter().map(|&value| zero_for(func, value)).collect();
 
     // The old header runs for lanes that start an element.
-    let (element, [no, yes]) = (counted.counter, [false, true].map(|value| func.boolean(value)));
+    let element = counted.counter;
+    let [no, yes] = [false, true].map(|value| func.boolean(value));
     let lane = func.add_param(start, func[element].stamp);
     func[turn].params = std::mem::take(&mut func[outer.header].params);
-    let (is_paused, held) = (func.add_param(turn, Stamp::any(Kind::Bool)), params_for(func, turn, &first));
+    let is_paused = func.add_param(turn, Stamp::any(Kind::Bool));
+    let held = params_for(func, turn, &first);
     func[outer.preheader].end = Terminator::Jump(start, vec![counted.start]);
     func[start].end = Terminator::Jump(turn, [&[lane, no], &zeros[..]].concat());
     func[turn].end = Terminator::Branch(is_paused, [resume, outer.header]);
@@ -139,26 +157,27 @@ pub(crate) fn refill(func: &mut Function, lanes: u32) -> Option<()> {
     func[inner.preheader].end = Terminator::Jump(join, first);
     func[join].end = Terminator::Jump(inner.header, state.to_vec());
 
+    // The loop pauses when no more than three quarters of the lanes that entered it are left.
     let entered = func.build(join, Op::LanesOn, &[]);
-    let most = At(func, join).with(BinaryOp::Mul, entered, 3);
-    let few = At(func, join).with(BinaryOp::Shr, most, 2);
+    let tripled = Cursor::at(func, join).with(BinaryOp::Mul, entered, 3);
+    let few = Cursor::at(func, join).with(BinaryOp::Shr, tripled, 2);
     let staying = func.build(inner.latch, Op::LanesOn, &[]);
-    func[inner.latch].end =
-        Terminator::Branch(At(func, inner.latch).compare(Condition::Lt, few, staying), [again, pause]);
+    Cursor::at(func, inner.latch).branch(Condition::Lt, few, staying, [again, pause]);
     func[again].end = Terminator::Jump(inner.header, carried.clone());
     func[pause].end = Terminator::Jump(merge, [&[element, yes], &carried[..], kept].concat());
 
-    let exit = *func[end].end.successors().iter().find(|&&target| target != outer.latch)?;
-    let following = next_element(&mut At(func, end), element, lanes.into());
-    let (has_more, done) = (At(func, end).compare(Condition::Below, following, counted.limit), func.new_block());
-    func[end].end = Terminator::Branch(has_more, [next, done]);
+    // A lane that ends an element takes its next one.
+    let exit = *func[end].end.successors().iter().find(|&&target| target != outer.latch).expect("the end has an exit");
+    let following = next_element(Cursor::at(func, end), element, lanes.into());
+    Cursor::at(func, end).branch(Condition::Below, following, counted.limit, [next, done]);
     func[next].end = Terminator::Jump(merge, [&[following, no], &zeros[..]].concat());
     func[merge].end = Terminator::Jump(turn, params_for(func, merge, &func[turn].params.clone()));
 
-    let width = At(func, outer.preheader).with(BinaryOp::Min, counted.limit, lanes.into());
-    let next_lane = At(func, last).with(BinaryOp::Add, lane, 1);
+    // The element loop now counts lanes.
+    let width = Cursor::at(func, outer.preheader).with(BinaryOp::Min, counted.limit, lanes.into());
+    let next_lane = Cursor::at(func, last).with(BinaryOp::Add, lane, 1);
     func[done].end = Terminator::Jump(last, Vec::new());
-    func[last].end = Terminator::Branch(At(func, last).compare(Condition::Lt, next_lane, width), [outer.latch, exit]);
+    Cursor::at(func, last).branch(Condition::Lt, next_lane, width, [outer.latch, exit]);
     func[outer.latch].end = Terminator::Jump(start, vec![next_lane]);
-    Some(())
+    true
 }

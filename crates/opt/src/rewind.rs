@@ -3,52 +3,75 @@
 
 use crate::hoist::hoisted;
 use rustc_hash::FxHashSet;
-use sunda_ir::{Block, Cause, Cfg, FrameState, Function, Guard, Loop, Loops, Op, State, Value};
+use sunda_analysis::Nest;
+use sunda_ir::{Block, Cause, Cfg, Function, Guard, Loop, Op, State, Value};
 
-/// A state from which an element can carry on that stands in front of instruction `index` of the block. If it has had
-/// no effect since the block `start`, that may be a state without scopes, which runs it again.
-pub(crate) fn state_at(
-    func: &mut Function,
-    cfg: &Cfg,
-    (mut block, mut index): (Block, usize),
-    start: Option<Block>,
-) -> Option<State> {
+/// Where an element can carry on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Earlier {
+    State(State),
+    /// At its own start, as it has had no effect.
+    Start,
+}
+
+/// For an element that stands in front of the instruction at this position of the block. `start` is the element's
+/// first block.
+pub(crate) fn state_at(func: &Function, cfg: &Cfg, start: Block, mut block: Block, position: usize) -> Option<Earlier> {
+    let mut insts = &func[block].insts[..position];
     loop {
-        for &inst in func[block].insts[..index].iter().rev() {
-            let state = func[inst].op.guard().and_then(Guard::state_before);
-            if state.is_some() || func[inst].op.has_effect() {
-                return state;
+        for &inst in insts.iter().rev() {
+            if let Some(state) = func[inst].op.guard().and_then(Guard::state_before) {
+                return Some(Earlier::State(state));
+            } else if func[inst].op.has_effect() {
+                return None;
             }
         }
-        if Some(block) == start {
-            return Some(func.states.push(FrameState::default()));
+        if block == start {
+            return Some(Earlier::Start);
         }
         let dominator = cfg.idom(block)?;
-        let (mut passed, mut work) = (FxHashSet::from_iter([dominator]), cfg.preds[block].clone());
-        while let Some(between) = work.pop() {
-            if passed.insert(between) {
-                work.extend((!has_effect(func, &func[between].insts)).then_some(&cfg.preds[between])?);
-            }
+        if has_effect_between(func, cfg, dominator, block) {
+            return None;
         }
-        (block, index) = (dominator, func[dominator].insts.len());
+        block = dominator;
+        insts = &func[block].insts;
     }
+}
+
+/// Whether some path from the end of a block's dominator to its start has an effect.
+fn has_effect_between(func: &Function, cfg: &Cfg, dominator: Block, block: Block) -> bool {
+    let mut passed = FxHashSet::from_iter([dominator]);
+    let mut work = cfg.preds[block].clone();
+    while let Some(between) = work.pop() {
+        if passed.insert(between) {
+            if func[between].insts.iter().any(|&inst| func[inst].op.has_effect()) {
+                return true;
+            }
+            work.extend(&cfg.preds[between]);
+        }
+    }
+    false
 }
 
 /// The guards of a loop as they would be with the state of its entry, if all may take that. The loop must then have no
 /// effect. They count as hoisted, so one that fails keeps its own state in the next kernel.
-pub(crate) fn guards_to_entry(func: &Function, loops: &Loops, id: Loop) -> Option<Vec<(Value, Op)>> {
-    let guards = func.insts_in(&loops[id].blocks).filter_map(|inst| Some((inst, func[inst].op.guard()?)));
-    let rewound = |(inst, guard): (Value, Guard)| {
-        let is_check = guard.cause.throws() || matches!(guard.cause, Cause::Alias | Cause::Guess);
-        Some((inst, Op::Guard(hoisted(func, loops, id, guard).filter(|_| is_check)?)))
-    };
-    guards.map(rewound).collect()
+pub(crate) fn guards_to_entry(func: &Function, nest: &Nest, id: Loop) -> Option<Vec<(Value, Op)>> {
+    let mut rewound = Vec::new();
+    for inst in func.insts_in(&nest[id].blocks) {
+        let Op::Guard(guard) = func[inst].op else { continue };
+        // The interpreter needs the state of any other, to learn from it or to get past it.
+        if !(guard.cause.throws() || matches!(guard.cause, Cause::Alias | Cause::Guess)) {
+            return None;
+        }
+        rewound.push((inst, Op::Guard(hoisted(func, nest, id, guard)?)));
+    }
+    Some(rewound)
 }
 
 /// Whether some guard of the blocks can follow an effect of theirs, on a path that stays in them and avoids `head`.
 pub(crate) fn guard_follows_effect(func: &Function, head: Block, blocks: &FxHashSet<Block>) -> bool {
     let has_guard = |insts: &[Value]| insts.iter().any(|&inst| func[inst].op.guard().is_some());
-    let (mut after, mut work) = (FxHashSet::default(), Vec::new());
+    let mut work = Vec::new();
     for &block in blocks {
         let insts = &func[block].insts;
         if let Some(effect) = insts.iter().position(|&inst| func[inst].op.has_effect()) {
@@ -58,13 +81,13 @@ pub(crate) fn guard_follows_effect(func: &Function, head: Block, blocks: &FxHash
             work.push(block);
         }
     }
+    let mut after_effect = FxHashSet::default();
     while let Some(block) = work.pop() {
-        let next = func[block].end.successors().iter().filter(|&next| *next != head && blocks.contains(next));
-        work.extend(next.filter(|&&next| after.insert(next)));
+        for &next in func[block].end.successors() {
+            if next != head && blocks.contains(&next) && after_effect.insert(next) {
+                work.push(next);
+            }
+        }
     }
-    after.iter().any(|&block| has_guard(&func[block].insts))
-}
-
-fn has_effect(func: &Function, insts: &[Value]) -> bool {
-    insts.iter().any(|&inst| func[inst].op.has_effect())
+    after_effect.iter().any(|&block| has_guard(&func[block].insts))
 }

@@ -1,12 +1,16 @@
 //! Copies an element's own row to scratch memory, if a loop reads it again each time round an outer loop. There the
 //! lanes' values lie side by side, so each is gathered only once. Takes the Java stage, with a lane for each element.
+//!
+//! The copy is made in front of the outer loop, which neither stores to that kind of array nor synchronizes. It reads
+//! only within the row's length. Each load keeps its bounds check, and goes to the copy only for an index that is in it.
 
-use crate::analysis::Analysis;
-use crate::axis::is_same_in_lanes;
-use crate::bounds::At;
-use crate::numbering::{Replacements, stored_in};
+use crate::cursor::Cursor;
+use crate::numbering::stored_in;
+use crate::replacements::Replacements;
 use rustc_hash::FxHashMap;
-use sunda_ir::{Arena, BinaryOp, Block, Condition, Function, JavaType, Kind, Op, Place, Stamp, Terminator, Value};
+use sunda_analysis::{Motions, Nest};
+use sunda_ir::{Arena, BinaryOp, Block, Condition, Function, JavaType, Kind, Loop, Op, Place, Stamp};
+use sunda_ir::{Terminator, Value};
 
 /// So many values of a row are copied. Those behind them are gathered as before.
 const LENGTH: i64 = 1024;
@@ -14,128 +18,138 @@ const MAX_LOADS: usize = 8;
 /// Each takes up to 256 KB on each thread.
 const MAX_ROWS: usize = 2;
 
-struct Reread {
-    load: Value,
+/// Loads that agree in this share a copy.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Row {
+    place: Place,
+    /// Unrefined.
+    array: Value,
     /// That of the outer loop.
     preheader: Block,
     /// No index is higher, as far as is known there.
     limit: Option<Value>,
 }
 
-impl Reread {
-    /// Loads that agree in this share a copy.
-    fn row(&self, func: &Function) -> (Op, Value, Block, Option<Value>) {
-        (func[self.load].op, func.unrefined(func[self.load].args[0]), self.preheader, self.limit)
-    }
-}
-
-/// Whether there were any.
+/// Says whether there were any.
 pub(crate) fn copy_rows(func: &mut Function) -> bool {
-    let (loads, mut copies, mut replacements) = (find(func), FxHashMap::default(), Replacements::default());
-    for reread @ &Reread { load, preheader, limit } in &loads {
-        copies.entry(reread.row(func)).or_insert_with(|| copy(func, preheader, load, limit));
+    let loads = find(func);
+    let mut starts = FxHashMap::default();
+    for &(load, row) in &loads {
+        starts.entry(row).or_insert_with(|| copy(func, row, load));
     }
-    for reread in &loads {
-        let start = copies[&reread.row(func)];
-        replacements.insert(reread.load, redirect(func, reread.load, start));
+    let mut replacements = Replacements::default();
+    for (load, row) in loads {
+        log::debug!("{load} goes to a copy of its row");
+        replacements.insert(load, redirect(func, load, starts[&row]));
     }
     replacements.apply(func)
 }
 
-fn find(func: &Function) -> Vec<Reread> {
-    let analysis = Analysis::new(func);
-    let Analysis { loops, homes, elements, .. } = &analysis;
-    let (across_elements, mut found) = (is_same_in_lanes(func, &analysis, *elements), Vec::new());
-    for outer in loops.iter().filter(|&id| id != *elements && loops.has_inner_loops(id)) {
-        let (stored, across_rounds) = (stored_in(func, &loops[outer].blocks), is_same_in_lanes(func, &analysis, outer));
-        let insts = || func.insts_in(&loops[outer].blocks);
-        let is_reread = |&load: &Value| match (func[load].op, &func[load].args[..]) {
-            (Op::Load(place @ Place::Element(ty)), &[row, index]) => {
-                let is_own_row = loops.is_invariant(outer, homes, row) && !across_elements(row);
-                let is_inner = homes[load].and_then(|home| loops.innermost(home)) != Some(outer);
-                is_own_row
-                    && is_inner
-                    && across_elements(index)
-                    && across_rounds(index)
-                    && ty != JavaType::Object
-                    && !stored.contains(&place.alias())
+fn find(func: &Function) -> Vec<(Value, Row)> {
+    let nest = Nest::new(func);
+    let across_elements = Motions::along(func, &nest, nest.elements);
+    let mut found: Vec<(Value, Row)> = Vec::new();
+    for outer in nest.inner_loops().filter(|&id| nest.loops.has_inner_loops(id)) {
+        let insts = || func.insts_in(&nest[outer].blocks);
+        if insts().any(|inst| func[inst].op.synchronizes()) {
+            continue;
+        }
+        let stored = stored_in(func, &nest[outer].blocks);
+        let across_rounds = Motions::along(func, &nest, outer);
+        for load in insts().filter(|&inst| nest.loop_of(inst) != Some(outer)) {
+            let (Op::Load(place @ Place::Element(ty)), &[array, index]) = (func[load].op, &func[load].args[..]) else {
+                continue;
+            };
+            let is_own_row = nest.is_invariant(outer, array) && !across_elements.is_still(array);
+            let is_reread = across_elements.is_still(index) && across_rounds.is_still(index);
+            let can_copy = ty != JavaType::Object && !stored.contains(&place.alias());
+            if is_own_row && is_reread && can_copy && found.iter().all(|(other, _)| *other != load) {
+                let limit = limit_of_index(func, &nest, outer, load);
+                found
+                    .push((load, Row { place, array: func.unrefined(array), preheader: nest[outer].preheader, limit }));
             }
-            _ => false,
-        };
-        let limit = |load: Value| {
-            let counted = analysis.counted(func, loops.innermost(homes[load]?)?)?;
-            let is_index = counted.counter == func.unrefined(func[load].args[1]) && counted.step > 0;
-            (is_index && func.as_int(counted.start) == Some(0) && loops.is_invariant(outer, homes, counted.limit))
-                .then_some(counted.limit)
-        };
-        if !insts().any(|inst| func[inst].op.synchronizes()) {
-            let new: Vec<Value> = insts()
-                .filter(is_reread)
-                .filter(|load| found.iter().all(|other: &Reread| other.load != *load))
-                .collect();
-            found.extend(new.into_iter().map(|load| Reread {
-                load,
-                preheader: loops[outer].preheader,
-                limit: limit(load),
-            }));
         }
     }
     let mut rows = Vec::new();
-    found.retain(|reread| {
-        let row = reread.row(func);
-        rows.extend((rows.len() < MAX_ROWS && !rows.contains(&row)).then_some(row));
-        rows.contains(&row)
-    });
+    for (_, row) in &found {
+        if rows.len() < MAX_ROWS && !rows.contains(row) {
+            rows.push(*row);
+        }
+    }
+    found.retain(|(_, row)| rows.contains(row));
     found.truncate(MAX_LOADS);
     found
+}
+
+/// That of the load's loop, if its index is that loop's counter from 0, and the limit is known in front of `outer`. A
+/// counter that wraps around is negative, and fails the load's bounds check.
+fn limit_of_index(func: &Function, nest: &Nest, outer: Loop, load: Value) -> Option<Value> {
+    let counted = nest.counted(func, nest.loop_of(load)?)?;
+    let is_counter = counted.counter == func.unrefined(func[load].args[1]);
+    let rises_from_zero = counted.step > 0 && func.as_int(counted.start) == Some(0);
+    (is_counter && rises_from_zero && nest.is_invariant(outer, counted.limit)).then_some(counted.limit)
 }
 
 fn scratch_for(func: &Function, load: Value) -> Place {
     Place::Scratch(JavaType::of(func.kind(load)))
 }
 
-/// Adds a loop at the end of the block, and gives the first word that it fills.
-fn copy(func: &mut Function, block: Block, load: Value, limit: Option<Value>) -> i64 {
-    let (row, arena, null, zero) =
-        (func[load].args[0], Arena::of(func.kind(load)), func.null(), func.int(Kind::I32, 0));
+/// Adds a loop at the end of the row's preheader, and gives the first word that it fills.
+fn copy(func: &mut Function, row: Row, load: Value) -> i64 {
+    let array = func[load].args[0];
+    let arena = Arena::of(func.kind(load));
     let start = i64::from(func.scratch.0[arena as usize]);
     func.scratch.0[arena as usize] += LENGTH as u32;
 
+    let block = row.preheader;
     let after = func.split_block(block, func[block].insts.len());
-    let [enter, skip, body, again, exit] = [(); 5].map(|()| func.new_block());
-    let length = func.build(block, Op::Length, &[row]);
-    let mut at = At(func, block);
-    let most = limit.map_or(at.0.int(Kind::I32, LENGTH), |limit| {
-        let highest = at.with(BinaryOp::Max, limit, 0);
-        let highest = at.with(BinaryOp::Min, highest, LENGTH - 1);
-        at.with(BinaryOp::Add, highest, 1)
-    });
-    let count = at.binary(BinaryOp::Min, length, most);
-    func[block].end = Terminator::Branch(At(func, block).compare(Condition::Lt, zero, count), [enter, skip]);
+    let [enter, skip, body, again, exit] = func.new_blocks();
+    let zero = func.int(Kind::I32, 0);
+    let length = func.build(block, Op::Length, &[array]);
+    let most = match row.limit {
+        Some(limit) => {
+            let mut cursor = Cursor::at(func, block);
+            let highest = cursor.with(BinaryOp::Max, limit, 0);
+            let highest = cursor.with(BinaryOp::Min, highest, LENGTH - 1);
+            cursor.with(BinaryOp::Add, highest, 1)
+        }
+        None => func.int(Kind::I32, LENGTH),
+    };
+    let count = Cursor::at(func, block).binary(BinaryOp::Min, length, most);
+    Cursor::at(func, block).branch(Condition::Lt, zero, count, [enter, skip]);
     func[enter].end = Terminator::Jump(body, vec![zero]);
+
     let index = func.add_param(body, Stamp::ranged(Kind::I32, 0, LENGTH.into()));
-    let (value, word) =
-        (func.build(body, func[load].op, &[row, index]), At(func, body).with(BinaryOp::Add, index, start));
+    let value = func.build(body, Op::Load(row.place), &[array, index]);
+    func[value].origin = func[load].origin;
+    let word = Cursor::at(func, body).with(BinaryOp::Add, index, start);
+    let null = func.null();
     func.build(body, Op::Store(scratch_for(func, load)), &[null, word, value]);
-    let next = At(func, body).with(BinaryOp::Add, index, 1);
-    func[body].end = Terminator::Branch(At(func, body).compare(Condition::Lt, next, count), [again, exit]);
+    let next = Cursor::at(func, body).with(BinaryOp::Add, index, 1);
+    Cursor::at(func, body).branch(Condition::Lt, next, count, [again, exit]);
     func[again].end = Terminator::Jump(body, vec![next]);
-    [skip, exit].into_iter().for_each(|last| func[last].end = Terminator::Jump(after, Vec::new()));
+    func[skip].end = Terminator::Jump(after, Vec::new());
+    func[exit].end = Terminator::Jump(after, Vec::new());
     start
 }
 
 /// Gives the value that stands for the load.
 fn redirect(func: &mut Function, load: Value, start: i64) -> Value {
-    let holds =
-        |(block, data): (Block, &sunda_ir::BlockData)| Some((block, data.insts.iter().position(|&inst| inst == load)?));
-    let (block, position) = func.blocks.iter().find_map(holds).expect("a load is in a block");
-    let (after, original, null) = (func.split_block(block, position + 1), func[load].clone(), func.null());
+    let position_in = |block: Block| Some((block, func[block].insts.iter().position(|&inst| inst == load)?));
+    let (block, position) = func.blocks.keys().find_map(position_in).expect("a load is in a block");
+    let after = func.split_block(block, position + 1);
     func[block].insts.pop();
-    let ([near, far], limit) = ([(); 2].map(|()| func.new_block()), func.int(Kind::I32, LENGTH));
-    func[block].end = Terminator::Branch(At(func, block).compare(Condition::Lt, original.args[1], limit), [near, far]);
-    let word = At(func, near).with(BinaryOp::Add, original.args[1], start);
+
+    let original = func[load].clone();
+    let index = original.args[1];
+    let [near, far] = func.new_blocks();
+    let length = func.int(Kind::I32, LENGTH);
+    Cursor::at(func, block).branch(Condition::Lt, index, length, [near, far]);
+    let word = Cursor::at(func, near).with(BinaryOp::Add, index, start);
+    let null = func.null();
     let copied = func.append(near, Op::Load(scratch_for(func, load)), &[null, word], original.stamp);
-    let gathered = func.append(far, original.op, &original.args, original.stamp);
+    let gathered = func.insts.push(original.clone());
+    func[far].insts.push(gathered);
     func[near].end = Terminator::Jump(after, vec![copied]);
     func[far].end = Terminator::Jump(after, vec![gathered]);
     func.add_param(after, original.stamp)

@@ -71,30 +71,49 @@ impl Heap {
     }
 
     pub fn read(&self, access: Access, object: u64, index: u64) -> Option<u64> {
-        let (word, shift, unused) = self.locate(access, object, index)?;
-        let at_top = self.words[word] >> shift << unused;
-        let signed = matches!(access.stamp, Stamp::Int { lo, .. } if lo < 0);
-        let bits = if signed { (at_top as i64 >> unused) as u64 } else { at_top >> unused };
-        Some(if access.stamp == Stamp::NarrowRef {
-            self.layout.decompress(bits)
-        } else {
-            access.stamp.kind().normalize(bits)
-        })
+        self.read_at(access.stamp, element_address(access, object, index)?)
     }
 
     pub fn write(&mut self, access: Access, object: u64, index: u64, value: u64) -> Option<()> {
-        let (word, shift, unused) = self.locate(access, object, index)?;
-        let mask = u64::MAX >> unused << shift;
-        let value = if access.stamp == Stamp::NarrowRef { self.layout.compress(value) } else { value };
-        self.words[word] = self.words[word] & !mask | value << shift & mask;
+        self.write_at(access.stamp, element_address(access, object, index)?, value)
+    }
+
+    /// At any alignment.
+    pub fn read_at(&self, stamp: Stamp, address: u64) -> Option<u64> {
+        let (word, shift, unused) = self.locate(stamp, address)?;
+        let at_top = ((self.two_words(word) >> shift) as u64) << unused;
+        let signed = matches!(stamp, Stamp::Int { lo, .. } if lo < 0);
+        let bits = if signed { (at_top as i64 >> unused) as u64 } else { at_top >> unused };
+        Some(if stamp == Stamp::NarrowRef { self.layout.decompress(bits) } else { stamp.kind().normalize(bits) })
+    }
+
+    pub fn write_at(&mut self, stamp: Stamp, address: u64, value: u64) -> Option<()> {
+        let (word, shift, unused) = self.locate(stamp, address)?;
+        let mask = u128::from(u64::MAX >> unused) << shift;
+        let value = if stamp == Stamp::NarrowRef { self.layout.compress(value) } else { value };
+        let both = self.two_words(word) & !mask | u128::from(value) << shift & mask;
+        self.words[word] = both as u64;
+        if mask >> 64 != 0 {
+            self.words[word + 1] = (both >> 64) as u64;
+        }
         Some(())
     }
 
-    /// The word of an access, its first bit there, and the bits of a word that it does not use.
-    fn locate(&self, access: Access, object: u64, index: u64) -> Option<(usize, u64, u64)> {
-        let size = u64::from(access.stamp.size_in_bytes());
-        let address = object.checked_add(access.offset.into())?.checked_add(index.checked_mul(size)?)?;
-        let at = address.checked_sub(self.words.as_ptr() as u64).filter(|_| address < self.top && size > 0)?;
+    fn two_words(&self, first: usize) -> u128 {
+        u128::from(self.words[first]) | u128::from(self.words.get(first + 1).copied().unwrap_or(0)) << 64
+    }
+
+    /// The word in which an access starts, its first bit there, and by how many bits it is narrower than a word.
+    fn locate(&self, stamp: Stamp, address: u64) -> Option<(usize, u64, u64)> {
+        let size = u64::from(stamp.size_in_bytes());
+        if size == 0 || address.checked_add(size)? > self.top {
+            return None;
+        }
+        let at = address.checked_sub(self.words.as_ptr() as u64)?;
         Some((at as usize / 8, at % 8 * 8, 64 - size * 8))
     }
+}
+
+pub(super) fn element_address(access: Access, object: u64, index: u64) -> Option<u64> {
+    object.checked_add(access.offset.into())?.checked_add(index.checked_mul(access.stamp.size_in_bytes().into())?)
 }

@@ -4,9 +4,8 @@ mod heap;
 
 pub use heap::{Heap, Mode};
 
-use crate::{
-    Access, Arena, AtomicOp, Cfg, Function, Guard, Kind, Loops, MathFn, Op, Place, Stamp, Terminator, Value, eval,
-};
+use crate::{Access, AtomicOp, Block, Cfg, Function, Guard, Kind, Loops, MathFn, Op, Place, Stamp};
+use crate::{Terminator, Value, alias, eval};
 use cranelift_entity::SecondaryMap;
 
 /// An element whose guard failed.
@@ -39,44 +38,61 @@ pub enum Fault {
 
 const STEP_LIMIT: u32 = 10_000_000;
 
+/// What a [`Tracer`] is told.
+#[derive(Clone, Copy, Debug)]
+pub enum Event {
+    /// Control has gone from one block to another, whose parameters have their new values.
+    Entered { from: Block, to: Block },
+    /// A load or a store has touched so many bytes. Each arena of scratch memory has its own addresses, from 0.
+    Accessed { inst: Value, address: u64, bytes: u32 },
+}
+
+/// It gets each event, and a way to read what the values are at that moment.
+pub type Tracer<'a> = &'a mut dyn FnMut(Event, &dyn Fn(Value) -> u64);
+
+/// Computes a function of `Math`. One that has one operand gets it twice.
+pub type Math = fn(MathFn, f64, f64) -> f64;
+
 /// Runs the elements `0..args[0]` of a verified function. An element that gives up is left unfinished. There is no
-/// memory to allocate, and none to access as bytes.
-pub fn run(
-    func: &Function,
-    heap: &mut Heap,
-    args: &[u64],
-    math: fn(MathFn, f64, f64) -> f64,
-) -> Result<Outcome, Fault> {
+/// memory to allocate, and native memory must lie in the heap.
+pub fn run(func: &Function, heap: &mut Heap, args: &[u64], math: Math) -> Result<Outcome, Fault> {
+    trace(func, heap, args, math, &mut |_, _| {})
+}
+
+/// The same as [`run`], and tells a tracer what happens.
+pub fn trace(func: &Function, heap: &mut Heap, args: &[u64], math: Math, tracer: Tracer) -> Result<Outcome, Fault> {
     let loops = Loops::new(&Cfg::new(func));
     let elements = &loops[loops.element_loop()];
     let scratch = func.scratch.0.map(|words| vec![0; words as usize]);
     let mut machine =
         Machine { func, heap, args, math, values: SecondaryMap::new(), scratch, outcome: Outcome::default() };
-    let (mut block, mut started) = (func.entry(), 0);
+    let mut block = func.entry();
+    let mut started = 0;
     for _ in 0..STEP_LIMIT {
         if block == elements.header {
             started += 1;
         }
-        if let Some(guard) = machine.run_insts(&func[block].insts)? {
-            let Some(state) = guard.state else { return Ok(Outcome { declined: Some(guard), ..machine.outcome }) };
-            let values = func.states[state].values().map(|value| machine.get(value)).collect();
-            machine.outcome.gave_up.push(GaveUp { element: started - 1, guard, values });
-            if u64::from(started) == args[0] {
-                return Ok(machine.outcome);
+        let next = match (machine.run_insts(&func[block].insts, tracer)?, &func[block].end) {
+            (Some(guard), _) => {
+                let Some(state) = guard.state else { return Ok(Outcome { declined: Some(guard), ..machine.outcome }) };
+                let values = func.states[state].values().map(|value| machine.get(value)).collect();
+                machine.outcome.gave_up.push(GaveUp { element: started - 1, guard, values });
+                if u64::from(started) == args[0] {
+                    return Ok(machine.outcome);
+                }
+                machine.values[func[elements.header].params[0]] = started.into();
+                elements.header
             }
-            block = elements.header;
-            machine.values[func[block].params[0]] = started.into();
-            continue;
-        }
-        block = match &func[block].end {
-            Terminator::Jump(target, args) => {
+            (None, Terminator::Jump(target, args)) => {
                 let passed: Vec<u64> = args.iter().map(|&arg| machine.get(arg)).collect();
                 func[*target].params.iter().zip(passed).try_for_each(|(&param, bits)| machine.set(param, bits))?;
                 *target
             }
-            Terminator::Branch(condition, targets) => targets[usize::from(machine.get(*condition) == 0)],
-            Terminator::Return => return Ok(machine.outcome),
+            (None, Terminator::Branch(condition, targets)) => targets[usize::from(machine.get(*condition) == 0)],
+            (None, Terminator::Return) => return Ok(machine.outcome),
         };
+        tracer(Event::Entered { from: block, to: next }, &|value| machine.get(value));
+        block = next;
     }
     Err(Fault::Endless)
 }
@@ -85,7 +101,7 @@ struct Machine<'a> {
     func: &'a Function,
     heap: &'a mut Heap,
     args: &'a [u64],
-    math: fn(MathFn, f64, f64) -> f64,
+    math: Math,
     values: SecondaryMap<Value, u64>,
     scratch: [Vec<u64>; 3],
     outcome: Outcome,
@@ -111,13 +127,22 @@ impl Machine<'_> {
     }
 
     /// Gives the guard that failed, if one did.
-    fn run_insts(&mut self, insts: &[Value]) -> Result<Option<Guard>, Fault> {
+    fn run_insts(&mut self, insts: &[Value], tracer: Tracer) -> Result<Option<Guard>, Fault> {
         for &value in insts {
             let args: Vec<u64> = self.func[value].args.iter().map(|&arg| self.get(arg)).collect();
             if let (Op::Guard(guard), [0]) = (self.func[value].op, args.as_slice()) {
                 return Ok(Some(guard));
             }
-            let bits = self.execute(value, &args).ok_or(Fault::Access(value))?;
+            let bits = match self.access_of(value) {
+                Some(access) => {
+                    let address = self.address(value, access, &args).ok_or(Fault::Access(value))?;
+                    let bytes = access.arena().map_or(access.stamp.size_in_bytes(), |arena| arena.word_size() as u32);
+                    tracer(Event::Accessed { inst: value, address, bytes }, &|value| self.get(value));
+                    self.load_or_store(value, access, address, &args)
+                }
+                None => self.execute(value, &args),
+            };
+            let bits = bits.ok_or(Fault::Access(value))?;
             self.set(value, bits)?;
         }
         Ok(None)
@@ -134,18 +159,44 @@ impl Machine<'_> {
         self.heap.write(access, args[0], 0, new).map(|()| old)
     }
 
+    fn access_of(&self, inst: Value) -> Option<Access> {
+        match self.func[inst].op {
+            Op::Load(place) | Op::Store(place) | Op::Init(place) => Some(self.heap.layout().access(place)),
+            Op::Read(access) | Op::Write(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    fn address(&self, inst: Value, access: Access, args: &[u64]) -> Option<u64> {
+        let Some(&index) = self.func.address(inst).get(1) else { return heap::element_address(access, args[0], 0) };
+        if let Op::Load(Place::Element(_)) | Op::Store(Place::Element(_)) = self.func[inst].op {
+            self.heap.read(self.heap.layout().length(), args[0], 0).filter(|&length| args[1] < length)?;
+        }
+        match access.arena() {
+            Some(arena) => args[1].checked_mul(arena.word_size() as u64),
+            None if access.alias == alias::NATIVE => Some(args[1]),
+            None if self.func.kind(index) == Kind::I64 => args[0].checked_add(args[1]),
+            None => heap::element_address(access, args[0], args[1]),
+        }
+    }
+
+    fn load_or_store(&mut self, inst: Value, access: Access, address: u64, args: &[u64]) -> Option<u64> {
+        let stored = args.last().filter(|_| self.func[inst].op.has_effect());
+        if let Some(arena) = access.arena() {
+            let word = self.scratch[arena as usize].get_mut(address as usize / arena.word_size())?;
+            *word = stored.copied().unwrap_or(*word);
+            return Some(self.func.kind(inst).normalize(*word));
+        }
+        match stored {
+            Some(&bits) => self.heap.write_at(access.stamp, address, bits).map(|()| 0),
+            None => self.heap.read_at(access.stamp, address),
+        }
+    }
+
+    /// Any instruction but a load or a store.
     fn execute(&mut self, value: Value, args: &[u64]) -> Option<u64> {
         let inst = &self.func[value];
         let layout = *self.heap.layout();
-        let index = self.func.address(value).get(1).map_or(0, |_| args[1]);
-        if let Op::Load(Place::Element(_)) | Op::Store(Place::Element(_)) = inst.op {
-            self.heap.read(layout.length(), args[0], 0).filter(|&length| index < length)?;
-        }
-        if let Some(arena) = inst.op.alias().and_then(Arena::with_alias) {
-            let word = self.scratch[arena as usize].get_mut(index as usize)?;
-            *word = if inst.op.has_effect() { args[2] } else { *word };
-            return Some(inst.stamp.kind().normalize(*word));
-        }
         match inst.op {
             Op::Anchor | Op::Guard(_) | Op::FirstAt | Op::LanesOn | Op::Lucky | Op::Undisturbed => Some(1),
             Op::Refine => Some(args[0]),
@@ -155,12 +206,8 @@ impl Machine<'_> {
             }
             Op::Length => self.heap.read(layout.length(), args[0], 0),
             Op::ClassOf => self.heap.read(layout.class(), args[0], 0).map(|word| word >> layout.class_word.shift),
-            Op::Load(place) => self.heap.load(place, args[0], index),
             Op::Allocate | Op::Random | Op::Fence | Op::KeepAlive => Some(0),
             Op::Atomic(op) => self.atomic(op, inst.stamp.kind(), args),
-            Op::Store(place) | Op::Init(place) => self.heap.store(place, args[0], index, *args.last()?).map(|()| 0),
-            Op::Read(access) => self.heap.read(access, args[0], index),
-            Op::Write(access) => self.heap.write(access, args[0], index, *args.last()?).map(|()| 0),
             Op::Emit => {
                 self.outcome.emitted.push(args[0]);
                 Some(0)

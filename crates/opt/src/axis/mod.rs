@@ -8,85 +8,130 @@ mod cost;
 mod independent;
 mod totals;
 
-pub(crate) use cost::{is_gather, is_same_in_lanes};
-
-use crate::analysis::Analysis;
-use independent::{Proof, Together};
-use sunda_ir::{Function, Loop, Value};
+use crate::numbering::stored_in;
+use crate::{Axis, Options};
+use independent::{Proof, Refusal, Together};
+use sunda_analysis::{Motions, Nest};
+use sunda_ir::{Function, Loop, Pair, Value};
 
 /// So many neighbouring work-items of a GPU load together.
 const WARP: u32 = 32;
-/// The most instructions of a loop that is taken to wait.
-const MAX_WAITING: usize = 400;
+/// The most instructions of a loop that is taken to wait for its own results.
+const MAX_LATENCY_BOUND: usize = 400;
 
+pub(crate) struct Preference {
+    pub axis: Axis,
+    /// Whether the other might prove better.
+    pub is_in_doubt: bool,
+}
+
+/// A way to run a loop: with lanes along it, or along some of the loops inside it.
 struct Choice {
     cost: f64,
     /// Of the loops that take the lanes.
-    loops: Vec<Proof>,
+    proofs: Vec<Proof>,
+    /// The first accesses that kept the lanes from a loop, with inner loops before outer ones.
+    conflict: Option<Pair>,
 }
 
-/// Also says whether the other way might prove better. See [`sunda_kernel::Tuning::short_leaves`].
-pub(crate) fn prefers_inner_loops(func: &mut Function, may_alias: bool, short_leaves: u8) -> (bool, bool) {
-    let analysis = Analysis::new(func);
-    let inner = inside(func, &analysis, analysis.elements, may_alias);
-    let across = cost::in_lanes(func, &analysis, analysis.elements) * 2f64.powi(short_leaves.into());
-    let (ratio, has_any) = (inner.cost / across, !inner.loops.is_empty());
-    (has_any && ratio <= cost::TIE, has_any && ratio.max(1.0 / ratio) <= cost::DOUBT)
+impl Axis {
+    /// Whether the lanes run along this loop.
+    pub(crate) fn runs_along(self, func: &Function, nest: &Nest, id: Loop) -> bool {
+        match self {
+            Axis::Elements => id == nest.elements,
+            Axis::InnerLoops => func[nest[id].header].in_lanes,
+        }
+    }
+}
+
+pub(crate) fn preference(func: &Function, options: &Options) -> Preference {
+    let nest = Nest::new(func);
+    let inner = best_inside(func, &nest, nest.elements, &options.failed_checks);
+    if inner.proofs.is_empty() {
+        return Preference { axis: Axis::Elements, is_in_doubt: false };
+    }
+    let across = cost::in_lanes(func, &nest, nest.elements) * 2f64.powi(options.short_leaves.into());
+    let ratio = inner.cost / across;
+    log::debug!("lanes along inner loops would cost {ratio:.2} times as much as across elements");
+    Preference {
+        axis: if ratio <= cost::TIE { Axis::InnerLoops } else { Axis::Elements },
+        is_in_doubt: ratio.max(1.0 / ratio) <= cost::DOUBT,
+    }
 }
 
 /// See [`crate::Placement::is_waiting`]. Gathers and a large body would keep the processor busy meanwhile.
-pub(crate) fn is_waiting(func: &Function, analysis: &Analysis, across_elements: bool) -> bool {
-    let loops = &analysis.loops;
+pub(crate) fn is_latency_bound(func: &Function, nest: &Nest, axis: Axis) -> bool {
     let is_light = |id: Loop| {
-        let (is_gather, insts) = (is_gather(func, analysis, id), || func.insts_in(&loops[id].blocks));
-        let in_inner_loop = |inst: Value| analysis.homes[inst].and_then(|home| loops.innermost(home)) != Some(id);
-        insts().count() <= MAX_WAITING && !insts().any(|inst| in_inner_loop(inst) && is_gather(func, inst))
+        let motions = Motions::along(func, nest, id);
+        let is_inner_gather = |inst: Value| nest.loop_of(inst) != Some(id) && motions.is_gather(func, inst);
+        let insts = || func.insts_in(&nest[id].blocks);
+        insts().count() <= MAX_LATENCY_BOUND && !insts().any(is_inner_gather)
     };
-    let has_lanes = |&id: &Loop| analysis.has_lanes(func, id, across_elements);
-    loops.iter().filter(has_lanes).any(|id| loops.has_inner_loops(id) && is_light(id))
+    nest.loops.iter().any(|id| axis.runs_along(func, nest, id) && nest.loops.has_inner_loops(id) && is_light(id))
 }
 
-/// With `may_alias`, no guard is added.
-pub(crate) fn mark_inner_loops(func: &mut Function, may_alias: bool) {
-    let analysis = Analysis::new(func);
-    Proof::apply_all(inside(func, &analysis, analysis.elements, may_alias).loops, func, &analysis);
+/// If no loop gets the lanes, gives the accesses that kept them from one, if any did.
+pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> Option<Pair> {
+    let nest = Nest::new(func);
+    let best = best_inside(func, &nest, nest.elements, failed_checks);
+    if best.proofs.is_empty() {
+        return best.conflict;
+    }
+    Proof::apply_all(best.proofs, func, &nest);
+    None
 }
 
-/// Marks an inner loop whose iterations may be work-items of their own. It must hold all that the element stores, and
-/// all that it loads of that. Gives the least number of items that an element should have.
-pub(crate) fn join_grid(func: &mut Function, may_alias: bool) -> Option<u32> {
-    let analysis = Some(Analysis::new(func)).filter(|_| func.scratch.bytes() == 0)?;
-    let Analysis { loops, homes, elements, .. } = &analysis;
-    let stored = crate::numbering::stored_in(func, &loops[*elements].blocks);
-    let matters = |inst: &&Value| {
-        func[**inst].op.has_effect() || func[**inst].op.alias().is_some_and(|alias| stored.contains(&alias))
-    };
-    let insts = loops[*elements].blocks.iter().flat_map(|&block| &func[block].insts).filter(matters);
-    let mut outermost = insts.map(|&inst| loops.around(homes[inst]?).find(|&id| loops[id].parent == Some(*elements)));
-    let id = outermost.next()??;
-    outermost.all(|other| other == Some(id)).then_some(())?;
-    let proof =
-        independent::prove(func, &analysis, id, Together::All).filter(|proof| !(proof.needs_guards() && may_alias))?;
-    let reads_better = cost::in_lanes(func, &analysis, id) * cost::TIE < cost::in_lanes(func, &analysis, *elements);
-    Proof::apply_all(vec![proof], func, &analysis);
+/// Marks an inner loop whose iterations may be work-items of their own. Gives the least number of items that an element
+/// should have.
+pub(crate) fn join_grid(func: &mut Function, failed_checks: &[Pair]) -> Option<u32> {
+    if func.scratch.bytes() > 0 {
+        return None;
+    }
+    let nest = Nest::new(func);
+    let id = loop_with_all_effects(func, &nest)?;
+    let proof = independent::prove(func, &nest, id, Together::Grid, failed_checks).ok()?;
+    let reads_better = cost::in_lanes(func, &nest, id) * cost::TIE < cost::in_lanes(func, &nest, nest.elements);
+    Proof::apply_all(vec![proof], func, &nest);
     Some(if reads_better { WARP } else { 1 })
 }
 
+/// The outermost inner loop that holds all that the element stores, and all that it loads of that.
+fn loop_with_all_effects(func: &Function, nest: &Nest) -> Option<Loop> {
+    let blocks = &nest[nest.elements].blocks;
+    let stored = stored_in(func, blocks);
+    let matters = |&inst: &Value| {
+        let op = func[inst].op;
+        op.has_effect() || op.alias().is_some_and(|alias| stored.contains(&alias))
+    };
+    let outermost =
+        |inst: Value| nest.loops.around(nest.homes[inst]?).find(|&id| nest[id].parent == Some(nest.elements));
+    let mut holders = func.insts_in(blocks).filter(matters).map(outermost);
+    let id = holders.next()??;
+    holders.all(|other| other == Some(id)).then_some(id)
+}
+
 /// The best choice for a loop that runs one iteration at a time.
-fn inside(func: &mut Function, analysis: &Analysis, id: Loop, may_alias: bool) -> Choice {
-    let mut all = Choice { cost: cost::without_lanes(func, analysis, id), loops: Vec::new() };
-    for child in analysis.loops.iter().filter(|&child| analysis.loops[child].parent == Some(id)) {
-        let mut best = inside(func, analysis, child, may_alias);
-        if let Some(proof) = independent::prove(func, analysis, child, Together::Vector)
-            .filter(|proof| !(proof.needs_guards() && may_alias))
-        {
-            let cost = cost::in_lanes(func, analysis, child) + cost::of_folds(func, analysis, child, &proof.totals);
-            if cost * cost::TIE < best.cost {
-                best = Choice { cost, loops: vec![proof] };
+fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Choice {
+    let mut all = Choice { cost: cost::without_lanes(func, nest, id), proofs: Vec::new(), conflict: None };
+    for child in nest.inner_loops().filter(|&child| nest[child].parent == Some(id)) {
+        let mut best = best_inside(func, nest, child, failed_checks);
+        match independent::prove(func, nest, child, Together::Vector, failed_checks) {
+            Ok(proof) => {
+                let cost = cost::in_lanes(func, nest, child) + cost::of_folds(func, nest, child, &proof.totals);
+                if cost * cost::TIE < best.cost {
+                    best = Choice { cost, proofs: vec![proof], conflict: None };
+                }
+            }
+            Err(refusal) => {
+                log::debug!("lanes cannot run along {child}: {refusal:?}");
+                if let Refusal::Conflict(pair) = refusal {
+                    best.conflict.get_or_insert(pair);
+                }
             }
         }
         all.cost += best.cost;
-        all.loops.extend(best.loops);
+        all.proofs.extend(best.proofs);
+        all.conflict = all.conflict.or(best.conflict);
     }
     all
 }

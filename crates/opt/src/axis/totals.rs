@@ -1,12 +1,13 @@
 //! Running totals, such as a sum, a count or a maximum, that a loop in lanes carries round.
 //!
 //! Each iteration computes its own *term*, starting from the operation's identity, and a [fold](Op::Fold) adds the
-//! lanes' terms to the total in order. Where the operation is not associative, an iteration may apply it only once.
+//! lanes' terms to the total in order. That is the same if the total is never looked at within the loop, and only one
+//! operation is applied to it. Where the operation is not associative, an iteration may apply it only once.
 
-use crate::analysis::Analysis;
-use crate::copies::Plain;
+use crate::simple_loop::SimpleLoop;
 use rustc_hash::FxHashMap;
-use sunda_ir::{BinaryOp, Function, Kind, Op, Terminator, Value};
+use sunda_analysis::Nest;
+use sunda_ir::{BinaryOp, Block, Function, Kind, Op, Terminator, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct Total {
@@ -16,26 +17,28 @@ pub(super) struct Total {
     pub is_ordered: bool,
 }
 
+/// The values that a total takes within an iteration, each with how often the operation has been applied. An inner loop
+/// counts as twice.
+type Chain = FxHashMap<Value, u32>;
+
 /// One for each parameter but the counter. Nothing else may be used behind the loop.
-pub(super) fn find(func: &Function, analysis: &Analysis, plain: &Plain) -> Option<Vec<Total>> {
-    let (params, carried) = (func[plain.header].params.iter().enumerate(), plain.carried(func));
-    let others = params.filter(|(_, param)| **param != plain.counted.counter);
-    let totals: Vec<Total> = others.map(|(index, _)| follow(func, analysis, plain, index)).collect::<Option<_>>()?;
+pub(super) fn find(func: &Function, nest: &Nest, simple: &SimpleLoop) -> Option<Vec<Total>> {
+    let params = func[simple.header].params.iter().enumerate();
+    let others = params.filter(|(_, param)| **param != simple.counted.counter);
+    let totals: Vec<Total> = others.map(|(index, _)| follow(func, nest, simple, index)).collect::<Option<_>>()?;
+    let carried = simple.carried(func);
     let is_total = |result: &Value| totals.iter().any(|total| carried[total.index] == *result);
-    plain.results(func, analysis).iter().all(is_total).then_some(totals)
+    simple.results(func, nest).iter().all(is_total).then_some(totals)
 }
 
 /// Follows a parameter through the iteration. It may only be operated on and passed along, and must come round again.
-fn follow(func: &Function, analysis: &Analysis, plain: &Plain, index: usize) -> Option<Total> {
-    // How often the operation has been applied to each value of the chain, where an inner loop counts as twice.
-    let (param, mut op) = (func[plain.header].params[index], None);
-    let mut chain = FxHashMap::from_iter([(param, 0)]);
-    for &block in &plain.blocks {
-        for (place, &merged) in func[block].params.iter().enumerate().filter(|_| block != plain.header) {
-            let mut earlier = analysis.cfg.forward_preds(block).map(|pred| chain.get(&func[pred].end.args()[place]));
-            if let Some(most) = earlier.try_fold(0, |most, times| Some(most.max(*times?))) {
-                chain.insert(merged, most + 2 * u32::from(analysis.loops.headed_by(block).is_some()));
-            }
+fn follow(func: &Function, nest: &Nest, simple: &SimpleLoop, index: usize) -> Option<Total> {
+    let param = func[simple.header].params[index];
+    let mut chain = Chain::from_iter([(param, 0)]);
+    let mut op = None;
+    for &block in &simple.blocks {
+        if block != simple.header {
+            follow_params(func, nest, block, &mut chain);
         }
         for &inst in &func[block].insts {
             let times: Vec<Option<u32>> = func[inst].args.iter().map(|arg| chain.get(arg).copied()).collect();
@@ -45,39 +48,63 @@ fn follow(func: &Function, analysis: &Analysis, plain: &Plain, index: usize) -> 
                 (Op::Binary(applied), &[Some(times), None] | &[None, Some(times)]) => (applied, times),
                 _ => return None,
             };
-            (*op.get_or_insert(applied) == applied).then(|| chain.insert(inst, times + 1))?;
+            if *op.get_or_insert(applied) != applied {
+                return None;
+            }
+            chain.insert(inst, times + 1);
         }
     }
-    for &block in plain.blocks.iter().chain([&plain.latch]) {
-        let is_kept = match &func[block].end {
-            Terminator::Jump(target, args) => func[*target]
-                .params
-                .iter()
-                .zip(args)
-                .all(|(to, from)| chain.contains_key(to) == chain.contains_key(from)),
-            other => other.args().iter().all(|arg| !chain.contains_key(arg)),
-        };
-        is_kept.then_some(())?;
+    if !simple.blocks.iter().chain([&simple.latch]).all(|&block| stays_in_chain(func, block, &chain)) {
+        return None;
     }
-    let (op, kind) = (op?, func.kind(param));
+    let op = op?;
+    let kind = func.kind(param);
     let is_ordered = !op.is_associative(kind);
-    op.neutral(kind).filter(|_| kind != Kind::Bool && !(is_ordered && chain[&plain.carried(func)[index]] > 1))?;
+    let times = chain[&simple.carried(func)[index]];
+    if kind == Kind::Bool || op.neutral(kind).is_none() || (is_ordered && times > 1) {
+        return None;
+    }
     Some(Total { index, op, is_ordered })
+}
+
+/// Adds the block's parameters that get the total on every way forward.
+fn follow_params(func: &Function, nest: &Nest, block: Block, chain: &mut Chain) {
+    let repeats = if nest.loops.headed_by(block).is_some() { 2 } else { 0 };
+    for (position, &param) in func[block].params.iter().enumerate() {
+        let mut incoming = nest.cfg.forward_preds(block).map(|pred| chain.get(&func[pred].end.args()[position]));
+        if let Some(most) = incoming.try_fold(0, |most, times| Some(most.max(*times?))) {
+            chain.insert(param, most + repeats);
+        }
+    }
+}
+
+/// Whether the block's end passes the total only to the chain, and nothing else to it.
+fn stays_in_chain(func: &Function, block: Block, chain: &Chain) -> bool {
+    match &func[block].end {
+        Terminator::Jump(target, args) => {
+            let mut passed = func[*target].params.iter().zip(args);
+            passed.all(|(param, arg)| chain.contains_key(param) == chain.contains_key(arg))
+        }
+        other => other.args().iter().all(|arg| !chain.contains_key(arg)),
+    }
 }
 
 impl Total {
     /// No frame state in the loop may be used any more, since it would hold a term in place of the total.
-    pub fn fold(self, func: &mut Function, analysis: &Analysis, plain: &Plain) {
-        let (param, term) = (func[plain.header].params[self.index], plain.carried(func)[self.index]);
+    pub fn fold(self, func: &mut Function, nest: &Nest, simple: &SimpleLoop) {
+        let param = func[simple.header].params[self.index];
+        let term = simple.carried(func)[self.index];
         let kind = func.kind(param);
         let neutral = func.constant(kind, self.op.neutral(kind).expect("it was found to have one"));
         let start_afresh = |arg: &mut Value| *arg = if *arg == param { neutral } else { *arg };
-        for &block in &plain.blocks {
+        for &block in &simple.blocks {
             func[block].end.args_mut().iter_mut().for_each(start_afresh);
-            func[block].insts.clone().into_iter().for_each(|inst| func[inst].args.iter_mut().for_each(start_afresh));
+            for inst in func[block].insts.clone() {
+                func[inst].args.iter_mut().for_each(start_afresh);
+            }
         }
-        let folded = func.build(plain.counted.test, Op::Fold(self.op), &[param, term]);
-        func[plain.latch].end.args_mut()[self.index] = folded;
-        plain.replace_behind(func, analysis, FxHashMap::from_iter([(term, folded)]));
+        let folded = func.build(simple.counted.test, Op::Fold(self.op), &[param, term]);
+        func[simple.latch].end.args_mut()[self.index] = folded;
+        simple.replace_behind(func, nest, FxHashMap::from_iter([(term, folded)]));
     }
 }

@@ -12,75 +12,115 @@
 //! that it loaded there. The guards inside therefore take a state from before the region. If one follows a store and
 //! cannot, lanes must have the objects to themselves, and a lane that would have to wait gives up instead.
 
-use super::is_store;
-use crate::analysis::Analysis;
-use crate::rewind;
+use super::Group;
+use crate::checks;
+use crate::rewind::{self, Earlier};
 use rustc_hash::{FxHashMap, FxHashSet};
-use sunda_ir::{Block, Cause, Cfg, Function, Guard, Kind, Loop, Op, Stamp, Terminator, Value};
+use sunda_analysis::Nest;
+use sunda_ir::{Block, Cause, Cfg, FrameState, Function, Guard, Kind, Loop, Op, Pair, Stamp, Terminator, Value};
 
 /// The most objects that lanes compare with each other.
 const MAX_OBJECTS: usize = 4;
 
-pub(super) fn make_exclusive(func: &mut Function, accesses: &[Value], may_alias: bool) -> Option<()> {
-    let analysis = Analysis::new(func);
-    let stores: Vec<&[Value]> =
-        accesses.iter().filter(|&&access| is_store(func, access)).map(|&store| func.address(store)).collect();
-    let mut objects: Vec<Value> = stores.iter().map(|address| address[0]).collect();
+/// `before` jumps to `first`, and `last` to `after`.
+struct Region {
+    before: Block,
+    first: Block,
+    last: Block,
+    after: Block,
+    blocks: FxHashSet<Block>,
+}
+
+/// Says whether it could.
+pub(super) fn make_exclusive(func: &mut Function, group: &Group, failed_checks: &[Pair]) -> bool {
+    let nest = Nest::new(func);
+    // An earlier region may have given these accesses other operands.
+    let addresses: Vec<Vec<Value>> = group.stores().map(|store| func.address(store.inst).to_vec()).collect();
+    let mut objects: Vec<Value> = addresses.iter().map(|address| address[0]).collect();
     objects.sort_unstable();
     objects.dedup();
-    let one_address = stores.iter().all(|&other| other == stores[0]).then(|| stores[0].to_vec());
-
-    let blocks: Vec<Block> = accesses.iter().filter_map(|&access| analysis.homes[access]).collect();
-    // Objects that an element has to itself are compared once, outside the loops in which they do not change.
-    let owned = |id: Loop| {
-        objects
-            .iter()
-            .all(|&object| !analysis.is_invariant(object) && analysis.loops.is_invariant(id, &analysis.homes, object))
-    };
-    let mut levels = analysis
-        .loops
-        .around(blocks[0])
-        .filter(|&id| blocks.iter().all(|&block| analysis.loops.contains(id, block)) && !owned(id));
-    let (entry, exit) =
-        levels.find_map(|level| enclose(func, &analysis, level, &blocks)).expect("the whole element is a region");
-
-    count_at_end(func, &analysis);
-    let last = func[exit].insts.iter().rposition(|inst| accesses.contains(inst));
-    let after = func.split_block(exit, last.map_or(0, |last| last + 1));
-    let first = func[entry].insts.iter().position(|inst| accesses.contains(inst));
-    let body = func.split_block(entry, first.unwrap_or(func[entry].insts.len()));
-    let exit = if exit == entry { body } else { exit };
+    let accesses: Vec<Value> = group.accesses.iter().map(|access| access.inst).collect();
+    let Some(region) = cut_out(func, &nest, &accesses, &objects) else { return false };
 
     let cfg = Cfg::new(func);
     let homes = cfg.homes(func);
-    let known = |keys: &Vec<Value>| keys.iter().all(|&key| homes[key].is_none_or(|home| cfg.dominates(home, entry)));
-    let objects = Some(objects).filter(|objects| objects.len() <= MAX_OBJECTS && known(objects));
+    let is_known = |key: &Value| homes[*key].is_none_or(|home| cfg.dominates(home, region.before));
+    let can_compare_objects = objects.len() <= MAX_OBJECTS && objects.iter().all(is_known);
+    let has_one_address = addresses.iter().all(|other| *other == addresses[0]) && addresses[0].iter().all(is_known);
 
-    let inside = between(func, body, exit, |_| true)?;
-    let insts = inside.iter().flat_map(|&block| &func[block].insts);
+    let end = func[region.before].insts.len();
+    let state = match rewind::state_at(func, &cfg, nest[nest.elements].header, region.before, end) {
+        Some(Earlier::State(state)) => Some(state),
+        Some(Earlier::Start) => Some(func.states.push(FrameState::default())),
+        None => None,
+    };
+    let insts = region.blocks.iter().flat_map(|&block| &func[block].insts);
     let guards: Vec<(Value, Guard)> = insts.filter_map(|&inst| Some((inst, func[inst].op.guard()?))).collect();
-    let (end, start) = (func[entry].insts.len(), analysis.loops[analysis.elements].header);
-    let state = rewind::state_at(func, &cfg, (entry, end), Some(start));
     // A class is learned from the state of its guard.
-    let must_stay = |(_, guard): &(Value, Guard)| state.is_none() || guard.cause == Cause::Class;
-    if guards.iter().any(must_stay) || rewind::guard_follows_effect(func, entry, &inside) {
-        let is_once = analysis.loops.innermost(entry) == Some(analysis.elements);
-        let objects =
-            objects.filter(|all| is_once && !may_alias && !all.iter().any(|&one| analysis.is_invariant(one)))?;
-        let is_first = func.append(entry, Op::FirstAt, &objects, Stamp::any(Kind::Bool));
-        func.append(entry, Op::Guard(Guard::new(Cause::Alias, Guard::NO_SITE, Some(state?))), &[is_first], Stamp::Void);
-        return Some(());
+    let can_go_back = |(_, guard): &(Value, Guard)| state.is_some() && guard.cause != Cause::Class;
+    if guards.iter().all(can_go_back) && !rewind::guard_follows_effect(func, region.before, &region.blocks) {
+        for (inst, guard) in guards {
+            func[inst].op = Op::Guard(Guard { state, was_branch: false, ..guard });
+        }
+        let keys: &[Value] = if has_one_address {
+            &addresses[0]
+        } else if can_compare_objects {
+            &objects
+        } else {
+            &[]
+        };
+        log::debug!("lanes take turns at {}, by {} keys", group.conflict, keys.len());
+        take_turns(func, &cfg, &region, keys);
+        return true;
     }
-    for (inst, guard) in guards {
-        func[inst].op = Op::Guard(Guard { state, was_branch: false, ..guard });
+
+    let runs_once = nest.loops.innermost(region.before) == Some(nest.elements);
+    let may_be_own = objects.iter().all(|&object| !nest.is_invariant(nest.elements, object));
+    let pairs = pairs_of_stores(func, group);
+    let has_failed = pairs.iter().any(|pair| failed_checks.contains(pair));
+    if !(can_compare_objects && runs_once && may_be_own) || has_failed || state.is_none() {
+        return false;
     }
-    wrap(func, &cfg, [entry, body, exit, after], &inside, &one_address.filter(known).or(objects).unwrap_or_default());
-    Some(())
+    let is_first = func.append(region.before, Op::FirstAt, &objects, Stamp::any(Kind::Bool));
+    checks::append_guard(func, region.before, is_first, pairs, state);
+    true
+}
+
+/// Those that a guard keeps apart by giving each lane its own objects.
+fn pairs_of_stores(func: &Function, group: &Group) -> Vec<Pair> {
+    let mut pairs = Vec::new();
+    for store in group.stores() {
+        for other in group.stores().filter(|other| other.alias == store.alias) {
+            checks::add_pair(&mut pairs, func.pair_of(store.inst, other.inst));
+        }
+    }
+    pairs
+}
+
+/// Splits blocks so that the region has whole ones.
+fn cut_out(func: &mut Function, nest: &Nest, accesses: &[Value], objects: &[Value]) -> Option<Region> {
+    let homes: Vec<Block> = accesses.iter().filter_map(|&access| nest.homes[access]).collect();
+    let holds_all = |id: Loop| homes.iter().all(|&block| nest.loops.contains(id, block));
+    // Objects that an element has to itself are compared once, outside the loops in which they do not change.
+    let has_own_objects = |id: Loop| {
+        objects.iter().all(|&object| !nest.is_invariant(nest.elements, object) && nest.is_invariant(id, object))
+    };
+    let mut levels = nest.loops.around(homes[0]).filter(|&id| holds_all(id) && !has_own_objects(id));
+    let (entry, exit) = levels.find_map(|id| enclose(func, nest, id, &homes)).expect("the whole element is a region");
+
+    count_at_end(func, nest);
+    let last_access = func[exit].insts.iter().rposition(|inst| accesses.contains(inst));
+    let after = func.split_block(exit, last_access.map_or(0, |position| position + 1));
+    let first_access = func[entry].insts.iter().position(|inst| accesses.contains(inst));
+    let first = func.split_block(entry, first_access.unwrap_or(func[entry].insts.len()));
+    let last = if exit == entry { first } else { exit };
+    Some(Region { before: entry, first, last, after, blocks: between(func, first, last, |_| true)? })
 }
 
 /// Paths that give up pass by the end of a region, so the next element's number may not come from inside one.
-fn count_at_end(func: &mut Function, analysis: &Analysis) {
-    let (latch, Some(end)) = (analysis.loops[analysis.elements].latch, func.element_end()) else { return };
+fn count_at_end(func: &mut Function, nest: &Nest) {
+    let Some(end) = func.element_end() else { return };
+    let latch = nest[nest.elements].latch;
     let shared = func[latch].end.args()[0];
     let own = func.insts.push(func[shared].clone());
     for inst in func[end].insts.clone() {
@@ -90,69 +130,62 @@ fn count_at_end(func: &mut Function, analysis: &Analysis) {
     func[latch].end.args_mut()[0] = own;
 }
 
-/// The last entry and the first exit in one iteration of `level` that have all of `blocks` between them.
-fn enclose(
-    func: &Function,
-    Analysis { cfg, loops, .. }: &Analysis,
-    level: Loop,
-    blocks: &[Block],
-) -> Option<(Block, Block)> {
+/// The last entry and the first exit in one iteration of the loop that have all of `blocks` between them.
+fn enclose(func: &Function, nest: &Nest, id: Loop, blocks: &[Block]) -> Option<(Block, Block)> {
+    let cfg = &nest.cfg;
+    let encloses = |entry: Block, exit: Block| {
+        let may_enter =
+            |block| nest.loops.contains(id, block) && block != nest[id].header && cfg.dominates(entry, block);
+        let Some(inside) = between(func, entry, exit, may_enter) else { return false };
+        // A path that gives up ends without the exit, and one from the exit could join it.
+        let is_closed = |&block: &Block| {
+            block == entry
+                || block == exit
+                || cfg.preds[block].iter().all(|pred| *pred != exit && inside.contains(pred))
+        };
+        blocks.iter().all(|block| inside.contains(block)) && inside.iter().all(is_closed)
+    };
     let common = blocks.iter().copied().reduce(|a, b| cfg.common_dominator(a, b));
-    let on_level = |block: &Block| loops.innermost(*block) == Some(level);
-    std::iter::successors(common, |&block| cfg.idom(block)).filter(on_level).find_map(|entry| {
-        let mut exits =
-            loops[level].blocks.iter().copied().filter(|exit| on_level(exit) && cfg.dominates(entry, *exit));
-        let exit = exits.find(|&exit| {
-            between(func, entry, exit, |block| {
-                loops.contains(level, block) && block != loops[level].header && cfg.dominates(entry, block)
-            })
-            .is_some_and(|inside| {
-                // A path that gives up ends without the exit, and one from the exit could join it.
-                let is_closed = |&block: &Block| {
-                    block == entry || block == exit || cfg.preds[block].iter().all(|p| *p != exit && inside.contains(p))
-                };
-                blocks.iter().all(|block| inside.contains(block)) && inside.iter().all(is_closed)
-            })
-        });
-        Some((entry, exit?))
+    let dominators = std::iter::successors(common, |&block| cfg.idom(block));
+    dominators.filter(|&entry| nest.loops.innermost(entry) == Some(id)).find_map(|entry| {
+        let exit = nest.own_blocks(id).find(|&exit| cfg.dominates(entry, exit) && encloses(entry, exit))?;
+        Some((entry, exit))
     })
 }
 
-/// The blocks from `entry` to `exit`, unless a path leads to a block that is not `allowed`. Paths that give up end.
-fn between(func: &Function, entry: Block, exit: Block, allowed: impl Fn(Block) -> bool) -> Option<FxHashSet<Block>> {
-    let (mut inside, mut work) = (FxHashSet::from_iter([exit]), vec![entry]);
+/// The blocks from `entry` to `exit`, unless a path leads to one that it may not enter. Paths that give up end.
+fn between(func: &Function, entry: Block, exit: Block, may_enter: impl Fn(Block) -> bool) -> Option<FxHashSet<Block>> {
+    let mut inside = FxHashSet::from_iter([exit]);
+    let mut work = vec![entry];
     while let Some(block) = work.pop() {
         if inside.insert(block) && !func[block].insts.last().is_some_and(|&last| func.gives_up(last)) {
             let successors = func[block].end.successors();
-            successors.iter().all(|&next| allowed(next)).then(|| work.extend(successors))?;
+            if !successors.iter().all(|&next| may_enter(next)) {
+                return None;
+            }
+            work.extend(successors);
         }
     }
     Some(inside)
 }
 
-/// `before` jumps to `body`, and `exit` to `after`.
-fn wrap(
-    func: &mut Function,
-    cfg: &Cfg,
-    [before, body, exit, after]: [Block; 4],
-    inside: &FxHashSet<Block>,
-    keys: &[Value],
-) {
+/// Puts the loop round the region. Its values that are used behind it become parameters of the block where the lanes
+/// that had their turn meet those that wait, which pass zeros.
+fn take_turns(func: &mut Function, cfg: &Cfg, region: &Region, keys: &[Value]) {
     let homes = cfg.homes(func);
-    let [header, wait, join, again] = [(); 4].map(|()| func.new_block());
-    let mut carried: FxHashMap<Value, Value> = FxHashMap::default();
-    let (mut results, mut fillers) = (Vec::new(), Vec::new());
+    let [header, wait, join, again, done] = func.new_blocks();
+    let mut params: FxHashMap<Value, Value> = FxHashMap::default();
+    let mut results = Vec::new();
     let mut carry = |func: &mut Function, value: Value| {
-        if !homes[value].is_some_and(|home| inside.contains(&home)) {
+        if !homes[value].is_some_and(|home| region.blocks.contains(&home)) {
             return value;
         }
-        *carried.entry(value).or_insert_with(|| {
+        *params.entry(value).or_insert_with(|| {
             results.push(value);
-            fillers.push(func.constant(func.kind(value), 0));
             func.add_param(join, Stamp::any(func.kind(value)))
         })
     };
-    for &block in cfg.order.iter().filter(|block| !inside.contains(block)) {
+    for &block in cfg.order.iter().filter(|block| !region.blocks.contains(block)) {
         for inst in func[block].insts.clone() {
             func[inst].args = func[inst].args.clone().into_iter().map(|arg| carry(func, arg)).collect();
             if let Op::Guard(guard @ Guard { state: Some(state), .. }) = func[inst].op {
@@ -165,13 +198,13 @@ fn wrap(
             func[block].end.args_mut()[index] = carry(func, func[block].end.args()[index]);
         }
     }
-    let turn = func.append(header, Op::FirstAt, keys, Stamp::any(Kind::Bool));
-    func[before].end = Terminator::Jump(header, Vec::new());
-    func[header].end = Terminator::Branch(turn, [body, wait]);
-    func[exit].end = Terminator::Jump(join, results);
-    func[wait].end = Terminator::Jump(join, fillers);
+    let zeros = results.iter().map(|&result| func.constant(func.kind(result), 0)).collect();
+    let has_turn = func.append(header, Op::FirstAt, keys, Stamp::any(Kind::Bool));
+    func[region.before].end = Terminator::Jump(header, Vec::new());
+    func[header].end = Terminator::Branch(has_turn, [region.first, wait]);
+    func[region.last].end = Terminator::Jump(join, results);
+    func[wait].end = Terminator::Jump(join, zeros);
+    func[join].end = Terminator::Branch(has_turn, [done, again]);
     func[again].end = Terminator::Jump(header, Vec::new());
-    let done = func.new_block();
-    func[join].end = Terminator::Branch(turn, [done, again]);
-    func[done].end = Terminator::Jump(after, Vec::new());
+    func[done].end = Terminator::Jump(region.after, Vec::new());
 }

@@ -12,10 +12,11 @@ mod term;
 mod tests;
 mod trigonometry;
 
-use crate::numbering::Replacements;
+use crate::replacements::Replacements;
 use pair::Pair;
 use rustc_hash::FxHashSet;
 use sunda_ir::{Cfg, Function, Kind, Loops, MathFn, Op, Terminator, Value};
+use sunda_kernel::MathMode;
 use term::{Builder, Term};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +26,12 @@ pub(crate) enum Expansion {
     /// With the VM's bits.
     Exact,
     WithinUlp,
+}
+
+impl From<MathMode> for Expansion {
+    fn from(mode: MathMode) -> Expansion {
+        if mode == MathMode::Ulp { Expansion::WithinUlp } else { Expansion::Exact }
+    }
 }
 
 struct Estimate<'a> {

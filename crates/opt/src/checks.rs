@@ -1,0 +1,99 @@
+//! Guards for the checks that the analysis asks for. Every guard of [`Cause::Alias`] is made here.
+//!
+//! The site of such a guard is an index into [`Function::checks`], which lists the pairs of accesses that it keeps
+//! apart. When it fails, the next compilation gets those pairs as failed, and makes no check for any of them. So each
+//! failure rules out at least one of a finite number of pairs, and learning ends.
+//!
+//! A list is as short as it can be: pairs share a guard only if one condition serves them all. A guard keeps its site
+//! when it is moved or copied, and one that takes the place of another [takes over its pairs](absorb).
+
+use crate::cursor::Cursor;
+use sunda_analysis::{Check, Nest};
+use sunda_ir::{BinaryOp, Block, Cause, Condition, Function, Guard, Loop, Op, Pair, Stamp, State, Value};
+
+/// The checks of one loop, none of which follows from another.
+#[derive(Default)]
+pub(crate) struct Checks(Vec<Planned>);
+
+struct Planned {
+    check: Check,
+    /// Its own, and those of the checks that it implies.
+    pairs: Vec<Pair>,
+    state: Option<State>,
+}
+
+impl Checks {
+    /// The state is that of the loop's entry, or one from in front of [`Check::before`].
+    pub fn add(&mut self, check: Check, state: Option<State>) {
+        self.merge(Planned { pairs: vec![check.pair], check, state });
+    }
+
+    pub fn extend(&mut self, other: Checks) {
+        other.0.into_iter().for_each(|planned| self.merge(planned));
+    }
+
+    fn merge(&mut self, new: Planned) {
+        let is_related = |old: &&mut Planned| old.check.implies(&new.check) || new.check.implies(&old.check);
+        let Some(old) = self.0.iter_mut().find(is_related) else { return self.0.push(new) };
+        if !old.check.implies(&new.check) {
+            old.check = new.check;
+        }
+        new.pairs.into_iter().for_each(|pair| add_pair(&mut old.pairs, pair));
+    }
+
+    /// How many guards they will be.
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The blocks inside the loop that will get a guard.
+    pub fn blocks_inside(&self, nest: &Nest) -> impl Iterator<Item = Block> {
+        self.0.iter().filter_map(|planned| nest.homes[planned.check.before?])
+    }
+
+    pub fn insert(self, func: &mut Function, nest: &Nest, id: Loop) {
+        let preheader = nest[id].preheader;
+        for Planned { check, pairs, state } in self.0 {
+            log::debug!("{id} gets the check {check}");
+            let mut holds = match &check.indexes {
+                Some(indexes) => indexes.build(func, preheader),
+                None => func.boolean(false),
+            };
+            let block = check.before.map_or(preheader, |access| nest.homes[access].expect("it is in the loop"));
+            let position = func[block].insts.iter().position(|&inst| Some(inst) == check.before);
+            let rest = position.map_or(Vec::new(), |position| func[block].insts.split_off(position));
+            if let Some([one, other]) = check.objects {
+                let mut cursor = Cursor::at(func, block);
+                let are_same = cursor.compare(Condition::Eq, one, other);
+                let are_distinct = cursor.not(are_same);
+                holds = cursor.binary(BinaryOp::Or, are_distinct, holds);
+            }
+            append_guard(func, block, holds, pairs, state);
+            func[block].insts.extend(rest);
+        }
+    }
+}
+
+pub(crate) fn append_guard(func: &mut Function, block: Block, holds: Value, pairs: Vec<Pair>, state: Option<State>) {
+    debug_assert!(!pairs.is_empty());
+    let guard = Guard::new(Cause::Alias, func.checks.len() as u32, state);
+    func.checks.push(pairs);
+    func.append(block, Op::Guard(guard), &[holds], Stamp::Void);
+}
+
+/// Notes that an earlier guard now also does the work of a later one. If the earlier is no check, it fails in the next
+/// kernel too, and there is nothing to learn.
+pub(crate) fn absorb(func: &mut Function, earlier: Value, later: Value) {
+    let site = |inst: Value| func[inst].op.guard().filter(|guard| guard.cause == Cause::Alias).map(|guard| guard.site);
+    if let (Some(kept), Some(dropped)) = (site(earlier), site(later)) {
+        for pair in func.checks[dropped as usize].clone() {
+            add_pair(&mut func.checks[kept as usize], pair);
+        }
+    }
+}
+
+pub(crate) fn add_pair(pairs: &mut Vec<Pair>, pair: Pair) {
+    if !pairs.contains(&pair) {
+        pairs.push(pair);
+    }
+}

@@ -1,0 +1,142 @@
+//! The order of the passes, for lanes and for work-items.
+
+use crate::math::{self, Expansion};
+use crate::pass::{Pass, simplify};
+use crate::{Axis, Error, Items, Observer, Options, Placement};
+use crate::{axis, conflicts, counters, force, hoist, lower, promote, races, rows, steps, unroll};
+use sunda_analysis::{Iterations, Nest};
+use sunda_ir::{Function, Layout, Pair, Place, verify};
+use sunda_kernel::MathMode;
+
+/// The most loops inside each other that are written out.
+const MAX_UNROLLED_DEPTH: usize = 3;
+
+/// Takes a function from the front end to the lowered stage, for lanes.
+pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
+    let races = prepare(func, &options, observe)?;
+
+    let preference = axis::preference(func, &options);
+    let is_turned = preference.is_in_doubt && options.style.is_turned;
+    let tries_elements = !options.resumes && (preference.axis == Axis::Elements) != is_turned;
+    let mut conflict = if tries_elements { place_across_elements(func, layout, &options, observe)? } else { None };
+    let axis = if tries_elements && conflict.is_none() { Axis::Elements } else { Axis::InnerLoops };
+    let can_turn = preference.is_in_doubt && !options.resumes && conflict.is_none();
+    if axis == Axis::InnerLoops {
+        let in_inner_loop = axis::mark_inner_loops(func, &options.failed_checks);
+        conflict = conflict.or(in_inner_loop);
+        finish(Pass::Axis, func, observe)?;
+        lower::lower(func, layout);
+        finish(Pass::Lower, func, observe)?;
+    }
+
+    steps::widen_walks(func, axis);
+    finish(Pass::Steps, func, observe)?;
+    math::expand(func, options.math.into());
+    finish(Pass::Math, func, observe)?;
+
+    let nest = Nest::new(func);
+    let can_refill = axis == Axis::Elements && crate::refill::uneven_loop(func, &nest).is_some();
+    let is_waiting = axis::is_latency_bound(func, &nest, axis);
+    Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict })
+}
+
+/// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have been
+/// optimized with [`sunda_kernel::Style::refills`], since any two elements may then run side by side.
+pub fn refill(func: &mut Function, lanes: u32, observe: Observer) -> Result<bool, Error> {
+    let is_done = crate::refill::refill(func, lanes);
+    finish(Pass::Refill, func, observe)?;
+    Ok(is_done)
+}
+
+/// The same as [`optimize`], for work-items. With `may_widen`, an inner loop may be marked to join the grid.
+pub fn optimize_for_items(
+    func: &mut Function,
+    layout: &Layout,
+    options: Options,
+    may_widen: bool,
+    observe: Observer,
+) -> Result<Items, Error> {
+    // A remainder is a loop, and no loop may end up in front of the element loop.
+    math::expand(func, Expansion::Remainders);
+    let races = prepare(func, &options, observe)?;
+    let least_width = if may_widen { axis::join_grid(func, &options.failed_checks) } else { None };
+    if least_width.is_some() {
+        finish(Pass::Grid, func, observe)?;
+    }
+    lower::lower(func, layout);
+    finish(Pass::Lower, func, observe)?;
+
+    let groups = conflicts::unproven(func, Iterations::Different, &options.failed_checks);
+    let unproven = groups.iter().flat_map(|group| group.stores()).map(|store| store.inst).collect();
+    if options.math == MathMode::Ulp {
+        math::expand(func, Expansion::WithinUlp);
+    }
+    finish(Pass::Math, func, observe)?;
+    Ok(Items { unproven, least_width, races })
+}
+
+/// What follows each pass.
+fn finish(pass: Pass, func: &mut Function, observe: Observer) -> Result<(), Error> {
+    simplify(func);
+    verify(func).map_err(|error| Error { pass: pass.name(), error })?;
+    observe(pass.name(), func);
+    Ok(())
+}
+
+/// The passes that every device gets. Gives the likely races.
+fn prepare(func: &mut Function, options: &Options, observe: Observer) -> Result<Vec<Place>, Error> {
+    observe("front end", func);
+    finish(Pass::Simplify, func, observe)?;
+    let races = if options.resumes { Vec::new() } else { races::likely(func) };
+    if let Some(seed) = options.force_deopt {
+        force::add_guards(func, seed);
+        finish(Pass::Force, func, observe)?;
+    }
+    // Loops are counted only once their limits have moved out.
+    hoist::hoist(func);
+    finish(Pass::Hoist, func, observe)?;
+    counters::unify(func);
+    finish(Pass::Counters, func, observe)?;
+    counters::compute_results(func);
+    finish(Pass::Results, func, observe)?;
+    // This moves what follows from those two, and what numbering has shown to be the same value.
+    hoist::hoist(func);
+    finish(Pass::Hoist, func, observe)?;
+    for _ in 0..MAX_UNROLLED_DEPTH {
+        if !unroll::short_loops(func) {
+            break;
+        }
+        finish(Pass::Unroll, func, observe)?;
+        hoist::hoist(func);
+        finish(Pass::Hoist, func, observe)?;
+    }
+    promote::promote(func, &options.failed_checks);
+    finish(Pass::Promote, func, observe)?;
+    Ok(races)
+}
+
+/// Lowers the function for a lane to each element. If two accesses forbid that, it gives them and changes nothing.
+fn place_across_elements(
+    func: &mut Function,
+    layout: &Layout,
+    options: &Options,
+    observe: Observer,
+) -> Result<Option<Pair>, Error> {
+    let mut conflict = None;
+    // Copies of rows can get in the way of an exclusive region, so there is a second try without them.
+    for copies_rows in [true, false] {
+        let mut attempt = func.clone();
+        if copies_rows && !rows::copy_rows(&mut attempt) {
+            continue;
+        }
+        lower::lower(&mut attempt, layout);
+        finish(Pass::Lower, &mut attempt, observe)?;
+        conflict = conflicts::separate_lanes(&mut attempt, options).err();
+        if conflict.is_none() {
+            *func = attempt;
+            finish(Pass::Conflicts, func, observe)?;
+            break;
+        }
+    }
+    Ok(conflict)
+}
