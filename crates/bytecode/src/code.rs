@@ -63,6 +63,11 @@ impl Code {
         successors
     }
 
+    /// Whether the result of the call at `bci` is dropped at once.
+    pub fn drops_result(&self, bci: u32) -> bool {
+        matches!(self.at(self.after(bci)), Instruction::Shuffle { push: [], .. })
+    }
+
     pub fn handlers_at(&self, bci: u32) -> impl Iterator<Item = &Handler> {
         self.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&bci))
     }

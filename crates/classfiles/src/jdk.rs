@@ -33,9 +33,11 @@ fn version_at(home: &Path) -> Option<String> {
     Some(line.trim_matches('"').into())
 }
 
-fn succeed(command: &mut Command) {
+/// Gives what it prints.
+fn succeed(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?} did not start: {error}"));
     assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into()
 }
 
 impl Jdk {
@@ -74,6 +76,13 @@ impl Jdk {
 
     pub(crate) fn modules(&self) -> impl Iterator<Item = PathBuf> {
         MODULES.iter().map(|module| self.extracted.join(module))
+    }
+
+    /// Those of all its modules, in the internal form.
+    pub fn class_names(&self) -> Vec<String> {
+        let listing =
+            succeed(Command::new(self.home.join("bin/jimage")).arg("list").arg(self.home.join("lib/modules")));
+        listing.lines().filter_map(|line| line.trim().strip_suffix(".class")).map(String::from).collect()
     }
 
     /// The name is in the internal form.

@@ -5,7 +5,12 @@
 //! - **Rotation.** A loop that starts with its test gets one copy of the test in front and one at the bottom. Its
 //!   preheader then runs only if its body will, so guards can move there.
 //!
-//! Handlers are left out.
+//! - **Unrolling.** A few methods of the JDK get a copy for each iteration, and so have no loops at all.
+//!
+//! Each of these only copies nodes and redirects edges to a copy of their target, so a path through the graph spells
+//! the same bytecodes as before. Frame states name bytecodes and not nodes, so the JVM cannot tell the copies apart.
+//!
+//! Handlers are left out, since an element that throws gives up.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -33,7 +38,7 @@ pub(crate) struct Flow {
     /// For each loop header, the locals that its loop writes.
     pub loops: FxHashMap<usize, FxHashSet<usize>>,
     /// The nodes from which every path throws.
-    pub doomed: FxHashSet<usize>,
+    pub throwing: FxHashSet<usize>,
 }
 
 /// A natural loop: its header, and its nodes with the header among them.
@@ -62,33 +67,39 @@ impl Flow {
         Some(Flow::of(code, nodes, loops))
     }
 
-    /// With no loops: each jump backwards goes to a further copy of the method, and the last copy gives up.
+    /// With no loops: each jump backwards goes to a further copy of the method, and the last copy gives up as a
+    /// path that throws does.
     pub fn unrolled(code: &Code, entry: u32) -> Flow {
         let blocks = basic_blocks(code, entry);
-        let (start, beyond) = (blocks.iter().rposition(|node| node.bci == entry).unwrap_or(1), COPIES * blocks.len());
+        let start = blocks.iter().rposition(|node| node.bci == entry).unwrap_or(1);
+        let beyond = COPIES * blocks.len();
         let mut nodes: Vec<Node> = blocks.iter().cycle().take(beyond + blocks.len()).cloned().collect();
         for (index, node) in nodes[..beyond].iter_mut().enumerate() {
             let first = index - index % blocks.len();
-            node.successors
-                .iter_mut()
-                .for_each(|next| *next += first + if first + *next <= index { blocks.len() } else { 0 });
+            for next in &mut node.successors {
+                let is_backward = first + *next <= index;
+                *next += if is_backward { first + blocks.len() } else { first };
+            }
         }
-        nodes[beyond..].iter_mut().for_each(|node| (node.body, node.successors) = (0..0, Vec::new()));
+        for node in &mut nodes[beyond..] {
+            node.body = 0..0;
+            node.successors.clear();
+        }
         nodes[0] = Node::empty(entry, start);
         Flow::of(code, nodes, FxHashMap::default())
     }
 
     fn of(code: &Code, nodes: Vec<Node>, loops: FxHashMap<usize, FxHashSet<usize>>) -> Flow {
         let order = reverse_post_order(&nodes);
-        let mut doomed = FxHashSet::default();
+        let mut throwing = FxHashSet::default();
         for &index in order.iter().rev() {
             let node = &nodes[index];
             let returns = matches!(node.last(code), Some(Instruction::Return(_)));
-            if !returns && node.successors.iter().all(|next| doomed.contains(next)) {
-                doomed.insert(index);
+            if !returns && node.successors.iter().all(|next| throwing.contains(next)) {
+                throwing.insert(index);
             }
         }
-        Flow { nodes, order, loops, doomed }
+        Flow { nodes, order, loops, throwing }
     }
 }
 
@@ -102,6 +113,7 @@ impl Node {
     }
 }
 
+/// Node 0 leads to the method's start, and some node starts at `entry`.
 fn basic_blocks(code: &Code, entry: u32) -> Vec<Node> {
     let mut starts = vec![0, code.position(entry), code.instructions.len()];
     for (position, (_, instruction)) in code.instructions.iter().enumerate() {
@@ -124,7 +136,8 @@ fn basic_blocks(code: &Code, entry: u32) -> Vec<Node> {
 
 fn reverse_post_order(nodes: &[Node]) -> Vec<usize> {
     let mut seen = vec![false; nodes.len()];
-    let (mut order, mut stack) = (Vec::new(), vec![(0, nodes[0].successors.iter())]);
+    let mut order = Vec::new();
+    let mut stack = vec![(0, nodes[0].successors.iter())];
     while let Some((node, successors)) = stack.last_mut() {
         match successors.next() {
             Some(&next) if std::mem::replace(&mut seen[next], true) => {}
@@ -139,10 +152,11 @@ fn reverse_post_order(nodes: &[Node]) -> Vec<usize> {
     order
 }
 
-/// Outer loops come first.
+/// Outer loops come first. Gives `None` if a loop can be entered other than by its header.
 fn natural_loops(nodes: &[Node]) -> Option<Vec<NaturalLoop>> {
     let order = reverse_post_order(nodes);
-    let (mut position, mut preds) = (vec![0; nodes.len()], vec![Vec::new(); nodes.len()]);
+    let mut position = vec![0; nodes.len()];
+    let mut preds = vec![Vec::new(); nodes.len()];
     for (index, &node) in order.iter().enumerate() {
         position[node] = index;
         nodes[node].successors.iter().for_each(|&next| preds[next].push(node));
@@ -173,6 +187,7 @@ fn natural_loops(nodes: &[Node]) -> Option<Vec<NaturalLoop>> {
 fn peel(nodes: &[Node], start: usize) -> Option<Vec<Node>> {
     let mut around = natural_loops(nodes)?;
     around.retain(|(_, members)| members.contains(&start));
+    // For each node of the new graph: the original, and which copy of it this is.
     let mut copies = vec![(0, 0)];
     let mut indexes = FxHashMap::default();
     let mut reach = |copies: &mut Vec<_>, node: usize, from_copy: usize| {
@@ -192,6 +207,7 @@ fn peel(nodes: &[Node], start: usize) -> Option<Vec<Node>> {
     Some(peeled)
 }
 
+/// The test stays in front of the loop. Its body gets a new header, and its back edges go to a copy of the test.
 fn rotate(code: &Code, nodes: &mut Vec<Node>, header: usize, members: &FxHashSet<usize>) {
     let test = &nodes[header];
     if !matches!(test.last(code), Some(Instruction::If(..))) || test.body.len() > MAX_TEST {
@@ -206,7 +222,8 @@ fn rotate(code: &Code, nodes: &mut Vec<Node>, header: usize, members: &FxHashSet
     if body == header {
         return;
     }
-    let (new_header, bottom) = (nodes.len(), nodes.len() + 1);
+    let new_header = nodes.len();
+    let bottom = nodes.len() + 1;
     nodes[header].successors[stays] = new_header;
     nodes.extend([Node::empty(nodes[body].bci, body), nodes[header].clone()]);
     for &member in members {

@@ -4,7 +4,8 @@
 //! inlined, objects that the element makes stay virtual, and whatever a kernel cannot do becomes a guard that always
 //! fails. Handlers are never compiled: an element that throws gives up, and the JVM runs them.
 //!
-//! The crate sees the VM only through [`Vm`].
+//! The crate sees the VM only through [`Vm`], and knows the JDK only through [`library`]. Its tests are in
+//! `tests/front`.
 #![forbid(unsafe_code)]
 
 mod flow;

@@ -89,10 +89,10 @@ pub enum Argument {
 #[derive(Clone, Debug)]
 pub struct Site {
     pub bytecode: (MethodId, u32),
-    /// The user's bytecode that led there.
+    /// The program's bytecode that led there.
     pub shown: (MethodId, u32),
     pub cause: Cause,
-    /// The method of the JDK that the user's bytecode calls, if the guard is inside it: `java.util.ArrayList.get`.
+    /// The method of the JDK that the program's bytecode calls, if the guard is inside it: `java.util.ArrayList.get`.
     pub through: Option<String>,
     /// What the code does there.
     pub what: Construct,
@@ -123,10 +123,11 @@ pub struct Continuation {
 }
 
 impl Continuation {
-    /// The first locals of such a scope: how many wait, which case runs next, and the highest number of their twins.
+    /// The first locals of such a scope: how many wait, which case runs next, and the highest identity of their
+    /// objects.
     pub const DEPTH: usize = 0;
     pub(crate) const NEXT: usize = 1;
-    pub(crate) const TWINS: usize = 2;
+    pub(crate) const HIGHEST_IDENTITY: usize = 2;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,11 +2,12 @@
 
 use sunda_reason::Construct;
 
-/// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong;
-/// and that which is large and would lead there in the end. The function takes the name of the method that is called.
+/// The start of a class's name, and the reason for a method of that name.
 type Closed = (&'static str, fn(String) -> Construct);
 
-const CLOSED: &[Closed] = &[
+/// The JDK's code that deals with collectors, threads, stacks or raw memory, where a kernel's view would be wrong;
+/// and that which is large and would lead there in the end.
+pub(super) const CLOSED: &[Closed] = &[
     ("java/io/", |method| Construct::InputOutput { method }),
     ("java/util/logging/", |method| Construct::InputOutput { method }),
     ("java/text/", |method| Construct::TextBuilding { method }),
@@ -34,21 +35,4 @@ const CLOSED: &[Closed] = &[
 pub fn why_closed(class: &str, method: &str) -> Option<Construct> {
     let (_, construct) = CLOSED.iter().find(|(prefix, _)| class.starts_with(prefix))?;
     Some(construct(format!("{}.{method}", class.replace('/', "."))))
-}
-
-/// Whether the VM must see each instance of this class and of its subclasses, so that none may be virtual.
-pub fn is_always_allocated(class: &str) -> bool {
-    const CLASSES: [&str; 5] = [
-        "java/lang/Throwable",
-        "java/lang/ref/Reference",
-        "java/lang/String",
-        "java/lang/Thread",
-        "java/lang/ClassLoader",
-    ];
-    CLASSES.contains(&class) || class.starts_with("java/lang/invoke/")
-}
-
-/// Whether the final fields of this class may change, as `System.setOut` and its like change them.
-pub fn is_written_natively(class: &str) -> bool {
-    class == "java/lang/System"
 }

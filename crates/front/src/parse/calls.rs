@@ -1,9 +1,11 @@
-//! Calls. Every call is inlined, becomes an operation, joins a recursion's loop, or gives up.
+//! Calls. Every call becomes an intrinsic, joins a recursion's loop, is inlined, or gives up.
 
 use super::merge::Path;
-use super::stack::size;
-use super::{Parsed, Parser};
+use super::recursion::Recursive;
+use super::stack::slot_count;
+use super::{Ended, Parsed, Parser};
 use crate::MethodInfo;
+use crate::library::{self, Call, Meaning, Outcome, Trait};
 use sunda_bytecode::{Code, Invoke, Signature};
 use sunda_ir::{ClassId, MethodId, Scope, Slot, Value};
 use sunda_reason::Construct;
@@ -16,9 +18,7 @@ const MAX_SIZE: usize = 40_000;
 /// The same for bytecodes, which may leave no instruction behind.
 const MAX_BYTECODES: usize = 300_000;
 /// Loops and virtual objects make a function grow without calls. The compiler has no room for one of this size.
-const HOPELESS_SIZE: usize = 3 * MAX_SIZE;
-
-pub(super) const STREAMS: &str = "java/util/stream/";
+const REFUSED_SIZE: usize = 3 * MAX_SIZE;
 
 impl Parser<'_> {
     pub(super) fn invoke(&mut self, invoke: Invoke, index: u16) -> Parsed {
@@ -32,60 +32,72 @@ impl Parser<'_> {
         let info = self.vm.method(method);
         if invoke == Invoke::Static {
             self.require_initialized(info.holder)?;
-            return self.call(method, slots, None);
+            return self.call(Call { method, slots, receiver: None });
         }
-        let needs_class = &*info.name == "getClass";
+        // An intrinsic of `Object` depends on the class of its receiver, even if the method is final.
+        let needs_class =
+            self.holder_has(method, Trait::Root) && matches!(self.meaning(method), Some(Meaning::Intrinsic(_)));
         if invoke == Invoke::Special || (invoke == Invoke::Virtual && info.is_final && !needs_class) {
             let receiver = self.checked_reference(slots)?;
-            return self.call(method, slots, Some(receiver));
+            return self.call(Call { method, slots, receiver: Some(receiver) });
         }
-        self.dereferenced(slots, &|this| {
+        self.with_non_null(slots, &|this| {
             let receiver = this.checked_reference(slots)?;
             this.by_class(receiver, &|_| true, &|this, receiver, class| this.call_on(class, method, slots, receiver))
         })
     }
 
+    /// A virtual call whose receiver has exactly this class.
     fn call_on(&mut self, class: ClassId, method: MethodId, slots: usize, receiver: Slot) -> Parsed {
-        let name = self.vm.method(method).name;
-        // A sink that the element has made belongs to a stream inside it.
-        if self.is_last_sink(class)
-            && &*name == "accept"
-            && self.frame_names().iter().all(|(class, _)| class.starts_with(STREAMS))
-        {
+        if self.is_last_sink(class) && self.passes_element_on(method) {
             return self.accept(slots);
         }
         match self.vm.select(class, method) {
-            Some(target) => self.call(target, slots, Some(receiver)),
+            Some(method) => self.call(Call { method, slots, receiver: Some(receiver) }),
             None => self.give_up(Construct::MissingMethod),
         }
     }
 
-    /// Calls exactly `method`, whose parameters take `slots`. `receiver` is the one on the stack, refined.
-    fn call(&mut self, method: MethodId, slots: usize, receiver: Option<Slot>) -> Parsed {
-        let (info, all_slots) = (self.vm.method(method), slots + usize::from(receiver.is_some()));
-        if let Some(parsed) = self.intrinsic(&info, slots, receiver) {
-            return parsed;
-        } else if let Some(position) = self.recursive.iter().position(|(known, _)| *known == method) {
-            return self.call_recursive(position, receiver);
+    /// Whether one of the stream's own sinks is giving the next one an element. Under a frame of the program's, a
+    /// sink belongs to a stream inside the element.
+    fn passes_element_on(&mut self, callee: MethodId) -> bool {
+        &*self.vm.method(callee).name == library::SINK_METHOD
+            && self.frame_methods().into_iter().all(|method| self.holder_has(method, Trait::Stream))
+    }
+
+    /// Calls exactly the method that `call` names.
+    fn call(&mut self, call: Call) -> Parsed {
+        if let Some(Meaning::Intrinsic(intrinsic)) = self.meaning(call.method)
+            && intrinsic(self, call)? == Outcome::Replaced
+        {
+            return Ok(());
         }
-        let code = match self.inlinable(method, &info, all_slots) {
-            Ok(code) => code,
+        if let Some(position) = self.recursive.iter().position(|known| known.method == call.method) {
+            return self.call_recursive(position, call.receiver);
+        }
+        let info = self.vm.method(call.method);
+        match self.inlinable(call, &info) {
+            Ok(code) => self.inline(call, code),
             Err(why) => {
                 self.may_wait |= info.may_wait();
-                return self.give_up(why);
+                self.give_up(why)
             }
-        };
+        }
+    }
+
+    fn inline(&mut self, call: Call, code: &Code) -> Parsed {
         let before = Path { block: self.block, state: self.state.clone() };
-        let (length, commitments) = (self.func[self.block].insts.len(), self.commitments);
-        let args = self.pop_args(all_slots, receiver);
+        let length = self.func[self.block].insts.len();
+        let rollback_barriers = self.rollback_barriers;
+        let args = self.pop_args(call.all_slots(), call.receiver);
         self.drop_dead_locals();
-        self.enter(method, code, args);
+        self.enter(call.method, code, args);
         match (self.run_frame(), self.gave_up) {
             // No path gets through the callee, so the JVM may as well run all of it, at full speed. It must not,
             // though, if the element can go back into a loop there, or the interpreter is to see a class.
-            (Err(_), Some(site)) if self.commitments == commitments => {
+            (Err(Ended), Some(site)) if self.rollback_barriers == rollback_barriers => {
                 self.func[before.block].insts.truncate(length);
-                self.take_up(before);
+                self.switch_to(before);
                 self.give_up_for(site)
             }
             (inlined, _) => inlined,
@@ -94,18 +106,22 @@ impl Parser<'_> {
 
     pub(super) fn pop_args(&mut self, slots: usize, receiver: Option<Slot>) -> Vec<Slot> {
         let mut args = self.pop_slots(slots);
-        receiver.into_iter().for_each(|receiver| args[0] = receiver);
+        if let Some(refined) = receiver {
+            args[0] = refined;
+        }
         args
     }
 
-    fn inlinable<'m>(&mut self, method: MethodId, info: &'m MethodInfo, slots: usize) -> Result<&'m Code, Construct> {
-        // One sink's method calls itself on the next, as often as there are such stages.
-        let repeats = self.state.scopes.iter().filter(|scope| scope.method == method).count() >= MAX_RECURSION
-            && !self.vm.class(info.holder).name.starts_with(STREAMS);
-        let is_noted = self.hindsight.recursive.iter().any(|(known, _)| *known == method);
-        if repeats || is_noted {
-            self.hindsight.recursive.extend((!is_noted).then_some((method, slots)));
-            self.hindsight.stale = Some(self.site_here(Construct::RecursiveMethods));
+    fn inlinable<'m>(&mut self, call: Call, info: &'m MethodInfo) -> Result<&'m Code, Construct> {
+        let method = call.method;
+        let repeats = self.frames().filter(|&(outer, _)| outer == method).count();
+        let is_known_recursive = self.findings.recursive.iter().any(|known| known.method == method);
+        if is_known_recursive || (repeats >= MAX_RECURSION && !self.holder_has(method, Trait::Stream)) {
+            if !is_known_recursive {
+                self.findings.recursive.push(Recursive { method, slots: call.all_slots() });
+            }
+            // The next pass makes a loop of it.
+            self.invalidate(Construct::RecursiveMethods);
             Err(Construct::RecursiveMethods)
         } else if self.state.scopes.len() >= MAX_DEPTH {
             Err(Construct::CallDepth { method: self.method_name(method) })
@@ -119,21 +135,19 @@ impl Parser<'_> {
     /// Counts one more bytecode, and refuses the whole function if it has grown too large.
     pub(super) fn count_bytecode(&mut self) -> Parsed {
         self.bytecodes += 1;
-        if self.func.insts.len() >= HOPELESS_SIZE && !self.hindsight.is_hopeless {
+        if self.func.insts.len() >= REFUSED_SIZE && !self.findings.is_refused {
             self.refuse(Construct::KernelSize);
         }
-        if self.hindsight.is_hopeless { Err(super::Ended) } else { Ok(()) }
+        if self.findings.is_refused { Err(Ended) } else { Ok(()) }
     }
 
-    /// Refuses the whole function. Each path ends at its next bytecode.
-    pub(super) fn refuse(&mut self, what: Construct) {
-        (self.hindsight.stale, self.hindsight.is_hopeless) = (Some(self.site_here(what)), true);
-    }
-
+    /// Pushes a frame, whose first locals are the arguments.
     pub(super) fn enter(&mut self, method: MethodId, code: &Code, mut locals: Vec<Slot>) {
         let holder = self.vm.method(method).holder;
-        let has_user_loops = usize::from(!self.vm.class(holder).is_jdk && code.has_loops());
-        (self.user_loops, self.commitments) = (self.user_loops + has_user_loops, self.commitments + has_user_loops);
+        if !self.vm.class(holder).is_jdk && code.has_loops() {
+            self.program_loops += 1;
+            self.rollback_barriers += 1;
+        }
         self.inlined.insert(method);
         locals.resize(code.max_locals.into(), Slot::Dead);
         self.state.scopes.push(Scope { method, bci: 0, locals, stack: Vec::new() });
@@ -141,8 +155,9 @@ impl Parser<'_> {
 
     /// Parses the outermost method.
     pub(super) fn run_root(&mut self, method: MethodId, args: &[Value]) -> Parsed {
-        let code = self.vm.method(method).code.map_err(|_| super::Ended)?;
-        let slots = |&value: &Value| [Slot::Value(value), Slot::Dead].into_iter().take(size(self.func.kind(value)));
+        let code = self.vm.method(method).code.map_err(|_| Ended)?;
+        let slots =
+            |&value: &Value| [Slot::Value(value), Slot::Dead].into_iter().take(slot_count(self.func.kind(value)));
         self.enter(method, &code, args.iter().flat_map(slots).collect());
         self.run_frame()
     }

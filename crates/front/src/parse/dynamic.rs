@@ -1,34 +1,46 @@
 //! `invokedynamic`: lambdas, and switches over types.
 
-use super::stack::{primitive, size};
+use super::stack::{slot_count, value_of};
 use super::{Parsed, Parser};
+use crate::library::{self, Bootstrap, Meaning};
 use crate::{Argument, Lambda};
-use sunda_bytecode::{Constant, Signature};
-use sunda_ir::{Condition, JavaType, Op, Slot};
+use sunda_bytecode::{Constant, ConstantPool, Signature};
+use sunda_ir::{Condition, JavaType, MethodId, Slot};
 use sunda_reason::Construct;
+
+fn call_site_signature(pool: &ConstantPool, index: u16) -> Option<Signature> {
+    let Constant::InvokeDynamic { name_and_type, .. } = *pool.get(index) else { return None };
+    let (_, descriptor) = pool.name_and_type(name_and_type).ok()?;
+    Signature::parse(descriptor).ok()
+}
 
 impl Parser<'_> {
     pub(super) fn invoke_dynamic(&mut self, index: u16) -> Parsed {
-        let (pool, constants) = (self.method().pool, self.vm.bootstrap(self.scope().method, index));
-        let described = || {
-            let (&Constant::MethodHandle { member, .. }, &Constant::InvokeDynamic { name_and_type, .. }) =
-                (pool.get(*constants.first()?), pool.get(index))
-            else {
-                return None;
-            };
-            Some((pool.member(member).ok()?.name, Signature::parse(pool.name_and_type(name_and_type).ok()?.1).ok()?))
-        };
-        let are_classes = |labels: &[u16]| labels.iter().all(|&label| matches!(pool.get(label), Constant::Class(_)));
-        match described() {
-            Some(("metafactory" | "altMetafactory", signature)) => self.new_lambda(&signature),
-            Some(("typeSwitch", signature))
-                if signature.params[0] == JavaType::Object && are_classes(&constants[1..]) =>
-            {
-                self.resolved(1, &|this| this.type_switch(&constants[1..]))
+        let method = self.scope().method;
+        let pool = self.method().pool;
+        let constants = self.vm.bootstrap(method, index);
+        let labels = constants.get(1..).unwrap_or_default();
+        let are_classes = labels.iter().all(|&label| matches!(pool.get(label), Constant::Class(_)));
+        match self.bootstrap_of(method, index).zip(call_site_signature(&pool, index)) {
+            Some((Bootstrap::Lambda, signature)) => self.new_lambda(&signature),
+            Some((Bootstrap::TypeSwitch, signature)) if signature.params[0] == JavaType::Object && are_classes => {
+                self.with_resolved(1, &|this| this.type_switch(labels))
             }
-            Some(("makeConcatWithConstants" | "makeConcat", _)) => self.give_up(Construct::StringConcatenation),
-            Some(("bootstrap", _)) => self.give_up(Construct::RecordMethod),
+            Some((Bootstrap::Concatenation, _)) => self.give_up(Construct::StringConcatenation),
+            Some((Bootstrap::RecordMethod, _)) => self.give_up(Construct::RecordMethod),
             _ => self.give_up(Construct::DynamicCall),
+        }
+    }
+
+    /// For a call site's constant, if the library knows the method that links it.
+    pub(super) fn bootstrap_of(&mut self, method: MethodId, index: u16) -> Option<Bootstrap> {
+        let pool = self.vm.method(method).pool;
+        let handle = *self.vm.bootstrap(method, index).first()?;
+        let Constant::MethodHandle { member, .. } = *pool.get(handle) else { return None };
+        let member = pool.member(member).ok()?;
+        match library::meaning(pool.class_name(member.class).ok()?, member.name, member.descriptor)? {
+            Meaning::Bootstrap(bootstrap) => Some(*bootstrap),
+            _ => None,
         }
     }
 
@@ -42,12 +54,12 @@ impl Parser<'_> {
                 return Ok(());
             }
         };
+        let mut captured = Vec::new();
         let mut above = signature.slots();
-        let captured = signature.params.iter().map(|ty| {
-            above -= size(ty.kind());
-            self.peek(above + size(ty.kind()) - 1)
-        });
-        let captured: Vec<Slot> = captured.collect();
+        for ty in &signature.params {
+            captured.push(self.peek(above - 1));
+            above -= slot_count(ty.kind());
+        }
         let lambda = self.new_virtual(class, captured);
         self.replace_top(signature.slots(), lambda);
         Ok(())
@@ -55,17 +67,21 @@ impl Parser<'_> {
 
     /// The number of the first label, from the restart on, that the selector is an instance of; -1 for null.
     fn type_switch(&mut self, labels: &[u16]) -> Parsed {
-        let (selector, restart) = (self.peek(1), primitive(self.peek(0)));
+        let selector = self.peek(1);
+        let restart = value_of(self.peek(0));
         let mut chosen = self.int(labels.len() as i32);
         for (number, &label) in labels.iter().enumerate().rev() {
-            let (class, number) = (self.loaded_class(label)?, self.int(number as i32));
-            let applies = [self.is_instance(selector, class, false)?, self.compare(Condition::Le, restart, number)];
-            let applies = self.all(&applies);
-            chosen = self.build(Op::Select, &[applies, number, chosen]);
+            let class = self.loaded_class(label)?;
+            let number = self.int(number as i32);
+            let matches = self.is_instance(selector, class, false)?;
+            let is_reached = self.compare(Condition::Le, restart, number);
+            let applies = self.all(&[matches, is_reached]);
+            chosen = self.select(applies, number, chosen);
         }
         let null = Slot::Value(self.func.null());
-        let choice = [self.same(selector, null), self.int(-1), chosen];
-        let chosen = self.build(Op::Select, &choice);
+        let is_null = self.same(selector, null);
+        let for_null = self.int(-1);
+        let chosen = self.select(is_null, for_null, chosen);
         self.replace_top(2, Slot::Value(chosen));
         Ok(())
     }

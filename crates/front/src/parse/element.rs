@@ -1,7 +1,8 @@
 //! The element loop, and the two ends of an element: where it starts, and what it emits.
 
-use super::classes::Origin;
-use super::stack::primitive;
+use super::branches::index_stamp;
+use super::samples::Provenance;
+use super::stack::value_of;
 use super::{Ended, Parsed, Parser};
 use crate::{Argument, Entry, Refusal, Request, Resumed, ResumedScope, Sample, Source, Translation};
 use sunda_ir::{BinaryOp, Cause, ClassId, Condition, JavaType, Kind, MethodId, Op, Output, Place, Scope, Slot};
@@ -10,23 +11,22 @@ use sunda_ir::{Stamp, Terminator, Value};
 impl Parser<'_> {
     pub(super) fn element_loop(mut self, request: &Request) -> Result<Translation, Refusal> {
         let count = self.argument(Argument::Count, Stamp::ranged(Kind::I32, 1, i32::MAX.into()));
-        let (header, zero) = (self.func.new_block(), self.int(0));
+        let header = self.func.new_block();
+        let zero = self.int(0);
         self.jump(header, vec![zero]);
         self.block = header;
-        self.index = self.func.add_param(header, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1));
+        self.index = self.func.add_param(header, index_stamp());
 
         let body = match &request.entry {
             Entry::Elements { source, sink, accept } => self.element(*source, *sink, *accept),
             Entry::Resume(scopes) => self.resume(scopes),
         };
-        if self.may_wait && self.sequential_stream.is_some() {
-            self.hindsight.inner_elements_may_wait = true;
-            self.hindsight.stale = self.sequential_stream.take();
-        }
+        self.check_inner_streams();
         match (body, self.gave_up.map(|site| &self.sites[site as usize])) {
             (Ok(()), _) => self.jump(self.done, Vec::new()),
+            // No element gets through, and neither a later kernel nor a loop to go back into would change that.
             (Err(Ended), Some(site))
-                if matches!(site.cause, Cause::Unsupported | Cause::Throw) && self.user_loops == 0 =>
+                if matches!(site.cause, Cause::Unsupported | Cause::Throw) && self.program_loops == 0 =>
             {
                 return Err(Refusal(site.clone()));
             }
@@ -34,11 +34,12 @@ impl Parser<'_> {
         }
 
         self.block = self.done;
-        let next = self.with(BinaryOp::Add, self.index, 1);
+        let next = self.binary_with(BinaryOp::Add, self.index, 1);
         let more = self.compare(Condition::Lt, next, count);
-        let targets = [(); 2].map(|()| self.func.new_block());
-        self.func[self.done].end = Terminator::Branch(more, targets);
-        self.func[targets[0]].end = Terminator::Jump(header, vec![next]);
+        let again = self.func.new_block();
+        let exit = self.func.new_block();
+        self.func[self.done].end = Terminator::Branch(more, [again, exit]);
+        self.func[again].end = Terminator::Jump(header, vec![next]);
         self.check_updates();
         self.check_draws();
         if request.may_guess {
@@ -59,7 +60,7 @@ impl Parser<'_> {
             Source::Array(ty, sample) => {
                 let first = self.argument(Argument::First, Stamp::any(Kind::I32));
                 let array = self.argument(Argument::Array, Stamp::NON_NULL);
-                self.origins.insert(array, Origin::Samples(vec![Some(sample)]));
+                self.provenance.insert(array, Provenance::Samples(vec![Some(sample)]));
                 let position = self.binary(BinaryOp::Add, first, self.index);
                 self.load(Place::Element(ty), &[array, position])
             }
@@ -81,14 +82,14 @@ impl Parser<'_> {
                     position += 1;
                     let Resumed::Value(kind, sample) = *resumed else { return Slot::Dead };
                     let value = self.argument(Argument::Resumed(position - 1), Stamp::any(kind));
-                    self.origins.insert(value, Origin::Samples(vec![sample]));
+                    self.provenance.insert(value, Provenance::Samples(vec![sample]));
                     Slot::Value(value)
                 };
                 slots.iter().map(slot).collect()
             });
             self.state.scopes.push(Scope { method: scope.method, bci: scope.bci, locals, stack });
         }
-        self.user_loops += 1;
+        self.program_loops += 1;
         self.run_frame()?;
         self.return_through(0)
     }
@@ -112,7 +113,7 @@ impl Parser<'_> {
             self.index
         } else {
             self.escape_top(slots)?;
-            primitive(self.peek(slots - 1))
+            value_of(self.peek(slots - 1))
         };
         self.emitters = self.state.scopes.iter().rev().map(|scope| (scope.method, scope.bci)).collect();
         self.emit(value);

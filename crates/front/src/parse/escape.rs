@@ -1,17 +1,27 @@
 //! Allocates virtual objects, once the heap or the last sink is to see them.
+//!
+//! The program must not be able to tell that an object was made late. So it escapes together with all that it refers to
+//! and all that may be its [aliases](super::aliases), and every slot that named one of them gets the reference. No
+//! virtual copy is left that could differ from the heap, and aliases share one allocation.
+//!
+//! An allocation may give up. All of them come before the state changes, so the JVM then rebuilds the objects from the
+//! frame state, and those that were already allocated are garbage that nothing refers to.
 
 use super::arrays::Storage;
 use super::objects::reachable;
-use super::stack::primitive;
+use super::stack::value_of;
 use super::{Parsed, Parser};
 use crate::Argument;
 use rustc_hash::FxHashMap;
 use sunda_ir::{ClassId, JavaType, Op, Place, Slot, Stamp, Value};
 use sunda_reason::Construct;
 
+/// The reference that each virtual object has got. It is only used where the object exists.
+type Allocated = FxHashMap<u32, Value>;
+
 impl Parser<'_> {
     /// The length is -1 unless it is an array.
-    pub(super) fn allocate(&mut self, class: ClassId, length: Value) -> Parsed<Value> {
+    pub(crate) fn allocate(&mut self, class: ClassId, length: Value) -> Parsed<Value> {
         self.require_cpu(Construct::GpuAllocation)?;
         let args = [self.argument(Argument::Mirror(class), Stamp::NON_NULL), self.class_word(class), length];
         let object = self.build(Op::Allocate, &args);
@@ -21,7 +31,7 @@ impl Parser<'_> {
     }
 
     /// So many slots at the top of the stack.
-    pub(super) fn escape_top(&mut self, slots: usize) -> Parsed {
+    pub(crate) fn escape_top(&mut self, slots: usize) -> Parsed {
         self.escape(&Vec::from_iter((0..slots).map(|above| self.peek(above))))
     }
 
@@ -31,68 +41,80 @@ impl Parser<'_> {
     }
 
     /// Afterwards the state has values in place of these slots, and of all that they lead to.
-    pub(super) fn escape(&mut self, roots: &[Slot]) -> Parsed {
-        let members = self.with_twins(roots);
+    pub(crate) fn escape(&mut self, roots: &[Slot]) -> Parsed {
+        let members = self.with_aliases(roots);
+        // An alias on a recursion's stack would stay virtual.
         if self.recursion.is_some() {
-            members.iter().try_for_each(|&index| self.require_no_twins(index))?;
+            members.iter().try_for_each(|&index| self.require_unaliased(index))?;
         }
-        let (null, mut made) = (self.func.null(), FxHashMap::default());
+        let null = self.func.null();
+        let mut made = Allocated::default();
         for (nth, &index) in members.iter().enumerate() {
             let mut shared = null;
             for &earlier in &members[..nth] {
-                let is_twin = [self.exists(earlier), self.are_twins(earlier, index)];
-                let is_twin = self.all(&is_twin);
-                shared = self.build(Op::Select, &[is_twin, made[&earlier], shared]);
+                let are_aliases = self.are_aliases(earlier, index);
+                let is_alias = self.all(&[self.exists(earlier), are_aliases]);
+                shared = self.select(is_alias, made[&earlier], shared);
             }
-            let (class, length) = (self.object(index).class, self.virtual_length(index));
-            let is_new = [self.exists(index), self.is_zero(shared)];
-            let is_new = self.all(&is_new);
-            made.insert(index, self.when(is_new, shared, |this, _| this.allocate(class, length))?);
+            let class = self.object(index).class;
+            let length = self.virtual_length(index);
+            let is_unshared = self.is_zero(shared);
+            let is_new = self.all(&[self.exists(index), is_unshared]);
+            made.insert(index, self.if_then(is_new, shared, |this, _| this.allocate(class, length))?);
         }
         let references: Vec<Value> = members.iter().map(|&index| self.reference(Slot::Object(index), &made)).collect();
-        // Twins are filled twice, with the same values.
+        // Aliases are filled twice, with the same values.
         for &index in &members {
-            self.when(self.exists(index), null, |this, _| this.fill(index, &made).map(|()| null))?;
+            self.if_then(self.exists(index), null, |this, _| this.fill(index, &made).map(|()| null))?;
         }
-        members.into_iter().zip(references).for_each(|(index, value)| self.replace_object(index, Slot::Value(value)));
+        for (index, reference) in members.into_iter().zip(references) {
+            self.replace_object(index, Slot::Value(reference));
+        }
         Ok(())
     }
 
-    fn with_twins(&self, roots: &[Slot]) -> Vec<u32> {
-        let (mut roots, live) = (roots.to_vec(), self.live_objects());
+    /// The objects that the slots lead to, their possible aliases, what those lead to, and so on.
+    fn with_aliases(&self, roots: &[Slot]) -> Vec<u32> {
+        let mut roots = roots.to_vec();
+        let live = self.live_objects();
         loop {
             let members = reachable(&self.state, &roots, &[]);
-            let is_twin =
-                |other: &&u32| !members.contains(other) && members.iter().any(|&one| self.may_be_twins(one, **other));
-            match live.iter().find(is_twin) {
-                Some(&twin) => roots.push(Slot::Object(twin)),
+            let is_alias =
+                |other: &&u32| !members.contains(other) && members.iter().any(|&one| self.may_be_aliases(one, **other));
+            match live.iter().find(is_alias) {
+                Some(&alias) => roots.push(Slot::Object(alias)),
                 None => return members,
             }
         }
     }
 
-    fn reference(&mut self, slot: Slot, made: &FxHashMap<u32, Value>) -> Value {
-        let Slot::Object(index) = slot else { return primitive(slot) };
-        let instead = self.instead(index);
-        let choice = [self.exists(index), made[&index], self.reference(instead, made)];
-        self.build(Op::Select, &choice)
+    /// What the slot holds once the objects are allocated.
+    fn reference(&mut self, slot: Slot, made: &Allocated) -> Value {
+        let Slot::Object(index) = slot else { return value_of(slot) };
+        let fallback = self.fallback(index);
+        let fallback = self.reference(fallback, made);
+        self.select(self.exists(index), made[&index], fallback)
     }
 
-    fn fill(&mut self, index: u32, made: &FxHashMap<u32, Value>) -> Parsed {
-        let (class, object) = (self.object(index).class, made[&index]);
+    /// Stores the contents of an object that has just been allocated, and so is all zeros.
+    fn fill(&mut self, index: u32, made: &Allocated) -> Parsed {
+        let class = self.object(index).class;
+        let object = made[&index];
         let element = self.vm.class(class).element;
         if let Some(ty) = element.filter(|&ty| ty != JavaType::Object) {
-            let (ty, scratch) = (ty.in_array(), Storage::Scratch(primitive(self.contents(index)[1])));
+            let ty = ty.in_array();
+            let scratch = Storage::Scratch(self.scratch_start(index));
             let length = self.virtual_length(index);
-            return self.repeat(length, &|this, position| {
+            return self.counted_loop(length, &|this, position| {
                 let value = this.get_element(scratch, ty, position);
                 this.build(Op::Init(Place::Element(ty)), &[object, position, value]);
                 Ok(())
             });
         }
-        let fields = element.is_none().then(|| self.vm.virtual_fields(class)).flatten();
+        let fields = if element.is_none() { self.vm.virtual_fields(class) } else { None };
         for (position, slot) in self.contents(index).to_vec().into_iter().enumerate() {
-            let (value, at) = (self.reference(slot, made), self.int(position as i32));
+            let value = self.reference(slot, made);
+            let at = self.int(position as i32);
             match &fields {
                 _ if self.func.as_constant(value) == Some(0) => continue,
                 Some(fields) => self.build(Op::Init(fields[position].place()), &[object, value]),

@@ -1,25 +1,25 @@
 //! Fields, in the heap and in virtual objects.
 
-use super::calls::STREAMS;
-use super::classes::Origin;
 use super::guesses::Loaded;
-use super::stack::{primitive, size};
+use super::samples::Provenance;
+use super::stack::{slot_count, value_of};
 use super::{Parsed, Parser};
+use crate::library::{self, Trait};
 use crate::{Argument, FieldInfo, FieldValue};
-use sunda_ir::{ClassId, JavaType, Op, Place, Slot, Stamp, Value};
+use sunda_ir::{JavaType, Op, Place, Slot, Stamp, Value};
 use sunda_reason::Construct;
 
 impl Parser<'_> {
-    pub(super) fn load(&mut self, place: Place, address: &[Value]) -> Value {
+    pub(crate) fn load(&mut self, place: Place, address: &[Value]) -> Value {
         let value = self.build(Op::Load(place), address);
         if place.ty() == JavaType::Object {
-            self.origins.insert(value, Origin::Loaded(address[0], place));
+            self.provenance.insert(value, Provenance::Loaded(address[0], place));
         }
         value
     }
 
     /// Before a store to the heap of the value at the top of the stack.
-    pub(super) fn prepare_store(&mut self, ty: JavaType) -> Parsed {
+    pub(crate) fn prepare_store(&mut self, ty: JavaType) -> Parsed {
         self.require_effects()?;
         if ty == JavaType::Object {
             self.require_cpu(Construct::GpuReferenceStore)?;
@@ -38,21 +38,8 @@ impl Parser<'_> {
         Ok(field)
     }
 
-    /// A field of the JDK that an intrinsic depends on.
-    pub(super) fn known_field(&mut self, class: ClassId, name: &str, ty: JavaType) -> Parsed<FieldInfo> {
-        match self.vm.find_field(class, name, ty) {
-            Some(field) => Ok(field),
-            None => self.give_up(Construct::UnexpectedJdk),
-        }
-    }
-
-    pub(super) fn load_known(&mut self, object: Value, class: ClassId, name: &str, ty: JavaType) -> Parsed<Value> {
-        let field = self.known_field(class, name, ty)?;
-        Ok(self.load(field.place(), &[object]))
-    }
-
     /// Among the contents of a virtual object.
-    pub(super) fn position_of(&mut self, object: u32, field: FieldInfo) -> usize {
+    pub(crate) fn position_of(&mut self, object: u32, field: FieldInfo) -> usize {
         let fields = self.vm.virtual_fields(self.object(object).class).unwrap_or_default();
         fields
             .iter()
@@ -67,13 +54,13 @@ impl Parser<'_> {
             self.push_value(value);
             return Ok(());
         }
-        self.dereferenced(0, &|this| {
+        self.with_non_null(0, &|this| {
             let result = match this.peek(0) {
                 Slot::Object(object) => {
                     let position = this.position_of(object, field);
                     this.contents(object)[position]
                 }
-                object => Slot::Value(this.get_in_heap(primitive(object), field)?),
+                object => Slot::Value(this.get_in_heap(value_of(object), field)?),
             };
             this.replace_top(1, result);
             Ok(())
@@ -83,12 +70,12 @@ impl Parser<'_> {
     fn get_in_heap(&mut self, object: Value, field: FieldInfo) -> Parsed<Value> {
         let object = self.non_null(object)?;
         if field.is_volatile {
-            return self.get_volatile(object, field).unwrap_or_else(|| self.give_up_to_wait(Construct::VolatileField));
+            return library::read_volatile(self, object, field);
         }
         // Reflection can change other final fields.
-        let is_trusted = field.is_final && self.vm.class(field.holder).name.starts_with(STREAMS);
-        let now = match self.origins.get(&self.func.unrefined(object)) {
-            Some(&Origin::Constant(sample)) if is_trusted => self.vm.sample_field(sample, field),
+        let is_trusted = field.is_final && self.class_has(field.holder, Trait::Stream);
+        let now = match self.provenance.get(&self.func.unrefined(object)) {
+            Some(&Provenance::Constant(sample)) if is_trusted => self.vm.sample_field(sample, field),
             _ => None,
         };
         match now {
@@ -106,14 +93,16 @@ impl Parser<'_> {
             FieldValue::Object(sample) => sample,
         };
         let value = self.build(Op::Load(field.place()), &[holder]);
-        self.origins.insert(value, Origin::Constant(sample));
+        self.provenance.insert(value, Provenance::Constant(sample));
         self.func[value].stamp = Stamp::exactly(self.vm.sample_class(sample));
         value
     }
 
-    pub(super) fn get_static(&mut self, field: FieldInfo) -> Parsed<Value> {
+    pub(crate) fn get_static(&mut self, field: FieldInfo) -> Parsed<Value> {
         let now = self.vm.static_value(field);
-        if let (FieldValue::Bits(bits), true) = (now, field.is_final) {
+        if field.is_final
+            && let FieldValue::Bits(bits) = now
+        {
             return Ok(self.func.constant(field.ty.kind(), bits));
         } else if field.is_volatile {
             return self.give_up_to_wait(Construct::VolatileField);
@@ -124,33 +113,33 @@ impl Parser<'_> {
         }
         let value = self.build(Op::Load(field.place()), &[mirror]);
         if let FieldValue::Object(sample) = now {
-            self.origins.insert(value, Origin::Samples(vec![Some(sample)]));
+            self.provenance.insert(value, Provenance::Samples(vec![Some(sample)]));
         }
         self.guessed(value, Loaded::Static(field))
     }
 
     pub(super) fn put_field(&mut self, index: u16, is_static: bool) -> Parsed {
         let field = self.field(index, is_static)?;
-        let slots = size(field.ty.kind());
+        let slots = slot_count(field.ty.kind());
         let put = |this: &mut Self| {
             let holder = match (!is_static).then(|| this.peek(slots)) {
                 Some(Slot::Object(object)) => {
-                    let (position, value) =
-                        (this.position_of(object, field), this.narrowed(field.ty, this.peek(slots - 1)));
+                    let position = this.position_of(object, field);
+                    let value = this.narrowed(field.ty, this.peek(slots - 1));
                     this.set_content(object, position, value)?;
                     this.pop_slots(slots + 1);
                     return Ok(());
                 }
                 _ if field.is_volatile => return this.give_up_to_wait(Construct::VolatileField),
-                Some(object) => this.non_null(primitive(object))?,
+                Some(object) => this.non_null(value_of(object))?,
                 None => this.argument(Argument::Mirror(field.holder), Stamp::NON_NULL),
             };
             this.prepare_store(field.ty)?;
-            let value = primitive(this.narrowed(field.ty, this.peek(slots - 1)));
+            let value = value_of(this.narrowed(field.ty, this.peek(slots - 1)));
             this.build(Op::Store(field.place()), &[holder, value]);
             this.pop_slots(slots + usize::from(!is_static));
             Ok(())
         };
-        if is_static { put(self) } else { self.dereferenced(slots, &put) }
+        if is_static { put(self) } else { self.with_non_null(slots, &put) }
     }
 }

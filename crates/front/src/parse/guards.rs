@@ -1,14 +1,15 @@
 //! Guards, and their frame states. A bytecode makes its guards while its operands are still on the stack, so that
 //! the JVM can run it again.
 
+use super::objects::compact;
 use super::{Ended, Parsed, Parser};
 use crate::Site;
-use sunda_ir::{Cause, FrameState, Guard, MethodId, Op, Slot, Stamp, State, Value};
+use sunda_ir::{Cause, Guard, MethodId, Op, Slot, Stamp, State, Value};
 use sunda_reason::Construct;
 
 impl Parser<'_> {
     /// Gives the guard, for a `Refine`.
-    pub(super) fn guard(&mut self, condition: Value, what: Construct) -> Parsed<Value> {
+    pub(crate) fn guard(&mut self, condition: Value, what: Construct) -> Parsed<Value> {
         match self.func.as_constant(condition) {
             Some(0) => self.give_up(what),
             Some(_) => Ok(condition),
@@ -20,14 +21,17 @@ impl Parser<'_> {
     }
 
     /// Ends the path: the JVM does the current bytecode and the rest of the element.
-    pub(super) fn give_up<T>(&mut self, what: Construct) -> Parsed<T> {
+    pub(crate) fn give_up<T>(&mut self, what: Construct) -> Parsed<T> {
         let site = self.add_site(what);
-        self.commitments += usize::from(self.sites[site as usize].cause == Cause::Class);
+        // The interpreter must get here, to see the class.
+        if self.sites[site as usize].cause == Cause::Class {
+            self.rollback_barriers += 1;
+        }
         self.give_up_for(site)
     }
 
     /// For what may wait for another thread.
-    pub(super) fn give_up_to_wait<T>(&mut self, what: Construct) -> Parsed<T> {
+    pub(crate) fn give_up_to_wait<T>(&mut self, what: Construct) -> Parsed<T> {
         self.may_wait = true;
         self.give_up(what)
     }
@@ -53,6 +57,7 @@ impl Parser<'_> {
         self.build(Op::Guard(guard), &[condition])
     }
 
+    /// The frame state at the current bytecode.
     pub(super) fn snapshot(&mut self) -> State {
         self.drop_dead_locals();
         let mut state = self.state.clone();
@@ -64,7 +69,8 @@ impl Parser<'_> {
         if self.state.scopes.last().is_none_or(|scope| scope.method == MethodId::STACKED) {
             return;
         }
-        let (code, scope) = (self.code(), self.scope_mut());
+        let code = self.code();
+        let scope = self.scope_mut();
         for (index, local) in scope.locals.iter_mut().enumerate() {
             if !code.is_live(scope.bci, index) {
                 *local = Slot::Dead;
@@ -73,7 +79,7 @@ impl Parser<'_> {
     }
 
     /// `value`, known to have `stamp` behind `check`.
-    pub(super) fn refine(&mut self, value: Value, check: Value, stamp: Stamp) -> Value {
+    pub(crate) fn refine(&mut self, value: Value, check: Value, stamp: Stamp) -> Value {
         if self.func.as_constant(check).is_some() {
             return value;
         }
@@ -81,7 +87,7 @@ impl Parser<'_> {
     }
 
     /// Java's own check, which throws.
-    pub(super) fn non_null(&mut self, object: Value) -> Parsed<Value> {
+    pub(crate) fn non_null(&mut self, object: Value) -> Parsed<Value> {
         self.guard_not_null(object, Construct::NullPointer)
     }
 
@@ -92,30 +98,10 @@ impl Parser<'_> {
     }
 
     /// The slot under `above` others, checked for null.
-    pub(super) fn checked_reference(&mut self, above: usize) -> Parsed<Slot> {
+    pub(crate) fn checked_reference(&mut self, above: usize) -> Parsed<Slot> {
         match self.peek(above) {
             Slot::Value(object) => self.non_null(object).map(Slot::Value),
             object => self.exclude_null(above).map(|()| object),
         }
-    }
-}
-
-/// Drops the virtual objects that nothing refers to, and numbers the rest in the order in which they are reached. Two
-/// states whose objects are linked alike then have their slots in the same order.
-pub(super) fn compact(state: &mut FrameState) {
-    let old = std::mem::take(&mut state.objects);
-    let mut reached: Vec<u32> = Vec::new();
-    let renumber = |slot: &mut Slot, reached: &mut Vec<u32>| {
-        if let Slot::Object(index) = slot {
-            let known = reached.iter().position(|other| other == index);
-            reached.extend(known.is_none().then_some(*index));
-            *index = known.unwrap_or(reached.len() - 1) as u32;
-        }
-    };
-    state.slots_mut().for_each(|slot| renumber(slot, &mut reached));
-    while let Some(&index) = reached.get(state.objects.len()) {
-        let mut object = old[index as usize].clone();
-        object.fields.iter_mut().for_each(|slot| renumber(slot, &mut reached));
-        state.objects.push(object);
     }
 }

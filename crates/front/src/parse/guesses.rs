@@ -2,8 +2,12 @@
 //!
 //! A pass notes where each int comes from. Those that would make a divisor constant, or a loop short enough to write
 //! out, are guessed in the next pass, behind a guard. No other int is, since a wrong guess costs a compilation.
+//!
+//! Nothing depends on a guess being right. The load stays, a guard compares it with the guess, and the constant is used
+//! only behind that guard. So the samples and the choice of bytecodes decide about speed alone.
 
 use super::{Parsed, Parser};
+use crate::library::Trait;
 use crate::{FieldInfo, FieldValue};
 use rustc_hash::FxHashSet;
 use sunda_ir::{BinaryOp, Block, Cfg, Condition, Function, Homes, Loop, Loops, MethodId, Op, Terminator, Value};
@@ -22,8 +26,13 @@ pub(super) enum Loaded {
     Length(Value),
 }
 
-/// The bytecode that loaded it.
-pub(super) type Guessable = ((MethodId, u32), Loaded);
+/// An int that could be guessed.
+#[derive(Clone, Copy)]
+pub(super) struct Guessable {
+    /// That which loaded it.
+    bytecode: (MethodId, u32),
+    from: Loaded,
+}
 
 impl Parser<'_> {
     /// What stands for a value that the current bytecode has loaded.
@@ -32,20 +41,26 @@ impl Parser<'_> {
             return Ok(value);
         }
         let bytecode = (self.scope().method, self.scope().bci);
-        self.guessable.insert(value, (bytecode, from));
-        let most = self.hindsight.guessed.get(&bytecode).copied().or(self.is_setting(from).then_some(u64::MAX));
-        let now = most.filter(|_| !self.seen_here().is_unusual).and_then(|most| self.sampled(from, most));
-        let Some(now) = now else { return Ok(value) };
+        self.guessable.insert(value, Guessable { bytecode, from });
+        let most = match self.findings.guessed.get(&bytecode).copied() {
+            Some(most) => most,
+            None if self.is_setting(from) => u64::MAX,
+            None => return Ok(value),
+        };
+        let Some(now) = self.guess(Guessable { bytecode, from }, most) else { return Ok(value) };
         let guess = self.func.int(self.func.kind(value), now);
         let holds = self.compare(Condition::Eq, value, guess);
-        self.guard(holds, Construct::ChangedNumber).map(|_| guess)
+        self.guard(holds, Construct::ChangedNumber)?;
+        Ok(guess)
     }
 
-    /// A colour model chooses among many ways by its settings, and most of those ways would not fit in a kernel.
     fn is_setting(&mut self, from: Loaded) -> bool {
-        let Loaded::Field(_, field) = from else { return false };
-        let holder = self.vm.class(field.holder);
-        holder.is_jdk && holder.name.ends_with("ColorModel")
+        matches!(from, Loaded::Field(_, field) if self.class_has(field.holder, Trait::HasSettings))
+    }
+
+    /// There is none where a guess has failed before.
+    fn guess(&mut self, Guessable { bytecode: (method, bci), from }: Guessable, most: u64) -> Option<i64> {
+        if self.vm.seen(method, bci).is_unusual { None } else { self.sampled(from, most) }
     }
 
     /// The number on which all samples agree, unless it is further than `most` from zero.
@@ -67,16 +82,18 @@ impl Parser<'_> {
             Loaded::Field(_, field) | Loaded::Static(field) => field.ty.kind().normalize(bits) as i64,
             Loaded::Length(_) => bits as i64,
         };
-        (number.unsigned_abs() <= most).then_some(number)
+        if number.unsigned_abs() <= most { Some(number) } else { None }
     }
 
     /// At the end of a pass.
     pub(super) fn choose_guesses(&mut self) {
-        if self.hindsight.stale.is_some() || !self.hindsight.guessed.is_empty() {
+        if self.findings.invalidated_by.is_some() || !self.findings.guessed.is_empty() {
             return;
         }
-        let (func, cfg) = (&self.func, Cfg::new(&self.func));
-        let (loops, homes) = (Loops::new(&cfg), cfg.homes(func));
+        let func = &self.func;
+        let cfg = Cfg::new(&self.func);
+        let loops = Loops::new(&cfg);
+        let homes = cfg.homes(func);
         let is_division = |&inst: &Value| {
             matches!(func[inst].op, Op::Binary(BinaryOp::Div | BinaryOp::Rem)) && func.kind(inst).is_int()
         };
@@ -87,26 +104,26 @@ impl Parser<'_> {
             .filter_map(|(value, most)| Some((self.sources(&cfg, &homes, value)?, most)))
             .collect();
         for (sources, most) in wanted {
-            let mut is_known = |&((method, bci), from): &Guessable| {
-                !self.vm.seen(method, bci).is_unusual && self.sampled(from, most).is_some()
-            };
-            if sources.iter().all(&mut is_known) {
-                self.hindsight.guessed.extend(sources.into_iter().map(|(bytecode, _)| (bytecode, most)));
+            if sources.iter().all(|&source| self.guess(source, most).is_some()) {
+                self.findings.guessed.extend(sources.iter().map(|source| (source.bytecode, most)));
             }
         }
     }
 
     /// The loads that a value is computed from, if it depends on nothing else.
     fn sources(&self, cfg: &Cfg, homes: &Homes, value: Value) -> Option<Vec<Guessable>> {
-        let (func, mut work, mut seen, mut sources) = (&self.func, vec![value], FxHashSet::default(), Vec::new());
+        let func = &self.func;
+        let mut work = vec![value];
+        let mut seen = FxHashSet::default();
+        let mut sources = Vec::new();
         while let Some(value) = work.pop().map(|value| func.unrefined(value)) {
             match func[value].op {
                 _ if seen.len() > MAX_VALUES => return None,
                 _ if !seen.insert(value) => {}
                 Op::Const(_) => {}
                 Op::Param => {
-                    let (block, is_it) = (homes[value]?, |&param: &Value| param == value);
-                    let index = func[block].params.iter().position(is_it)?;
+                    let block = homes[value]?;
+                    let index = func[block].params.iter().position(|&param| param == value)?;
                     work.extend(cfg.preds[block].iter().filter_map(|&pred| func[pred].end.args().get(index)));
                 }
                 op if op.is_arithmetic() => work.extend(&func[value].args),
@@ -120,9 +137,11 @@ impl Parser<'_> {
 /// The condition of the one branch that leaves the loop, if all others that do so give up.
 fn only_test(func: &Function, loops: &Loops, id: Loop) -> Option<Value> {
     let gives_up = |block: Block| func[block].insts.last().is_some_and(|&last| func.gives_up(last));
-    let mut tests = loops[id].blocks.iter().filter_map(|&block| {
-        let Terminator::Branch(condition, targets) = func[block].end else { return None };
-        targets.iter().any(|&target| !loops.contains(id, target) && !gives_up(target)).then_some(condition)
+    let leaves = |&target: &Block| !loops.contains(id, target) && !gives_up(target);
+    let mut tests = loops[id].blocks.iter().filter_map(|&block| match func[block].end {
+        Terminator::Branch(condition, targets) if targets.iter().any(leaves) => Some(condition),
+        _ => None,
     });
-    tests.next().filter(|_| tests.next().is_none())
+    let first = tests.next()?;
+    if tests.next().is_none() { Some(first) } else { None }
 }

@@ -1,10 +1,10 @@
-//! The bytecodes that do not jump, and among them the arithmetic.
+//! Dispatches the bytecodes that do not jump.
 
-use super::stack::{primitive, size};
+use super::stack::{slot_count, value_of};
 use super::{Parsed, Parser};
 use crate::Argument;
 use sunda_bytecode::{Constant, Instruction};
-use sunda_ir::{BinaryOp, Condition, JavaType, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Kind, Op, Slot, Stamp, UnaryOp, Value};
 use sunda_reason::Construct;
 
 impl Parser<'_> {
@@ -17,7 +17,7 @@ impl Parser<'_> {
             Instruction::Convert(from, to) => self.on_top(from, Op::Convert(to)),
             Instruction::Narrow(ty) => {
                 let value = self.pop(Kind::I32);
-                primitive(self.narrowed(ty, value))
+                value_of(self.narrowed(ty, value))
             }
             Instruction::ThreeWay { kind, unordered } => self.three_way(kind, unordered),
             _ => return self.statement(instruction),
@@ -30,11 +30,13 @@ impl Parser<'_> {
         match *instruction {
             Instruction::Load(_, local) => self.push(self.scope().locals[usize::from(local)]),
             Instruction::Store(kind, local) => {
-                let (slots, local) = (self.pop_slots(size(kind)), usize::from(local));
+                let slots = self.pop_slots(slot_count(kind));
+                let local = usize::from(local);
                 self.scope_mut().locals[local..local + slots.len()].copy_from_slice(&slots);
             }
             Instruction::Increment(local, by) => {
-                let (old, by) = (primitive(self.scope().locals[usize::from(local)]), self.int(by.into()));
+                let old = value_of(self.scope().locals[usize::from(local)]);
+                let by = self.int(by.into());
                 self.scope_mut().locals[usize::from(local)] = Slot::Value(self.binary(BinaryOp::Add, old, by));
             }
             Instruction::Shuffle { pop, push } => {
@@ -74,11 +76,6 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn on_top(&mut self, kind: Kind, op: Op) -> Value {
-        let value = self.pop_value(kind);
-        self.build(op, &[value])
-    }
-
     fn ldc(&mut self, index: u16) -> Parsed<Value> {
         match *self.method().pool.get(index) {
             Constant::Number(kind, bits) => Ok(self.func.constant(kind, bits)),
@@ -93,55 +90,5 @@ impl Parser<'_> {
             }
             _ => self.give_up(Construct::MethodHandleConstant),
         }
-    }
-
-    fn arithmetic(&mut self, op: BinaryOp, kind: Kind) -> Parsed<Value> {
-        if kind.is_int() && matches!(op, BinaryOp::Div | BinaryOp::Rem) {
-            let divides = self.is_not_zero(primitive(self.peek(size(kind) - 1)));
-            self.guard(divides, Construct::DivisionByZero)?;
-        }
-        let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr);
-        let y = if is_shift { self.on_top(Kind::I32, Op::Convert(kind)) } else { self.pop_value(kind) };
-        let x = self.pop_value(kind);
-        if kind.is_float() && op == BinaryOp::Rem {
-            // A remainder is exact, so the detour through double changes nothing.
-            let wide = [x, y].map(|operand| self.build(Op::Convert(Kind::F64), &[operand]));
-            let remainder = self.build(Op::Math(MathFn::Remainder), &wide);
-            return Ok(self.build(Op::Convert(kind), &[remainder]));
-        }
-        Ok(self.binary(op, x, y))
-    }
-
-    fn three_way(&mut self, kind: Kind, unordered: i8) -> Value {
-        let (y, x) = (self.pop_value(kind), self.pop_value(kind));
-        let mut result = self.int(unordered.into());
-        let ordered = if unordered < 0 { [y, x] } else { [x, y] };
-        for (condition, operands, outcome) in [(Condition::Eq, [x, y], 0), (Condition::Lt, ordered, -unordered)] {
-            let (holds, outcome) = (self.build(Op::Compare(condition), &operands), self.int(outcome.into()));
-            result = self.build(Op::Select, &[holds, outcome, result]);
-        }
-        if self.func.as_constant(result).is_none() {
-            self.three_ways.insert(result, (x, y, unordered < 0));
-        }
-        result
-    }
-
-    /// What is left of a value that is stored or returned as `ty`.
-    pub(super) fn narrowed(&mut self, ty: JavaType, slot: Slot) -> Slot {
-        let (Slot::Value(value), Stamp::Int { bits: bits @ (8 | 16), lo, hi }) = (slot, ty.memory_stamp()) else {
-            return slot;
-        };
-        let hi = if ty == JavaType::Boolean { 1 } else { hi };
-        if self.func[value].stamp.range().is_some_and(|range| range.0 >= lo.into() && range.1 <= hi.into()) {
-            return slot;
-        }
-        Slot::Value(if lo == 0 {
-            let mask = self.int(hi as i32);
-            self.binary(BinaryOp::And, value, mask)
-        } else {
-            let unused = self.int(32 - i32::from(bits));
-            let at_top = self.binary(BinaryOp::Shl, value, unused);
-            self.binary(BinaryOp::Shr, at_top, unused)
-        })
     }
 }

@@ -1,33 +1,57 @@
-//! Loop headers. A header starts as the state in front of the loop, with parameters only for the numbers in locals that
-//! the loop writes. If the state at the back edge does not fit it, their union is the template for the next pass.
+//! Loop headers. A loop's body is parsed once, before its back edges are known, so the header's state is an assumption.
+//!
+//! At first that is the state in front of the loop, with parameters only for the numbers in locals that the loop
+//! writes. When the loop is closed, the state at its back edge must *fit* the header: it has the same virtual objects,
+//! linked in the same way, and the same value wherever the header has no parameter. By induction, the header then
+//! describes every iteration. If it does not fit, the pass is thrown away, and the header is *widened*: the union of
+//! the two states is a template, which the next pass unifies with the state in front of the loop.
+//!
+//! A template is only a hint, since the fit is checked in every pass. Values widen only a few times. Objects could go
+//! on growing, as the nodes of a list do, so after some widenings the loop's objects are allocated.
 
-use super::classes::Origin;
-use super::merge::{Moment, Path};
-use super::unify::{Union, cell_index};
+use super::merge::{Mark, Path};
+use super::samples::Provenance;
+use super::unify::{Cell, Union, cell_index};
 use super::{Parsed, Parser};
 use rustc_hash::FxHashSet;
-use sunda_ir::{FrameState, Kind, MethodId, Slot, Stamp, State, Value};
+use sunda_ir::{FrameState, Kind, MethodId, Op, Slot, Stamp, State, Value};
 use sunda_reason::Construct;
 
 /// A loop whose header has grown this often builds a list or a tree, so its objects are allocated.
 const MAX_WIDENINGS: usize = 6;
 
-/// Tells a loop from others, in every pass: its number in its method, and what frames it has.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Key(Option<(u32, usize)>, Vec<(MethodId, u32, usize, usize)>);
+/// A loop of a method: the bytecode at which the method's flow starts, and the header's node in that.
+type LoopPlace = (u32, usize);
 
-#[derive(Clone, Copy)]
-enum Cell {
-    /// It keeps the value that it has in front of the loop.
-    Keeps(Kind),
-    Constant(Kind, u64),
-    Varies(Kind),
+/// Tells a loop from others, in every pass.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    /// A recursion's loop has none.
+    place: Option<LoopPlace>,
+    /// For each frame: its method, its bytecode, and the sizes of its locals and its stack.
+    frames: Vec<(MethodId, u32, usize, usize)>,
 }
 
+/// What the loop does to one value of a template.
+#[derive(Clone, Copy)]
+enum Evolution {
+    /// It keeps the value that it has in front of the loop.
+    Invariant(Kind),
+    Constant(Kind, u64),
+    Varying(Kind),
+}
+
+#[derive(Clone)]
+struct Template {
+    /// Each value in it is an index into `values`.
+    state: FrameState,
+    values: Vec<Evolution>,
+}
+
+/// What earlier passes have found about a loop.
 #[derive(Default)]
-pub(super) struct Lesson {
-    /// Each value in the state is an index into the cells.
-    template: Option<(FrameState, Vec<Cell>)>,
+pub(super) struct Summary {
+    template: Option<Template>,
     widenings: usize,
 }
 
@@ -35,73 +59,70 @@ pub(super) struct Lesson {
 pub(super) struct OpenLoop {
     key: Key,
     header: Path,
-    opened: Moment,
+    opened: Mark,
+    /// Whether all objects escape at each edge into the header.
     allocates: bool,
     pub back_edges: Vec<Path>,
 }
 
 impl Parser<'_> {
-    /// Starts a loop of a method, given the bytecode at which its flow starts and the header's node in that.
-    pub(super) fn open_loop(&mut self, place: (u32, usize), written: &FxHashSet<usize>) -> Parsed<OpenLoop> {
+    /// Starts a loop of a method, which writes these locals.
+    pub(super) fn open_loop(&mut self, place: LoopPlace, written: &FxHashSet<usize>) -> Parsed<OpenLoop> {
         let key = self.loop_key(Some(place));
-        let allocates = self.hindsight.loops.get(&key).is_some_and(|lesson| lesson.widenings >= MAX_WIDENINGS);
+        let allocates = self.findings.loops.get(&key).is_some_and(|summary| summary.widenings >= MAX_WIDENINGS);
         if allocates {
             self.escape_all()?;
         }
         let entry_state = self.snapshot();
         let open = OpenLoop { allocates, ..self.open_header(key, entry_state, written)? };
-        self.give_way();
+        self.leave_at_safepoint();
         Ok(open)
     }
 
     /// A device that cannot pause gives up when the VM asks for a safepoint.
-    pub(super) fn give_way(&mut self) {
+    pub(super) fn leave_at_safepoint(&mut self) {
         if self.capabilities().gives_up_at_safepoints() {
-            let undisturbed = self.build(sunda_ir::Op::Undisturbed, &[]);
+            let undisturbed = self.build(Op::Undisturbed, &[]);
             let _: Parsed<_> = self.guard(undisturbed, Construct::GpuSafepoint);
         }
     }
 
-    pub(super) fn loop_key(&self, place: Option<(u32, usize)>) -> Key {
+    pub(super) fn loop_key(&self, place: Option<LoopPlace>) -> Key {
         let frames = self.state.scopes.iter().map(|scope| {
             let bci = if scope.method == MethodId::STACKED { 0 } else { scope.bci };
             (scope.method, bci, scope.locals.len(), scope.stack.len())
         });
-        Key(place, frames.collect())
+        Key { place, frames: frames.collect() }
     }
 
+    /// Ends the current block in a jump to a new header, and goes on there.
     pub(super) fn open_header(&mut self, key: Key, entry_state: State, written: &FxHashSet<usize>) -> Parsed<OpenLoop> {
-        let (entry, mut kept) = (self.suspend(), FxHashSet::default());
-        let template = self.hindsight.loops.get(&key).and_then(|lesson| lesson.template.clone());
-        let template = template.map(|(mut state, cells)| {
-            state.replace_values(|cell| match cells[cell.as_u32() as usize] {
-                Cell::Constant(kind, bits) => self.func.constant(kind, bits),
-                Cell::Varies(kind) => self.unknown(kind),
-                Cell::Keeps(kind) => {
-                    let value = self.unknown(kind);
-                    kept.insert(value);
-                    value
-                }
-            });
-            state
-        });
-        let states = [(&entry.state, Some(entry.block))].into_iter().chain(template.iter().map(|state| (state, None)));
-        let Union { mut state, cells } = self.unify(&Vec::from_iter(states))?;
+        let entry = self.suspend();
+        let mut invariants = FxHashSet::default();
+        let template = self.findings.loops.get(&key).and_then(|summary| summary.template.clone());
+        let template = template.map(|template| self.instantiate(template, &mut invariants));
+        let mut states = vec![(&entry.state, Some(entry.block))];
+        states.extend(template.iter().map(|state| (state, None)));
+        let Union { mut state, cells } = self.unify(&states)?;
 
         let locals = state.scopes.last().into_iter().flat_map(|scope| written.iter().map(|&local| scope.locals[local]));
-        let forced: Vec<usize> = locals.filter(|slot| matches!(slot, Slot::Value(_))).map(cell_index).collect();
-        let (block, mut args) = (self.func.new_block(), Vec::new());
+        let written_cells: Vec<usize> = locals.filter(|slot| matches!(slot, Slot::Value(_))).map(cell_index).collect();
+        let block = self.func.new_block();
+        let mut args = Vec::new();
         state.replace_values(|cell| {
-            let (index, cell) = (cell.as_u32() as usize, &cells[cell.as_u32() as usize]);
+            let index = cell.as_u32() as usize;
+            let cell = &cells[index];
             let kind = self.func.kind(*cell.iter().flatten().next().expect("a cell has a value"));
-            let later = cell.get(1).copied().flatten().filter(|value| !kept.contains(value));
-            let first =
-                cell[0].or(later.filter(|&value| self.func.is_floating(value))).unwrap_or(self.func.constant(kind, 0));
-            if (kind == Kind::Ref || !forced.contains(&index)) && later.is_none_or(|later| later == first) {
+            let later = cell.get(1).copied().flatten().filter(|value| !invariants.contains(value));
+            // Any value will do for one that is absent in front of the loop.
+            let zero = self.func.constant(kind, 0);
+            let first = cell[0].or(later.filter(|&value| self.func.is_floating(value))).unwrap_or(zero);
+            let is_written_number = kind != Kind::Ref && written_cells.contains(&index);
+            if !is_written_number && later.is_none_or(|later| later == first) {
                 return first;
             }
             let param = self.func.add_param(block, Stamp::any(kind));
-            self.origins.insert(param, Origin::Any(cell[0].into_iter().collect()));
+            self.provenance.insert(param, Provenance::Any(cell[0].into_iter().collect()));
             args.push(first);
             param
         });
@@ -109,8 +130,26 @@ impl Parser<'_> {
         self.block = entry.block;
         self.jump(block, args);
         let header = Path { block, state };
-        self.take_up(header.clone());
-        Ok(OpenLoop { key, header, opened: self.now(), allocates: false, back_edges: Vec::new() })
+        self.switch_to(header.clone());
+        Ok(OpenLoop { key, header, opened: self.mark(), allocates: false, back_edges: Vec::new() })
+    }
+
+    /// The template as a state of this pass. It adds the values that stand for invariant ones to the set.
+    fn instantiate(
+        &mut self,
+        Template { mut state, values }: Template,
+        invariants: &mut FxHashSet<Value>,
+    ) -> FrameState {
+        state.replace_values(|index| match values[index.as_u32() as usize] {
+            Evolution::Constant(kind, bits) => self.func.constant(kind, bits),
+            Evolution::Varying(kind) => self.unknown(kind),
+            Evolution::Invariant(kind) => {
+                let value = self.unknown(kind);
+                invariants.insert(value);
+                value
+            }
+        });
+        state
     }
 
     /// Joins the back edges in one latch.
@@ -121,20 +160,22 @@ impl Parser<'_> {
         }
         let back = self.suspend();
         let union = self.unify(&[(&header.state, None), (&back.state, Some(back.block))])?;
-        self.take_up(back);
+        self.switch_to(back);
         let params = self.func[header.block].params.clone();
         let Some(args) = self.fit(&header.state, &params, &union) else {
             self.widen(key, &params, union);
             self.jump(self.done, Vec::new());
             return Ok(());
         };
-        for (&param, arg) in params.iter().zip(&args) {
-            arg.iter().for_each(|&arg| self.add_samples(param, arg));
+        let mut passed = Vec::new();
+        for (&param, arg) in params.iter().zip(args) {
+            if let Some(arg) = arg {
+                self.add_samples(param, arg);
+            }
+            let zero = self.func.constant(self.func.kind(param), 0);
+            passed.push(arg.unwrap_or(zero));
         }
-        let args =
-            params.iter().zip(args).map(|(&param, arg)| arg.unwrap_or(self.func.constant(self.func.kind(param), 0)));
-        let args = args.collect();
-        self.jump(header.block, args);
+        self.jump(header.block, passed);
         Ok(())
     }
 
@@ -146,42 +187,57 @@ impl Parser<'_> {
     fn fit(&self, header: &FrameState, params: &[Value], union: &Union) -> Option<Vec<Option<Value>>> {
         let shapes =
             |state: &FrameState| Vec::from_iter(state.objects.iter().map(|object| (object.class, object.fields.len())));
-        (shapes(header) == shapes(&union.state)).then_some(())?;
+        if shapes(header) != shapes(&union.state) {
+            return None;
+        }
         let mut args = vec![None; params.len()];
         for (&ours, &theirs) in header.slots().zip(union.state.slots()) {
-            let (Slot::Value(before), Slot::Value(_)) = (ours, theirs) else {
-                (ours == theirs).then_some(())?;
-                continue;
-            };
-            let after = union.cells[cell_index(theirs)][1];
-            match params.iter().position(|&param| param == before) {
-                Some(index) => args[index] = after,
-                None => self.keeps(before, after).then_some(())?,
+            match (ours, theirs) {
+                (Slot::Value(before), Slot::Value(_)) => {
+                    let after = union.cells[cell_index(theirs)][1];
+                    match params.iter().position(|&param| param == before) {
+                        Some(index) => args[index] = after,
+                        None if self.keeps(before, after) => {}
+                        None => return None,
+                    }
+                }
+                _ if ours == theirs => {}
+                _ => return None,
             }
         }
         Some(args)
     }
 
+    /// The cell has the header's value and the back edge's.
+    fn evolution(&self, cell: &Cell, params: &[Value]) -> Evolution {
+        let first = cell[0].or(cell[1]).expect("a cell has a value");
+        let kind = self.func.kind(first);
+        let stays = !params.contains(&first) && self.keeps(first, cell[1]);
+        match self.func.as_constant(first) {
+            Some(bits) if stays => Evolution::Constant(kind, bits),
+            None if stays && cell[0].is_some() => Evolution::Invariant(kind),
+            _ => Evolution::Varying(kind),
+        }
+    }
+
     fn widen(&mut self, key: Key, params: &[Value], Union { state, cells }: Union) {
-        let describe = |cell: &Vec<Option<Value>>| {
-            let first = cell[0].or(cell[1]).expect("a cell has a value");
-            let (kind, stays) = (self.func.kind(first), !params.contains(&first) && self.keeps(first, cell[1]));
-            match self.func.as_constant(first) {
-                Some(bits) if stays => Cell::Constant(kind, bits),
-                None if stays && cell[0].is_some() => Cell::Keeps(kind),
-                _ => Cell::Varies(kind),
-            }
-        };
-        let cells = cells.iter().map(describe).collect();
-        let lesson = self.hindsight.loops.entry(key.clone()).or_default();
+        let values = cells.iter().map(|cell| self.evolution(cell, params)).collect();
+        let is_recursion = key.place.is_none();
+        let summary = self.findings.loops.entry(key).or_default();
         // Values settle by themselves. Only objects can go on growing.
-        lesson.widenings +=
-            usize::from(lesson.template.as_ref().is_none_or(|(old, _)| old.objects.len() < state.objects.len()));
-        let starts_afresh = lesson.widenings == MAX_WIDENINGS && key.0.is_some();
-        lesson.widenings += usize::from(starts_afresh);
-        lesson.template = (!starts_afresh).then_some((state, cells));
-        let is_hopeless = key.0.is_none() && lesson.widenings > 2 * MAX_WIDENINGS;
-        self.hindsight.is_hopeless |= is_hopeless;
-        self.hindsight.stale = Some(self.site_here(Construct::GrowingStructure));
+        if summary.template.as_ref().is_none_or(|old| old.state.objects.len() < state.objects.len()) {
+            summary.widenings += 1;
+        }
+        summary.template = Some(Template { state, values });
+        if summary.widenings == MAX_WIDENINGS && !is_recursion {
+            // From now on the objects are allocated, so the template must forget them, and only this once.
+            summary.widenings += 1;
+            summary.template = None;
+        }
+        if is_recursion && summary.widenings > 2 * MAX_WIDENINGS {
+            self.refuse(Construct::GrowingStructure);
+        } else {
+            self.invalidate(Construct::GrowingStructure);
+        }
     }
 }

@@ -1,21 +1,26 @@
-//! Virtual objects. Where paths have met, one may exist in some lanes only, and two may be *twins*: the same object.
+//! Virtual objects: those that the element has made and that nothing else can see. Their fields are slots of the state.
+//!
+//! Where paths have met, an object may exist in some lanes only. In the others, a reference to it stands for its
+//! *fallback*, which is another virtual object, a value, or null. A slot is *resolved* if it is a value or an object
+//! that exists in all lanes. Bytecodes that look into an object branch until that is so.
 
-use super::stack::primitive;
+use super::stack::value_of;
 use super::{Parsed, Parser};
-use sunda_ir::{BinaryOp, ClassId, Condition, FrameState, Kind, MethodId, Op, Scope, Slot, Value, VirtualObject};
+use crate::library::Trait;
+use sunda_ir::{BinaryOp, ClassId, Condition, FrameState, Kind, Scope, Slot, Value, VirtualObject};
 use sunda_reason::Construct;
 
 const EXISTS: usize = VirtualObject::EXISTS;
 const INSTEAD: usize = VirtualObject::INSTEAD;
-const TWIN: usize = VirtualObject::TWIN;
 
 /// The virtual objects that the slots lead to, without passing the `fenced` ones.
-pub(super) fn reachable<'s>(
+pub(crate) fn reachable<'s>(
     state: &FrameState,
     roots: impl IntoIterator<Item = &'s Slot>,
     fenced: &[Slot],
 ) -> Vec<u32> {
-    let (mut found, mut work) = (Vec::new(), Vec::from_iter(roots.into_iter().copied()));
+    let mut found = Vec::new();
+    let mut work = Vec::from_iter(roots.into_iter().copied());
     while let Some(slot) = work.pop() {
         if let Slot::Object(index) = slot
             && !found.contains(&index)
@@ -28,29 +33,55 @@ pub(super) fn reachable<'s>(
     found
 }
 
+/// Drops the virtual objects that nothing refers to, and numbers the rest in the order in which they are reached. Two
+/// states whose objects are linked alike then have their slots in the same order.
+pub(super) fn compact(state: &mut FrameState) {
+    let old = std::mem::take(&mut state.objects);
+    // The old index of each object, by its new one.
+    let mut reached: Vec<u32> = Vec::new();
+    let renumber = |slot: &mut Slot, reached: &mut Vec<u32>| {
+        let Slot::Object(index) = slot else { return };
+        let position = reached.iter().position(|other| other == index).unwrap_or_else(|| {
+            reached.push(*index);
+            reached.len() - 1
+        });
+        *index = position as u32;
+    };
+    state.slots_mut().for_each(|slot| renumber(slot, &mut reached));
+    while let Some(&index) = reached.get(state.objects.len()) {
+        let mut object = old[index as usize].clone();
+        object.fields.iter_mut().for_each(|slot| renumber(slot, &mut reached));
+        state.objects.push(object);
+    }
+}
+
 impl Parser<'_> {
-    pub(super) fn new_virtual(&mut self, class: ClassId, contents: impl IntoIterator<Item = Slot>) -> Slot {
-        let header = [Slot::Value(self.func.boolean(true)), Slot::Dead, Slot::Value(self.func.int(Kind::I64, 0))];
+    pub(crate) fn new_virtual(&mut self, class: ClassId, contents: impl IntoIterator<Item = Slot>) -> Slot {
+        let exists = Slot::Value(self.func.boolean(true));
+        let identity = Slot::Value(self.func.int(Kind::I64, 0));
+        let header = [exists, Slot::Dead, identity];
         self.state.objects.push(VirtualObject { class, fields: header.into_iter().chain(contents).collect() });
         Slot::Object(self.state.objects.len() as u32 - 1)
     }
 
-    pub(super) fn object(&self, index: u32) -> &VirtualObject {
+    pub(crate) fn object(&self, index: u32) -> &VirtualObject {
         &self.state.objects[index as usize]
     }
 
-    pub(super) fn contents(&self, index: u32) -> &[Slot] {
+    pub(crate) fn contents(&self, index: u32) -> &[Slot] {
         &self.object(index).fields[VirtualObject::HEADER..]
     }
 
     pub(super) fn exists(&self, index: u32) -> Value {
-        primitive(self.object(index).fields[EXISTS])
+        value_of(self.object(index).fields[EXISTS])
     }
 
-    pub(super) fn instead(&mut self, index: u32) -> Slot {
-        Some(self.object(index).fields[INSTEAD])
-            .filter(|slot| *slot != Slot::Dead)
-            .unwrap_or(Slot::Value(self.func.null()))
+    pub(super) fn fallback(&mut self, index: u32) -> Slot {
+        let null = Slot::Value(self.func.null());
+        match self.object(index).fields[INSTEAD] {
+            Slot::Dead => null,
+            slot => slot,
+        }
     }
 
     pub(super) fn live_objects(&self) -> Vec<u32> {
@@ -63,11 +94,12 @@ impl Parser<'_> {
 
     fn assume_exists(&mut self, index: u32) {
         let fields = &mut self.state.objects[index as usize].fields;
-        (fields[EXISTS], fields[INSTEAD]) = (Slot::Value(self.func.boolean(true)), Slot::Dead);
+        fields[EXISTS] = Slot::Value(self.func.boolean(true));
+        fields[INSTEAD] = Slot::Dead;
     }
 
     /// Parses the current bytecode with the slot under `above` others being a value, or an object that exists.
-    pub(super) fn resolved(&mut self, above: usize, then: &dyn Fn(&mut Self) -> Parsed) -> Parsed {
+    pub(super) fn with_resolved(&mut self, above: usize, then: &dyn Fn(&mut Self) -> Parsed) -> Parsed {
         let Slot::Object(index) = self.peek(above) else { return then(self) };
         if self.func.as_constant(self.exists(index)) == Some(1) {
             return then(self);
@@ -76,17 +108,17 @@ impl Parser<'_> {
             this.assume_exists(index);
             then(this)
         };
-        self.either(self.exists(index), &if_it_exists, &|this, _| {
-            let instead = this.instead(index);
-            this.replace_object(index, instead);
-            this.resolved(above, then)
+        self.if_else(self.exists(index), &if_it_exists, &|this, _| {
+            let fallback = this.fallback(index);
+            this.replace_object(index, fallback);
+            this.with_resolved(above, then)
         })
     }
 
     /// The same for a bytecode that throws on null, so that null needs no path of its own.
-    pub(super) fn dereferenced(&mut self, above: usize, then: &dyn Fn(&mut Self) -> Parsed) -> Parsed {
+    pub(crate) fn with_non_null(&mut self, above: usize, then: &dyn Fn(&mut Self) -> Parsed) -> Parsed {
         self.exclude_null(above)?;
-        self.resolved(above, then)
+        self.with_resolved(above, then)
     }
 
     /// Does nothing unless the slot is a virtual object.
@@ -96,118 +128,53 @@ impl Parser<'_> {
         let is_null = self.same(slot, null);
         let is_object = self.not(is_null);
         self.guard(is_object, Construct::NullPointer)?;
-        if self.instead(index) == null {
+        if self.fallback(index) == null {
             self.assume_exists(index);
         }
         Ok(())
     }
 
     /// Whether two references are equal.
-    pub(super) fn same(&mut self, a: Slot, b: Slot) -> Value {
+    pub(crate) fn same(&mut self, a: Slot, b: Slot) -> Value {
         match (a, b) {
             _ if a == b => self.func.boolean(true),
             (Slot::Object(index), other) | (other, Slot::Object(index)) => {
                 let is_it = self.is_object(index, other);
-                self.by_existence(index, is_it, |this, instead| this.same(instead, other))
+                self.by_existence(index, is_it, |this, fallback| this.same(fallback, other))
             }
-            _ => self.compare(Condition::Eq, primitive(a), primitive(b)),
+            _ => self.compare(Condition::Eq, value_of(a), value_of(b)),
         }
     }
 
     /// Whether the slot stands for an object that exists.
     fn is_object(&mut self, index: u32, slot: Slot) -> Value {
         let Slot::Object(other) = slot else { return self.func.boolean(false) };
-        let are_one = self.are_twins(index, other);
-        self.by_existence(other, are_one, |this, instead| this.is_object(index, instead))
+        let are_one = self.are_aliases(index, other);
+        self.by_existence(other, are_one, |this, fallback| this.is_object(index, fallback))
     }
 
+    /// A condition that is `if_it_does` where the object exists, and elsewhere what `if_not` makes of its fallback.
     fn by_existence(&mut self, index: u32, if_it_does: Value, if_not: impl FnOnce(&mut Self, Slot) -> Value) -> Value {
-        let (exists, instead) = (self.exists(index), self.instead(index));
+        let exists = self.exists(index);
+        let fallback = self.fallback(index);
         if self.func.as_constant(exists) == Some(1) {
             return if_it_does;
         }
-        let (is_missing, if_not) = (self.not(exists), if_not(self, instead));
-        let ways = [self.all(&[exists, if_it_does]), self.all(&[is_missing, if_not])];
-        self.binary(BinaryOp::Or, ways[0], ways[1])
-    }
-
-    pub(super) fn twin_number(&self, index: u32) -> Value {
-        primitive(self.object(index).fields[TWIN])
-    }
-
-    pub(super) fn are_twins(&mut self, a: u32, b: u32) -> Value {
-        let numbers = [a, b].map(|index| self.twin_number(index));
-        if a == b || !self.may_be_twins(a, b) {
-            return self.func.boolean(a == b);
-        }
-        let conditions = [self.compare(Condition::Eq, numbers[0], numbers[1]), self.is_not_zero(numbers[0])];
-        self.all(&conditions)
-    }
-
-    pub(super) fn may_be_twins(&self, a: u32, b: u32) -> bool {
-        let [x, y] = [a, b].map(|index| self.func.as_constant(self.twin_number(index)));
-        let is_alike = self.object(a).class == self.object(b).class && self.contents(a).len() == self.contents(b).len();
-        a != b && is_alike && x != Some(0) && y != Some(0) && x.zip(y).is_none_or(|(x, y)| x == y)
-    }
-
-    /// The highest number that twins have, those on a recursion's stack too.
-    pub(super) fn highest_twin_number(&mut self) -> Value {
-        let marker = self.state.scopes.iter().find(|scope| scope.method == MethodId::STACKED);
-        let stacked = marker.map(|scope| primitive(scope.locals[crate::Continuation::TWINS]));
-        let numbers: Vec<Value> =
-            self.live_objects().into_iter().map(|index| self.twin_number(index)).chain(stacked).collect();
-        numbers.into_iter().fold(self.func.int(Kind::I64, 0), |highest, number| {
-            if self.func.as_constant(number) == Some(0) { highest } else { self.binary(BinaryOp::Max, highest, number) }
-        })
-    }
-
-    /// Gives each object a number that its copies will share, unless it has one.
-    pub(super) fn number_twins(&mut self, objects: &[u32]) {
-        if objects.is_empty() {
-            return;
-        }
-        let highest = self.highest_twin_number();
-        for (nth, &index) in (1..).zip(objects) {
-            let old = self.twin_number(index);
-            let choice = [self.is_zero(old), self.with(BinaryOp::Add, highest, nth), old];
-            self.state.objects[index as usize].fields[TWIN] = Slot::Value(self.build(Op::Select, &choice));
-        }
-    }
-
-    /// Before a change that could not reach the object's twins.
-    pub(super) fn require_no_twins(&mut self, index: u32) -> Parsed {
-        let is_single = self.is_zero(self.twin_number(index));
-        self.guard(is_single, Construct::SharedNewObject).map(drop)
-    }
-
-    /// Sets one of the contents of an object that exists.
-    pub(super) fn set_content(&mut self, index: u32, position: usize, value: Slot) -> Parsed {
-        let mut twins = self.live_objects();
-        twins.retain(|&other| self.may_be_twins(index, other));
-        let is_value = |slot: Slot| matches!(slot, Slot::Value(_));
-        let can_select = twins.iter().all(|&twin| is_value(value) && is_value(self.contents(twin)[position]));
-        if self.recursion.is_some() || !can_select {
-            self.require_no_twins(index)?;
-            twins.clear();
-        }
-        for twin in twins {
-            let choice = [self.are_twins(index, twin), primitive(value), primitive(self.contents(twin)[position])];
-            let chosen = Slot::Value(self.build(Op::Select, &choice));
-            self.state.objects[twin as usize].fields[VirtualObject::HEADER + position] = chosen;
-        }
-        self.state.objects[index as usize].fields[VirtualObject::HEADER + position] = value;
-        Ok(())
+        let is_missing = self.not(exists);
+        let if_not = if_not(self, fallback);
+        let where_it_exists = self.all(&[exists, if_it_does]);
+        let elsewhere = self.all(&[is_missing, if_not]);
+        self.binary(BinaryOp::Or, where_it_exists, elsewhere)
     }
 
     pub(super) fn new_object(&mut self, class: ClassId) -> Parsed<Slot> {
         self.require_initialized(class)?;
         let Some(fields) = self.vm.virtual_fields(class) else {
+            if self.class_has(class, Trait::Text) {
+                return self.give_up(Construct::NewString);
+            }
             let class = self.class_name(class);
-            return self.give_up(if class == "java.lang.String" {
-                Construct::NewString
-            } else {
-                Construct::SpecialObject { class }
-            });
+            return self.give_up(Construct::SpecialObject { class });
         };
         let zeros: Vec<Slot> = fields.iter().map(|field| Slot::Value(self.func.constant(field.ty.kind(), 0))).collect();
         Ok(self.new_virtual(class, zeros))

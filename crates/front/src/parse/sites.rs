@@ -3,7 +3,7 @@
 
 use super::Parser;
 use crate::Site;
-use sunda_ir::{Bytecode, Cause, MethodId};
+use sunda_ir::{Bytecode, Cause, ClassId, MethodId};
 use sunda_reason::Construct;
 
 /// Who wrote a method.
@@ -37,12 +37,6 @@ fn cause_of(construct: &Construct) -> Cause {
 }
 
 impl Parser<'_> {
-    /// The method and the bytecode of each inlined frame, innermost first.
-    pub(super) fn frames(&self) -> impl Iterator<Item = (MethodId, u32)> {
-        let frames = self.state.scopes.iter().rev().map(|scope| (scope.method, scope.bci));
-        frames.filter(|&(method, _)| method != MethodId::STACKED)
-    }
-
     pub(super) fn author(&mut self, method: MethodId) -> Author {
         *self.authors.entry(method).or_insert_with(|| {
             let holder = self.vm.method(method).holder;
@@ -78,13 +72,17 @@ impl Parser<'_> {
         callees.into_iter().find(|&method| method != MethodId::STACKED && self.author(method) == Author::Jdk)
     }
 
+    pub(super) fn class_name(&mut self, class: ClassId) -> String {
+        self.vm.class(class).name.replace('/', ".")
+    }
+
     /// Such as `java.util.ArrayList.get`.
-    pub(super) fn method_name(&mut self, method: MethodId) -> String {
+    pub(crate) fn method_name(&mut self, method: MethodId) -> String {
         let info = self.vm.method(method);
         format!("{}.{}", self.class_name(info.holder), info.name)
     }
 
-    pub(super) fn site_here(&mut self, what: Construct) -> Site {
+    pub(crate) fn site_here(&mut self, what: Construct) -> Site {
         let bytecode = self.frames().next().expect("a method is being parsed");
         let shown = self.program_bytecode().map_or(bytecode, |shown| (shown.method, shown.bci));
         let through = self.jdk_callee().map(|callee| self.method_name(callee));

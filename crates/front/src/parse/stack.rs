@@ -7,20 +7,20 @@ use sunda_bytecode::Code;
 use sunda_ir::{Kind, MethodId, Scope, Slot, Value};
 
 /// The slots that a value takes.
-pub(super) fn size(kind: Kind) -> usize {
+pub(crate) fn slot_count(kind: Kind) -> usize {
     if matches!(kind, Kind::I64 | Kind::F64) { 2 } else { 1 }
 }
 
-/// For slots that verified bytecode uses as primitives.
-pub(super) fn primitive(slot: Slot) -> Value {
+/// For a slot that is neither dead nor a virtual object.
+pub(crate) fn value_of(slot: Slot) -> Value {
     match slot {
         Slot::Value(value) => value,
-        _ => unreachable!("verified bytecode found {slot:?} where it expects a primitive"),
+        _ => unreachable!("verified bytecode found {slot:?} where it expects a value"),
     }
 }
 
 impl Parser<'_> {
-    pub(super) fn scope(&self) -> &Scope {
+    pub(crate) fn scope(&self) -> &Scope {
         self.state.scopes.last().expect("a method is being parsed")
     }
 
@@ -28,7 +28,7 @@ impl Parser<'_> {
         self.state.scopes.last_mut().expect("a method is being parsed")
     }
 
-    pub(super) fn method(&mut self) -> MethodInfo {
+    pub(crate) fn method(&mut self) -> MethodInfo {
         self.vm.method(self.scope().method)
     }
 
@@ -37,30 +37,33 @@ impl Parser<'_> {
     }
 
     /// The slot that has `above` slots on top of it.
-    pub(super) fn peek(&self, above: usize) -> Slot {
+    pub(crate) fn peek(&self, above: usize) -> Slot {
         let stack = &self.scope().stack;
         stack[stack.len() - 1 - above]
     }
 
-    pub(super) fn pop_slots(&mut self, count: usize) -> Vec<Slot> {
+    pub(crate) fn pop_slots(&mut self, count: usize) -> Vec<Slot> {
         let stack = &mut self.scope_mut().stack;
         stack.split_off(stack.len() - count)
     }
 
     pub(super) fn pop(&mut self, kind: Kind) -> Slot {
-        self.pop_slots(size(kind))[0]
+        self.pop_slots(slot_count(kind))[0]
     }
 
-    pub(super) fn pop_value(&mut self, kind: Kind) -> Value {
-        primitive(self.pop(kind))
+    pub(crate) fn pop_value(&mut self, kind: Kind) -> Value {
+        value_of(self.pop(kind))
     }
 
     pub(super) fn push(&mut self, slot: Slot) {
-        let wide = matches!(slot, Slot::Value(value) if size(self.func.kind(value)) == 2);
-        self.scope_mut().stack.extend(std::iter::once(slot).chain(wide.then_some(Slot::Dead)));
+        let is_wide = matches!(slot, Slot::Value(value) if slot_count(self.func.kind(value)) == 2);
+        self.scope_mut().stack.push(slot);
+        if is_wide {
+            self.scope_mut().stack.push(Slot::Dead);
+        }
     }
 
-    pub(super) fn replace_top(&mut self, slots: usize, result: Slot) {
+    pub(crate) fn replace_top(&mut self, slots: usize, result: Slot) {
         self.pop_slots(slots);
         self.push(result);
     }
@@ -72,18 +75,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Of the class and the method of each frame, innermost first.
-    pub(super) fn frame_names(&mut self) -> Vec<(Arc<str>, Arc<str>)> {
-        let methods =
-            self.state.scopes.iter().rev().map(|scope| scope.method).filter(|&method| method != MethodId::STACKED);
-        let names = methods.map(|method| {
-            let MethodInfo { holder, name, .. } = self.vm.method(method);
-            (self.vm.class(holder).name, name)
-        });
-        names.collect()
-    }
-
-    pub(super) fn push_value(&mut self, value: Value) {
+    pub(crate) fn push_value(&mut self, value: Value) {
         self.push(Slot::Value(value));
     }
 }

@@ -5,9 +5,10 @@
 //! operations only if all of this holds, and otherwise each element leaves at its first one:
 //!
 //! 1. The kernel has all that matters. Some path leads from each operation to the end of the element, and the last sink
-//!    runs none of the program's code. [What else an element may run](super::unseen) neither waits nor reads an atomic,
-//!    and at most increments one whose number nobody uses. Code that cannot be read is allowed only beside a single
-//!    operation whose result is dropped and after which no element gives up: that is over before anything can see it.
+//!    runs none of the program's code. [What else an element may run](super::uncompiled) neither waits nor reads an
+//!    atomic, and at most increments one whose number nobody uses. Code that cannot be read is allowed only beside a
+//!    single operation whose result is dropped and after which no element gives up: that is over before anything can
+//!    see it.
 //! 2. No operation takes back another, as a decrement does an increment. Two on the same counter both only add.
 //! 3. At most one has its result used. If it is the element's only operation on numbers of its size, the lanes' results
 //!    are those of running their elements one after another. Otherwise all of those only add, so that the result is a
@@ -15,9 +16,15 @@
 //!
 //! The seed of a `Random` is exempt: nothing else can reach it, and any order of draws is one that threads could have.
 //! So is a kernel that takes up a single element.
+//!
+//! Why that is enough: each operation is atomic for other threads too, so the totals are right in any order. An element
+//! can only wait for another, or count it, by reading what that one has written. By rule 1 every such read is the
+//! result of an operation in the kernel, and by rule 3 that result is one which threads could have given, and ends no
+//! loop. Rule 2 keeps a thread outside the stream from seeing more elements under way than the pool has threads. It
+//! takes two addresses for one counter only if the program gets them in the same way.
 
 use super::Parser;
-use super::unseen::Unseen;
+use super::uncompiled::Behavior;
 use crate::{Entry, Site};
 use rustc_hash::FxHashSet;
 use sunda_ir::{AtomicOp, Block, Cause, Cfg, Function, Homes, Loop, Loops, Op, Terminator, Value};
@@ -26,10 +33,10 @@ use sunda_ir::{AtomicOp, Block, Cause, Cfg, Function, Homes, Loop, Loops, Op, Te
 const MAX_DEPTH: usize = 8;
 
 /// An addition, or the compare-and-swap of one of the JDK's loops that apply a function.
-pub(super) struct Update {
+pub(crate) struct Update {
     pub inst: Value,
     pub is_result_used: bool,
-    /// The user's bytecode that led to it.
+    /// The program's bytecode that led to it.
     pub site: Site,
 }
 
@@ -43,7 +50,7 @@ struct Graph<'a> {
 
 /// What the paths behind an operation do.
 #[derive(Default)]
-struct Sequel {
+struct PathsAfter {
     /// Whether one gets to the end of the element.
     may_end: bool,
     may_give_up: bool,
@@ -54,36 +61,46 @@ impl Parser<'_> {
     /// At the end of a pass. If some operation is not shown harmless, the next pass gives up at all of them.
     pub(super) fn check_updates(&mut self) {
         let is_alone = self.request.is_none_or(|request| matches!(request.entry, Entry::Resume(_)));
-        if self.updates.is_empty() || self.hindsight.stale.is_some() || is_alone {
+        if self.updates.is_empty() || self.findings.invalidated_by.is_some() || is_alone {
             return;
         }
-        let unseen = self.unseen_code();
-        let (graph, updates) = (Graph::new(&self.func, self.done), &self.updates);
-        let sequels: Vec<Sequel> = updates.iter().map(|update| graph.sequel(update)).collect();
+        let uncompiled = self.uncompiled_behavior();
+        let graph = Graph::new(&self.func, self.done);
+        let updates = &self.updates;
+        let afters: Vec<PathsAfter> = updates.iter().map(|update| graph.paths_after(update)).collect();
         let is_any_used = updates.iter().any(|update| update.is_result_used);
-        let tolerates_unseen = match unseen {
-            Unseen::Quiet => true,
-            Unseen::Increments => !is_any_used,
-            Unseen::CallsUnknown => !is_any_used && matches!(sequels[..], [Sequel { may_give_up: false, .. }]),
-            Unseen::Synchronizes => false,
+        let tolerates_uncompiled = match uncompiled {
+            Behavior::Quiet => true,
+            Behavior::Increments => !is_any_used,
+            Behavior::CallsUnknown => !is_any_used && matches!(afters[..], [PathsAfter { may_give_up: false, .. }]),
+            Behavior::Synchronizes => false,
         };
         let is_open_ended = self.may_wait || self.request.is_some_and(|request| request.last_sink_runs_program);
-        let is_whole = tolerates_unseen && !is_open_ended && sequels.iter().all(|sequel| sequel.may_end);
-        if is_whole && graph.are_harmless(updates) {
+        let has_all_that_matters = tolerates_uncompiled && !is_open_ended && afters.iter().all(|after| after.may_end);
+        if has_all_that_matters && graph.are_harmless(updates) {
             return;
         }
         // Once Java has linked what lies there, the next kernel will see more.
-        let is_early = sequels.iter().any(|sequel| !sequel.may_end && sequel.meets_unlinked);
+        let is_early = afters.iter().any(|after| !after.may_end && after.meets_unlinked);
+        log::debug!("{} atomic operations are left to Java; uncompiled code: {uncompiled:?}", updates.len());
         let cause = if is_early { Cause::Unlinked } else { Cause::Unsupported };
         for update in updates {
-            self.hindsight.left_to_java.insert(update.site.shown, cause);
-            self.hindsight.stale = Some(update.site.clone());
+            self.findings.left_to_java.insert(update.site.shown, cause);
+            self.findings.invalidated_by = Some(update.site.clone());
+        }
+    }
+
+    /// A parallel stream inside the element has been given one thread, on which its elements would wait for ever.
+    pub(super) fn check_inner_streams(&mut self) {
+        if self.may_wait && self.sequential_stream.is_some() {
+            self.findings.inner_elements_may_wait = true;
+            self.findings.invalidated_by = self.sequential_stream.take();
         }
     }
 
     /// A GPU may work on a copy of the heap, where a loop would never see what another thread stores.
     pub(super) fn check_draws(&mut self) {
-        if self.shared_draws.is_empty() || self.hindsight.stale.is_some() {
+        if self.shared_draws.is_empty() || self.findings.invalidated_by.is_some() {
             return;
         }
         let graph = Graph::new(&self.func, self.done);
@@ -94,8 +111,8 @@ impl Parser<'_> {
         for (draw, site) in &self.shared_draws {
             let outermost = graph.inner_loops_around(*draw).last();
             if outermost.is_some_and(|id| self.func.insts_in(&graph.loops[id].blocks).any(is_shared_load)) {
-                self.hindsight.left_to_java.insert(site.shown, Cause::Unsupported);
-                self.hindsight.stale = Some(site.clone());
+                self.findings.left_to_java.insert(site.shown, Cause::Unsupported);
+                self.findings.invalidated_by = Some(site.clone());
             }
         }
     }
@@ -114,12 +131,12 @@ impl<'a> Graph<'a> {
     }
 
     /// There is none where no path got through a call, and so that was taken out again.
-    fn sequel(&self, update: &Update) -> Sequel {
-        let mut sequel = Sequel::default();
+    fn paths_after(&self, update: &Update) -> PathsAfter {
+        let mut after = PathsAfter::default();
         let mut visited = FxHashSet::default();
         let mut work = Vec::from_iter(self.homes[update.inst]);
         while let Some(block) = work.pop() {
-            sequel.may_end |= block == self.done;
+            after.may_end |= block == self.done;
             if block == self.done || !visited.insert(block) {
                 continue;
             }
@@ -128,10 +145,10 @@ impl<'a> Graph<'a> {
                 work.extend(self.func[block].end.successors());
                 continue;
             };
-            sequel.may_give_up = true;
-            sequel.meets_unlinked |= guard.cause == Cause::Unlinked;
+            after.may_give_up = true;
+            after.meets_unlinked |= guard.cause == Cause::Unlinked;
         }
-        sequel
+        after
     }
 
     /// Rules 2 and 3.
@@ -162,7 +179,8 @@ impl<'a> Graph<'a> {
     /// Whether the program gets both values in the same way. Past the depth, it is taken to.
     fn is_same(&self, x: Value, y: Value, depth: usize) -> bool {
         let [x, y] = [x, y].map(|value| self.func.unrefined(value));
-        let (first, second) = (&self.func[x], &self.func[y]);
+        let first = &self.func[x];
+        let second = &self.func[y];
         let are_alike = first.op == second.op && !first.args.is_empty() && first.args.len() == second.args.len();
         let mut operands = first.args.iter().zip(&second.args);
         x == y || (are_alike && (depth == 0 || operands.all(|(&x, &y)| self.is_same(x, y, depth - 1))))
@@ -179,15 +197,22 @@ impl<'a> Graph<'a> {
 
 /// Whether one of the blocks ends in a branch on something that they compute from the value.
 fn decides_branch(func: &Function, blocks: &[Block], value: Value) -> bool {
-    let (mut tainted, mut known) = (FxHashSet::from_iter([value]), 0);
-    while std::mem::replace(&mut known, tainted.len()) != tainted.len() {
+    let mut tainted = FxHashSet::from_iter([value]);
+    let mut known = 0;
+    while known < tainted.len() {
+        known = tainted.len();
         for data in blocks.iter().map(|&block| &func[block]) {
             for &inst in &data.insts {
-                tainted.extend(func[inst].args.iter().any(|arg| tainted.contains(arg)).then_some(inst));
+                if func[inst].args.iter().any(|arg| tainted.contains(arg)) {
+                    tainted.insert(inst);
+                }
             }
             if let Terminator::Jump(target, args) = &data.end {
-                let params = func[*target].params.iter().zip(args).filter(|(_, arg)| tainted.contains(arg));
-                tainted.extend(Vec::from_iter(params.map(|(&param, _)| param)));
+                for (&param, arg) in func[*target].params.iter().zip(args) {
+                    if tainted.contains(arg) {
+                        tainted.insert(param);
+                    }
+                }
             }
         }
     }
