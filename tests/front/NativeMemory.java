@@ -31,4 +31,15 @@ class NativeMemory {
             return i;
         }
     }
+
+    // translate Catches{segment: jdk.internal.foreign.NativeMemorySegmentImpl{}}
+    static class Catches extends Segment {
+        public long apply(int i) {
+            try {
+                return segment.get(layout, i);
+            } catch (Error error) {
+                return -1;
+            }
+        }
+    }
 }

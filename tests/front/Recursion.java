@@ -48,4 +48,19 @@ class Recursion {
             return counter.isEven(i) ? counter.calls : -counter.calls;
         }
     }
+
+    static int visit(Counter parent, int n) {
+        parent.calls++;
+        if (n == 0) return 0;
+        Counter counter = new Counter();
+        return visit(counter, n - 1) + counter.calls;
+    }
+
+    // The callee changes an object of which the stack has a copy.
+    // translate Copied{}; brief; emits 0 unsupported
+    static class Copied extends Stage {
+        public long apply(int i) {
+            return i == 0 ? 0 : visit(new Counter(), i);
+        }
+    }
 }

@@ -69,4 +69,25 @@ class Refusals {
             return last = i;
         }
     }
+
+    // translate MakesString{}
+    static class MakesString extends Stage {
+        public long apply(int i) {
+            return new String(new char[i]).length();
+        }
+    }
+
+    // translate MakesThread{}
+    static class MakesThread extends Stage {
+        public long apply(int i) {
+            return new Thread().getPriority();
+        }
+    }
+
+    // translate Dimensions{}
+    static class Dimensions extends Stage {
+        public long apply(int i) {
+            return new int[1][1][1][1][i].length;
+        }
+    }
 }

@@ -6,6 +6,7 @@ use super::guesses::Loaded;
 use super::samples::Provenance;
 use super::stack::{slot_count, value_of};
 use super::{Parsed, Parser};
+use crate::ClassInfo;
 use sunda_ir::{Arena, BinaryOp, Condition, JavaType, Op, Place, Slot, Value};
 use sunda_reason::Construct;
 
@@ -76,6 +77,10 @@ impl Parser<'_> {
         Ok((storage, self.refine(index, guard, index_stamp())))
     }
 
+    fn virtual_position(&self, index: Value) -> usize {
+        self.func.as_int(index).expect("a virtual array has a constant index") as usize
+    }
+
     /// Not of a virtual array.
     pub(crate) fn get_element(&mut self, storage: Storage, ty: JavaType, index: Value) -> Value {
         match storage {
@@ -115,9 +120,7 @@ impl Parser<'_> {
     pub(super) fn array_load(&mut self, ty: JavaType) -> Parsed {
         self.with_non_null(1, &|this| {
             let element = match this.element_address(0)? {
-                (Storage::Virtual(object), index) => {
-                    this.contents(object)[this.func.as_int(index).unwrap_or(0) as usize]
-                }
+                (Storage::Virtual(object), index) => this.contents(object)[this.virtual_position(index)],
                 (storage, index) => Slot::Value(this.get_element(storage, ty, index)),
             };
             this.replace_top(2, element);
@@ -169,14 +172,14 @@ impl Parser<'_> {
         if let Storage::Heap(_) = storage {
             self.require_cpu(Construct::GpuReferenceStore)?;
         }
-        let is_array = |info: &crate::ClassInfo| info.element == Some(JavaType::Object);
+        let is_array = |info: &ClassInfo| info.element == Some(JavaType::Object);
         let array = if let Storage::Heap(array) = storage { Slot::Value(array) } else { self.peek(2) };
         self.by_class(array, &is_array, &|this, _, class| {
             let component = this.vm.component(class);
             let fits = this.is_instance(this.peek(0), component, true)?;
             this.guard(fits, Construct::UnexpectedClass)?;
             if let Storage::Virtual(object) = storage {
-                this.set_content(object, this.func.as_int(index).unwrap_or(0) as usize, this.peek(0))?;
+                this.set_content(object, this.virtual_position(index), this.peek(0))?;
             } else {
                 this.prepare_store(JavaType::Object)?;
                 this.set_element(storage, JavaType::Object, index, value_of(this.peek(0)));

@@ -17,11 +17,11 @@
 //! The seed of a `Random` is exempt: nothing else can reach it, and any order of draws is one that threads could have.
 //! So is a kernel that takes up a single element.
 //!
-//! Why that is enough: each operation is atomic for other threads too, so the totals are right in any order. An element
-//! can only wait for another, or count it, by reading what that one has written. By rule 1 every such read is the
-//! result of an operation in the kernel, and by rule 3 that result is one which threads could have given, and ends no
-//! loop. Rule 2 keeps a thread outside the stream from seeing more elements under way than the pool has threads. It
-//! takes two addresses for one counter only if the program gets them in the same way.
+//! Why that is enough: each operation is atomic for other threads too, so the totals are right in any order. Java lets
+//! an element wait for another, or count it, only by a read that synchronizes. By rule 1 every such read is the result
+//! of an operation in the kernel, and by rule 3 that result is one which threads could have given, and ends no loop.
+//! Rule 2 keeps a thread outside the stream from seeing more elements under way than the pool has threads. It takes two
+//! addresses for one counter only if the program gets them in the same way.
 
 use super::Parser;
 use super::uncompiled::Behavior;

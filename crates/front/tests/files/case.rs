@@ -17,6 +17,7 @@
 //! | `static FIELD = VALUE` | What a static field holds |
 //! | `unloaded CLASS`, `uninitialized CLASS` | The program has not got that far |
 //! | `seen CLASS` | Elements have brought this class to each bytecode of `apply` |
+//! | `operator` | Only ask which operation the stage's `applyAsInt` is |
 //! | `resume LOCAL...` | Go on at the header of the last loop in `apply`, with these ints behind `this`; `_` is dead |
 
 use crate::show;
@@ -40,6 +41,8 @@ struct Setup<'a> {
     resumed: Vec<FieldValue>,
     emits: Option<&'a str>,
     is_brief: bool,
+    /// The receiver and the method.
+    operator: Option<(Sample, MethodId)>,
 }
 
 impl Case {
@@ -62,8 +65,11 @@ impl Case {
 
     /// Gives its part of the expected file.
     pub fn run(&self, mut vm: ClassFiles) -> String {
-        let Setup { request, resumed, emits, is_brief } = self.set_up(&mut vm);
+        let Setup { request, resumed, emits, is_brief, operator } = self.set_up(&mut vm);
         let heading = show::heading(&self.text);
+        if let Some((receiver, method)) = operator {
+            return format!("{heading}{:?}\n", sunda_front::operator(&mut vm, receiver, method, Kind::I32));
+        }
         let translation = match sunda_front::translate(&mut vm, &request) {
             Ok(translation) => translation,
             Err(Refusal(site)) => {
@@ -98,7 +104,7 @@ impl Case {
             forbids_effects: None,
             may_guess: false,
         };
-        let mut setup = Setup { request, resumed: Vec::new(), emits: None, is_brief: false };
+        let mut setup = Setup { request, resumed: Vec::new(), emits: None, is_brief: false, operator: None };
         let gpu = |memory| Capabilities { on_java_thread: false, memory };
         for clause in clauses {
             match clause.split_once(' ').unwrap_or((clause, "")) {
@@ -121,6 +127,7 @@ impl Case {
                         vm.seen.entry((apply, *bci)).or_default().classes.push(seen);
                     }
                 }
+                ("operator", "") => setup.operator = Some((sink, method(vm, class, "applyAsInt"))),
                 ("resume", locals) => resume(vm, sink, locals, &mut setup),
                 _ => panic!("`{clause}` is no clause"),
             }

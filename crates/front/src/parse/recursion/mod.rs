@@ -11,7 +11,8 @@
 //!
 //! - They are stored field by field, so one that is also passed on is copied. The copies are [aliases](super::aliases),
 //!   and an element that changes one or lets it escape gives up.
-//! - Those that the outermost call was given are *kept* in the scope, and never copied. They may change.
+//! - Those that the outermost call was given are *kept* in the scope, and not stored. They may change, unless a
+//!   merge has copied them.
 //! - An array in scratch memory escapes before its frame is stored, since a deeper call would use its words again.
 
 mod continuations;
