@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 fn main() -> Result<()> {
-    // `sunda run` lies on the way to every JVM. At a fixed address it need not relocate LLVM's tables before it starts.
+    // At a fixed address the compiler need not relocate LLVM's tables before it starts, and a program can be static.
     println!("cargo::rustc-link-arg=-no-pie");
     println!("cargo::rerun-if-changed=java");
     // For the archive: a folder that has every library in its static form only.

@@ -1,4 +1,4 @@
-//! Compiles the Java sources into `java.base`, and lists the class files for `include!`.
+//! Compiles the Java sources into `java.base`, and lists the class files and their constants for `include!`.
 
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
@@ -11,22 +11,40 @@ fn files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(entries.into_iter().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect())
 }
 
+/// A class's integer constants as Rust's, from the header that `javac` writes for its native methods.
+fn constants(headers: &Path, class: &str) -> Result<String> {
+    let mut items = String::new();
+    for line in fs::read_to_string(headers.join(class).with_extension("h"))?.lines() {
+        if let Some((name, value)) = line.strip_prefix(&format!("#define {class}_")).and_then(|it| it.split_once(' ')) {
+            items += &format!("pub const {name}: i64 = {};\n", value.trim_end_matches('L'));
+        }
+    }
+    Ok(items)
+}
+
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=java");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let classes = out.join("classes");
+    let headers = out.join("headers");
     _ = fs::remove_dir_all(&classes);
+    _ = fs::remove_dir_all(&headers);
     let status = Command::new("javac")
         .args(["--patch-module", "java.base=java", "-source", "17", "-target", "17", "-nowarn"])
         // Joining strings must not start the method handle machinery.
         .args(["-XDstringConcat=inline", "-d"])
         .arg(&classes)
+        .arg("-h")
+        .arg(&headers)
         .args(files(Path::new("java"))?)
         .status()
         .context("cannot run javac; install a JDK, 17 or later")?;
     ensure!(status.success(), "javac failed");
 
-    let (mut rows, mut files) = (String::new(), files(&classes)?);
+    fs::write(out.join("account.rs"), constants(&headers, "java_util_stream_SundaAccount")?)?;
+
+    let mut rows = String::new();
+    let mut files = files(&classes)?;
     files.sort_by_key(|file| file.with_extension(""));
     for file in files {
         rows += &format!("({:?}, include_bytes!({file:?})),\n", file.strip_prefix(&classes)?.with_extension(""));

@@ -5,8 +5,10 @@ use anyhow::{Result, ensure};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use sunda_fuzz::{ir, java};
-use sunda_kernel::Target;
+use sunda_devices::Target;
+use sunda_fuzz::{ir, java, machine};
+use sunda_reason::Reason;
+use sunda_wire::Compiler;
 
 /// After so many, no further case starts.
 const MAX_FAILURES: u64 = 3;
@@ -53,7 +55,7 @@ impl Fuzz {
         let (taken, failures, tally) = (AtomicU64::new(0), AtomicU64::new(0), Tally::default());
         println!("Seeds start at {first}.");
         let work = || -> Result<()> {
-            let mut compiler = ir::Compiler::start(&beside("sunda")?)?;
+            let mut compiler = machine::compiler()?;
             while Instant::now() < end && failures.load(Relaxed) < MAX_FAILURES {
                 let Ok(nth) = taken.fetch_update(Relaxed, Relaxed, |nth| (nth < self.seeds).then_some(nth + 1)) else {
                     break;
@@ -65,10 +67,8 @@ impl Fuzz {
                     self.ir(seed, &tally, &mut compiler)
                 };
                 if let Some((error, extension, text)) = failure {
-                    compiler = ir::Compiler::start(&beside("sunda")?)?;
-                    if self.subject != Subject::Java
-                        && java::LIMITS.iter().any(|limit| error.to_string().contains(limit))
-                    {
+                    compiler = machine::compiler()?;
+                    if self.subject != Subject::Java && matches!(error.downcast_ref(), Some(Reason::CompilerLimit(_))) {
                         count(&tally, "functions past the compiler's limits", 1);
                         continue;
                     }
@@ -111,12 +111,13 @@ impl Fuzz {
     }
 
     /// The passes take a few milliseconds, LLVM ten times as long, and HSAIL's finalizer a hundred times.
-    fn ir(&self, seed: u64, tally: &Tally, compiler: &mut ir::Compiler) -> Option<Failure> {
-        let target = match fastrand::Rng::with_seed(seed).u8(..40) {
-            0 => Target::Hsail,
-            1..8 => Target::Cuda,
-            _ => Target::Cpu,
+    fn ir(&self, seed: u64, tally: &Tally, compiler: &mut Compiler) -> Option<Failure> {
+        let device = match fastrand::Rng::with_seed(seed).u8(..40) {
+            0 => "hsail",
+            1..8 => "cuda",
+            _ => "cpu",
         };
+        let target = Target::named(device).expect("it is in the list");
         let (case, is_compiled) = (ir::Case::new(seed), self.subject == Subject::BackEnds || seed.is_multiple_of(32));
         let mut check = || {
             case.check_passes(target)?;

@@ -4,15 +4,16 @@
 //! also takes a library by `-Xrun`. It opens that once it has read all its flags, and makes an agent of it only if it
 //! has no `JVM_OnLoad`. Here that symbol is an indirect function, which exists only in such a JVM.
 
-use crate::{contained, saving};
+use crate::faults::contained;
+use crate::report::saving;
+use crate::state::beside_agent;
 use jvmti_bindings::sys::jni::JavaVM;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
 use sunda_hotspot::Tool;
-use sunda_kernel::{LIBRARY_PATH_PROPERTY, Options};
+use sunda_options::{LIBRARY_PATH_PROPERTY, Options};
+use sunda_reason::Reason;
 use sunda_report::Report;
-
-const WHY: &str = "this JVM is going to write an archive of classes, which it does only without agents";
 
 type OnLoad = unsafe extern "system" fn(*mut JavaVM, *const c_char, *mut c_void) -> i32;
 
@@ -36,9 +37,9 @@ unsafe extern "system" fn stand_aside(_: *mut JavaVM, options: *const c_char, _:
     // SAFETY: the JVM passes a string or null.
     let text = if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } };
     _ = contained(|| {
-        eprintln!("sunda: {WHY}; running without Sunda");
+        eprintln!("sunda: {}; running without Sunda", Reason::WritesArchive);
         if let Ok(options) = Options::from_environment().and_then(|options| options.with_text(text.to_bytes())) {
-            saving::finish(&Options { summary: false, ..options }, &Report::stood_down(WHY));
+            saving::finish(&Options { summary: false, ..options }, &Report::stood_down(&Reason::WritesArchive));
         }
     });
     0
@@ -47,7 +48,7 @@ unsafe extern "system" fn stand_aside(_: *mut JavaVM, options: *const c_char, _:
 /// `-Xrun` takes no path, so `sunda run` has added the agent's folder to those in which the JVM looks for its own
 /// libraries. Programs read that property too.
 pub fn restore_library_path(tool: Tool) {
-    let library = crate::compiler::beside_agent("");
+    let library = beside_agent("");
     let Some((paths, folder)) = tool.property(LIBRARY_PATH_PROPERTY).zip(library.to_str()) else { return };
     let others: Vec<&str> = paths.split(':').filter(|path| *path != folder.trim_end_matches('/')).collect();
     // The agent may lie among the JVM's own libraries.

@@ -2,7 +2,8 @@
 
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use sunda_kernel::{Directory, Record, send};
+use sunda_dump::{Directory, Record};
+use sunda_wire::send;
 
 /// Its name is [`Directory::SYMBOL`].
 #[unsafe(no_mangle)]

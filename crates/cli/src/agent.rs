@@ -1,4 +1,4 @@
-//! Where the agent is, and the flag that loads it.
+//! Where the agent and the compiler are, and the flag that loads the agent.
 
 use crate::flags::Flags;
 use anyhow::{Context, Result, ensure};
@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use sunda_kernel::{LIBRARY_PATH_PROPERTY, Options};
+use sunda_options::{LIBRARY_PATH_PROPERTY, Options};
 
 pub const LIBRARY: &str = "libsunda.so";
 const FLAG: &str = "-agentpath:";
@@ -45,6 +45,10 @@ pub fn library() -> Result<PathBuf> {
     Ok(library)
 }
 
+pub fn compiler() -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name(sunda_wire::PROGRAM))
+}
+
 pub fn flag(library: &Path, options: &Options) -> OsString {
     OsString::from_iter([FLAG.as_ref(), library.as_os_str(), format!("={options}").as_ref()])
 }
@@ -56,21 +60,23 @@ pub fn wary_flags(library: &Path, options: &Options) -> Option<Vec<OsString>> {
     Some(vec![format!("-D{LIBRARY_PATH_PROPERTY}={folder}").into(), format!("-Xrunsunda:{options}").into()])
 }
 
-/// The agent needs the compiler of its own build beside it, even after an upgrade, so this program is copied too.
+/// The agent needs the compiler of its own build beside it, even after an upgrade, so that is copied too.
 fn unpack(program: &Path) -> Result<PathBuf> {
     let build = sunda_cache::build_id(File::open(program)?).context("this program has no build ID")?;
     let home =
         dirs::data_dir().context("there is no home folder to unpack the agent to; set XDG_DATA_HOME")?.join("sunda");
     let folder = home.join(hex::encode(build));
+    let compiler = compiler()?;
     let write = || {
         fs::create_dir_all(&home)?;
         let staging = tempfile::tempdir_in(&home)?;
         fs::write(staging.path().join(LIBRARY), EMBEDDED)?;
-        fs::copy(program, staging.path().join("sunda"))?;
+        fs::copy(&compiler, staging.path().join(sunda_wire::PROGRAM))?;
         // Another process may have been quicker.
         fs::rename(&staging, &folder).or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })
     };
     if !folder.is_dir() {
+        ensure!(compiler.is_file(), "cannot find the compiler {compiler:?}; it must lie beside this program");
         write().with_context(|| format!("cannot unpack the agent to {folder:?}"))?;
     }
     Ok(folder.join(LIBRARY))

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 use sunda_cache::{Cache, MAX_BYTES};
-use sunda_kernel::Options;
+use sunda_options::Options;
 use sunda_report::count;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]

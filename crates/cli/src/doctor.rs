@@ -4,10 +4,13 @@ use crate::launch::{Program, usual_java};
 use crate::{Verdict, explain};
 use anyhow::Result;
 use std::ffi::OsString;
-use std::fs;
 use std::io::{self, Write};
-use sunda_kernel::dump::printable;
-use sunda_kernel::{Device, Isa, Options};
+use std::{fmt, fs};
+use sunda_devices::Target;
+use sunda_dump::printable;
+use sunda_kernel::Isa;
+use sunda_options::{DeviceChoice, Options};
+use sunda_reason::{Entry, Reason};
 use sunda_report::{Pipeline, Report};
 
 const SELF_TEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/SelfTest.class"));
@@ -16,21 +19,7 @@ const WRONG_RESULT: i32 = 3;
 const GOOD_JDK: &str =
     "use a HotSpot JDK 17, 21, 25, 26 or 27 for glibc, such as Temurin: sunda doctor -- PATH/bin/java";
 const A_BUG: &str = "report this as a bug, with this output";
-/// By a phrase of the problem. The first that fits counts.
-const CURES: [(&str, &str); 12] = [
-    ("the loader says", "use a system with glibc 2.28 or later, and install its package libgcc or libgcc-s1"),
-    ("debugger", "remove -agentlib:jdwp from the JVM's flags"),
-    ("Graal", "add -XX:-UseJVMCICompiler to the JVM's flags"),
-    ("device is off", "take device=off out of SUNDA_OPTIONS"),
-    ("AVX2", "use a processor with AVX2; in a virtual machine, pass the host's processor through"),
-    ("x86-64", "use a machine with an x86-64 processor"),
-    ("JDK", GOOD_JDK),
-    ("JVM", GOOD_JDK),
-    ("cannot start", "unpack the archive again, where programs may run, and keep its files together"),
-    ("memory limit", "raise the container's memory limit by 200 MiB"),
-    ("clude", "take include and exclude out of SUNDA_OPTIONS"),
-    ("another user", "run chmod go-w on that folder, or name another with --cache"),
-];
+const NO_CURE: &str = "none is needed";
 
 const EXAMPLES: &str = "Examples:
   sunda doctor
@@ -51,17 +40,43 @@ enum Finding {
     Problem(String, &'static str),
 }
 
-fn cure(problem: &str, otherwise: &'static str) -> &'static str {
-    CURES.iter().find(|(phrase, _)| problem.contains(phrase)).map_or(otherwise, |(_, cure)| cure)
+/// The advice for a code in a report.
+fn cure(code: Option<&str>, otherwise: &'static str) -> &'static str {
+    code.and_then(Entry::of).and_then(|entry| entry.advice).unwrap_or(otherwise)
 }
 
-fn problem(why: impl ToString, otherwise: &'static str) -> Finding {
-    Finding::Problem(why.to_string(), cure(&why.to_string(), otherwise))
+/// Why a self-test has left no report.
+enum Failure {
+    CannotLoad(Reason),
+    WrongResult,
+    /// With what the JVM or Sunda said.
+    DidNotRun(String),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Failure::CannotLoad(reason) => reason.fmt(f),
+            Failure::WrongResult => write!(f, "a kernel gave a WRONG result; {A_BUG}"),
+            Failure::DidNotRun(words) => f.write_str(words),
+        }
+    }
+}
+
+impl Failure {
+    fn cure(&self) -> &'static str {
+        match self {
+            Failure::CannotLoad(reason) => reason.advice().unwrap_or(GOOD_JDK),
+            Failure::WrongResult => A_BUG,
+            Failure::DidNotRun(_) => "correct the flags, or use another JDK",
+        }
+    }
 }
 
 impl Doctor {
     pub fn run(self) -> Result<Verdict> {
-        let (findings, out) = (self.examine()?, &mut io::stdout());
+        let findings = self.examine()?;
+        let out = &mut io::stdout();
         for (subject, finding) in &findings {
             let (mark, words, cure) = match finding {
                 Finding::Fine(words) => ("ok", words, None),
@@ -77,8 +92,10 @@ impl Doctor {
     }
 
     fn examine(self) -> Result<Vec<(&'static str, Finding)>> {
-        let processor =
-            Isa::of_host().map_or_else(|why| problem(why, A_BUG), |isa| Finding::Fine(format!("has {isa}")));
+        let processor = match Isa::of_host() {
+            Ok(isa) => Finding::Fine(format!("has {isa}")),
+            Err(reason) => Finding::Problem(reason.to_string(), reason.advice().unwrap_or(A_BUG)),
+        };
         let mut findings = vec![("Processor", processor)];
         let options = Options::from_environment().unwrap_or_else(|error| {
             findings.push(("Options", Finding::Problem(error.to_string(), "correct that variable, or unset it")));
@@ -95,58 +112,69 @@ impl Doctor {
             return Ok(findings);
         };
         let on = |device| self_test(&java, Options { device, ..options.clone() });
-        let report = match on(if options.device == Device::Off { Device::Off } else { Device::Cpu })? {
+        let is_off = options.device == DeviceChoice::Off;
+        let report = match on(if is_off { DeviceChoice::Off } else { DeviceChoice::Named(Target::PROCESSOR) })? {
             Ok(report) => report,
-            Err(why) => {
-                findings.push(("JDK", problem(format!("{name}: {why}"), "correct the flags, or use another JDK")));
+            Err(failure) => {
+                findings.push(("JDK", Finding::Problem(format!("{name}: {failure}"), failure.cure())));
                 return Ok(findings);
             }
         };
         let jvm = report.jvm.as_ref();
         let version = format!("{} at {name}", jvm.and_then(|jvm| jvm.version.as_deref()).unwrap_or("an unknown one"));
         if let Some(why) = &report.stood_down {
-            findings.push(("JDK", Finding::Problem(format!("{version}: {why}"), cure(why, A_BUG))));
+            let cure = cure(report.stood_down_code.as_deref(), A_BUG);
+            findings.push(("JDK", Finding::Problem(format!("{version}: {why}"), cure)));
             return Ok(findings);
         }
         findings.push(("JDK", Finding::Fine(version)));
         findings.extend(jvm.and_then(|jvm| jvm.collector.clone()).map(|name| ("Collector", Finding::Fine(name))));
-        findings.push(("Self-test", passed(&report, "cpu").map_or_else(|why| problem(why, A_BUG), Finding::Fine)));
+        findings.push(("Self-test", judge(&report, Target::PROCESSOR)));
         let fault = report.faults.first().map(|fault| Finding::Problem(fault.clone(), A_BUG));
         findings.extend(fault.map(|finding| ("Agent", finding)));
-        let note =
-            |(capability, why)| Finding::Note(format!("Sunda does without {capability}: {why}"), "none is needed");
+        let note = |(capability, why)| Finding::Note(format!("Sunda does without {capability}: {why}"), NO_CURE);
         findings.extend(report.without.iter().map(|dropped| ("JDK", note(dropped))));
         findings.push(("Cache", cache(&options, &report)));
-        findings.push(("GPU", gpu(on(Device::Cuda)?)));
+        for target in DeviceChoice::Auto.targets().filter(|&target| target != Target::PROCESSOR) {
+            findings.push(("GPU", gpu(target, on(DeviceChoice::Named(target))?)));
+        }
         Ok(findings)
     }
 }
 
-/// The inner error says why there is no report, or that the result was wrong.
-fn self_test(java: &[OsString], options: Options) -> Result<Result<Report, String>> {
+fn self_test(java: &[OsString], options: Options) -> Result<Result<Report, Failure>> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("SelfTest.class"), SELF_TEST)?;
-    let (report, words) = (folder.path().join("report.json"), ["-cp".into(), folder.path().into(), "SelfTest".into()]);
+    let report = folder.path().join("report.json");
+    let words = ["-cp".into(), folder.path().into(), "SelfTest".into()];
     let options = Options { eager: true, summary: false, dump: None, report: Some(report.clone()), ..options };
-    let command = Program::find([java, &words].concat()).and_then(|program| program.with_sunda(options, None));
-    let output = match command.unwrap_or_else(|error| Err(format!("{error:#}"))) {
-        Ok(mut command) => command.output()?,
-        Err(why) => return Ok(Err(why)),
+    let output = match Program::find([java, &words].concat()).and_then(|program| program.with_sunda(options, None)) {
+        Ok(Ok(mut command)) => command.output()?,
+        Ok(Err(reason)) => return Ok(Err(Failure::CannotLoad(reason))),
+        Err(error) => return Ok(Err(Failure::DidNotRun(format!("{error:#}")))),
     };
     let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
     let cause = said.lines().find(|line| !line.starts_with("Picked up") && !line.trim_matches(['#', ' ']).is_empty());
     Ok(match output.status.code() {
-        Some(0) => explain::read(&[report]).map(|mut all| all.remove(0)).map_err(|error| format!("{error:#}")),
-        Some(WRONG_RESULT) => Err(format!("a kernel gave a WRONG result; {A_BUG}")),
-        _ => Err(cause.map_or(output.status.to_string(), |line| line.trim_start_matches("sunda: ").into())),
+        Some(0) => match explain::read(&[report]) {
+            Ok(mut all) => Ok(all.remove(0)),
+            Err(error) => Err(Failure::DidNotRun(format!("{error:#}"))),
+        },
+        Some(WRONG_RESULT) => Err(Failure::WrongResult),
+        _ => {
+            let words = cause.map_or(output.status.to_string(), |line| line.trim_start_matches("sunda: ").into());
+            Err(Failure::DidNotRun(words))
+        }
     })
 }
 
-fn passed(report: &Report, device: &str) -> Result<String, String> {
+fn judge(report: &Report, target: Target) -> Finding {
     match report.pipelines.first() {
-        Some(one) if one.device == device => Ok(format!("a kernel gave Java's result: {}", one.counts())),
-        Some(Pipeline { reason: Some(why), .. }) => Err(why.clone()),
-        _ => Err("Sunda did not see the stream".into()),
+        Some(one) if one.device == target.name() => {
+            Finding::Fine(format!("a kernel gave Java's result: {}", one.counts()))
+        }
+        Some(Pipeline { reason: Some(why), code, .. }) => Finding::Problem(why.clone(), cure(code.as_deref(), A_BUG)),
+        _ => Finding::Problem("Sunda did not see the stream".into(), A_BUG),
     }
 }
 
@@ -155,16 +183,23 @@ fn cache(options: &Options, report: &Report) -> Finding {
     match (&report.cache_reason, options.cache.folder()) {
         (None, Ok(folder)) if tempfile::tempfile_in(&folder).is_ok() => Finding::Fine(folder.display().to_string()),
         (None, Ok(folder)) => Finding::Note(format!("{} is read-only", folder.display()), OTHER_FOLDER),
-        (Some(why), _) => Finding::Note(why.clone(), cure(why, OTHER_FOLDER)),
-        (_, Err(why)) => Finding::Note(why.into(), OTHER_FOLDER),
+        (Some(why), _) => Finding::Note(why.clone(), cure(report.cache_code.as_deref(), OTHER_FOLDER)),
+        (_, Err(reason)) => Finding::Note(reason.to_string(), OTHER_FOLDER),
     }
 }
 
-fn gpu(report: Result<Report, String>) -> Finding {
-    let name = report.as_ref().ok().and_then(|report| report.jvm.as_ref()?.gpu.clone()).unwrap_or("CUDA".into());
-    match report.and_then(|report| passed(&report, "cuda")) {
-        Ok(words) => Finding::Fine(format!("{name}; {words}")),
-        Err(why) if why.contains("WRONG") => Finding::Problem(why, "use --device cpu"),
-        Err(why) => Finding::Note(why, "none is needed; for an NVIDIA GPU, install a driver for CUDA 11 or later"),
+/// Sunda works without a GPU, so only a wrong result is a problem.
+fn gpu(target: Target, tested: Result<Report, Failure>) -> Finding {
+    let report = match tested {
+        Ok(report) => report,
+        Err(failure @ Failure::WrongResult) => return Finding::Problem(failure.to_string(), "use --device cpu"),
+        Err(failure) => {
+            return Finding::Note(failure.to_string(), "none is needed; to use a GPU, install its maker's driver");
+        }
+    };
+    let model = report.jvm.as_ref().and_then(|jvm| jvm.gpu.as_deref()).unwrap_or(target.name());
+    match judge(&report, target) {
+        Finding::Fine(words) => Finding::Fine(format!("{model}; {words}")),
+        Finding::Note(words, cure) | Finding::Problem(words, cure) => Finding::Note(words, cure),
     }
 }

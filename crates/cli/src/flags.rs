@@ -6,19 +6,22 @@ use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use strum::VariantNames;
-use sunda_kernel::{CachePlace, Capability, Device, Isa, MathMode, Options};
+use sunda_kernel::{Isa, MathMode};
+use sunda_options::{CachePlace, DeviceChoice, Options};
+use sunda_reason::Capability;
 
 #[derive(Clone, Copy)]
 enum Takes {
     Nothing,
     OneOf(&'static [&'static str]),
+    Device,
     Word(&'static str),
     Path(&'static str),
 }
 
 #[rustfmt::skip]
 const USUAL: [(&str, Takes, &str); 12] = [
-    ("device", Takes::OneOf(Device::VARIANTS), "Where kernels run [default: auto]"),
+    ("device", Takes::Device, "Where kernels run [default: auto]"),
     ("math", Takes::OneOf(MathMode::VARIANTS), "Whether Math must give this JVM's bits, or any that it allows [default: exact]"),
     ("summary", Takes::Nothing, "At exit, say on standard error where each pipeline ran"),
     ("report", Takes::Path("FILE|FOLDER/"), "Write a JSON report; in a folder, one for each JVM"),
@@ -59,7 +62,7 @@ impl Flags {
 
 /// Takes any value, and offers some for help and completions.
 #[derive(Clone)]
-struct Offering(&'static [&'static str]);
+struct Offering(Vec<&'static str>);
 
 impl TypedValueParser for Offering {
     type Value = OsString;
@@ -74,10 +77,11 @@ impl TypedValueParser for Offering {
 }
 
 fn arg((name, takes, help): (&'static str, Takes, &'static str)) -> Arg {
-    let arg = Arg::new(name).long(name).help(help).action(ArgAction::Append).value_parser(Offering(&[]));
+    let arg = Arg::new(name).long(name).help(help).action(ArgAction::Append).value_parser(Offering(Vec::new()));
     match takes {
         Takes::Nothing => arg.num_args(0).default_missing_value(""),
-        Takes::OneOf(values) => arg.value_parser(Offering(values)).value_name("NAME"),
+        Takes::OneOf(values) => arg.value_parser(Offering(values.into())).value_name("NAME"),
+        Takes::Device => arg.value_parser(Offering(DeviceChoice::names())).value_name("NAME"),
         Takes::Word(what) => arg.value_name(what).value_hint(ValueHint::Other),
         Takes::Path(what) => arg.value_name(what).value_hint(ValueHint::AnyPath),
     }

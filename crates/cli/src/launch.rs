@@ -12,7 +12,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
-use sunda_kernel::{Options, Owner};
+use sunda_options::{Options, Owner};
+use sunda_reason::Reason;
 use sunda_report::Report;
 
 /// Every JVM reads it, and says so on standard error.
@@ -89,7 +90,7 @@ impl Program {
     }
 
     /// Or why the agent cannot load. `process` is the number that the command will have, if that is known.
-    pub fn with_sunda(&self, mut options: Options, process: Option<u32>) -> Result<Result<Command, String>> {
+    pub fn with_sunda(&self, mut options: Options, process: Option<u32>) -> Result<Result<Command, Reason>> {
         options.check()?;
         let is_java = self.path.ends_with("java") || self.path.canonicalize()?.ends_with("java");
         let (library, java) = (agent::library()?, if is_java { Some(self.path.clone()) } else { usual_java() });

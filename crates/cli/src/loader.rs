@@ -7,6 +7,7 @@ use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use sunda_reason::Reason;
 
 /// Since glibc 2.34 this is the loader's real name, and no longer a link to one with a version in it.
 const RECENT_LOADER: &str = "ld-linux-x86-64.so.2";
@@ -40,14 +41,17 @@ impl Loader {
     }
 
     /// Why it cannot load the library.
-    pub fn obstacle(&self, library: &Path) -> Option<String> {
+    pub fn obstacle(&self, library: &Path) -> Option<Reason> {
         let loader = match self {
             Loader::Dynamic(loader) => loader,
-            Loader::Narrow => return Some("this JDK is for 32 bits, and Sunda needs one for 64".into()),
+            Loader::Narrow => return Some(Reason::ForeignJdk { kind: "for 32 bits".into(), needed: "for 64".into() }),
             Loader::Unknown => return None,
         };
         if loader.file_name()?.as_bytes().starts_with(b"ld-musl") {
-            return Some("this JDK is built for musl, as on Alpine, and Sunda's agent needs one for glibc".into());
+            return Some(Reason::ForeignJdk {
+                kind: "built for musl, as on Alpine".into(),
+                needed: "for glibc".into(),
+            });
         }
         // To ask the loader takes a millisecond or two.
         let real = loader.canonicalize().ok()?;
@@ -57,6 +61,6 @@ impl Loader {
         let output = Command::new(loader).arg("--list").arg(library).output().ok()?;
         let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
         let complaint = said.lines().find(|line| line.contains("not found") || !output.status.success())?;
-        Some(format!("Sunda's agent needs glibc 2.28 and {UNWINDER}, and the loader says: {}", complaint.trim()))
+        Some(Reason::OldSystem(complaint.trim().into()))
     }
 }

@@ -3,7 +3,6 @@
 mod agent;
 mod cache;
 mod compare;
-mod compiler;
 mod doctor;
 mod explain;
 mod flags;
@@ -74,30 +73,12 @@ impl Verdict {
 
 const USAGE_ERROR: u8 = 2;
 
-/// LLVM's constructors would delay each JVM by some milliseconds, so `run` goes before them. The standard library's own
-/// constructor, which keeps the arguments, has the priority 99.
-#[used]
-#[unsafe(link_section = ".init_array.00100")]
-static BEFORE_LLVM: extern "C" fn() = {
-    extern "C" fn run_early() {
-        if std::env::args_os().nth(1).is_some_and(|word| word == "run") {
-            let status = obey();
-            // SAFETY: it ends the process. The usual way would run destructors whose constructors have not run.
-            unsafe { libc::_exit(status.into()) }
-        }
-    }
-    run_early
-};
-
 fn main() -> ExitCode {
     obey().into()
 }
 
 /// Gives the exit status.
 fn obey() -> u8 {
-    if std::env::args_os().nth(1).is_some_and(|word| word == sunda_kernel::COMPILER_COMMAND) {
-        return compiler::serve().map_or(USAGE_ERROR, |()| 0);
-    }
     let outcome = match Command::try_parse() {
         Ok(command) => dispatch(command),
         Err(help) if !help.use_stderr() || help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {

@@ -9,6 +9,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::OnceLock;
 use sunda_host::Abandoned;
+use sunda_reason::Reason;
 
 type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
@@ -26,9 +27,9 @@ thread_local! {
 static EARLIER: OnceLock<Handler> = OnceLock::new();
 
 /// Before the first kernel that uses a segment runs. The process must have a handler for `SIGBUS`, as a JVM has.
-pub fn catch_bad_pages() -> Result<(), String> {
-    static INSTALLED: OnceLock<Result<(), String>> = OnceLock::new();
-    INSTALLED.get_or_init(|| install().map_err(|error| format!("Sunda cannot handle SIGBUS: {error}"))).clone()
+pub fn catch_bad_pages() -> Result<(), Reason> {
+    static INSTALLED: OnceLock<Result<(), Reason>> = OnceLock::new();
+    INSTALLED.get_or_init(|| install().map_err(|error| Reason::NoSignalHandler(error.to_string()))).clone()
 }
 
 fn install() -> io::Result<()> {

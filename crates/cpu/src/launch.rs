@@ -1,14 +1,15 @@
 //! One call of a kernel.
 
 use crate::image::Image;
-use crate::{Error, bad_pages, services, stub};
+use crate::{bad_pages, services, stub};
 use std::cell::Cell;
 use std::mem::take;
 use std::ops::Range;
 use sunda_deopt::{Frame, FrameShape, Location};
-use sunda_host::{Abandoned, Arg, ExternalCode, GaveUp, Held, Host, Ran};
-use sunda_ir::{Arena, MathFn};
-use sunda_kernel::{Compiled, Context, MAX_LANES, RANDOM_STEP, Service, Tables, column_of};
+use sunda_device::{Call, Code, Discarded, ForcedExits, Kernel};
+use sunda_host::{Abandoned, Arg, GaveUp, Held, Host, Ran};
+use sunda_ir::{Arena, MathFn, Output};
+use sunda_kernel::{Context, MAX_LANES, RANDOM_STEP, Service, Tables, column_of};
 
 thread_local! {
     /// Kept from one launch to the next, since it may be large.
@@ -25,15 +26,29 @@ fn words(lines: &mut [Line]) -> &mut [u64] {
     unsafe { lines.align_to_mut().1 }
 }
 
-pub type Kernel = ExternalCode<Image>;
+impl Code for Image {
+    unsafe fn run(&self, call: Call) -> Result<Ran, Discarded> {
+        if let Output::Ordered(_) = call.kernel.tables.output {
+            // The last vector is stored whole.
+            let room = call.elements() as usize + MAX_LANES;
+            call.buffer.resize(call.buffer.len().max(room), 0);
+        }
+        let mut launcher = Launcher::new(call.kernel, call.host);
+        if let Some(forced) = call.forced_exits {
+            launcher.force(forced);
+        }
+        // SAFETY: the caller vouches for the code and the arguments, and the buffer has room.
+        Ok(unsafe { launcher.run(self, call.args, call.buffer.as_mut_ptr().cast()) })
+    }
 
-pub fn load(Compiled { object, tables }: Compiled) -> Result<Kernel, Error> {
-    Ok(Kernel::new(Image::load(&object)?, tables)?)
+    fn machine_code(&self) -> Option<&[u8]> {
+        Some(self.bytes())
+    }
 }
 
-/// What a thread needs to call one kernel, again and again. The context comes first, so that a pause finds the rest.
+/// What a thread needs to call a kernel. The context comes first, so that a pause finds the rest.
 #[repr(C)]
-pub struct Launcher<'a> {
+pub(crate) struct Launcher<'a> {
     context: Context,
     kernel: &'a Kernel,
     host: &'a mut dyn Host,
@@ -48,7 +63,7 @@ pub struct Launcher<'a> {
 }
 
 impl<'a> Launcher<'a> {
-    pub fn new(kernel: &'a Kernel, host: &'a mut dyn Host) -> Launcher<'a> {
+    fn new(kernel: &'a Kernel, host: &'a mut dyn Host) -> Launcher<'a> {
         let shape = kernel.oop_map.shape();
         let columns = vec![[0; MAX_LANES]; column_of(shape, Location::Stack(kernel.tables.element_slots))];
         let mut context =
@@ -61,8 +76,7 @@ impl<'a> Launcher<'a> {
         Launcher { context, kernel, host, pause_frame, columns, words, waiting, held, scratch, caller: 0 }
     }
 
-    /// Makes each forced guard fail in one lane of `one_in`.
-    pub fn force(&mut self, seed: u64, one_in: u32) {
+    fn force(&mut self, ForcedExits { seed, one_in }: ForcedExits) {
         let mut random = fastrand::Rng::with_seed(seed);
         self.context.seeds.fill_with(|| random.u32(1..));
         self.context.bad_luck = (u32::MAX / one_in).into();
@@ -73,7 +87,7 @@ impl<'a> Launcher<'a> {
     /// # Safety
     /// The arguments must be what the kernel was compiled for. If its output is ordered, `buffer` must have room for
     /// [`MAX_LANES`] values more than there are elements.
-    pub unsafe fn run(&mut self, args: &[Arg], buffer: *mut u8) -> Ran {
+    unsafe fn run(&mut self, code: &Image, args: &[Arg], buffer: *mut u8) -> Ran {
         self.words.clear();
         self.words.reserve(args.len());
         words(&mut self.scratch)[references_in(&self.kernel.tables)].fill(0);
@@ -84,7 +98,7 @@ impl<'a> Launcher<'a> {
         (context.args, context.buffer, context.pc) = (self.words.as_ptr() as u64, buffer as u64, 0);
         (context.pause_frame, context.columns) =
             (self.pause_frame.as_mut_ptr() as u64, self.columns.as_mut_ptr() as u64);
-        let (code, this) = (&self.kernel.code, &raw mut *self);
+        let this = &raw mut *self;
         // SAFETY: the entry is a kernel's, the caller vouches for the arguments, and the context starts `self`.
         let ending = unsafe {
             let caller = &raw mut (*this).caller;

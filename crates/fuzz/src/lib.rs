@@ -3,3 +3,4 @@
 pub mod ir;
 pub mod java;
 pub mod machine;
+pub mod reports;

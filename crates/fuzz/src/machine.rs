@@ -13,6 +13,10 @@ pub fn built(name: &str) -> PathBuf {
     root().join("target/release").join(name)
 }
 
+pub fn compiler() -> Result<sunda_wire::Compiler, sunda_reason::Reason> {
+    sunda_wire::Compiler::start(&built(sunda_wire::PROGRAM), std::process::Stdio::inherit())
+}
+
 /// In order. A missing folder has none.
 pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();

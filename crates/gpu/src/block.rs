@@ -1,22 +1,26 @@
 //! The launch block on its way to a kernel, and what the kernel's output areas say afterwards.
 
-use crate::{Call, Kernel};
 use sunda_deopt::Frame;
+use sunda_device::{Call, Kernel};
 use sunda_host::{GaveUp, Ran};
 use sunda_ir::{BinaryOp, Kind, Output, eval};
 use sunda_kernel::Launch;
 
 /// A [`Launch`] and its arguments.
-pub(crate) struct Block(Vec<u64>);
+pub struct Block(Vec<u64>);
 
 impl Block {
     /// The addresses and the arguments are left to the device.
     pub fn new(call: &Call, max_records: u32) -> Block {
         let mut block = Block(vec![0; Launch::ARGS / 8 + call.args.len()]);
         let launch = block.launch();
-        (launch.max_records, launch.random) = (max_records, fastrand::u64(..));
+        launch.max_records = max_records;
+        launch.random = fastrand::u64(..);
         launch.partials.fill(combination(call.kernel.tables.output).identity(Kind::I64).unwrap_or(0));
-        (launch.seed, launch.bad_luck) = call.force.map_or((0, 0), |(seed, one_in)| (seed as u32, u32::MAX / one_in));
+        if let Some(forced) = call.forced_exits {
+            launch.seed = forced.seed as u32;
+            launch.bad_luck = u32::MAX / forced.one_in;
+        }
         block
     }
 
@@ -51,35 +55,35 @@ impl Block {
 
 /// See [`Launch`]. There are as many flags as elements, if values are ordered.
 #[derive(Clone, Copy)]
-pub(crate) struct Areas<'a> {
+pub struct Areas<'a> {
     pub records: &'a [u8],
     pub values: &'a [u8],
     pub flags: &'a [u8],
 }
 
 /// The bytes of the values and of the flags.
-pub(crate) fn ordered_sizes(kernel: &Kernel, count: u32) -> [usize; 2] {
+pub fn ordered_sizes(kernel: &Kernel, count: u32) -> [usize; 2] {
     let Output::Ordered(kind) = kernel.tables.output else { return [0, 0] };
     [count as usize * kind.bits() as usize / 8, count as usize]
 }
 
 /// The bytes of scratch memory that a group of elements has.
-pub(crate) fn group_size(kernel: &Kernel) -> usize {
+pub fn group_size(kernel: &Kernel) -> usize {
     kernel.tables.scratch.bytes() * Launch::GROUP
 }
 
 /// Where the element's group has its scratch memory, in bytes.
-pub(crate) fn group_of(kernel: &Kernel, element: u32) -> std::ops::Range<usize> {
+pub fn group_of(kernel: &Kernel, element: u32) -> std::ops::Range<usize> {
     let start = element as usize / Launch::GROUP * group_size(kernel);
     start..start + group_size(kernel)
 }
 
-pub(crate) fn take_scratch(kernel: &Kernel, gave_up: &mut GaveUp, group: &[u64], mut handle: impl FnMut(u64) -> u64) {
+pub fn take_scratch(kernel: &Kernel, gave_up: &mut GaveUp, group: &[u64], mut handle: impl FnMut(u64) -> u64) {
     gave_up.scratch = kernel.tables.scratch.of_lane(group, gave_up.element as usize % Launch::GROUP, Launch::GROUP);
     gave_up.scratch[sunda_ir::Arena::References as usize].iter_mut().for_each(|word| *word = handle(*word));
 }
 
-pub(crate) fn record_size(kernel: &Kernel) -> usize {
+pub fn record_size(kernel: &Kernel) -> usize {
     Launch::record_size(kernel.oop_map.shape())
 }
 
@@ -95,7 +99,7 @@ pub(crate) fn records(kernel: &Kernel, bytes: &[u8]) -> impl Iterator<Item = Gav
     })
 }
 
-pub(crate) fn as_bytes(words: &mut [u64]) -> &mut [u8] {
+pub fn as_bytes(words: &mut [u64]) -> &mut [u8] {
     // SAFETY: any bits are bytes, and any bytes are words.
     unsafe { words.align_to_mut().1 }
 }

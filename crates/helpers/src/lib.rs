@@ -6,3 +6,8 @@
 
 /// Each class's name in the internal form, and its bytes.
 pub const CLASSES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/classes.rs"));
+
+/// The constants of `SundaAccount`, among them all that it assumes of the agent's memory.
+pub mod account {
+    include!(concat!(env!("OUT_DIR"), "/account.rs"));
+}

@@ -5,9 +5,9 @@ pub mod still;
 
 use rustc_hash::FxHashMap;
 use std::ffi::c_void;
-use sunda_deopt::{DebugInfo, Frame, OopMap};
+use sunda_deopt::Frame;
 use sunda_ir::MathFn;
-use sunda_kernel::{Context, Tables};
+use sunda_kernel::Context;
 
 /// A reference that stays valid when the heap moves. Zero is null.
 pub type Handle = u64;
@@ -44,7 +44,7 @@ pub unsafe trait Host {
     fn must_stop(&self) -> bool;
     /// While entered.
     fn address(&mut self, handle: Handle) -> u64;
-    /// While entered: makes the n-th of the [`Tables::references`] handles that the host has ready refer to an object.
+    /// While entered: makes the n-th of the [`sunda_kernel::Tables::references`] handles that the host has ready refer to an object.
     fn hold(&mut self, n: usize, address: u64) -> Handle;
     /// While entered: those handles, from the `first` on, need no longer keep their objects alive.
     fn let_go(&mut self, first: usize);
@@ -104,22 +104,6 @@ impl Arg {
             Arg::Object(0) => 0,
             Arg::Object(handle) => address(handle),
         }
-    }
-}
-
-/// A kernel: code on some device, and what is needed to read its frames.
-pub struct ExternalCode<Code> {
-    pub code: Code,
-    pub tables: Tables,
-    pub oop_map: OopMap,
-    pub debug_info: DebugInfo,
-}
-
-impl<Code> ExternalCode<Code> {
-    pub fn new(code: Code, mut tables: Tables) -> Result<Self, sunda_deopt::Error> {
-        let oop_map = OopMap::from_words(std::mem::take(&mut tables.oop_map))?;
-        let debug_info = DebugInfo::from_bytes(std::mem::take(&mut tables.debug_info))?;
-        Ok(ExternalCode { code, tables, oop_map, debug_info })
     }
 }
 

@@ -9,10 +9,11 @@ mod interruption;
 mod jni;
 mod jvmti;
 mod known;
+mod resuming;
 mod symbols;
 mod vm;
 
-pub use classes::{Body, Class, Field, Method, Pool, VECTOR_API};
+pub use classes::{Body, Class, Field, Method, Pool};
 pub use compilation::{Compilation, Lesson, Lessons, Unwound};
 pub use heap::{Heap, Needs};
 pub use interpreter::{Activation, Call, Interpreter, Skipped, Stop, Value, complete_trace, continue_call};
@@ -21,10 +22,10 @@ pub use jni::{Env, Java, Object, Thrown};
 pub use jvmti::Tool;
 pub use known::{Known, describe, load_boot_class};
 pub use symbols::Symbols;
-pub use vm::{Checked, Survey, is_dumping_archive, on_stub};
+pub use vm::{Survey, is_dumping_archive, on_stub};
 
 use std::sync::atomic::AtomicBool;
-use sunda_kernel::Capability;
+use sunda_reason::{Capability, Reason};
 use vm::{Facts, Thread};
 
 /// A VM that has passed Sunda's probes.
@@ -43,8 +44,8 @@ impl Jvm {
         env: Env,
         without: Option<Capability>,
         has_seen_redefinition: &'static AtomicBool,
-    ) -> Checked<&'static Jvm> {
-        let facts = Facts::find(survey, env, without)?;
+    ) -> Result<&'static Jvm, Reason> {
+        let facts = Facts::find(survey, env, without).map_err(Reason::UnexpectedJvm)?;
         Ok(Box::leak(Box::new(Jvm { tool: survey.tool, facts, classes: Default::default(), has_seen_redefinition })))
     }
 

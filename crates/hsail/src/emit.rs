@@ -1,12 +1,12 @@
 //! Item code as the text of an HSAIL module. Operands that are in no register go through registers 0 to 2 of their
 //! class, and results through register 3. Registers 4 and 5 are for the steps between.
 
+use crate::ENTRY;
 use crate::arithmetic;
 use crate::registers::{Allocation, Home, class};
 use std::fmt::{Display, Write};
 use sunda_ir::{BinaryOp, Kind};
 use sunda_items::{Address, Atomic, End, Loading, Program, Stmt, Var};
-use sunda_kernel::HSAIL_ENTRY;
 
 const RESULT: u32 = 3;
 
@@ -33,7 +33,7 @@ pub fn module(program: &Program, allocation: &Allocation) -> String {
     let (slots, body) = (allocation.slots.max(1), this.text);
     format!(
         "module &sunda:1:0:$full:$large:$default;\n\
-         prog kernel &{HSAIL_ENTRY}(kernarg_u64 %launch)\n{{\n  spill_u64 %slots[{slots}];\n{body}}};\n"
+         prog kernel &{ENTRY}(kernarg_u64 %launch)\n{{\n  spill_u64 %slots[{slots}];\n{body}}};\n"
     )
 }
 

@@ -1,39 +1,48 @@
-//! HSAIL 1.0 from item code. `HSAILasm` assembles it, and GCC's BRIG front end finalizes it for the processor.
-#![forbid(unsafe_code)]
+//! An HSA device, which works on the heap in place. GCC's finalizer makes its kernels into code for the processor.
 
 mod arithmetic;
+mod compile;
+mod dispatch;
 mod emit;
 mod registers;
 
-use std::process::{Command, Output};
-use std::{fs, io};
-use sunda_kernel::{Compiled, Dump, Failure, HSAIL_TOOLS, Job, Reply};
+pub use compile::compile;
 
-/// Java's arithmetic wraps around, and rounds each operation.
-const FINALIZER_FLAGS: [&str; 6] = ["-O2", "-fwrapv", "-ffp-contract=off", "-fno-strict-aliasing", "-fPIC", "-shared"];
+use sunda_device::{Code, Device};
+use sunda_kernel::{Capabilities, Memory, Tables};
+use sunda_reason::Reason;
 
-/// The object is a shared library.
-pub fn compile(job: Job, dump: Dump) -> Reply {
-    let (program, mut tables) = sunda_items::compile(job, &mut |pass, func| dump.show(pass, func))?;
-    let allocation = registers::allocate(&program);
-    tables.grid.iter_mut().for_each(|grid| grid.private_bytes = 8 * allocation.slots.max(1));
-    let text = emit::module(&program, &allocation);
-    dump.show("hsail", &text);
-    Ok(Compiled { object: finalize(&text).map_err(Failure::fault)?, tables })
-}
+/// The name of a kernel's function.
+const ENTRY: &str = "elements";
+/// The assembler and the finalizer.
+const TOOLS: [&str; 2] = ["HSAILasm", "gccbrig-11"];
 
-fn finalize(text: &str) -> io::Result<Vec<u8>> {
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("k.hsail"), text)?;
-    let link = [&FINALIZER_FLAGS[..], &["k.brig", "-o", "k.so", "-lm"]].concat();
-    for (tool, args) in HSAIL_TOOLS.into_iter().zip([&["k.hsail", "-o", "k.brig"], &link[..]]) {
-        let Output { status, stdout, stderr } = Command::new(tool).args(args).current_dir(&folder).output()?;
-        if !status.success() {
-            return Err(io::Error::other(format!(
-                "{tool} says: {}",
-                String::from_utf8_lossy(&[stdout, stderr].concat()).trim()
-            )));
+pub static DEVICE: Hsa = Hsa;
+
+pub struct Hsa;
+
+impl Device for Hsa {
+    fn name(&self) -> &'static str {
+        "hsail"
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { on_java_thread: false, memory: Memory::Heap }
+    }
+
+    /// It is never faster than lanes.
+    fn is_tried_by_default(&self) -> bool {
+        false
+    }
+
+    fn find(&self) -> Result<(), Reason> {
+        match TOOLS.into_iter().find(|tool| which::which(tool).is_err()) {
+            Some(tool) => Err(Reason::NoTool { tool: tool.into(), packages: "hsail-tools and gccbrig-11".into() }),
+            None => Ok(()),
         }
     }
-    fs::read(folder.path().join("k.so"))
+
+    fn load(&self, object: Vec<u8>, _: &Tables) -> Result<Box<dyn Code>, Reason> {
+        Ok(Box::new(dispatch::Library::load(&object)?))
+    }
 }

@@ -11,14 +11,16 @@ mod reach;
 pub use code::{Address, Atomic, End, Label, Loading, Program, Run, Stmt, Var, VarData};
 
 use sunda_ir::{Cfg, Function, MathFn, Op};
-use sunda_kernel::{Failure, Grid, Job, Memory, Tables, image_layout};
+use sunda_kernel::{Grid, Job, Memory, Tables, image_layout};
+use sunda_reason::Reason;
 
 /// `observe` sees the function after each pass.
-pub fn compile(job: Job, observe: sunda_opt::Observer) -> Result<(Program, Tables), Failure> {
-    let (options, Job { mut func, layout, target, .. }) = (sunda_opt::Options::of(&job), job);
-    let is_copy = target.capabilities().memory == Memory::Own;
+pub fn compile(job: Job, observe: sunda_opt::Observer) -> Result<(Program, Tables), Reason> {
+    let (options, Job { mut func, layout, capabilities, .. }) = (sunda_opt::Options::of(&job), job);
+    let is_copy = capabilities.memory == Memory::Own;
     let layout = if is_copy { image_layout(&layout) } else { layout };
-    let items = sunda_opt::optimize_for_items(&mut func, &layout, options, is_copy, observe).map_err(Failure::fault)?;
+    let items =
+        sunda_opt::optimize_for_items(&mut func, &layout, options, is_copy, observe).map_err(Reason::compiler_fault)?;
     refuse_routines(&func)?;
     let stored = insts(&func).filter_map(|op| match op {
         Op::Write(access) if op.is_visible() => Some(access.stamp),
@@ -31,7 +33,8 @@ pub fn compile(job: Job, observe: sunda_opt::Observer) -> Result<(Program, Table
         grain_shift: stored.map(|stamp| stamp.size_in_bytes().ilog2()).min().unwrap_or(3),
         private_bytes: 0,
     };
-    let (program, tables) = lower::lower(&func, &layout, is_copy, &items.unproven, grid).map_err(Failure::fault)?;
+    let (program, tables) =
+        lower::lower(&func, &layout, is_copy, &items.unproven, grid).map_err(Reason::compiler_fault)?;
     Ok((program, Tables { races: items.races, ..tables }))
 }
 
@@ -39,14 +42,12 @@ fn insts(func: &Function) -> impl Iterator<Item = Op> {
     Cfg::new(func).order.into_iter().flat_map(|block| &func[block].insts).map(|&inst| func[inst].op)
 }
 
-fn refuse_routines(func: &Function) -> Result<(), Failure> {
+fn refuse_routines(func: &Function) -> Result<(), Reason> {
     let called = insts(func).filter_map(|op| if let Op::Math(function) = op { Some(function) } else { None });
     // A native routine comes last in the order, and no option helps with it.
     match called.max_by_key(|&function| function as u8).and_then(MathFn::method) {
-        Some(("java/lang/Math", name)) => Err(Failure::Refusal(format!(
-            "only the processor has the JVM's bits for Math.{name}; --math ulp allows others"
-        ))),
-        Some((_, name)) => Err(Failure::Refusal(format!("only the processor has this JVM's native StrictMath.{name}"))),
+        Some(("java/lang/Math", name)) => Err(Reason::GpuMath(name)),
+        Some((_, name)) => Err(Reason::GpuStrictMath(name)),
         None => Ok(()),
     }
 }

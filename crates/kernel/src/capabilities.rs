@@ -22,6 +22,12 @@ pub enum Memory {
 impl Capabilities {
     pub const PROCESSOR: Capabilities = Capabilities { on_java_thread: true, memory: Memory::Heap };
 
+    /// Whether a kernel can load references under a collector that moves objects while the program runs. In place that
+    /// takes a call of the JVM now and then.
+    pub fn follows_moving_objects(self) -> bool {
+        self.on_java_thread || self.memory == Memory::Own
+    }
+
     /// Whether an atomic operation is one for the program's other threads too.
     pub fn has_atomics(self) -> bool {
         self.memory == Memory::Heap

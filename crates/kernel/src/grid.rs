@@ -4,9 +4,6 @@ use serde::{Deserialize, Serialize};
 use sunda_deopt::FrameShape;
 use sunda_ir::{Access, ClassWord, Layout, LoadCheck, NarrowRefs};
 
-pub const HSAIL_ENTRY: &str = "elements";
-/// The assembler and the finalizer.
-pub const HSAIL_TOOLS: [&str; 2] = ["HSAILasm", "gccbrig-11"];
 /// The most items of a launch on the heap in place. It cannot be taken back, so each must have room for a frame.
 pub const IN_PLACE_ITEMS: u32 = 256;
 

@@ -1,29 +1,30 @@
-//! What the agent asks of the compiler process, and what it gets back. A message is its length and then postcard.
+//! What a compiler is asked for, and what it gives back.
 
-use crate::{Capabilities, Grid, Isa, MathMode, Memory};
-use serde::de::DeserializeOwned;
+use crate::{Capabilities, Grid, Isa};
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
-use std::io::{self, Read, Write};
 use sunda_ir::{Function, Layout, Output, Pair, Place, Scratch};
+use sunda_reason::Reason;
 
-/// What a kernel runs on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+/// Whether `Math` must give this JVM's bits, or any that its specification allows.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
-pub enum Target {
-    Cpu,
-    Cuda,
-    Hsail,
-}
-
-impl Target {
-    pub fn capabilities(self) -> Capabilities {
-        match self {
-            Target::Cpu => Capabilities::PROCESSOR,
-            Target::Cuda => Capabilities { on_java_thread: false, memory: Memory::Own },
-            Target::Hsail => Capabilities { on_java_thread: false, memory: Memory::Heap },
-        }
-    }
+pub enum MathMode {
+    #[default]
+    Exact,
+    Ulp,
 }
 
 /// The choices about lanes that only a trial can settle. The default is the compiler's best guess.
@@ -53,7 +54,9 @@ pub struct Tuning {
 pub struct Job {
     pub func: Function,
     pub layout: Layout,
-    pub target: Target,
+    /// The name of the device that will run the kernel, and what it can do.
+    pub device: String,
+    pub capabilities: Capabilities,
     pub math: MathMode,
     /// Whether the kernel takes up one element in its middle, so that the element cannot be run again.
     pub resumes: bool,
@@ -74,6 +77,8 @@ pub struct Tables {
     pub rivals: Vec<Style>,
     pub output: Output,
     pub scratch: Scratch,
+    /// Whether it touches a memory segment, which may be a mapped file that has been cut short.
+    pub uses_segments: bool,
     pub oop_map: Vec<i32>,
     pub debug_info: Vec<u8>,
     /// The stack slots that frames of elements use. Any further ones are for pauses.
@@ -99,7 +104,7 @@ impl Tables {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiled {
-    /// For the processor a position-independent ELF object, for CUDA the text of PTX, and for HSAIL a shared library.
+    /// In the form that its device loads.
     pub object: Vec<u8>,
     pub tables: Tables,
 }
@@ -116,34 +121,4 @@ impl Dump<'_> {
     }
 }
 
-/// Why there is no kernel, in words for the report.
-#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
-pub enum Failure {
-    /// The target cannot do what the function does.
-    #[error("{0}")]
-    Refusal(String),
-    #[error("the compiler failed: {0}")]
-    Fault(String),
-}
-
-impl Failure {
-    pub fn fault(cause: impl Display) -> Failure {
-        Failure::Fault(cause.to_string())
-    }
-}
-
-pub type Reply = Result<Compiled, Failure>;
-
-pub fn send(message: &impl Serialize, to: &mut impl Write) -> io::Result<()> {
-    let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;
-    to.write_all(&(bytes.len() as u64).to_le_bytes())?;
-    to.write_all(&bytes)?;
-    to.flush()
-}
-
-pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
-    let (mut length, mut bytes) = ([0; 8], Vec::new());
-    from.read_exact(&mut length)?;
-    from.take(u64::from_le_bytes(length)).read_to_end(&mut bytes)?;
-    postcard::from_bytes(&bytes).map_err(io::Error::other)
-}
+pub type Reply = Result<Compiled, Reason>;

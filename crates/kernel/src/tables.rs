@@ -119,6 +119,7 @@ impl TableBuilder {
             rivals: Vec::new(),
             output: func.output,
             scratch: func.scratch,
+            uses_segments: func.uses_segments(),
             oop_map: oop_map.words().to_vec(),
             debug_info: DebugInfo::encode(points().filter_map(|(pc, point)| Some((pc, point.1.as_ref()?)))),
             element_slots: self.elements.slots,

@@ -23,7 +23,7 @@ pub(crate) struct Emitter<'a> {
     has_slot: SecondaryMap<Var, bool>,
 }
 
-pub(crate) fn module(program: &Program, layout: &Layout, isa: Isa) -> String {
+pub fn module(program: &Program, layout: &Layout, isa: Isa) -> String {
     let has_slot = crossing_vars(program);
     let mut this = Emitter { program, layout, isa, text: Text::default(), known: FxHashMap::default(), has_slot };
     for var in program.vars.keys().filter(|&var| this.has_slot[var]).collect::<Vec<_>>() {

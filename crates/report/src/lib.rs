@@ -10,6 +10,7 @@ pub use text::{count, seconds};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
+use sunda_reason::Reason;
 
 pub const FORMAT: u32 = 1;
 /// The device of a pipeline that ran in Java.
@@ -19,7 +20,10 @@ pub const IN_JAVA: &str = "jvm";
 pub struct Report {
     pub format: u32,
     pub stood_down: Option<String>,
+    /// This and the other codes are those of [`Reason::code`].
+    pub stood_down_code: Option<String>,
     pub cache_reason: Option<String>,
+    pub cache_code: Option<String>,
     #[serde(default)]
     pub without: BTreeMap<String, String>,
     #[serde(default)]
@@ -35,7 +39,7 @@ pub struct Jvm {
     pub program: Option<String>,
     pub version: Option<String>,
     pub collector: Option<String>,
-    /// The name of the CUDA device, once it has been looked for.
+    /// The name of the GPU, once it has been looked for.
     pub gpu: Option<String>,
     /// False in a report that was written while the program ran.
     pub finished: bool,
@@ -52,14 +56,19 @@ pub struct Pipeline {
     pub kernel_elements: u64,
     pub deopts: u64,
     pub reason: Option<String>,
+    pub code: Option<String>,
     pub advice: Option<String>,
     pub seconds: Option<f64>,
     pub gain: Option<f64>,
     #[serde(default)]
     pub exits: BTreeMap<String, u64>,
     #[serde(default)]
+    pub exit_codes: BTreeMap<String, String>,
+    #[serde(default)]
     pub races: Vec<String>,
+    pub conflict: Option<[String; 2]>,
     pub gpu_reason: Option<String>,
+    pub gpu_code: Option<String>,
     #[serde(default)]
     pub gpu_seconds: f64,
     pub lanes: Option<u32>,
@@ -91,8 +100,13 @@ pub enum Error {
 
 impl Report {
     /// That of a JVM in which the agent could not start.
-    pub fn stood_down(why: &str) -> Report {
-        Report { format: FORMAT, stood_down: Some(why.into()), ..Report::default() }
+    pub fn stood_down(why: &Reason) -> Report {
+        Report {
+            format: FORMAT,
+            stood_down: Some(why.to_string()),
+            stood_down_code: Some(why.code().into()),
+            ..Report::default()
+        }
     }
 
     pub fn from_json(bytes: &[u8]) -> Result<Report, Error> {
@@ -130,6 +144,7 @@ impl Jvm {
 
 impl Pipeline {
     pub fn is_in_kernel(&self) -> bool {
-        self.device != IN_JAVA
+        // A newer Sunda may have devices that this one does not know, so the counts must agree.
+        self.device != IN_JAVA && self.kernel_elements > 0
     }
 }

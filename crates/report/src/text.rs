@@ -3,7 +3,8 @@
 use crate::{Pipeline, Report};
 use std::cmp::Reverse;
 use std::fmt;
-use sunda_kernel::dump::printable;
+use sunda_devices::Target;
+use sunda_dump::printable;
 
 /// The commonest exits of a pipeline that get a line each.
 const MAX_EXITS: usize = 5;
@@ -19,6 +20,11 @@ pub fn count(number: u64, noun: &str) -> String {
     format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The code is what to look up in `docs/reasons.md`. An old report has none.
+fn with_code(words: &str, code: &Option<String>) -> String {
+    code.as_ref().map_or(words.into(), |code| format!("{words} [{code}]"))
+}
+
 impl Report {
     pub fn title(&self) -> String {
         let Some(jvm) = &self.jvm else { return "A JVM".into() };
@@ -31,7 +37,7 @@ impl Report {
     pub fn overview(&self) -> Vec<String> {
         let (all, in_kernels) = (self.pipelines.len(), self.pipelines.iter().filter(|one| one.is_in_kernel()).count());
         let mut lines = vec![match &self.stood_down {
-            Some(why) => format!("Sunda stood down: {why}."),
+            Some(why) => format!("Sunda stood down: {}.", with_code(why, &self.stood_down_code)),
             None if all == 0 && !self.faults.is_empty() => "Sunda saw no parallel stream.".into(),
             None if all == 0 => "It ran no parallel stream, so Sunda had nothing to do.".into(),
             None => format!("{in_kernels} of {} ran in kernels.", count(all as u64, "pipeline")),
@@ -56,9 +62,11 @@ impl Report {
 impl Pipeline {
     /// Where it ran, and how well.
     pub fn verdict(&self) -> String {
-        let lanes = self.lanes.filter(|_| self.device == "cpu").map(|lanes| match self.lane_axis.as_deref() {
-            Some("inner loops") => format!("{lanes} lanes along inner loops"),
-            _ => format!("{lanes} lanes"),
+        let lanes = self.lanes.filter(|_| self.device == Target::PROCESSOR.name()).map(|lanes| {
+            match self.lane_axis.as_deref() {
+                Some("inner loops") => format!("{lanes} lanes along inner loops"),
+                _ => format!("{lanes} lanes"),
+            }
         });
         let parts = match self.is_in_kernel() {
             true => [Some(self.device.clone()), lanes, self.gain.map(|gain| format!("{gain:.1}x as fast as Java"))],
@@ -80,7 +88,11 @@ impl Pipeline {
     pub fn remarks(&self) -> Vec<(&'static str, String)> {
         let mut exits = Vec::from_iter(&self.exits);
         exits.sort_by_key(|(_, times)| Reverse(**times));
-        let mut remarks = Vec::from_iter(self.reason.clone().map(|reason| ("why", reason)));
+        let mut remarks = Vec::from_iter(self.reason.as_ref().map(|reason| ("why", with_code(reason, &self.code))));
+        // A reason may have told it already.
+        if let Some([one, other]) = self.conflict.as_ref().filter(|_| self.is_in_kernel()) {
+            remarks.push(("lanes held back", format!("{one} and {other} may touch the same place")));
+        }
         remarks.extend(
             exits.iter().take(MAX_EXITS).map(|(at, times)| ("exit", format!("{at} ({})", count(**times, "time")))),
         );

@@ -1,4 +1,4 @@
-//! The archive for users: the two programs, the documentation, the examples and the licences.
+//! The archive for users: the programs, the agent, the documentation, the examples and the licences.
 
 mod licences;
 
@@ -22,7 +22,7 @@ pub fn make() -> Result<()> {
     let (staging, name) = (tempfile::tempdir()?, format!("target/{NAME}-linux-x86_64.tar.gz"));
     let folder = staging.path().join(NAME);
     fs::create_dir(&folder)?;
-    for (program, libraries) in [("sunda", &[][..]), ("libsunda.so", &LIBRARIES)] {
+    for (program, libraries) in [("sunda", &[][..]), ("sunda-compiler", &[]), ("libsunda.so", &LIBRARIES)] {
         run(Command::new("strip").arg(beside(program)?).arg("-o").arg(folder.join(program)))?;
         check_needs(&folder.join(program), libraries)?;
     }

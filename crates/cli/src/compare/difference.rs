@@ -3,7 +3,7 @@
 use super::trial::Trial;
 use std::fmt;
 use std::process::ExitStatus;
-use sunda_kernel::dump::printable;
+use sunda_dump::printable;
 use sunda_report::count;
 
 const STREAMS: [&str; 2] = ["standard output", "standard error"];

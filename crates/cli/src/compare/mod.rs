@@ -9,7 +9,7 @@ use crate::{Verdict, explain};
 use anyhow::{Result, anyhow};
 use difference::Difference;
 use std::io::{self, Write};
-use sunda_kernel::dump::printable;
+use sunda_dump::printable;
 use sunda_report::{count, seconds};
 use trial::{Input, Trial};
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use sunda_kernel::dump::printable;
+use sunda_dump::printable;
 use sunda_report::{Pipeline, Report};
 
 /// Ten times what the most pipelines that a JVM keeps would take.

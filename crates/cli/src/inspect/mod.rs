@@ -2,13 +2,14 @@
 
 mod process;
 
-use crate::compiler;
+use crate::agent;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use sunda_kernel::Record;
-use sunda_kernel::dump::{self, HEADING};
+use std::process::Stdio;
+use sunda_dump::{self as dump, HEADING, Record};
+use sunda_wire::Compiler;
 
 const EXAMPLES: &str = "Examples:
   sunda run --dump kernels.txt -- java -jar app.jar
@@ -28,7 +29,7 @@ pub struct Inspect {
     /// Show the kernel with this number in the list, or those with this text in their names
     #[arg(long, value_name = "NUMBER|TEXT")]
     kernel: Option<String>,
-    /// Show only this form: a pass, assembly, ptx, hsail, `oop map` or `debug information`
+    /// Show only this form: a pass, assembly, a GPU's code, `oop map` or `debug information`
     #[arg(long, value_name = "NAME")]
     stage: Vec<String>,
 }
@@ -55,7 +56,9 @@ impl Kernel {
             Kernel::Dumped(_, stages) => return Ok(stages),
             Kernel::Live(record) => *record,
         };
-        let (mut stages, compiled) = compiler::forms(origin.job)?;
+        let mut stages = Vec::new();
+        let mut compiler = Compiler::start(&agent::compiler()?, Stdio::inherit())?;
+        let compiled = compiler.compile(&origin.job, Some(&mut |name, text| stages.push((name, text))))?;
         if Record::digest_of(&compiled.object) != digest {
             eprintln!(
                 "sunda: compiling {} again gave other code than the JVM has",
@@ -113,7 +116,7 @@ fn read_dump(file: &Path) -> Result<Vec<Kernel>> {
     let (text, mut kernels) = (std::fs::read_to_string(file)?, Vec::new());
     let sections = if text.is_empty() { Some(Vec::new()) } else { dump::sections(&text) };
     for (name, text) in sections.context("it is not one that `sunda run --dump` wrote")? {
-        // The compiler alone writes no headings.
+        // A dump may have kernels without headings.
         let is_open =
             matches!(kernels.last(), Some(Kernel::Dumped(_, stages)) if stages.is_empty() || name != "front end");
         if name == HEADING || !is_open {

@@ -12,7 +12,8 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::Duration;
 use sunda_cache::build_id;
-use sunda_kernel::{Directory, Record, receive};
+use sunda_dump::{Directory, Record};
+use sunda_wire::receive;
 
 const MAX_TRIES: u32 = 100;
 /// No record is as long. A length that was read during a change may be anything.

@@ -51,7 +51,8 @@ fn the_compiler_is_missing_or_talks_nonsense() {
         [(None, "cannot start"), (Some("exit 3"), "gave no answer"), (Some("echo nonsense"), "gave no answer")]
     {
         let folder = tempfile::tempdir().unwrap();
-        let [library, compiler, report] = ["libsunda.so", "sunda", "report.json"].map(|name| folder.path().join(name));
+        let [library, compiler, report] =
+            ["libsunda.so", "sunda-compiler", "report.json"].map(|name| folder.path().join(name));
         fs::copy(Path::new(SUNDA).with_file_name("libsunda.so"), &library).unwrap();
         if let Some(script) = script {
             fs::write(&compiler, format!("#!/bin/sh\n{script}\n")).unwrap();

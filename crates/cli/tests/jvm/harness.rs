@@ -6,9 +6,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{LazyLock, Mutex};
-use sunda_fuzz::java::FAULTS;
 use sunda_fuzz::machine::entries;
 pub use sunda_fuzz::machine::{JDKS, root};
+use sunda_fuzz::reports::{fault, past_limits};
 
 pub const SUNDA: &str = env!("CARGO_BIN_EXE_sunda");
 /// Without this, hot code throws a shared exception that has no message and no frames.
@@ -91,8 +91,7 @@ impl Setup<'_> {
         let difference = plain.lines().zip(ours.lines()).find(|(plain, ours)| plain != ours);
         assert!(plain == ours, "{class} differs with {self:?}: {difference:?}");
         let is_expected = |(name, _): &(&str, &str)| name.starts_with("FAKE_CUDA_FAIL");
-        let text = report.to_string();
-        let is_sound = self.env.iter().any(is_expected) || !FAULTS.iter().any(|fault| text.contains(fault));
+        let is_sound = self.env.iter().any(is_expected) || (fault(&report).is_none() && past_limits(&report) == 0);
         assert!(is_sound, "{class} met a fault with {self:?}: {report:#}");
         report
     }

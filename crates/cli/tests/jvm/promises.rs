@@ -1,6 +1,6 @@
 //! The rules of the JVM that lanes could break, what drops out where a probe fails, and JVMs that are hard to start in.
 
-use crate::harness::{CLASSES, JDKS, SUNDA, Setup, newest, offloaded, succeed};
+use crate::harness::{CLASSES, JDKS, Setup, newest, offloaded, succeed};
 use crate::user::Home;
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use std::os::unix::process::CommandExt;
@@ -120,14 +120,14 @@ fn the_compiler_holds_none_of_the_jvms_files_where_close_range_is_missing() {
         SeccompFilter::new(rules, SeccompAction::Allow, missing, architecture).unwrap().try_into().unwrap();
     // The shell stands for the JVM, and the pipe for what that has open.
     let mut shell = Command::new("bash");
-    shell.args(["-c", "exec \"$0\" compiler 700<&0", SUNDA]).stdin(Stdio::piped());
+    shell.args(["-c", "exec \"$0\" 700<&0", env!("CARGO_BIN_EXE_sunda-compiler")]).stdin(Stdio::piped());
     // SAFETY: it makes two system calls.
     unsafe { shell.pre_exec(move || seccompiler::apply_filter(&filter).map_err(io::Error::other)) };
     let mut compiler = shell.spawn().unwrap();
     let is_closed = (0..6000).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(10));
         let program = fs::read_link(format!("/proc/{}/exe", compiler.id())).unwrap();
-        program.ends_with("sunda") && fs::read_link(format!("/proc/{}/fd/700", compiler.id())).is_err()
+        program.ends_with("sunda-compiler") && fs::read_link(format!("/proc/{}/fd/700", compiler.id())).is_err()
     });
     drop(compiler.stdin.take());
     assert!(compiler.wait().unwrap().success() && is_closed);

@@ -61,7 +61,7 @@ fn cargo_installs_the_agent_too() {
         .iter()
         .for_each(|name| _ = cargo.env_remove(name));
     succeed(&mut cargo);
-    assert_eq!(home.run("rm -rf source target; ls bin").printed, "sunda\n");
+    assert_eq!(home.run("rm -rf source target; ls bin").printed, "sunda\nsunda-compiler\n");
     home.run("sunda agent-path --library; sunda doctor").has(0, &["/data/sunda/", "a kernel gave Java's result"]);
 }
 

@@ -1,15 +1,16 @@
 //! One launch of a function, on the interpreter or in lanes.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
+use sunda_device::{Call, Device, Kernel};
 use sunda_host::Arg;
 use sunda_host::still::Still;
 use sunda_ir::interpret::{self, Heap, Mode};
 use sunda_ir::{Function, JavaType, Kind, Output, eval};
-use sunda_kernel::{
-    COMPILER_COMMAND, Compiled, Isa, Job, MAX_LANES, MathMode, Reply, Style, Target, Tuning, receive, send,
-};
+use sunda_kernel::{Compiled, Isa, Job, MathMode, Style, Tuning};
+use sunda_wire::Compiler;
 
-const SUNDA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/release/sunda");
+/// On AArch64 too it is this machine's own.
+const COMPILER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/release/sunda-compiler");
 
 const fn tuning(isa: Isa, lanes: u32, refills: bool) -> Tuning {
     let isa = Some(if cfg!(target_arch = "aarch64") { Isa::Neon } else { isa });
@@ -25,10 +26,7 @@ pub const KINDS: [(Mode, Tuning); 4] = [
 ];
 
 fn compile(job: &Job) -> Compiled {
-    let mut command = Command::new(SUNDA);
-    let mut process = command.arg(COMPILER_COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    send(job, process.stdin.as_mut().unwrap()).unwrap();
-    receive::<Reply>(&mut process.wait_with_output().unwrap().stdout.as_slice()).unwrap().unwrap()
+    Compiler::start(COMPILER.as_ref(), Stdio::inherit()).unwrap().compile(job, None).unwrap()
 }
 
 /// Mostly one of those at which arithmetic goes wrong.
@@ -105,19 +103,29 @@ impl Launch {
         let job = Job {
             func: func.clone(),
             layout,
-            target: Target::Cpu,
+            device: sunda_cpu::DEVICE.name().into(),
+            capabilities: sunda_cpu::DEVICE.capabilities(),
             math: MathMode::Exact,
             resumes: false,
             tuning,
             failed_checks: Vec::new(),
         };
-        let kernel = sunda_cpu::load(compile(&job)).unwrap();
+        let kernel = Kernel::load(&sunda_cpu::DEVICE, compile(&job)).unwrap();
         let args: Vec<Arg> = self.args.iter().copied().map(Arg::Bits).collect();
-        let mut buffer = vec![0u64; self.args[0] as usize + MAX_LANES];
-        // SAFETY: the arguments are the file's own, and the buffer has room.
-        let ran = unsafe {
-            sunda_cpu::Launcher::new(&kernel, &mut Still::new(&self.heap, true)).run(&args, buffer.as_mut_ptr().cast())
+        let mut buffer = Vec::new();
+        let call = Call {
+            kernel: &kernel,
+            args: &args,
+            host: &mut Still::new(&self.heap, true),
+            layout,
+            has_place: &|_, _| true,
+            forced_exits: None,
+            tolerated_exits: 0,
+            buffer: &mut buffer,
+            busy: &mut Default::default(),
         };
+        // SAFETY: the arguments are the file's own.
+        let ran = unsafe { call.run() }.unwrap();
         assert_eq!((ran.declined, u64::from(ran.started)), (None, self.args[0]));
         let emitted = match func.output {
             Output::Reduce(_, kind) => vec![kind.normalize(ran.reduced)],

@@ -10,34 +10,13 @@ mod world;
 use anyhow::{Context, Result, anyhow, ensure};
 use fastrand::Rng;
 use program::{End, Program};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use strum::IntoEnumIterator;
+use sunda_devices::Target;
 use sunda_ir::interpret::{self, Mode};
 use sunda_ir::{BinaryOp, Function, Kind, Output, Slot};
-use sunda_kernel::{COMPILER_COMMAND, Isa, Job, MathMode, Reply, Style, Target, Tuning, receive, send};
+use sunda_kernel::{Isa, Job, MathMode, Memory, Style, Tuning};
+use sunda_wire::Compiler;
 use world::{Effects, Shape, World};
-
-/// The compiler process.
-pub struct Compiler(Child);
-
-impl Compiler {
-    pub fn start(sunda: &Path) -> Result<Compiler> {
-        let mut command = Command::new(sunda);
-        Ok(Compiler(command.arg(COMPILER_COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?))
-    }
-
-    fn compile(&mut self, job: &Job) -> Result<Reply> {
-        send(job, self.0.stdin.as_mut().context("it has no input")?)?;
-        Ok(receive(self.0.stdout.as_mut().context("it has no output")?)?)
-    }
-}
-
-impl Drop for Compiler {
-    fn drop(&mut self) {
-        _ = self.0.wait();
-    }
-}
 
 pub struct Case {
     program: Program,
@@ -72,7 +51,8 @@ impl Case {
         Job {
             func,
             layout,
-            target,
+            device: target.name().into(),
+            capabilities: target.capabilities(),
             math: MathMode::Exact,
             resumes: false,
             tuning: self.tuning,
@@ -100,8 +80,14 @@ impl Case {
             };
             forms.extend((!forms.last().is_some_and(is_same)).then(|| (pass, func.clone())));
         };
-        if target != Target::Cpu {
-            sunda_opt::optimize_for_items(&mut func, &layout, options, target == Target::Cuda, observe)?;
+        if !target.capabilities().on_java_thread {
+            sunda_opt::optimize_for_items(
+                &mut func,
+                &layout,
+                options,
+                target.capabilities().memory == Memory::Own,
+                observe,
+            )?;
         } else if sunda_opt::optimize(&mut func, &layout, options, observe)?.can_refill {
             sunda_opt::refill(&mut func, 4, observe)?;
         }
@@ -139,10 +125,10 @@ impl Case {
         Ok(world.effects(func.output))
     }
 
-    /// CUDA needs its driver, or the stand-in, on `LD_LIBRARY_PATH`.
+    /// A GPU needs its driver, or the stand-in, on `LD_LIBRARY_PATH`.
     pub fn check_back_end(&self, target: Target, compiler: &mut Compiler) -> Result<()> {
         let mut world = World::new(self.shape);
-        let compiled = compiler.compile(&self.job(target, &world))??;
+        let compiled = compiler.compile(&self.job(target, &world), None)?;
         devices::run(&self.program, (target, compiled), &mut world, self.shape.elements, self.tuning.force_deopt)?;
         let difference = world.effects(self.func.output).difference(&self.expected());
         ensure!(difference.is_none(), "on {target}, {}", difference.unwrap_or_default());

@@ -18,10 +18,6 @@ const CLASS: &str = "Generated";
 /// Without the first, hot code throws a shared exception that has no message.
 const JVM_FLAGS: [&str; 2] = ["-XX:-OmitStackTraceInFastThrow", "-XX:TieredStopAtLevel=1"];
 const TIME_LIMIT: [&str; 3] = ["timeout", "--signal=KILL", "240"];
-/// What a report may not say.
-pub const FAULTS: [&str; 4] = ["compiler failed", "fault in Sunda", "driver answered", "cannot be loaded"];
-/// How the compiler says that a kernel is past its time or memory. That is no fault.
-pub const LIMITS: [&str; 2] = ["it needed more than", "it took more than"];
 
 /// What a program's pipelines are about.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -145,13 +141,11 @@ impl Case {
         let judge = || {
             let ours = output(&mut self.java(folder.path(), &Vec::from_iter(words.chain(["--"]))))?;
             ensure!(plain == ours, "the output differs: {:?}", plain.lines().zip(ours.lines()).find(|(x, y)| x != y));
-            let report = fs::read_to_string(report)?;
-            let says = |line: &str, texts: &[&str]| texts.iter().any(|text| line.contains(text));
-            if let Some(line) = report.lines().find(|line| says(line, &FAULTS) && !says(line, &LIMITS)) {
-                bail!("the report has a fault: {}", line.trim());
+            let report: Value = serde_json::from_slice(&fs::read(report)?)?;
+            if let Some(fault) = crate::reports::fault(&report) {
+                bail!("the report has a fault: {fault}");
             }
-            let past_limits = report.lines().filter(|line| says(line, &LIMITS)).count();
-            let report: Value = serde_json::from_str(&report)?;
+            let past_limits = crate::reports::past_limits(&report);
             let is_mostly =
                 |one: &&Value| one["kernel_elements"].as_u64().map(|count| 2 * count) > one["elements"].as_u64();
             let in_kernels = report["pipelines"].as_array().context("no pipelines")?.iter().filter(is_mostly).count();

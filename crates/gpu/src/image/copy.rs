@@ -1,11 +1,11 @@
 //! Copies values between the heap and an image. The thread enters for a little at a time, so collections go on.
 
 use super::{HEADER, Image, Object};
-use crate::Error;
 use crate::block::stretches;
 use std::ops::Range;
 use sunda_host::Host;
 use sunda_kernel::Context;
+use sunda_reason::Reason;
 
 /// The thread leaves after so many bytes. Each copy counts as no fewer than the second number.
 const ENTERED_BYTES: [usize; 2] = [256 << 10, 64];
@@ -56,8 +56,8 @@ impl Image {
         &self,
         host: &mut dyn Host,
         to: *mut u8,
-        send: impl Fn(Range<usize>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        send: impl Fn(Range<usize>) -> Result<(), Reason>,
+    ) -> Result<(), Reason> {
         let (mut copier, mut sent) = (Copier { host, copied: None }, 0);
         for object in self.in_order() {
             // SAFETY: all offsets lie within the object's size, in the image and in the heap.

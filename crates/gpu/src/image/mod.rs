@@ -4,9 +4,10 @@
 mod copy;
 mod walk;
 
-use crate::{Call, Error};
+use sunda_device::Call;
 use sunda_host::{Arg, Handle};
 use sunda_ir::Access;
+use sunda_reason::Reason;
 
 /// The bytes of an array's header in an image, and the least of any object. Fields may lie in its second half.
 const HEADER: usize = 16;
@@ -56,7 +57,7 @@ impl Image {
     ///
     /// # Safety
     /// As for [`Call::run`].
-    pub unsafe fn of(call: &mut Call) -> Result<Image, Error> {
+    pub unsafe fn of(call: &mut Call) -> Result<Image, Reason> {
         // SAFETY: the caller vouches for all.
         let (mut objects, roots) = unsafe { walk::walk(call) }?;
         let mut order: Vec<u32> = (0..objects.len() as u32).collect();
@@ -73,9 +74,10 @@ impl Image {
         let start =
             |(arg, root): (&Arg, Option<u32>)| arg.word(|_| root.map_or(0, |root| objects[root as usize].start as u64));
         let args = call.args.iter().zip(roots).map(start).collect();
-        (size <= MAX_SIZE)
-            .then_some(Image { objects, order, args, size, writable })
-            .ok_or(Error::Reach("more than 32 GiB"))
+        if size > MAX_SIZE {
+            return Err(Reason::TooMuchToCopy("more than 32 GiB".into()));
+        }
+        Ok(Image { objects, order, args, size, writable })
     }
 
     pub fn handle_at(&self, reference: u64) -> Handle {

@@ -4,11 +4,13 @@
 //! thread enters, and tells objects apart by their addresses. Those may have changed since the last level.
 
 use super::{Elements, HEADER, Object};
-use crate::{Call, Error, grid};
+use crate::grid;
 use rustc_hash::{FxHashMap, FxHashSet};
+use sunda_device::Call;
 use sunda_host::{Arg, Handle};
 use sunda_ir::{Access, Layout, Place, Stamp};
 use sunda_kernel::{Context, Use};
+use sunda_reason::Reason;
 
 /// A level holds up a collection for some tens of nanoseconds for each reference.
 const MAX_REFERENCES: usize = 1 << 21;
@@ -47,7 +49,7 @@ struct Walk {
 ///
 /// # Safety
 /// As for [`Call::run`].
-pub(super) unsafe fn walk(call: &mut Call) -> Result<(Vec<Object>, Vec<Option<u32>>), Error> {
+pub(super) unsafe fn walk(call: &mut Call) -> Result<(Vec<Object>, Vec<Option<u32>>), Reason> {
     let (reach, mut checks) = (&grid(call.kernel).reach, 0);
     let mut walk = Walk { roots: vec![None; call.args.len()], ..Walk::default() };
     let root = |&(arg, node): &(usize, usize)| match call.args[arg] {
@@ -57,7 +59,9 @@ pub(super) unsafe fn walk(call: &mut Call) -> Result<(Vec<Object>, Vec<Option<u3
     let mut level: Vec<Found> = reach.roots.iter().filter_map(root).collect();
     while !level.is_empty() {
         checks += walk.objects.len();
-        (checks <= MAX_CHECKS).then_some(()).ok_or(Error::Reach("a very long chain of objects"))?;
+        if checks > MAX_CHECKS {
+            return Err(Reason::TooMuchToCopy("a very long chain of objects".into()));
+        }
         // SAFETY: the caller vouches for the layout.
         for (object, node) in unsafe { walk.identify(call, std::mem::take(&mut level)) } {
             reach.nodes[node].iter().try_for_each(|used| walk.apply(call, object, used, &mut level))?;
@@ -103,7 +107,7 @@ impl Walk {
     }
 
     /// Makes room in the object for a use, if it has the place, and adds the references there to the next level.
-    fn apply(&mut self, call: &mut Call, index: u32, used: &Use, next: &mut Vec<Found>) -> Result<(), Error> {
+    fn apply(&mut self, call: &mut Call, index: u32, used: &Use, next: &mut Vec<Found>) -> Result<(), Reason> {
         let (object, Access { offset, stamp, alias }) = (&mut self.objects[index as usize], used.access);
         let has_place = self.has_place.entry((object.class_word, alias));
         if matches!(stamp, Stamp::ClassPointer { .. })
@@ -127,7 +131,9 @@ impl Walk {
         };
 
         self.references += count;
-        (self.references <= MAX_REFERENCES).then_some(()).ok_or(Error::Reach("more than two million references"))?;
+        if self.references > MAX_REFERENCES {
+            return Err(Reason::TooMuchToCopy("more than two million references".into()));
+        }
         let first = *self.loaded.entry((index, offset)).or_insert(object.references.len());
         if first == object.references.len() {
             object.references.extend((0..count).map(|nth| (offset as usize + nth * size, None)));

@@ -14,8 +14,6 @@ use sunda_front::library;
 use sunda_ir::MathFn;
 use sunda_reason::Construct;
 
-pub const VECTOR_API: &str = "that is the Vector API, which runs in lanes already";
-
 pub(super) struct Version {
     pool: Arc<Pool>,
     bodies: FxHashMap<Id, Arc<Body>>,
@@ -68,9 +66,9 @@ impl Body {
         }
     }
 
-    pub fn names(&self) -> sunda_kernel::MethodNames {
+    pub fn names(&self) -> sunda_dump::MethodNames {
         let name = full_name(&self.method);
-        sunda_kernel::MethodNames { name, file: self.file.clone(), lines: self.lines.clone() }
+        sunda_dump::MethodNames { name, file: self.file.clone(), lines: self.lines.clone() }
     }
 }
 

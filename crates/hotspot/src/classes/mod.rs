@@ -6,7 +6,7 @@ mod callers;
 mod members;
 mod resolve;
 
-pub use body::{Body, Pool, VECTOR_API};
+pub use body::{Body, Pool};
 pub use members::{Field, Method};
 pub(crate) use resolve::Loading;
 

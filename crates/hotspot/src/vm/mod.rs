@@ -22,7 +22,7 @@ mod threads;
 pub use archives::is_dumping_archive;
 pub use math::on_stub;
 pub(crate) use methods::MethodKey;
-pub use structs::Checked;
+pub(crate) use structs::Checked;
 pub(crate) use structs::peek;
 pub(crate) use threads::Thread;
 
@@ -31,7 +31,7 @@ use crate::jvmti::Tool;
 use crate::known::describe;
 use releases::Release;
 use structs::Structs;
-use sunda_kernel::Capability;
+use sunda_reason::{Capability, Reason};
 use threads::ThreadLayout;
 
 /// What must be learned about the VM before the program starts. It takes under a millisecond.
@@ -44,17 +44,18 @@ pub struct Survey {
 
 impl Survey {
     /// On the main thread, when the VM has been initialized.
-    pub fn new(tool: Tool, env: Env, any_jdk: bool) -> Checked<Survey> {
+    pub fn new(tool: Tool, env: Env, any_jdk: bool) -> Result<Survey, Reason> {
         let release = Release::accept(&tool.property("java.vm.specification.version").unwrap_or_default(), any_jdk)?;
-        let structs = Structs::read()?;
+        let structs = Structs::read().map_err(Reason::UnexpectedJvm)?;
         if structs::symbol(c"libjdwp.so", "Agent_OnLoad").is_some() {
-            return Err("a debugger may attach, and kernels would not stop at its breakpoints".into());
+            return Err(Reason::Debugger);
         } else if structs.is_on("UseJVMCICompiler") {
-            return Err("the JVM compiles with Graal, whose Math may differ from its interpreter's".into());
+            return Err(Reason::Graal);
         }
         Env::limit_frames(structs.number("MaxJNILocalCapacity").unwrap_or(0));
-        crate::interruption::prepare(env).map_err(|thrown| describe(env, thrown))?;
-        Ok(Survey { tool, release, threads: ThreadLayout::find(env, &structs)?, structs })
+        crate::interruption::prepare(env).map_err(|thrown| Reason::UnexpectedJvm(describe(env, thrown)))?;
+        let threads = ThreadLayout::find(env, &structs).map_err(Reason::UnexpectedJvm)?;
+        Ok(Survey { tool, release, threads, structs })
     }
 
     pub fn collector(&self) -> Option<&'static str> {

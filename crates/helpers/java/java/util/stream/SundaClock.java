@@ -1,6 +1,5 @@
 package java.util.stream;
 
-import java.lang.ref.Reference;
 import jdk.internal.misc.Unsafe;
 
 /** Times one evaluation of a stream, for the report. */
@@ -15,7 +14,7 @@ final class SundaClock {
     /** How many clocks are running on the thread. */
     private static final ThreadLocal<int[]> DEPTHS = REPORTS ? new ThreadLocal<>() : null;
 
-    SundaSite site;
+    SundaAccount account;
     private final int[] depth;
     private long start;
     private boolean isRunning;
@@ -52,9 +51,8 @@ final class SundaClock {
         }
         depth[0]--;
         UNSAFE.getAndAddInt(null, RUNNING, -1);
-        if (site != null) {
-            UNSAFE.getAndAddLong(null, site.address + 4 * Long.BYTES, System.nanoTime() - start);
-            Reference.reachabilityFence(site);
+        if (account != null) {
+            account.addTime(System.nanoTime() - start);
         }
     }
 }

@@ -27,7 +27,7 @@ final class SundaHook {
     static Object watch(Spliterator<Object> source, AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal) {
         try {
             SundaClock clock = SundaClock.ifWanted();
-            Spliterator<Object> watched = SundaSite.watch(last, terminal, source, clock);
+            Spliterator<Object> watched = SundaAccount.watch(last, terminal, source, clock);
             return watched == source && clock == null ? source : new Watched(watched, clock);
         } catch (RuntimeException | LinkageError | VirtualMachineError fault) {
             survive(fault);

@@ -17,7 +17,7 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
     private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
     private static final int LEAVES_PER_PROCESSOR = 4;
 
-    private final SundaSite site;
+    private final SundaAccount account;
     final SundaSource kind;
     private final Spliterator<Object> source;
     /** That of the whole stream. */
@@ -31,8 +31,8 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
     private boolean isClosed;
     private long last;
 
-    SundaLeaf(SundaSite site, SundaSource kind, Spliterator<Object> source, long size, boolean isWhole) {
-        this.site = site;
+    SundaLeaf(SundaAccount account, SundaSource kind, Spliterator<Object> source, long size, boolean isWhole) {
+        this.account = account;
         this.kind = kind;
         this.source = source;
         this.size = size;
@@ -41,23 +41,23 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
 
     /** What to evaluate once {@link Declined} has been thrown. */
     SundaLeaf splittable() {
-        return new SundaLeaf(site, kind, source, size, false);
+        return new SundaLeaf(account, kind, source, size, false);
     }
 
     static boolean isOnVirtualThread() {
         return VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread());
     }
 
-    /** The agent's frames take much stack, so a thread has only a few, and none twice for one site. */
-    static boolean mayEnter(SundaSite site) {
-        return isOnVirtualThread() || !isTooDeep(site.address);
+    /** The agent's frames take much stack, so a thread has only a few, and none twice for one account. */
+    static boolean mayEnter(SundaAccount account) {
+        return isOnVirtualThread() || !isTooDeep(account.address);
     }
 
-    private static native boolean isTooDeep(long site);
+    private static native boolean isTooDeep(long account);
 
     @Hidden
-    private native boolean drive(long site, Object sink, Object lastSink, Object array, char element,
-            long first, long count, long size, long mostGrain, boolean isWhole, boolean searches);
+    private native boolean drive(long account, Object sink, Object lastSink, Object array, char element,
+            long first, long count, long size, long fairShare, boolean isWhole, boolean searches);
 
     @Hidden
     @Override
@@ -70,7 +70,7 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
         long first = kind.first(source);
         long count = isWhole ? size : kind.take(source);
         last = first + count - 1;
-        if (!drive(site.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, mostGrain(), isWhole, false)) {
+        if (!drive(account.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, fairShare(), isWhole, false)) {
             throw new Declined();
         } else if (isWhole) {
             kind.take(source);
@@ -90,7 +90,7 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
         long count = kind.take(source);
         last = first + count - 1;
         searches = true;
-        return count > 0 && drive(site.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, 1, false, true);
+        return count > 0 && drive(account.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, 1, false, true);
     }
 
     /** A kernel does not check the bounds of its source, so this does. */
@@ -133,25 +133,25 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
 
     @Override
     public SundaLeaf trySplit() {
-        long grain = Math.min(site.grain(), mostGrain());
+        long multiple = Math.min(account.partMultiple(), fairShare());
         // A kernel's leaves are over soon, so more of them than the processors need would only cost time.
-        boolean isSmall = grain > 0 && source.estimateSize() <= Math.max(grain, mostGrain() / LEAVES_PER_PROCESSOR);
+        boolean isSmall = multiple > 0 && source.estimateSize() <= Math.max(multiple, fairShare() / LEAVES_PER_PROCESSOR);
         Spliterator<Object> prefix = isWhole || isSmall ? null : source.trySplit();
         if (prefix == null) {
             return null;
         }
         SundaSource ofPrefix = kind.ofPart(prefix);
         long half = prefix.estimateSize();
-        long whole = grain > 1 ? Math.max(grain, half - half % grain) : half;
+        long whole = multiple > 1 ? Math.max(multiple, half - half % multiple) : half;
         if (whole != half) {
             ofPrefix.moveEnd(prefix, whole - half);
             kind.moveStart(source, whole - half);
         }
-        return new SundaLeaf(site, ofPrefix, prefix, size, false);
+        return new SundaLeaf(account, ofPrefix, prefix, size, false);
     }
 
-    /** The largest that still gives each processor a leaf. */
-    private long mostGrain() {
+    /** The largest multiple that still gives each processor a leaf. */
+    private long fairShare() {
         return (size - 1) / PROCESSORS + 1;
     }
 

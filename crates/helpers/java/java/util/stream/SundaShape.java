@@ -25,7 +25,7 @@ final class SundaShape {
 
     final long id = COUNT.incrementAndGet();
     /** Those that go when this class is unloaded. */
-    final Queue<SundaSite> sites = new ConcurrentLinkedQueue<>();
+    final Queue<SundaAccount> accounts = new ConcurrentLinkedQueue<>();
     final boolean isReduction;
     final boolean isSearch;
     /** The JDK's own classes count as the oldest. */

@@ -1,0 +1,91 @@
+//! The JVM's events.
+
+use crate::faults::contained;
+use crate::regions::perf;
+use crate::report::{gather, saving};
+use crate::state::{Agent, agent};
+use crate::streams::hook;
+use jvmti_bindings::sys::jni::{JNIEnv, jobject};
+use jvmti_bindings::sys::jvmti::{self, jvmtiEnv, jvmtiEventCallbacks};
+use std::ffi::{CStr, c_char};
+use std::sync::atomic::Ordering;
+use sunda_hotspot::{Env, Object, Survey};
+use sunda_kernel::Isa;
+use sunda_options::DeviceChoice;
+use sunda_reason::Reason;
+
+pub fn callbacks() -> jvmtiEventCallbacks {
+    let mut callbacks = jvmtiEventCallbacks::default();
+    callbacks.VMInit = Some(on_init);
+    callbacks.VMDeath = Some(on_death);
+    callbacks.ClassPrepare = Some(on_prepare);
+    callbacks.ClassFileLoadHook = Some(on_class_file);
+    callbacks.DynamicCodeGenerated = Some(sunda_hotspot::on_stub);
+    callbacks
+}
+
+pub fn listen(agent: &Agent) {
+    agent.tool.listen(jvmti::JVMTI_EVENT_VM_INIT, true);
+    agent.tool.listen(jvmti::JVMTI_EVENT_VM_DEATH, agent.options.is_reported() || perf::is_wanted());
+}
+
+unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject) {
+    // SAFETY: the JVM passes this thread's environment.
+    let env = unsafe { Env::from_raw(env) };
+    let agent = agent();
+    agent.or_stand_down(|| {
+        if agent.options.is_reported() {
+            saving::start(agent);
+        }
+        if agent.options.device == DeviceChoice::Off {
+            return Err(Reason::DeviceOff);
+        }
+        Isa::of_host()?;
+        _ = agent.survey.set(Survey::new(agent.tool, env, agent.options.any_jdk)?);
+        hook::install(agent, env)
+    });
+}
+
+unsafe extern "system" fn on_prepare(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject, class: jobject) {
+    // SAFETY: as above.
+    let env = unsafe { Env::from_raw(env) };
+    agent().or_stand_down(|| hook::notice(agent(), env, Object(class as u64)));
+}
+
+unsafe extern "system" fn on_class_file(
+    _: *mut jvmtiEnv,
+    _: *mut JNIEnv,
+    redefined: jobject,
+    _: jobject,
+    name: *const c_char,
+    _: jobject,
+    length: i32,
+    bytes: *const u8,
+    new_length: *mut i32,
+    new_bytes: *mut *mut u8,
+) {
+    if redefined.is_null() || name.is_null() {
+        return;
+    }
+    // SAFETY: the JVM passes a string and a class file.
+    let (name, bytes) = unsafe { (CStr::from_ptr(name), std::slice::from_raw_parts(bytes, length as usize)) };
+    let agent = agent();
+    agent.or_stand_down(|| {
+        let Some(patched) = hook::patched(name, bytes)? else {
+            agent.has_seen_redefinition.store(true, Ordering::Release);
+            return Ok(());
+        };
+        let copy = agent.tool.give(&patched).ok_or(Reason::NoResources("there is no memory for the patch".into()))?;
+        // SAFETY: the JVM passes places for the results.
+        unsafe {
+            *new_length = patched.len() as i32;
+            *new_bytes = copy;
+        }
+        Ok(())
+    });
+}
+
+unsafe extern "system" fn on_death(_: *mut jvmtiEnv, _: *mut JNIEnv) {
+    _ = contained(|| saving::finish(&agent().options, &gather::report(agent(), true)));
+    _ = contained(perf::announce_all);
+}

@@ -1,0 +1,105 @@
+//! All that is known about one region's code, from all its runs.
+
+use super::devices::processors;
+use super::figures::Figures;
+use super::kernels::Kernels;
+use super::policy::Policy;
+use parking_lot::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock, Weak};
+use sunda_devices::Target;
+use sunda_options::Options;
+use sunda_reason::Reason;
+
+/// As a size, it is one that no region has.
+pub const NEVER: u64 = i64::MAX as u64;
+
+/// For the report, so many accounts are kept though their classes are gone.
+const MAX_KEPT: usize = 20_000;
+
+static ACCOUNTS: Mutex<Vec<Arc<Account>>> = Mutex::new(Vec::new());
+
+/// What the Java code that offers regions reads and writes without calling the agent.
+#[repr(C)]
+pub struct Shared {
+    /// Smaller regions run as they would without Sunda.
+    pub least_size: AtomicU64,
+    pub elements: AtomicU64,
+    /// Larger regions are offered whole, before they are shared among threads.
+    pub whole_above: AtomicU64,
+    /// Parts should have a multiple of so many elements, as far as that leaves no processor idle. With zero they are cut
+    /// as they would be without Sunda.
+    pub part_multiple: AtomicU64,
+    /// The time that its runs have taken, if there is a report.
+    pub nanos: AtomicU64,
+}
+
+/// How a region's code is told in the report.
+pub struct Label {
+    /// Accounts with the same number and the same source are told as one.
+    pub family: u64,
+    pub source: String,
+}
+
+#[repr(C)]
+pub struct Account {
+    pub shared: Shared,
+    pub me: Weak<Account>,
+    pub label: Label,
+    /// Why its regions are never offered.
+    pub refusal: Option<Reason>,
+    pub policy: Mutex<Policy>,
+    pub kernels: Kernels,
+    pub deopts: AtomicU64,
+    /// How often the interpreter has gone round a loop.
+    pub back_edges: AtomicU64,
+    /// Whether an element has left a kernel to do what none can. That may block, and then a pool needs all its threads.
+    pub calls_out: AtomicBool,
+    /// See [`sunda_kernel::Tuning::short_leaves`]. It stays, so that each style keeps its meaning.
+    pub short_leaves: OnceLock<u8>,
+    pub figures: Mutex<Figures>,
+}
+
+impl Account {
+    /// It lasts until it is closed.
+    pub fn open(label: Label, refusal: Option<Reason>, options: &Options) -> *const Account {
+        let account = Arc::new_cyclic(|me| Account {
+            shared: Shared {
+                least_size: 0.into(),
+                elements: 0.into(),
+                whole_above: NEVER.into(),
+                part_multiple: 0.into(),
+                nanos: 0.into(),
+            },
+            me: me.clone(),
+            label,
+            refusal,
+            policy: Mutex::new(Policy::new(options, processors())),
+            kernels: Kernels::default(),
+            deopts: 0.into(),
+            back_edges: 0.into(),
+            calls_out: false.into(),
+            short_leaves: OnceLock::new(),
+            figures: Mutex::default(),
+        });
+        ACCOUNTS.lock().push(account.clone());
+        Arc::as_ptr(&account)
+    }
+
+    /// Once no region can have it any more.
+    pub fn close(account: *const Account, is_reported: bool) {
+        let mut accounts = ACCOUNTS.lock();
+        if !is_reported || accounts.len() > MAX_KEPT {
+            accounts.retain(|other| Arc::as_ptr(other) != account);
+        }
+    }
+
+    pub fn all() -> Vec<Arc<Account>> {
+        ACCOUNTS.lock().clone()
+    }
+
+    /// Why the device has no kernel for it, if that is settled or was so when it was last tried.
+    pub fn refusal_on(&self, target: Target) -> Option<Reason> {
+        self.refusal.clone().or_else(|| self.kernels.refusal(target))
+    }
+}

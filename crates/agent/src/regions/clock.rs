@@ -1,0 +1,46 @@
+//! The one clock by which all sides are timed: how long work has kept its thread.
+//!
+//! That is the thread's own time on a processor, so a thread that is throttled, or that waits for a core or for a
+//! collection, does not count that against the side that it was running. While a thread waits for a device, all the
+//! time that passes counts.
+
+use rustix::time::{ClockId, clock_gettime};
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+thread_local! {
+    static WAITED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// Only the difference of two readings on one thread means anything.
+pub fn now() -> Duration {
+    on_processor() + WAITED.get()
+}
+
+pub fn waiting_for_device<T>(work: impl FnOnce() -> T) -> T {
+    let began = Instant::now();
+    let busy_before = on_processor();
+    let result = work();
+    let busy = on_processor().saturating_sub(busy_before);
+    WAITED.set(WAITED.get() + began.elapsed().saturating_sub(busy));
+    result
+}
+
+fn on_processor() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_wait_for_a_device_counts() {
+        const NAP: Duration = Duration::from_millis(100);
+        let start = now();
+        std::thread::sleep(NAP);
+        assert!(now() - start < NAP);
+        waiting_for_device(|| std::thread::sleep(NAP));
+        assert!(now() - start >= NAP);
+    }
+}

@@ -1,0 +1,219 @@
+//! Runs a region slice by slice, each in Java or in a kernel, as the policy says.
+//!
+//! A device with its own memory copies all that the kernel can reach for each launch. So while the policy wants it,
+//! regions are offered *whole*, before they are shared among threads. It gets parts only if the user has named it.
+
+use super::account::{Account, NEVER};
+use super::loaded::{Loaded, Start};
+use super::policy::{Side, Turn, Work};
+use super::prepared::TOLERATED_EXITS;
+use super::region::Region;
+use super::{build, clock, devices, slice};
+use crate::state::agent;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use sunda_device::Discarded;
+use sunda_devices::Target;
+use sunda_hotspot::{Java, Jvm, take_interruption};
+use sunda_ir::LoadCheck;
+use sunda_kernel::Memory;
+use sunda_options::DeviceChoice;
+use sunda_reason::Reason;
+
+/// A stack overflow in a kernel would kill the JVM, so a thread with less stack than this runs Java.
+const STACK_TO_RUN: u64 = 320 << 10;
+/// The most elements in a GPU's launch of a whole region, and of a part.
+const MAX_WHOLE: u64 = 1 << 30;
+const MAX_PART: u64 = 1 << 24;
+
+struct Driver<'a> {
+    account: &'a Account,
+    region: &'a dyn Region,
+    /// The next element, and how many are left.
+    first: i64,
+    left: u64,
+}
+
+/// Runs `count` elements, and says whether it did. Only a whole region may be turned down, and then none has run.
+pub fn drive(account: &Account, region: &dyn Region, first: i64, count: u64) -> Java<bool> {
+    let env = region.env();
+    let has_stack = agent().free_stack(env) >= STACK_TO_RUN;
+    let mut driver = Driver { account, region, first, left: count };
+    while driver.left > 0 && !region.has_ended()? {
+        take_interruption(env)?;
+        let is_hot = has_stack && account.policy.lock().is_hot();
+        let jvm = if is_hot { agent().jvm(env) } else { None };
+        let has_run_on_gpu = jvm.map_or(Ok(false), |jvm| driver.try_gpus(jvm))?;
+        if region.extent().is_whole {
+            return Ok(has_run_on_gpu);
+        } else if has_run_on_gpu {
+            continue;
+        }
+        let kernel = jvm.and_then(|jvm| Some((jvm, driver.kernel_for(jvm, Target::PROCESSOR)?)));
+        match kernel {
+            Some((jvm, loaded)) => _ = driver.run_kernel(jvm, loaded)?,
+            None if is_hot && (jvm.is_none() || driver.is_refused_for_good()) => driver.leave_to_java()?,
+            None => driver.run_java()?,
+        }
+    }
+    Ok(true)
+}
+
+impl Driver<'_> {
+    fn advance(&mut self, elements: u64) {
+        self.first = self.first.wrapping_add_unsigned(elements);
+        self.left -= elements;
+    }
+
+    fn is_refused_for_good(&self) -> bool {
+        self.account.kernels.refusal(Target::PROCESSOR).is_some_and(|reason| !reason.is_passing())
+    }
+
+    /// The rest, and all later regions of the account.
+    fn leave_to_java(&mut self) -> Java<()> {
+        self.account.shared.least_size.store(NEVER, Relaxed);
+        self.account.shared.elements.fetch_add(self.left, Relaxed);
+        self.region.run_in_java(self.first, self.left)?;
+        self.advance(self.left);
+        Ok(())
+    }
+
+    fn run_java(&mut self) -> Java<()> {
+        let size = self.region.extent().elements;
+        let turn = self.account.policy.lock().turn(Target::PROCESSOR, Side::Baseline, size);
+        let elements = turn.elements.min(self.left);
+        let began = clock::now();
+        self.account.shared.elements.fetch_add(elements, Relaxed);
+        self.region.run_in_java(self.first, elements)?;
+        let work = Work { elements, ..Work::default() }.took(clock::now().saturating_sub(began));
+        self.record(Target::PROCESSOR, turn, work);
+        Ok(())
+    }
+
+    /// Gives the number of elements that it ran.
+    fn run_kernel(&mut self, jvm: &'static Jvm, loaded: Arc<Loaded>) -> Java<u64> {
+        let Driver { account, region, first, .. } = *self;
+        let extent = region.extent();
+        let target = loaded.context.start.target();
+        let turn = account.policy.lock().turn(target, Side::Kernel(loaded.context.start.style()), extent.elements);
+        let count = self.slice_length(&loaded, turn.elements).min(self.left) as u32;
+        let began = clock::now();
+        let done = region.env().frame(|| slice::run(jvm, account, region, loaded, first, count))?;
+        // A whole region takes the place of all the processor's threads.
+        let threads = if extent.is_whole { devices::processors() } else { 1 };
+        let mut work = done.work.took(clock::now().saturating_sub(began) * threads);
+
+        // Forced failures grow rarer, and the launches of its parts show what a whole region's exits can teach.
+        let goes_on = agent().options.force_deopt.is_some() || (extent.is_whole && is_named(target));
+        let is_excused = |discarded: &Discarded| goes_on && matches!(discarded, Discarded::TooManyExits { .. });
+        if let Some(discarded) = done.discarded.filter(|discarded| !done.has_learned && !is_excused(discarded)) {
+            work.is_discarded = true;
+            account.policy.lock().contest(target).note_setback(discarded.into());
+        }
+        self.record(target, turn, work);
+        Ok(work.elements)
+    }
+
+    /// `planned` is what the policy would give a thread's slice.
+    fn slice_length(&self, loaded: &Loaded, planned: u64) -> u64 {
+        let target = loaded.context.start.target();
+        if target.capabilities().on_java_thread {
+            // Only a part's last vector has idle lanes.
+            planned.next_multiple_of(loaded.kernel.tables.width().into())
+        } else if self.region.extent().is_whole {
+            self.left
+        } else if target.capabilities().memory == Memory::Heap && self.account.figures.lock().elements_on(target) == 0 {
+            // A launch in place cannot be discarded, so it stays small until some element has got through.
+            TOLERATED_EXITS.into()
+        } else {
+            MAX_PART
+        }
+    }
+
+    fn record(&mut self, target: Target, turn: Turn, work: Work) {
+        let mut policy = self.account.policy.lock();
+        policy.record(target, turn, work);
+        self.account.shared.least_size.store(policy.least_size().min(NEVER), Relaxed);
+        drop(policy);
+        self.advance(work.elements);
+    }
+
+    /// The device's kernel for the next slice, if it is the turn of one and that is there.
+    fn kernel_for(&self, jvm: &'static Jvm, target: Target) -> Option<Arc<Loaded>> {
+        let extent = self.region.extent();
+        let sides = self.account.policy.lock().contest(target).sides(extent.elements);
+        if sides.challenger == Some(Side::Baseline) {
+            return None;
+        }
+        let kernel_of = |side| {
+            let Side::Kernel(style) = side else { return None };
+            self.can_use(jvm, target).then(|| self.kernel(jvm, &Start::Elements(target, style)))?
+        };
+        let challenger = sides.challenger.and_then(kernel_of);
+        let champion = kernel_of(sides.champion);
+        if !target.capabilities().on_java_thread {
+            return challenger.or(champion);
+        }
+        let multiple = challenger.iter().chain(&champion).map(|loaded| self.part_multiple(loaded)).max();
+        self.account.shared.part_multiple.store(multiple.unwrap_or(0), Relaxed);
+        // A part that was cut before the trial began would leave the challenger's lanes empty.
+        challenger.filter(|loaded| self.left >= extent.fair_share.min(self.part_multiple(loaded))).or(champion)
+    }
+
+    fn kernel(&self, jvm: &'static Jvm, start: &Start) -> Option<Arc<Loaded>> {
+        build::request(jvm, self.account, self.region, start, &[]);
+        self.account.kernels.get(start, agent().options.eager)
+    }
+
+    fn can_use(&self, jvm: &Jvm, target: Target) -> bool {
+        if target == Target::PROCESSOR {
+            return true;
+        }
+        let is_found = devices::is_found(target);
+        if is_found && jvm.layout().load_check != LoadCheck::None && !target.capabilities().follows_moving_objects() {
+            self.account.policy.lock().contest(target).note_setback(Reason::MovingCollector);
+            return false;
+        }
+        is_found
+    }
+
+    /// See [`super::account::Shared::part_multiple`].
+    fn part_multiple(&self, Loaded { kernel, context, .. }: &Loaded) -> u64 {
+        let is_free = context.ignores_split && !context.may_wait && !self.account.calls_out.load(Relaxed);
+        if is_free { kernel.tables.width().into() } else { 0 }
+    }
+
+    /// Says whether one ran any elements. Of a whole region that is all or none.
+    fn try_gpus(&mut self, jvm: &'static Jvm) -> Java<bool> {
+        let Driver { account, region, .. } = *self;
+        let extent = region.extent();
+        let mut is_wanted_whole = false;
+        let mut has_run = false;
+        for target in agent().options.device.targets().filter(|&target| target != Target::PROCESSOR) {
+            let Some(loaded) = self.kernel_for(jvm, target) else { continue };
+            let takes_whole = target.capabilities().memory == Memory::Own
+                && loaded.context.ignores_split
+                && extent.elements <= MAX_WHOLE;
+            is_wanted_whole |= takes_whole;
+            if !takes_whole && !is_named(target) {
+                account.policy.lock().contest(target).note_setback(Reason::NeedsParts(target.name().into()));
+            }
+            let is_launched = if extent.is_whole { takes_whole } else { is_named(target) };
+            if is_launched && self.run_kernel(jvm, loaded)? > 0 {
+                has_run = true;
+                break;
+            }
+        }
+        // Regions of another size may have a race of their own. So the offers end only when one is turned down.
+        if is_wanted_whole {
+            account.shared.whole_above.store(0, Relaxed);
+        } else if extent.is_whole && !account.policy.lock().is_any_gpu_up() {
+            account.shared.whole_above.store(NEVER, Relaxed);
+        }
+        Ok(has_run)
+    }
+}
+
+fn is_named(target: Target) -> bool {
+    agent().options.device == DeviceChoice::Named(target)
+}

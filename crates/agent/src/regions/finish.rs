@@ -1,0 +1,197 @@
+//! Finishes an element that has left its kernel.
+//!
+//! One that has had no effect is run again in Java. Any other goes on from its frames in the interpreter, which is slow,
+//! so at loop headers it *goes back* into a kernel that is compiled to start there.
+
+use super::account::Account;
+use super::build;
+use super::lessons::Met;
+use super::loaded::{Loaded, Start, cause_of};
+use super::prepared::Prepared;
+use super::region::{Order, Region};
+use crate::state::agent;
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+use sunda_deopt::Deopt;
+use sunda_host::{Abandoned, GaveUp, Ran};
+use sunda_hotspot::{Activation, Interpreter, Java, Jvm, Stop, bad_page, fault, take_interruption};
+use sunda_ir::Cause;
+
+/// The interpreter goes round loops this often before a kernel to go back to is worth compiling.
+const BACK_EDGES_TO_COMPILE: u64 = 1000;
+/// While there is no such kernel, it asks again after at most this many.
+const MAX_BACK_EDGES: u32 = 512;
+/// An element that gives up again sooner than this stays longer in the interpreter before its next try.
+const WORTH_GOING_BACK: Duration = Duration::from_micros(2);
+
+/// It lives no longer than the local frame in which it was made.
+pub struct Finisher<'a> {
+    jvm: &'static Jvm,
+    account: &'a Account,
+    region: &'a dyn Region,
+    /// The kernels that elements have gone back to.
+    resumes: Vec<Prepared<'a>>,
+}
+
+pub struct Finished {
+    /// Whether it ended in a kernel after all.
+    pub went_back: bool,
+    /// Whether its exit has dropped the kernel that it left.
+    pub has_learned: bool,
+}
+
+/// An exit from a kernel that an element had gone back to. It teaches only once its bytecode has run and not thrown.
+struct PendingLesson {
+    loaded: Arc<Loaded>,
+    deopt: Deopt,
+    met: Vec<Met>,
+}
+
+impl<'a> Finisher<'a> {
+    pub fn new(jvm: &'static Jvm, account: &'a Account, region: &'a dyn Region) -> Finisher<'a> {
+        Finisher { jvm, account, region, resumes: Vec::new() }
+    }
+
+    /// Gives the exception with which the region ends, if the kernel was abandoned.
+    pub fn check_ending(&self, ran: &Ran) -> Java<()> {
+        let env = self.region.env();
+        match ran.abandoned {
+            None => Ok(()),
+            Some(Abandoned::BadPage) => Err(bad_page(env)),
+            Some(Abandoned::Interrupted) => {
+                take_interruption(env).and_then(|()| Err(fault(env, "an exception is lost")))
+            }
+        }
+    }
+
+    /// Counts an exit, and gives its record.
+    pub fn note_exit(&self, loaded: &Loaded, pc: i32) -> Java<Deopt> {
+        let deopt = loaded.kernel.debug_info.at(pc).map_err(|error| fault(self.region.env(), &error.to_string()))?;
+        self.account.deopts.fetch_add(1, Relaxed);
+        if cause_of(&deopt) == Some(Cause::Unsupported) {
+            self.account.calls_out.store(true, Relaxed);
+        }
+        let is_reported = agent().options.is_reported() && cause_of(&deopt) != Some(Cause::Forced);
+        if let Some(site) = loaded.context.site_of(&deopt).filter(|_| is_reported) {
+            *self.account.figures.lock().exits.entry(site.exit.clone()).or_default() += 1;
+        }
+        Ok(deopt)
+    }
+
+    pub fn finish(&mut self, loaded: &Arc<Loaded>, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<Finished> {
+        let mut met = Vec::new();
+        let mut went_back = false;
+        if deopt.had_effect || self.prefers_interpreter(loaded, deopt) {
+            let interpreter = self.take_over(loaded, deopt, gave_up, element)?;
+            met = self.classes_met(&interpreter, deopt)?;
+            went_back = self.interpret(interpreter, element)?;
+        } else {
+            if cause_of(deopt) == Some(Cause::Class) {
+                met = self.classes_met(&self.take_over(loaded, deopt, gave_up, element)?, deopt)?;
+            }
+            self.region.run_in_java(element, 1)?;
+        }
+        Ok(Finished { went_back, has_learned: self.account.kernels.learn(loaded, deopt, &met) })
+    }
+
+    /// For an element that could be run again.
+    fn prefers_interpreter(&self, loaded: &Loaded, deopt: &Deopt) -> bool {
+        if !self.jvm.can_interpret() || self.region.order() == Order::UntilEnded {
+            return false;
+        }
+        let has_loops = |method: u32| {
+            let body = loaded.context.symbols.bodies.get(method as usize);
+            body.is_some_and(|body| body.code.as_ref().is_ok_and(|code| code.has_loops()))
+        };
+        match cause_of(deopt) {
+            // It is there to test the frames.
+            Some(Cause::Forced) => !deopt.scopes.is_empty(),
+            // The rest of its loops can run in a kernel.
+            Some(Cause::Unsupported | Cause::Safepoint) => {
+                deopt.scopes.iter().any(|scope| has_loops(scope.method)) && self.account.kernels.can_resume()
+            }
+            _ => false,
+        }
+    }
+
+    fn take_over(&self, loaded: &Loaded, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<Interpreter> {
+        let skipped = self.region.skipped(element);
+        Interpreter::new(self.jvm, self.region.env(), &loaded.context.symbols, deopt, gave_up, skipped)
+    }
+
+    /// Those of the objects that a guard on classes has tested. A hoisted guard stands at another bytecode.
+    fn classes_met(&self, interpreter: &Interpreter, deopt: &Deopt) -> Java<Vec<Met>> {
+        let is_in_place = cause_of(deopt) == Some(Cause::Class) && deopt.hoists == 0;
+        let frame = interpreter.frames().last().filter(|_| is_in_place);
+        let objects = frame.into_iter().flat_map(Activation::tested_objects);
+        let class_of = |object| self.jvm.class_of(self.region.env(), object);
+        objects.map(|object| object.non_null().map(class_of).transpose()).collect()
+    }
+
+    /// Says whether a kernel finished the element.
+    fn interpret(&mut self, mut interpreter: Interpreter, element: i64) -> Java<bool> {
+        let mut back_edges = 1;
+        let mut pending = None;
+        loop {
+            let stop = interpreter.run(back_edges)?;
+            if let Some(PendingLesson { loaded, deopt, met }) = pending.take()
+                && self.account.kernels.learn(&loaded, &deopt, &met)
+            {
+                self.resumes.retain(|kept| !Arc::ptr_eq(&kept.loaded, &loaded));
+            }
+            if stop == Stop::Finished {
+                return Ok(false);
+            }
+            let is_hot = self.account.back_edges.fetch_add(back_edges.into(), Relaxed) >= BACK_EDGES_TO_COMPILE;
+            back_edges = MAX_BACK_EDGES.min(2 * back_edges);
+            let Some(index) = self.resume_kernel(interpreter.frames(), is_hot)? else { continue };
+
+            let began = Instant::now();
+            let Ok(ran) = self.resumes[index].launch(0, 1, interpreter.frames()) else { continue };
+            self.check_ending(&ran)?;
+            if began.elapsed() > WORTH_GOING_BACK {
+                back_edges = 1;
+            }
+            let kernel = &self.resumes[index];
+            let Some(pc) = ran.declined.or(ran.gave_up.first().map(|gave_up| gave_up.frame.pc())) else {
+                return kernel.deliver(&ran, 0..ran.emitted, element).map(|()| true);
+            };
+            let loaded = kernel.loaded.clone();
+            let deopt = self.note_exit(&loaded, pc)?;
+            let mut met = Vec::new();
+            if let Some(gave_up) = ran.gave_up.first() {
+                interpreter = self.take_over(&loaded, &deopt, gave_up, element)?;
+                met = self.classes_met(&interpreter, &deopt)?;
+            }
+            pending = Some(PendingLesson { loaded, deopt, met });
+        }
+    }
+
+    /// Its index in `resumes`.
+    fn resume_kernel(&mut self, frames: &[Activation], may_compile: bool) -> Java<Option<usize>> {
+        let start = Start::at(frames);
+        self.resumes.retain(|kernel| kernel.loaded.context.start != start || kernel.is_current());
+        if let Some(index) = self.resumes.iter().position(|kernel| kernel.loaded.context.start == start) {
+            return Ok(Some(index));
+        }
+        // No kernel may hold a method that has been redefined, as a running one may have been.
+        if !frames.iter().all(|frame| frame.body.is_current(self.region.env())) {
+            return Ok(None);
+        }
+        // In a recursion each depth would need a kernel of its own.
+        if may_compile && !is_recursion(frames) {
+            build::request(self.jvm, self.account, self.region, &start, frames);
+        }
+        let Some(loaded) = self.account.kernels.get(&start, agent().options.eager) else { return Ok(None) };
+        let Some(kernel) = Prepared::new(self.jvm, self.account, self.region, loaded, 1)? else { return Ok(None) };
+        self.resumes.push(kernel);
+        Ok(Some(self.resumes.len() - 1))
+    }
+}
+
+fn is_recursion(frames: &[Activation]) -> bool {
+    let mut seen = FxHashSet::default();
+    frames.iter().filter(|frame| !frame.body.pool.class.is_jdk).any(|frame| !seen.insert(frame.body.serial))
+}

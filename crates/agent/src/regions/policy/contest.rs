@@ -1,0 +1,251 @@
+//! One device's kernels against their baseline: when the first is compiled, when its rivals are, and which
+//! [race](super::race) a slice belongs to. Regions of different sizes may have different winners, so each class of sizes
+//! has a race of its own.
+
+use super::race::{Race, Side};
+use super::work::{MILLISECOND, Work};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::time::Duration;
+use sunda_kernel::Style;
+use sunda_reason::Reason;
+
+/// A rival is compiled once the region has run this many times as long as the last compilation took.
+const REPAID: f64 = 3.0;
+/// While the baseline is the champion a rival is less likely to pay, so it takes this many times as long to repay.
+const UNLIKELY: f64 = 4.0;
+/// A kernel with this gain has lost narrowly.
+const CLOSE: f64 = 0.75;
+const SLICE: f64 = MILLISECOND;
+const MAX_SLICE: u64 = 1 << 30;
+/// Regions that take less time in the baseline are not watched: while that may yet lose, and once it has won.
+const WORTH_WATCHING: f64 = 0.05 * MILLISECOND;
+const WORTH_WATCHING_A_WINNER: f64 = 0.5 * MILLISECOND;
+
+/// Times are in nanoseconds, added up over all threads.
+#[derive(Clone, Copy)]
+pub(super) struct Terms {
+    /// Whether the user has asked for the kernel. It then runs whatever it costs, unless it fails.
+    pub is_forced: bool,
+    /// How long the baseline must have run before a kernel is compiled, and at least between two compilations.
+    pub hot: f64,
+    /// How long one run of the region must take in the baseline for a kernel to be tried on it.
+    pub least_run: f64,
+    /// Whether the first slice also pays for setting the device up, and so does not count.
+    pub warms_up: bool,
+}
+
+/// Who should run a slice, if their kernels are there.
+pub struct Sides {
+    /// It goes first.
+    pub challenger: Option<Side>,
+    pub champion: Side,
+}
+
+/// What to run next. It is handed back with what it took.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    side: Side,
+    pub elements: u64,
+    /// That of the region.
+    size: u64,
+    generation: u32,
+}
+
+impl Turn {
+    pub(super) fn as_baseline(self) -> Turn {
+        Turn { side: Side::Baseline, ..self }
+    }
+}
+
+pub struct Contest {
+    terms: Terms,
+    /// The style of the first kernel.
+    first: Style,
+    /// By [size class](class_of), and that of the latest slice.
+    races: BTreeMap<u32, Race>,
+    latest: u32,
+    /// Those of each kernel that has arrived.
+    rivals: FxHashMap<Style, Vec<Style>>,
+    /// It grows whenever the kernels change.
+    generation: u32,
+    /// How long the region must yet run before another kernel is compiled.
+    debt: f64,
+    /// The baseline's slices of late, in regions of any size.
+    baseline: Work,
+    baseline_nanos: f64,
+    all_nanos: f64,
+    is_warm: bool,
+    /// What last kept a kernel from running, other than its speed.
+    setback: Option<Reason>,
+}
+
+/// Sizes within a factor of four or so are alike.
+fn class_of(size: u64) -> u32 {
+    size.max(1).ilog2() / 2
+}
+
+impl Contest {
+    pub(super) fn new(terms: Terms, first: Style) -> Contest {
+        let champion = if terms.is_forced { Side::Kernel(first) } else { Side::Baseline };
+        Contest {
+            terms,
+            first,
+            races: [(0, Race::new(champion, first, terms.is_forced))].into(),
+            latest: 0,
+            rivals: FxHashMap::default(),
+            generation: 0,
+            debt: 0.0,
+            baseline: Work::default(),
+            baseline_nanos: 0.0,
+            all_nanos: 0.0,
+            is_warm: !terms.warms_up,
+            setback: None,
+        }
+    }
+
+    fn race(&self) -> &Race {
+        &self.races[&self.latest]
+    }
+
+    /// It becomes the latest.
+    fn race_for(&mut self, size: u64) -> &mut Race {
+        let class = class_of(size);
+        if !self.races.contains_key(&class) {
+            self.races.insert(class, self.race().sibling());
+        }
+        self.latest = class;
+        self.races.get_mut(&class).expect("it has just been made")
+    }
+
+    fn has_kernel(&self) -> bool {
+        !self.rivals.is_empty()
+    }
+
+    pub fn wants_kernel(&self) -> bool {
+        self.terms.is_forced || self.baseline_nanos >= self.terms.hot
+    }
+
+    /// The style of the best kernel so far.
+    pub fn best(&self) -> Style {
+        self.race().kernel
+    }
+
+    /// Whether a kernel was tried, and is not in use.
+    pub fn has_lost(&self) -> bool {
+        let race = self.race();
+        race.champion == Side::Baseline && (race.is_settled() || self.kernel_cost().is_some())
+    }
+
+    pub(super) fn is_kernel_up(&self) -> bool {
+        self.races.values().any(|race| race.challenger().unwrap_or(race.champion) != Side::Baseline)
+    }
+
+    /// In nanoseconds for an element, as last timed.
+    pub(super) fn baseline_cost(&self) -> Option<f64> {
+        self.race().cost(Side::Baseline).or(self.baseline.per_element())
+    }
+
+    pub(super) fn kernel_cost(&self) -> Option<f64> {
+        self.race().cost(Side::Kernel(self.best()))
+    }
+
+    pub fn time_spent(&self) -> Duration {
+        Duration::from_nanos(self.all_nanos as u64)
+    }
+
+    pub(super) fn least_size(&self) -> u64 {
+        let has_baseline_won = self.races.values().all(|race| race.champion == Side::Baseline) && self.has_lost();
+        let worth = if has_baseline_won { WORTH_WATCHING_A_WINNER } else { WORTH_WATCHING };
+        let per_element = self.baseline.per_element().filter(|_| !self.terms.is_forced);
+        per_element.map_or(0, |nanos| (worth / nanos) as u64)
+    }
+
+    pub fn setback(&self) -> Option<&Reason> {
+        self.setback.as_ref()
+    }
+
+    pub fn note_setback(&mut self, reason: Reason) {
+        self.setback = Some(reason);
+    }
+
+    /// A kernel for whole elements has taken so long to make.
+    pub fn kernel_arrived(&mut self, style: Style, rivals: Vec<Style>, took: Duration) {
+        self.rivals.insert(style, rivals);
+        self.debt = (REPAID * took.as_nanos() as f64).max(self.terms.hot);
+        self.renew(Some(style));
+    }
+
+    /// The best kernels have changed, or only that of this style. Slices that began before do not count.
+    pub fn renew(&mut self, style: Option<Style>) {
+        self.generation += 1;
+        self.races.values_mut().filter(|race| style.is_none_or(|style| style == race.kernel)).for_each(Race::renew);
+    }
+
+    /// There is no kernel of this style.
+    pub fn withdraw(&mut self, style: Style) {
+        self.races.values_mut().for_each(|race| race.withdraw(style, self.first));
+    }
+
+    /// Until there is any kernel, the first one is the challenger.
+    pub fn sides(&mut self, size: u64) -> Sides {
+        let run = self.baseline.per_element().unwrap_or(0.0) * size as f64;
+        if !self.terms.is_forced && run < self.terms.least_run {
+            return Sides { challenger: None, champion: Side::Baseline };
+        }
+        let first = (!self.has_kernel() && self.wants_kernel()).then_some(Side::Kernel(self.first));
+        let race = self.race_for(size);
+        let challenger = race.challenger().or(first.filter(|&first| first != race.champion));
+        Sides { challenger, champion: race.champion }
+    }
+
+    pub(super) fn turn(&mut self, side: Side, size: u64) -> Turn {
+        let in_any_size = self.baseline.per_element().filter(|_| side == Side::Baseline);
+        let in_this_size = self.race_for(size).record_of(side).and_then(|record| record.recent.per_element());
+        let elements = in_this_size.or(in_any_size).map_or(1, |nanos| (SLICE / nanos) as u64).clamp(1, MAX_SLICE);
+        Turn { side, elements, size, generation: self.generation }
+    }
+
+    pub(super) fn record(&mut self, Turn { side, size, generation, .. }: Turn, work: Work) {
+        self.all_nanos += work.nanos;
+        if side == Side::Baseline {
+            self.baseline.add_recent(work);
+            self.baseline_nanos += work.nanos;
+        } else {
+            let is_warm_up = !work.has_failed() && !std::mem::replace(&mut self.is_warm, true);
+            if is_warm_up || generation != self.generation {
+                return;
+            }
+        }
+        self.debt -= work.nanos / if self.race().champion == Side::Baseline { UNLIKELY } else { 1.0 };
+        let has_kernel = self.has_kernel();
+        let before = self.race_for(size).champion;
+        let epoch = self.race_for(size).record(side, work, size, has_kernel);
+        let champion = self.race().champion;
+        if champion != before {
+            log::debug!("{champion:?} takes over from {before:?} in regions of about {size} elements");
+        }
+        match epoch.filter(|_| side != Side::Baseline) {
+            Some(epoch) if epoch.is_discarded => {}
+            Some(epoch) if epoch.has_too_many_exits() => self.setback = Some(Reason::TooManyExits),
+            // It has lost by its speed alone.
+            Some(_) if champion == Side::Baseline && self.race().is_settled() => self.setback = None,
+            _ => {}
+        }
+        if let Some(rival) = self.next_rival() {
+            self.race_for(size).challenge(Side::Kernel(rival));
+        }
+    }
+
+    /// More or fewer lanes will not save a kernel that has lost by far.
+    fn next_rival(&self) -> Option<Style> {
+        let race = self.race();
+        if !race.is_settled() || self.debt > 0.0 || self.terms.is_forced {
+            return None;
+        }
+        let is_close = self.baseline_cost().zip(self.kernel_cost()).is_some_and(|(base, kernel)| base / kernel > CLOSE);
+        let is_promising =
+            |rival: &Style| !race.tried.contains(rival) && (is_close || rival.doublings == race.kernel.doublings);
+        self.rivals.get(&race.kernel)?.iter().copied().find(is_promising)
+    }
+}

@@ -1,0 +1,92 @@
+//! Who runs the next slice of a region, and which kernels are worth compiling.
+//!
+//! Each device has a [contest](Contest), in which its kernels race against a *baseline*. The processor's baseline is
+//! Java. A GPU's is whatever the processor's contest chooses. So the contests form a ladder, and a slice goes to the
+//! highest device whose kernel is up. All are timed on real slices, by [one clock](super::clock), and follow the same
+//! rules. Only their [terms](Terms) differ.
+
+mod contest;
+mod race;
+#[cfg(test)]
+mod tests;
+mod work;
+
+pub use contest::{Contest, Turn};
+pub use race::Side;
+pub use work::Work;
+
+use contest::Terms;
+use sunda_devices::Target;
+use sunda_options::{DeviceChoice, Options};
+use work::MILLISECOND;
+
+/// A region is compiled for the processor once it has spent this long in Java.
+const HOT: f64 = 50.0 * MILLISECOND;
+/// For a GPU it must have spent this long on the processor, and one run of it must last so long there.
+const VERY_HOT: f64 = 2000.0 * MILLISECOND;
+const WORTH_A_LAUNCH: f64 = 0.2 * MILLISECOND;
+
+pub struct Policy {
+    /// The processor's comes first.
+    ladder: Vec<(Target, Contest)>,
+}
+
+impl Policy {
+    pub fn new(options: &Options, processors: u32) -> Policy {
+        let terms = |target: Target| {
+            if target.capabilities().on_java_thread {
+                return Terms { is_forced: options.eager, hot: HOT, least_run: 0.0, warms_up: false };
+            }
+            let is_forced = options.device == DeviceChoice::Named(target);
+            Terms { is_forced, hot: VERY_HOT, least_run: WORTH_A_LAUNCH * f64::from(processors), warms_up: true }
+        };
+        let contests = options.device.targets().map(|target| (target, Contest::new(terms(target), options.style())));
+        Policy { ladder: contests.collect() }
+    }
+
+    fn rung(&self, target: Target) -> usize {
+        self.ladder.iter().position(|(other, _)| *other == target).expect("the options allow the device")
+    }
+
+    pub fn contest(&mut self, target: Target) -> &mut Contest {
+        let rung = self.rung(target);
+        &mut self.ladder[rung].1
+    }
+
+    pub fn on_processor(&self) -> &Contest {
+        &self.ladder[0].1
+    }
+
+    /// Until then, no device is asked.
+    pub fn is_hot(&self) -> bool {
+        self.on_processor().wants_kernel()
+    }
+
+    /// The size below which a region is left alone.
+    pub fn least_size(&self) -> u64 {
+        self.on_processor().least_size()
+    }
+
+    /// Whether a GPU's kernel should run regions of some size next.
+    pub fn is_any_gpu_up(&self) -> bool {
+        self.ladder[1..].iter().any(|(_, contest)| contest.is_kernel_up())
+    }
+
+    pub fn turn(&mut self, target: Target, side: Side, size: u64) -> Turn {
+        self.contest(target).turn(side, size)
+    }
+
+    /// A slice is also one of the baseline of each contest above its own.
+    pub fn record(&mut self, target: Target, turn: Turn, work: Work) {
+        let rung = self.rung(target);
+        self.ladder[rung].1.record(turn, work);
+        for (_, above) in &mut self.ladder[rung + 1..] {
+            above.record(turn.as_baseline(), Work { exits: 0, is_discarded: false, ..work });
+        }
+    }
+
+    /// How many times as fast as Java the device's best kernel was, when each was last timed.
+    pub fn gain(&self, target: Target) -> Option<f64> {
+        Some(self.on_processor().baseline_cost()? / self.ladder[self.rung(target)].1.kernel_cost()?)
+    }
+}

@@ -1,0 +1,239 @@
+use super::*;
+use std::time::Duration;
+use sunda_kernel::Style;
+use sunda_reason::Reason;
+
+const SIZE: u64 = 100_000;
+const WIDE: Style = Style { is_turned: false, refills: false, doublings: 1 };
+
+/// A region on one thread. Its kernels arrive as soon as they are asked for.
+struct Simulation {
+    policy: Policy,
+    arrived: Vec<(Target, Style)>,
+    /// In nanoseconds for an element: in Java, in the first kernel, and in its one rival.
+    costs: [f64; 3],
+    exits_each: u64,
+    size: u64,
+    /// One run in so many takes five times as long.
+    disturbed: u32,
+    random: fastrand::Rng,
+    gpu: Option<Gpu>,
+}
+
+/// It takes whole regions.
+#[derive(Clone, Copy, Default)]
+struct Gpu {
+    cost: f64,
+    discards: bool,
+    launches: u32,
+}
+
+fn gpu() -> Target {
+    DeviceChoice::Auto.targets().nth(1).unwrap()
+}
+
+impl Simulation {
+    fn new(eager: bool, costs: [f64; 2]) -> Simulation {
+        Simulation::with(&Options { eager, ..Options::default() }, costs, None)
+    }
+
+    fn with(options: &Options, [java, kernel]: [f64; 2], gpu: Option<Gpu>) -> Simulation {
+        Simulation {
+            policy: Policy::new(options, 1),
+            arrived: Vec::new(),
+            costs: [java, kernel, kernel],
+            exits_each: 0,
+            size: SIZE,
+            disturbed: u32::MAX,
+            random: fastrand::Rng::with_seed(1),
+            gpu,
+        }
+    }
+
+    /// Gives the mean cost of an element, without the disturbances.
+    fn run(&mut self, runs: u64) -> f64 {
+        (0..runs).map(|_| self.run_on_gpu().unwrap_or_else(|| self.run_in_slices())).sum::<f64>()
+            / (runs * self.size) as f64
+    }
+
+    /// Its kernel has arrived.
+    fn side(&mut self, target: Target) -> Side {
+        let sides = self.policy.contest(target).sides(self.size);
+        match sides.challenger.unwrap_or(sides.champion) {
+            Side::Kernel(style) if !self.arrived.contains(&(target, style)) => {
+                self.arrived.push((target, style));
+                let rivals = if target == Target::PROCESSOR { vec![WIDE] } else { Vec::new() };
+                self.policy.contest(target).kernel_arrived(style, rivals, Duration::from_millis(100));
+                self.side(target)
+            }
+            side => side,
+        }
+    }
+
+    fn run_on_gpu(&mut self) -> Option<f64> {
+        let side = (self.gpu.is_some() && self.policy.is_hot()).then(|| self.side(gpu()))?;
+        let device = self.gpu.as_mut().filter(|_| side != Side::Baseline)?;
+        // The first launch sets the device up.
+        let nanos = self.size as f64 * device.cost + if device.launches == 0 { 100.0 * MILLISECOND } else { 0.0 };
+        device.launches += 1;
+        let is_discarded = device.discards;
+        let turn = self.policy.turn(gpu(), side, self.size);
+        let elements = if is_discarded { 0 } else { self.size };
+        self.policy.record(gpu(), turn, Work { nanos, elements, exits: 0, is_discarded });
+        Some(if is_discarded { nanos + self.run_in_slices() } else { nanos })
+    }
+
+    fn run_in_slices(&mut self) -> f64 {
+        let noise = if self.random.u32(..self.disturbed) == 0 { 5.0 } else { 1.0 };
+        let mut left = self.size;
+        let mut total = 0.0;
+        while left > 0 {
+            let side = self.side(Target::PROCESSOR);
+            let (cost, exits_each) = match side {
+                Side::Baseline => (self.costs[0], 0),
+                Side::Kernel(style) => (self.costs[1 + usize::from(style == WIDE)], self.exits_each),
+            };
+            let turn = self.policy.turn(Target::PROCESSOR, side, self.size);
+            // A slice ends as soon as it has too many exits.
+            let elements = turn.elements.min(left).min(if exits_each > 0 { 256 } else { u64::MAX });
+            let nanos = elements as f64 * cost;
+            let work = Work { nanos: noise * nanos, elements, exits: exits_each * elements, is_discarded: false };
+            self.policy.record(Target::PROCESSOR, turn, work);
+            total += nanos;
+            left -= elements;
+        }
+        total
+    }
+
+    fn launches(&self) -> u32 {
+        self.gpu.unwrap().launches
+    }
+}
+
+#[test]
+fn the_faster_side_runs_nearly_all() {
+    assert!(Simulation::new(false, [80.0, 10.0]).run(5000) < 10.5);
+    assert!(Simulation::new(false, [80.0, 900.0]).run(500) < 83.0);
+    assert!(Simulation::new(false, [80.0, 100.0]).run(500) < 81.0);
+}
+
+#[test]
+fn noise_does_not_unseat_the_faster_side() {
+    for costs in [[30.0, 20.0], [20.0, 30.0]] {
+        let mut simulation = Simulation { disturbed: 8, ..Simulation::new(false, costs) };
+        simulation.run(100);
+        let cost = simulation.run(3000);
+        assert!(cost < 20.4, "{cost} with {costs:?}");
+    }
+}
+
+#[test]
+fn it_follows_a_change_and_the_change_back() {
+    let mut simulation = Simulation::new(false, [80.0, 10.0]);
+    simulation.run(200);
+    (simulation.costs, simulation.exits_each) = ([80.0, 3000.0, 3000.0], 1);
+    assert!(simulation.run(200) < 85.0);
+    assert!(simulation.policy.on_processor().has_lost());
+    (simulation.costs, simulation.exits_each) = ([80.0, 10.0, 10.0], 0);
+    assert!(simulation.run(5000) < 15.0);
+}
+
+#[test]
+fn a_kernel_that_has_become_slow_is_challenged_at_once() {
+    let mut simulation = Simulation::new(false, [80.0, 10.0]);
+    simulation.run(5000);
+    simulation.costs = [80.0, 200.0, 200.0];
+    simulation.run(10);
+    assert!(simulation.policy.on_processor().has_lost());
+}
+
+#[test]
+fn java_wins_back_a_close_race_once_it_is_warm() {
+    let mut simulation = Simulation::new(false, [440.0, 400.0]);
+    simulation.run(8);
+    assert!(!simulation.policy.on_processor().has_lost());
+    simulation.costs[0] = 200.0;
+    simulation.run(12);
+    assert!(simulation.policy.on_processor().has_lost());
+}
+
+#[test]
+fn each_size_has_its_own_winner() {
+    let (mut simulation, mut totals) = (Simulation::new(false, [80.0, 10.0]), [0.0; 2]);
+    for _ in 0..1000 {
+        for (total, (size, kernel)) in totals.iter_mut().zip([(SIZE, 10.0), (SIZE / 20, 160.0)]) {
+            (simulation.size, simulation.costs) = (size, [80.0, kernel, kernel]);
+            *total += simulation.run(1) / 1000.0;
+        }
+    }
+    assert!(totals[0] < 11.5 && totals[1] < 85.0, "{totals:?}");
+}
+
+#[test]
+fn a_rival_is_compiled_once_that_is_repaid_and_kept_if_it_is_faster() {
+    for (cost, best) in [(7.0, WIDE), (13.0, Style::default())] {
+        let mut simulation = Simulation { costs: [80.0, 10.0, cost], ..Simulation::new(false, [80.0, 10.0]) };
+        simulation.run(200);
+        assert_eq!(simulation.arrived.len(), 1);
+        simulation.run(200);
+        assert_eq!((simulation.arrived.len(), simulation.policy.on_processor().best()), (2, best));
+    }
+}
+
+#[test]
+fn an_eager_kernel_runs_unless_too_many_elements_leave_it() {
+    assert_eq!(Simulation::new(true, [10.0, 80.0]).run(100), 80.0);
+    assert!(Simulation { exits_each: 1, ..Simulation::new(true, [80.0, 3000.0]) }.run(500) < 85.0);
+}
+
+#[test]
+fn short_work_is_neither_watched_nor_compiled() {
+    let mut simulation = Simulation::new(false, [2.0, 1.0]);
+    simulation.run(10);
+    assert_eq!((simulation.policy.is_hot(), simulation.policy.least_size()), (false, 25_000));
+}
+
+#[test]
+fn a_gpu_is_tried_late_and_kept_only_if_it_beats_the_processors_best() {
+    for (cost, best) in [(2.0, 2.0), (30.0, 10.0)] {
+        let mut simulation = Simulation::with(&Options::default(), [80.0, 10.0], Some(Gpu { cost, ..Gpu::default() }));
+        simulation.run(1000);
+        assert_eq!(simulation.launches(), 0);
+        simulation.run(2000);
+        assert!(simulation.launches() > 0);
+        let mean = simulation.run(20_000);
+        assert!(mean < 1.05 * best, "{mean} with a GPU that takes {cost}");
+        assert_eq!(simulation.policy.contest(gpu()).has_lost(), cost > best);
+    }
+}
+
+#[test]
+fn a_gpu_is_not_tried_on_runs_that_are_too_short_for_a_launch() {
+    let device = Gpu { cost: 1.0, ..Gpu::default() };
+    let mut simulation =
+        Simulation { size: 10_000, ..Simulation::with(&Options::default(), [80.0, 10.0], Some(device)) };
+    simulation.run(30_000);
+    assert!(simulation.policy.contest(gpu()).wants_kernel() && simulation.launches() == 0);
+}
+
+#[test]
+fn a_named_gpu_runs_whatever_it_costs_and_ever_more_seldom_while_it_fails() {
+    let options = Options { device: DeviceChoice::Named(gpu()), ..Options::default() };
+    let mut simulation = Simulation::with(&options, [80.0, 10.0], Some(Gpu { cost: 30.0, ..Gpu::default() }));
+    simulation.run(20);
+    assert_eq!(simulation.run(100), 30.0);
+
+    simulation.gpu = Some(Gpu { cost: 30.0, discards: true, launches: 1 });
+    simulation.policy.contest(gpu()).note_setback(Reason::SamePlace);
+    let failures = [1000, 1000].map(|runs| {
+        let before = simulation.launches();
+        simulation.run(runs);
+        simulation.launches() - before
+    });
+    assert!(failures[0] < 10 && failures[1] < failures[0], "{failures:?}");
+    assert_eq!(simulation.policy.contest(gpu()).setback(), Some(&Reason::SamePlace));
+
+    simulation.gpu = Some(Gpu { cost: 30.0, discards: false, launches: 1 });
+    simulation.run(5000);
+    assert_eq!(simulation.run(100), 30.0);
+}

@@ -1,0 +1,163 @@
+//! A kernel that is ready to run on one region: its classes are pinned, and its arguments and handles are made.
+
+use super::account::Account;
+use super::clock;
+use super::loaded::{Context, Loaded};
+use super::region::{Emitted, Region};
+use crate::state::agent;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+use sunda_device::{Call, Discarded, ForcedExits};
+use sunda_front::Argument;
+use sunda_host::{Arg, Ran};
+use sunda_hotspot::{Activation, Heap, Java, Jvm, Known, Object, Value};
+use sunda_ir::{Kind, Output};
+
+/// So many elements may leave any launch of a part, so that one of a single warp is never discarded for its exits.
+pub const TOLERATED_EXITS: u32 = 32;
+
+/// It lives no longer than the local frame in which it was made.
+pub struct Prepared<'a> {
+    pub loaded: Arc<Loaded>,
+    /// The time that a GPU has spent in the kernel.
+    pub busy: Duration,
+    jvm: &'static Jvm,
+    account: &'a Account,
+    region: &'a dyn Region,
+    heap: Heap,
+    args: Vec<Arg>,
+    /// The ordered values of the last launch.
+    buffer: Vec<u64>,
+    /// Where the kernel puts the objects that it emits, if it does.
+    objects: Object,
+}
+
+impl<'a> Prepared<'a> {
+    /// For launches of at most so many elements. A kernel whose classes have changed is dropped instead.
+    pub fn new(
+        jvm: &'static Jvm,
+        account: &'a Account,
+        region: &'a dyn Region,
+        loaded: Arc<Loaded>,
+        elements: u32,
+    ) -> Java<Option<Prepared<'a>>> {
+        static RANDOM: Known = Known::on_class(
+            "java/util/concurrent/ThreadLocalRandom",
+            "current",
+            "()Ljava/util/concurrent/ThreadLocalRandom;",
+        );
+        let env = region.env();
+        let Context { symbols, receiver, arguments, needs, .. } = &loaded.context;
+        if !symbols.pin(jvm, env) || !receiver.has_instance(env, region.receiver()) {
+            account.kernels.invalidate(&loaded);
+            return Ok(None);
+        }
+        let objects = if arguments.contains(&Argument::Buffer) { region.new_buffer(elements)? } else { Object::NULL };
+        let args = arguments.iter().map(|argument| {
+            Ok(match *argument {
+                Argument::Array => Arg::Object(region.array().0),
+                Argument::Sink => Arg::Object(region.receiver().0),
+                Argument::Buffer => Arg::Object(objects.0),
+                Argument::String(method, index) => Arg::Object(symbols.string(jvm, env, method, index)?.0),
+                Argument::Lambda(index) => Arg::Object(symbols.lambda(env, index).0),
+                Argument::ThreadRandom => Arg::Object(RANDOM.word(env, &[])?),
+                Argument::Mirror(class) => Arg::Object(symbols.mirror(env, class).0),
+                Argument::ClassWord(class) => Arg::Bits(symbols.class_word(class)),
+                Argument::Count | Argument::First | Argument::Resumed(_) => Arg::Bits(0),
+            })
+        });
+        let heap = Heap::new(jvm, env, *needs, loaded.kernel.tables.references, region.receiver())?;
+        let args = args.collect::<Java<_>>()?;
+        Ok(Some(Prepared {
+            loaded,
+            busy: Duration::ZERO,
+            jvm,
+            account,
+            region,
+            heap,
+            args,
+            buffer: Vec::new(),
+            objects,
+        }))
+    }
+
+    /// Whether it may be launched again. The program may have redefined one of its classes since, and then it is dropped.
+    pub fn is_current(&self) -> bool {
+        let is_current = self.loaded.context.symbols.is_current(self.jvm, self.region.env());
+        if !is_current {
+            self.account.kernels.invalidate(&self.loaded);
+        }
+        is_current
+    }
+
+    /// `frames` are those of the one element that goes back, if it is such a kernel.
+    pub fn launch(&mut self, first: i64, count: u32, frames: &[Activation]) -> Result<Ran, Discarded> {
+        self.set_arguments(first, count, frames);
+        let forced_exits = agent().options.force_deopt.map(|seed| {
+            // Failures grow rarer, so that long loops end.
+            let so_far = self.account.deopts.load(Relaxed);
+            let one_in = u32::try_from(8 + so_far).unwrap_or(u32::MAX);
+            ForcedExits { seed: seed ^ so_far << 20 ^ first as u64, one_in }
+        });
+        self.heap.renew_budget();
+        let Prepared { loaded, buffer, busy, jvm, region, heap, args, .. } = self;
+        let call = Call {
+            kernel: &loaded.kernel,
+            args,
+            host: heap,
+            layout: jvm.layout(),
+            has_place: &|object, alias| loaded.context.symbols.has_place(jvm, region.env(), Object(object), alias),
+            forced_exits,
+            // One thread would finish all the elements of a short region, which may be waiting for each other.
+            tolerated_exits: if region.extent().is_whole { 0 } else { TOLERATED_EXITS },
+            buffer,
+            busy,
+        };
+        // SAFETY: the arguments are those that the kernel lists, its classes are pinned, the receiver has its class, and
+        // the region's array holds the range.
+        let run = || unsafe { call.run() };
+        if loaded.context.start.target().capabilities().on_java_thread { run() } else { clock::waiting_for_device(run) }
+    }
+
+    fn set_arguments(&mut self, first: i64, count: u32, frames: &[Activation]) {
+        let slots: Vec<&Value> = frames.iter().flat_map(|frame| frame.locals.iter().chain(&frame.stack)).collect();
+        for (arg, argument) in self.args.iter_mut().zip(&self.loaded.context.arguments) {
+            *arg = match *argument {
+                Argument::Count => Arg::Bits(count.into()),
+                Argument::First => Arg::Bits(first as u64),
+                Argument::Resumed(n) if slots[n as usize].kind() == Some(Kind::Ref) => {
+                    Arg::Object(slots[n as usize].word())
+                }
+                Argument::Resumed(n) => Arg::Bits(slots[n as usize].word()),
+                _ => *arg,
+            };
+        }
+    }
+
+    /// Hands the region some of the values that the last launch emitted. It started with `element`.
+    pub fn deliver(&self, ran: &Ran, values: std::ops::Range<u32>, element: i64) -> Java<()> {
+        let count = values.len() as u32;
+        let emitted = match self.loaded.kernel.tables.output {
+            _ if count == 0 => return Ok(()),
+            Output::Nothing => return Ok(()),
+            Output::Count => Emitted::Count(count),
+            Output::Reduce(..) => {
+                Emitted::Values { bytes: bytemuck::bytes_of(&ran.reduced), count: 1, objects: self.objects }
+            }
+            Output::Ordered(kind) => {
+                let size = kind.bits() as usize / 8;
+                let all: &[u8] = bytemuck::cast_slice(&self.buffer);
+                let bytes = &all[values.start as usize * size..values.end as usize * size];
+                Emitted::Values { bytes, count, objects: self.objects }
+            }
+        };
+        self.region.deliver(emitted).inspect_err(|thrown| {
+            // The exception gets the frames from which Java would have emitted the value.
+            let Context { emitters, symbols, .. } = &self.loaded.context;
+            let frames = emitters.iter().map(|&(method, bci)| (&*symbols.bodies[method.0 as usize], bci));
+            let skipped = self.region.skipped(element);
+            sunda_hotspot::complete_trace(self.jvm, self.region.env(), thrown.0, frames, 0, skipped);
+        })
+    }
+}

@@ -1,0 +1,161 @@
+//! One slice of a region in a kernel.
+//!
+//! A kernel stops after a vector or a grid in which some elements gave up. They are then [finished](super::finish) in
+//! order, and ordered values are delivered between them. After an exception no element starts, but those that are half
+//! done are finished.
+
+use super::account::Account;
+use super::finish::Finisher;
+use super::loaded::{Loaded, cause_of};
+use super::policy::Work;
+use super::prepared::{Prepared, TOLERATED_EXITS};
+use super::region::{Order, Region};
+use crate::state::agent;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use sunda_device::Discarded;
+use sunda_host::Ran;
+use sunda_hotspot::{Java, Jvm, take_interruption};
+use sunda_ir::{Cause, Output};
+
+/// The most ordered values that wait in the processor's buffer, which then stays in the first-level cache.
+const MAX_BUFFERED: u32 = 2048;
+
+#[derive(Default)]
+pub struct Done {
+    /// Without its time.
+    pub work: Work,
+    /// Whether a better kernel can be compiled now.
+    pub has_learned: bool,
+    /// Why the device ran no more.
+    pub discarded: Option<Discarded>,
+}
+
+struct Slice<'a> {
+    account: &'a Account,
+    region: &'a dyn Region,
+    finisher: Finisher<'a>,
+    done: Done,
+}
+
+/// Runs at most `count` elements. It makes local handles.
+pub fn run(
+    jvm: &'static Jvm,
+    account: &Account,
+    region: &dyn Region,
+    loaded: Arc<Loaded>,
+    first: i64,
+    count: u32,
+) -> Java<Done> {
+    let is_buffered = loaded.kernel.tables.grid.is_none() && matches!(loaded.kernel.tables.output, Output::Ordered(_));
+    let most = if is_buffered { MAX_BUFFERED.min(count) } else { count };
+    let Some(mut kernel) = Prepared::new(jvm, account, region, loaded, most)? else { return Ok(Done::default()) };
+    let mut slice = Slice { account, region, finisher: Finisher::new(jvm, account, region), done: Done::default() };
+    let mut end = count;
+    while slice.done.work.elements < end.into()
+        && !slice.done.has_learned
+        && !slice.done.work.has_too_many_exits()
+        && !region.has_ended()?
+        && kernel.is_current()
+    {
+        take_interruption(region.env())?;
+        let so_far = slice.done.work.elements as u32;
+        let next = first.wrapping_add(so_far.into());
+        let count = most.min(end - so_far);
+        match kernel.launch(next, count, &[]) {
+            Ok(ran) => slice.settle(&kernel, &ran, next, count)?,
+            Err(discarded) => {
+                end = match discarded {
+                    // A few of those that gave up are finished, since they may teach a better kernel.
+                    Discarded::TooManyExits { lowest } if !region.extent().is_whole => {
+                        count.min((lowest + TOLERATED_EXITS).min(count / 2).max(TOLERATED_EXITS)) + so_far
+                    }
+                    _ => so_far,
+                };
+                slice.done.discarded = Some(discarded);
+            }
+        }
+    }
+    if !kernel.busy.is_zero() {
+        account.figures.lock().gpu_time += kernel.busy;
+    }
+    Ok(slice.done)
+}
+
+impl Slice<'_> {
+    /// Takes what a launch of `count` elements has left.
+    fn settle(&mut self, kernel: &Prepared, ran: &Ran, first: i64, count: u32) -> Java<()> {
+        self.finisher.check_ending(ran)?;
+        match ran.declined {
+            Some(pc) => self.run_declined(&kernel.loaded, pc, first, count),
+            None => self.deliver_and_finish(kernel, ran, first),
+        }
+    }
+
+    fn count_started(&mut self, elements: u32) {
+        self.account.shared.elements.fetch_add(elements.into(), Relaxed);
+        self.done.work.elements += u64::from(elements);
+    }
+
+    /// A guard in front of all the elements has failed.
+    fn run_declined(&mut self, loaded: &Arc<Loaded>, pc: i32, first: i64, count: u32) -> Java<()> {
+        let guess = loaded.kernel.debug_info.at(pc).ok().filter(|deopt| cause_of(deopt) == Some(Cause::Guess));
+        if guess.is_some_and(|deopt| self.account.kernels.learn(loaded, &deopt, &[])) {
+            // No exception can follow from a wrong guess, so the elements are left for the next kernel.
+            self.done.has_learned = true;
+            return Ok(());
+        }
+        self.count_started(count);
+        let deopt = self.finisher.note_exit(loaded, pc)?;
+        self.region.run_in_java(first, count.into())?;
+        self.done.has_learned |= self.account.kernels.learn(loaded, &deopt, &[]);
+        Ok(())
+    }
+
+    fn deliver_and_finish(&mut self, kernel: &Prepared, ran: &Ran, first: i64) -> Java<()> {
+        let loaded = &kernel.loaded;
+        self.count_started(ran.started);
+        self.count_finished(loaded, ran.started - ran.gave_up.len() as u32, ran.started);
+
+        let is_ordered = matches!(loaded.kernel.tables.output, Output::Ordered(_));
+        let mut delivered = 0;
+        let mut deliver_up_to = |end: u32| kernel.deliver(ran, std::mem::replace(&mut delivered, end)..end, first);
+        // The first exception is the one that the program gets.
+        let mut outcome = Ok(());
+        for gave_up in &ran.gave_up {
+            if self.region.order() == Order::UntilEnded && (outcome.is_err() || self.region.has_ended()?) {
+                break;
+            }
+            if is_ordered {
+                outcome = outcome.and_then(|()| deliver_up_to(gave_up.emitted_before));
+            }
+            let deopt = self.finisher.note_exit(loaded, gave_up.frame.pc())?;
+            if outcome.is_err() && !deopt.had_effect {
+                continue;
+            }
+            let element = first.wrapping_add(gave_up.element.into());
+            let finished = self.finisher.finish(loaded, &deopt, gave_up, element).map(|finished| {
+                self.count_finished(loaded, finished.went_back.into(), 0);
+                let is_avoidable = !matches!(cause_of(&deopt), Some(Cause::Forced | Cause::Safepoint));
+                self.done.work.exits += u64::from(is_avoidable && !finished.went_back);
+                self.done.has_learned |= finished.has_learned;
+            });
+            outcome = outcome.and(finished);
+        }
+        outcome.and_then(|()| deliver_up_to(ran.emitted))
+    }
+
+    /// So many elements have ended in a kernel, and so many were started in this one.
+    fn count_finished(&self, loaded: &Loaded, finished: u32, started: u32) {
+        let start = &loaded.context.start;
+        let is_on_gpu = loaded.kernel.tables.grid.is_some();
+        if !is_on_gpu && !agent().options.is_reported() {
+            return;
+        }
+        let mut figures = self.account.figures.lock();
+        *figures.kernel_elements.entry(start.target()).or_default() += u64::from(finished);
+        if !is_on_gpu {
+            figures.lanes.entry(start.style()).or_default().add(&loaded.kernel.tables, started.into());
+        }
+    }
+}

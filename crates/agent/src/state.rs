@@ -1,0 +1,102 @@
+//! What the agent knows about the JVM that it runs in.
+
+use crate::faults::contained;
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+use sunda_hotspot::{Env, Jvm, Survey, Tool};
+use sunda_options::Options;
+use sunda_reason::Reason;
+
+pub struct Agent {
+    pub options: Options,
+    pub tool: Tool,
+    pub started: Instant,
+    /// The main class or the jar.
+    pub program: Option<String>,
+    pub jdk_version: Option<String>,
+    pub survey: OnceLock<Survey>,
+    /// Tested when it is first needed.
+    pub jvm: OnceLock<Option<&'static Jvm>>,
+    /// Why Sunda does nothing in this JVM.
+    pub stood_down: OnceLock<Reason>,
+    pub has_seen_redefinition: AtomicBool,
+}
+
+static AGENT: OnceLock<Agent> = OnceLock::new();
+
+pub fn agent() -> &'static Agent {
+    AGENT.get().expect("the JVM calls nothing before the agent is loaded")
+}
+
+impl Agent {
+    pub fn is_installed() -> bool {
+        AGENT.get().is_some()
+    }
+
+    pub fn install(options: Options, tool: Tool) -> &'static Agent {
+        AGENT.get_or_init(|| Agent {
+            options,
+            tool,
+            started: Instant::now(),
+            program: program(tool),
+            jdk_version: jdk_version(tool),
+            survey: OnceLock::new(),
+            jvm: OnceLock::new(),
+            stood_down: OnceLock::new(),
+            has_seen_redefinition: AtomicBool::new(false),
+        })
+    }
+
+    /// Sunda stands down if the work fails or panics.
+    pub fn or_stand_down<T>(&self, work: impl FnOnce() -> Result<T, Reason>) -> Option<T> {
+        let stand_down = |reason| {
+            log::debug!("standing down: {reason}");
+            _ = self.stood_down.set(reason);
+        };
+        contained(work).flatten().map_err(stand_down).ok()
+    }
+
+    pub fn jvm(&'static self, env: Env) -> Option<&'static Jvm> {
+        *self.jvm.get_or_init(|| {
+            let survey = self.survey.get()?;
+            let probe = || Jvm::new(survey, env, self.options.without, &self.has_seen_redefinition);
+            env.frame(|| Ok(self.or_stand_down(probe))).ok()?
+        })
+    }
+
+    pub fn free_stack(&self, env: Env) -> u64 {
+        self.survey.get().map_or(0, |survey| survey.free_stack(env))
+    }
+}
+
+fn program(tool: Tool) -> Option<String> {
+    let command = tool.property("sun.java.command").unwrap_or_default();
+    // A jar's path may have spaces.
+    let jar = tool.property("java.class.path").filter(|path| path.ends_with(".jar") && command.starts_with(path));
+    jar.or(command.split_whitespace().next().map(String::from))
+}
+
+fn jdk_version(tool: Tool) -> Option<String> {
+    let release = tool.property("java.vm.specification.version")?;
+    // Before JDK 9, HotSpot had numbers of its own.
+    let build = tool.property("java.vm.version").filter(|build| build.starts_with(&release));
+    Some(build.unwrap_or(release))
+}
+
+/// The path of a file in this library's folder.
+pub fn beside_agent(name: &str) -> PathBuf {
+    // SAFETY: the address is in this library, so `dladdr` gives its name.
+    let library = unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(beside_agent as *const libc::c_void, &mut info) == 0 {
+            c"/"
+        } else {
+            CStr::from_ptr(info.dli_fname)
+        }
+    };
+    Path::new(OsStr::from_bytes(library.to_bytes())).with_file_name(name)
+}

@@ -1,0 +1,108 @@
+//! The patch that makes `AbstractPipeline` call `SundaHook`.
+//!
+//! The class is patched by a retransform once it is prepared. To listen for class files from the start would make the
+//! JVM give up its class archives. Listening also slows the loading of every class, so it waits until there is a
+//! parallel stream, whose classes may be redefined, or a Java agent, whose retransform would otherwise remove the patch.
+
+use crate::state::Agent;
+use jvmti_bindings::sys::jvmti;
+use parking_lot::Mutex;
+use std::ffi::CStr;
+use sunda_bytecode::{Hook, Redirect, redirect_calls};
+use sunda_hotspot::{Env, Object, describe};
+use sunda_reason::Reason;
+
+const PIPELINE: &CStr = c"java/util/stream/AbstractPipeline";
+const PIPELINE_SIGNATURE: &str = "Ljava/util/stream/AbstractPipeline;";
+const INSTRUMENTATION_SIGNATURE: &str = "Lsun/instrument/InstrumentationImpl;";
+const HOOK: Hook = Hook {
+    class: "java/util/stream/SundaHook",
+    watch: "(Ljava/util/Spliterator;Ljava/util/stream/AbstractPipeline;Ljava/util/stream/TerminalOp;)Ljava/lang/Object;",
+    marker: "java/util/stream/SundaHook$Watched",
+};
+
+const REDIRECTS: [Redirect; 2] = [
+    Redirect {
+        method: "evaluate",
+        callee: "evaluateParallel",
+        descriptor: "(Ljava/util/stream/TerminalOp;Ljava/util/stream/PipelineHelper;Ljava/lang/Object;)Ljava/lang/Object;",
+        after_source: 0,
+        passes_first: true,
+    },
+    Redirect {
+        method: "evaluate",
+        callee: "evaluateToNode",
+        descriptor: "(Ljava/util/stream/AbstractPipeline;Ljava/util/stream/PipelineHelper;Ljava/lang/Object;Z\
+                     Ljava/util/function/IntFunction;)Ljava/util/stream/Node;",
+        after_source: 2,
+        passes_first: false,
+    },
+];
+
+/// Patches the class now if it is there, and otherwise when it is [noticed](notice).
+pub fn install(agent: &Agent, env: Env) -> Result<(), Reason> {
+    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, true);
+    let patch_loaded =
+        || agent.tool.loaded_classes().into_iter().flatten().try_for_each(|class| notice(agent, env, class));
+    env.frame(|| Ok(patch_loaded())).map_err(|thrown| Reason::JvmThrew(describe(env, thrown)))?
+}
+
+struct Stage {
+    has_begun_patch: bool,
+    /// Whether class files must be listened for once it has.
+    watches: bool,
+}
+
+static STAGE: Mutex<Stage> = Mutex::new(Stage { has_begun_patch: false, watches: false });
+
+pub fn watch_class_files(agent: &Agent) {
+    let mut stage = STAGE.lock();
+    if !std::mem::replace(&mut stage.watches, true) && stage.has_begun_patch {
+        settle_events(agent, true);
+    }
+}
+
+fn settle_events(agent: &Agent, watches: bool) {
+    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, watches);
+    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, !watches);
+}
+
+/// A class has been prepared.
+pub fn notice(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
+    match agent.tool.signature(class).as_deref() {
+        Some(PIPELINE_SIGNATURE) if !std::mem::replace(&mut STAGE.lock().has_begun_patch, true) => {
+            patch(agent, env, class)?
+        }
+        Some(INSTRUMENTATION_SIGNATURE) => watch_class_files(agent),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn patch(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
+    let define = |(name, bytes): &(&str, &[u8])| env.define_boot_class(name, bytes).map(|class| env.delete(class));
+    let defined = sunda_helpers::CLASSES.iter().try_for_each(define);
+    defined.map_err(|thrown| {
+        Reason::UnexpectedJvm(format!("the JVM refuses Sunda's classes: {}", describe(env, thrown)))
+    })?;
+    // A class archive may have linked these to the old methods. The JVM corrects that only in classes that are loaded.
+    let load = |shape| sunda_hotspot::load_boot_class(env, &format!("java.util.stream.{shape}Pipeline"));
+    ["Reference", "Int", "Long", "Double"]
+        .into_iter()
+        .try_for_each(load)
+        .map_err(|thrown| Reason::JvmThrew(describe(env, thrown)))?;
+    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
+    let patched = agent.tool.retransform(class);
+    let stage = STAGE.lock();
+    settle_events(agent, stage.watches);
+    patched.ok_or(Reason::UnexpectedJvm("the JVM refuses to change its stream library".into()))
+}
+
+/// What to put in place of a class file that is being retransformed, if it is the one to patch.
+pub fn patched(name: &CStr, bytes: &[u8]) -> Result<Option<Vec<u8>>, Reason> {
+    if name != PIPELINE {
+        return Ok(None);
+    }
+    let unexpected = |error| Reason::UnexpectedJvm(format!("the stream library is not as Sunda expects: {error}"));
+    redirect_calls(bytes, &HOOK, &REDIRECTS).map(Some).map_err(unexpected)
+}

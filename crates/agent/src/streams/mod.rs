@@ -1,0 +1,8 @@
+//! Parallel streams as regions. A *leaf* of a stream's fork/join tree is the part that one thread is offered.
+
+mod chain;
+pub mod hook;
+mod leaf;
+mod naming;
+mod natives;
+mod nesting;

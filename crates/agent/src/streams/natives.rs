@@ -1,0 +1,113 @@
+//! The native methods of the helper classes, which the JVM finds by their names, and the layout that both sides share.
+
+use super::chain::Chain;
+use super::leaf::Leaf;
+use super::{hook, naming, nesting};
+use crate::faults::{self, contained};
+use crate::regions::account::{Account, Label};
+use crate::regions::driver;
+use crate::regions::region::Extent;
+use crate::report::meter;
+use crate::state::agent;
+use std::mem::offset_of;
+use sunda_helpers::account as java;
+use sunda_hotspot::{Call, Env, Java, Object, Thrown, continue_call, describe, fault, take_interruption};
+use sunda_reason::Reason;
+
+// `SundaAccount` reads and writes these longs through `Unsafe`.
+const _: () = {
+    assert!(offset_of!(Account, shared.least_size) as i64 == java::LEAST_SIZE);
+    assert!(offset_of!(Account, shared.elements) as i64 == java::ELEMENTS);
+    assert!(offset_of!(Account, shared.whole_above) as i64 == java::WHOLE_ABOVE);
+    assert!(offset_of!(Account, shared.part_multiple) as i64 == java::PART_MULTIPLE);
+    assert!(offset_of!(Account, shared.nanos) as i64 == java::NANOS);
+};
+
+/// Leaves an exception for the JVM to throw. An asynchronous one goes before any other.
+fn returning<T>(env: Env, result: Java<T>) -> Option<T> {
+    take_interruption(env).and(result).map_err(|thrown| env.throw(thrown)).ok()
+}
+
+/// For work that may leave elements half done if it panics, which the program must hear of.
+fn or_throw<T>(env: Env, work: impl FnOnce() -> Java<T>) -> Java<T> {
+    contained(work).unwrap_or_else(|reason| Err(fault(env, &reason.to_string())))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaHook_report(env: Env, _: Object, thrown: Object) {
+    _ = contained(|| faults::note(describe(env, Thrown(thrown))));
+    returning(env, Ok(()));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_invoke_SundaStandIns_accept(env: Env, _: Object, call: &Call) {
+    returning(env, or_throw(env, || continue_call(env, call)));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaLeaf_isTooDeep(_: Env, _: Object, account: *const Account) -> bool {
+    nesting::is_too_deep(account)
+}
+
+/// `SundaClock` adds to it as to an int.
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaClock_running(_: Env, _: Object) -> *mut u32 {
+    if agent().options.is_reported() { meter::RUNNING.as_ptr() } else { std::ptr::null_mut() }
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaAccount_open(
+    env: Env,
+    _: Object,
+    family: u64,
+    functions: Object,
+    refusal: i32,
+) -> *const Account {
+    let open = || {
+        hook::watch_class_files(agent());
+        let name = || env.frame(|| Ok(naming::source(agent().jvm(env), env, functions))).ok();
+        let source = agent().options.is_reported().then(name).flatten().unwrap_or_default();
+        Account::open(Label { family, source }, reason_for(refusal), &agent().options)
+    };
+    let account = contained(open).unwrap_or(std::ptr::null());
+    returning(env, Ok(()));
+    account
+}
+
+fn reason_for(refusal: i32) -> Option<Reason> {
+    match refusal.into() {
+        java::ACCEPTED => None,
+        java::STOPS_EARLY => Some(Reason::StopsEarly),
+        java::FOR_EACH_ORDERED => Some(Reason::ForEachOrdered),
+        java::UNKNOWN_TERMINAL => Some(Reason::UnknownTerminal),
+        java::UNKNOWN_SOURCE => Some(Reason::UnknownSource),
+        other => panic!("the refusal {other} has no reason"),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaAccount_close(_: Env, _: Object, account: *const Account) {
+    _ = contained(|| Account::close(account, agent().options.is_reported()));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_util_stream_SundaLeaf_drive(
+    env: Env,
+    object: Object,
+    account: &Account,
+    sink: Object,
+    last_sink: Object,
+    array: Object,
+    element: u16,
+    first: i64,
+    count: i64,
+    size: u64,
+    fair_share: u64,
+    is_whole: bool,
+    searches: bool,
+) -> bool {
+    let chain = Chain { env, sink, last_sink, array, element: element as u8, searches };
+    let leaf = Leaf { object, chain, extent: Extent { elements: size, fair_share, is_whole } };
+    let drive = || or_throw(env, || driver::drive(account, &leaf, first, count.max(0) as u64));
+    returning(env, nesting::inside(account, drive)).unwrap_or(true)
+}

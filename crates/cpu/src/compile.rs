@@ -1,0 +1,63 @@
+//! The processor's back end: the passes, the vectorizer, and then LLVM.
+
+use sunda_device::{Llvm, Machine, Product};
+use sunda_kernel::{Compiled, Dump, Isa, Job, MAX_LANES, Reply, Style, Tables};
+use sunda_lanes::Plan;
+use sunda_opt::{Axis, Placement};
+use sunda_reason::Reason;
+
+/// Lanes compare themselves with each other in some kernels, so elements get no more.
+const MAX_ELEMENT_LANES: u32 = 32;
+/// A kernel of more statements has enough to do while it waits for a result, and too few registers for more lanes.
+const MAX_SIZE_TO_WIDEN: usize = 4000;
+
+/// The kernel is already vectorized and its guards hoisted, so most of LLVM's loop passes would only take time.
+const PASSES: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sccp,\
+    loop-mssa(licm),gvn,instcombine<no-verify-fixpoint>,vector-combine,jump-threading,simplifycfg,\
+    loop-mssa(licm),adce,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
+    let (options, Job { mut func, layout, resumes, tuning, .. }) = (sunda_opt::Options::of(&job), job);
+    let isa = match tuning.isa {
+        Some(Isa::Neon) => Isa::Neon,
+        most => Isa::of_host()?.min(most.unwrap_or(Isa::Avx512)),
+    };
+    let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
+    let Placement { axis, can_turn, can_refill, is_waiting, races, conflict } =
+        sunda_opt::optimize(&mut func, &layout, options, observe).map_err(Reason::compiler_fault)?;
+
+    let (style, across_elements) = (tuning.style, axis == Axis::Elements);
+    let most = if across_elements { MAX_ELEMENT_LANES } else { MAX_LANES as u32 };
+    let lanes = tuning.lanes.unwrap_or(isa.ints() << (i8::from(is_waiting) + style.doublings).max(0)).min(most);
+    let refills =
+        style.refills && can_refill && sunda_opt::refill(&mut func, lanes, observe).map_err(Reason::compiler_fault)?;
+    let plan = Plan { lanes, across_elements, can_replay: !resumes, load_check: layout.load_check };
+    let (program, tables) = sunda_lanes::vectorize(&func, plan).map_err(Reason::compiler_fault)?;
+    let object = llvm.compile(&sunda_llvm::module(&program, &layout, isa), &machine(llvm, isa), dump)?;
+
+    let size: usize = program.runs.values().map(|run| run.stmts.len()).sum();
+    let can_widen = tuning.lanes.is_none() && lanes < most && size <= MAX_SIZE_TO_WIDEN;
+    let rivals = [
+        (can_turn, Style { is_turned: !style.is_turned, ..style }),
+        (can_refill, Style { refills: !style.refills, ..style }),
+        (can_widen, Style { doublings: style.doublings + 1, ..style }),
+        (tuning.lanes.is_none() && lanes > isa.ints(), Style { doublings: style.doublings - 1, ..style }),
+    ];
+    let rivals = rivals.into_iter().filter_map(|(differs, rival)| differs.then_some(rival)).collect();
+    Ok(Compiled { object, tables: Tables { refills, rivals, races, conflict, ..tables } })
+}
+
+fn machine(llvm: &dyn Llvm, isa: Isa) -> Machine {
+    let (triple, processor, features) = if isa == Isa::Neon {
+        ("aarch64-unknown-linux-gnu", "generic".into(), "+neon".into())
+    } else {
+        let (processor, mut features) = llvm.host_processor();
+        if isa == Isa::Avx2 {
+            features += ",-avx512f";
+        }
+        // A pause saves the general registers that every processor has.
+        features += ",-egpr";
+        ("x86_64-unknown-linux-gnu", processor, features)
+    };
+    Machine { triple, processor, features, passes: PASSES, product: Product::Object, assembly_name: "assembly" }
+}

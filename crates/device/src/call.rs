@@ -1,0 +1,73 @@
+//! One launch of a kernel.
+
+use crate::Kernel;
+use std::time::Duration;
+use sunda_host::{Arg, Handle, Host, Ran};
+use sunda_ir::Layout;
+use sunda_reason::Reason;
+
+/// What one launch needs.
+pub struct Call<'a> {
+    pub kernel: &'a Kernel,
+    /// The first is the number of elements.
+    pub args: &'a [Arg],
+    pub host: &'a mut dyn Host,
+    pub layout: Layout,
+    /// While not entered: whether an object has the place of an alias number.
+    pub has_place: &'a dyn Fn(Handle, u32) -> bool,
+    pub forced_exits: Option<ForcedExits>,
+    /// So many elements may give up, however few there are, before the launch counts as having too many exits.
+    pub tolerated_exits: u32,
+    /// Gets the ordered values, side by side. It grows as it must.
+    pub buffer: &'a mut Vec<u64>,
+    /// A GPU adds the time that it spent in the kernel itself.
+    pub busy: &'a mut Duration,
+}
+
+/// How the guards that `--force-deopt` adds are to fail.
+#[derive(Clone, Copy)]
+pub struct ForcedExits {
+    pub seed: u64,
+    /// Each fails for one in so many elements.
+    pub one_in: u32,
+}
+
+/// Why a launch has had no effect. The heap is as it was.
+#[derive(Clone, Debug)]
+pub enum Discarded {
+    /// With the number of the lowest element that is known to have given up.
+    TooManyExits {
+        lowest: u32,
+    },
+    Because(Reason),
+}
+
+impl From<Reason> for Discarded {
+    fn from(reason: Reason) -> Discarded {
+        Discarded::Because(reason)
+    }
+}
+
+impl From<Discarded> for Reason {
+    fn from(discarded: Discarded) -> Reason {
+        match discarded {
+            Discarded::TooManyExits { .. } => Reason::TooManyExits,
+            Discarded::Because(reason) => reason,
+        }
+    }
+}
+
+impl Call<'_> {
+    /// See [`crate::Code::run`].
+    ///
+    /// # Safety
+    /// The arguments must be what the kernel was compiled for, and the layout that of the host's heap.
+    pub unsafe fn run(self) -> Result<Ran, Discarded> {
+        // SAFETY: the caller vouches for the call, and the code is its kernel's.
+        unsafe { self.kernel.code.run(self) }
+    }
+
+    pub fn elements(&self) -> u32 {
+        self.args[0].word(|_| 0) as u32
+    }
+}

@@ -1,0 +1,210 @@
+package java.util.stream;
+
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Spliterator;
+import java.util.concurrent.ConcurrentHashMap;
+import jdk.internal.misc.Unsafe;
+
+/**
+ * All pipelines with the same kind of source, the same stages and the same functions. The newest of their classes keeps
+ * it alive, and the agent's side is closed once it has gone.
+ */
+final class SundaAccount {
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    private static final long PREVIOUS = UNSAFE.objectFieldOffset(AbstractPipeline.class, "previousStage");
+    private static final long DEPTH = UNSAFE.objectFieldOffset(AbstractPipeline.class, "depth");
+    private static final boolean REPORTS = SundaClock.REPORTS;
+    private static final ConcurrentHashMap<Long, Entry> ACCOUNTS = new ConcurrentHashMap<>();
+    private static final ReferenceQueue<SundaAccount> GONE = new ReferenceQueue<>();
+    /** Accounts whose streams are too small to watch, by a hash that is quicker than their key. */
+    private static final SundaAccount[] SMALL = new SundaAccount[64];
+    private static final int MAX_ACCOUNTS = 10_000;
+    /** A small stream is timed so often, in case its elements have become slow. One in so many is looked up for that. */
+    private static final int SAMPLE = 64;
+    private static final long SAMPLE_NANOS = 20_000_000;
+
+    // Where the agent's side has its longs. The agent does not compile unless these are right.
+    private static final long LEAST_SIZE = 0;
+    private static final long ELEMENTS = 8;
+    private static final long WHOLE_ABOVE = 16;
+    private static final long PART_MULTIPLE = 24;
+    private static final long NANOS = 32;
+
+    // Why no leaf of a stream is offered to the agent, which has the words for each.
+    private static final int ACCEPTED = 0;
+    private static final int STOPS_EARLY = 1;
+    private static final int FOR_EACH_ORDERED = 2;
+    private static final int UNKNOWN_TERMINAL = 3;
+    private static final int UNKNOWN_SOURCE = 4;
+
+    /** The agent's side. */
+    final long address;
+    /** Racy, since any rate of sampling will do. */
+    private int unwatched;
+    private long sampledAt;
+    /** Whether its functions capture none, so that their classes tell it from others. */
+    private final boolean isPlain;
+    private long glance;
+    private Class<?> sourceType;
+
+    private SundaAccount(long address, boolean isPlain) {
+        this.address = address;
+        this.isPlain = isPlain;
+    }
+
+    private static native long open(long chain, Object[] functions, int refusal);
+
+    private static native void close(long address);
+
+    /** Gives the source to evaluate. The terminal operation is null for {@code toArray}. */
+    static Spliterator<Object> watch(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source,
+            SundaClock clock) {
+        SundaShape end = terminal == null ? null : SundaShape.of(terminal);
+        long glance = end == null ? 0 : end.glance(0, terminal);
+        for (Object part = stage(last); part != null; part = before(part, terminal, last)) {
+            glance = SundaShape.of(part).glance(glance, part);
+        }
+        SundaAccount small = SMALL[(int) glance & SMALL.length - 1];
+        boolean isSmall = small != null && small.glance == glance && small.sourceType == source.getClass()
+                && source.estimateSize() < UNSAFE.getLong(small.address + LEAST_SIZE) && ++small.unwatched % SAMPLE != 0;
+        Reference.reachabilityFence(small);
+        return isSmall ? source : lookUp(last, terminal, end, source, glance, clock);
+    }
+
+    private static Spliterator<Object> lookUp(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end,
+            Spliterator<Object> source, long glance, SundaClock clock) {
+        SundaSource kind = SundaSource.of(source);
+        int refusal = refusal(last, terminal, end, kind);
+        long start = refusal == ACCEPTED ? kind.id : SundaShape.mix(SundaShape.of(source).id, refusal);
+        SundaAccount account = refusal == ACCEPTED || REPORTS ? find(start, last, terminal, end, refusal) : null;
+        if (account == null) {
+            return source;
+        } else if (clock != null) {
+            clock.account = account;
+        }
+        // Asking an unknown source for its size could show.
+        long size = kind != null || source.getClass().getClassLoader() == null ? source.getExactSizeIfKnown() : 0;
+        if (refusal == ACCEPTED && (size >= UNSAFE.getLong(account.address + LEAST_SIZE) || account.isSampled()) && SundaLeaf.mayEnter(account)) {
+            if (end != null && end.isSearch) {
+                return SundaSearch.of(new SundaLeaf(account, kind, source, size, false));
+            }
+            boolean isWhole = size > UNSAFE.getLong(account.address + WHOLE_ABOVE) && !SundaLeaf.isOnVirtualThread();
+            return new SundaLeaf(account, kind, source, size, isWhole);
+        }
+        if (REPORTS && size > 0) {
+            account.count(size);
+        } else if (!REPORTS && account.isPlain) {
+            account.glance = glance;
+            account.sourceType = source.getClass();
+            SMALL[(int) glance & SMALL.length - 1] = account;
+        }
+        Reference.reachabilityFence(account);
+        return source;
+    }
+
+    private boolean isSampled() {
+        if (Math.abs(System.nanoTime() - sampledAt) < SAMPLE_NANOS) {
+            return false;
+        }
+        sampledAt = System.nanoTime();
+        return true;
+    }
+
+    /** For elements that the agent does not see. */
+    void count(long elements) {
+        UNSAFE.getAndAddLong(null, address + ELEMENTS, elements);
+        Reference.reachabilityFence(this);
+    }
+
+    void addTime(long nanos) {
+        UNSAFE.getAndAddLong(null, address + NANOS, nanos);
+        Reference.reachabilityFence(this);
+    }
+
+    /** Leaves should have a multiple of so many elements. With zero they are the JDK's own. */
+    long partMultiple() {
+        long multiple = UNSAFE.getLong(address + PART_MULTIPLE);
+        Reference.reachabilityFence(this);
+        return multiple;
+    }
+
+    private static int refusal(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end, SundaSource kind) {
+        boolean searches = end != null && end.isSearch;
+        if (StreamOpFlag.SHORT_CIRCUIT.isKnown(last.getStreamAndOpFlags()) != searches) {
+            return STOPS_EARLY;
+        }
+        if (terminal instanceof ForEachOps.ForEachOp) {
+            if ((terminal.getOpFlags() & StreamOpFlag.NOT_ORDERED) == 0) {
+                return FOR_EACH_ORDERED;
+            }
+        } else if (end != null && !end.isReduction && !searches) {
+            return UNKNOWN_TERMINAL;
+        }
+        return kind == null ? UNKNOWN_SOURCE : ACCEPTED;
+    }
+
+    /** The key starts as that of the source. {@code end} is the shape of the terminal operation. */
+    private static SundaAccount find(long key, Object last, Object terminal, SundaShape end, int refusal) {
+        long chain = 0;
+        for (Object part = terminal != null ? terminal : stage(last); part != null; part = before(part, terminal, last)) {
+            SundaShape shape = part == terminal ? end : SundaShape.of(part);
+            key = SundaShape.mix(key, shape.id + (shape.identityClass(part) << 32));
+            chain = shape.mixFunctions(chain, part, 0);
+        }
+        key = SundaShape.mix(key, chain);
+        Entry entry = ACCOUNTS.get(key);
+        return entry != null ? entry.get() : add(key, chain, last, terminal, refusal);
+    }
+
+    private static SundaAccount add(long key, long chain, Object last, Object terminal, int refusal) {
+        while (GONE.poll() instanceof Entry gone) {
+            ACCOUNTS.remove(gone.key, gone);
+            close(gone.address);
+        }
+        if (ACCOUNTS.size() >= MAX_ACCOUNTS) {
+            return null;
+        }
+        List<Object> functions = new ArrayList<>();
+        SundaShape newest = SundaShape.of(last);
+        for (Object part = terminal != null ? terminal : stage(last); part != null; part = before(part, terminal, last)) {
+            SundaShape.of(part).addFunctions(part, functions);
+            newest = SundaShape.of(part).newest(newest, part, 0);
+        }
+        boolean isPlain = true;
+        for (Object function : functions) {
+            isPlain &= SundaShape.of(function).mixFunctions(0, function, 1) == 0;
+        }
+        SundaAccount account = new SundaAccount(open(chain, functions.toArray(), refusal), isPlain);
+        Entry earlier = account.address == 0 ? null : ACCOUNTS.putIfAbsent(key, new Entry(account, key));
+        if (account.address == 0 || earlier != null) {
+            close(account.address);
+            return earlier == null ? null : earlier.get();
+        }
+        newest.accounts.add(account);
+        return account;
+    }
+
+    private static final class Entry extends WeakReference<SundaAccount> {
+        final long key;
+        final long address;
+
+        Entry(SundaAccount account, long key) {
+            super(account, GONE);
+            this.key = key;
+            address = account.address;
+        }
+    }
+
+    private static Object before(Object part, Object terminal, Object last) {
+        return stage(part == terminal ? last : UNSAFE.getReference(part, PREVIOUS));
+    }
+
+    /** Null for the head, and for a stateful stage, whose result is the source of what follows. */
+    private static Object stage(Object pipeline) {
+        return UNSAFE.getInt(pipeline, DEPTH) > 0 ? pipeline : null;
+    }
+}

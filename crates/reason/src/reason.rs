@@ -1,0 +1,309 @@
+//! Every reason, apart from [what code does](Construct) where an element leaves its kernel.
+
+use crate::Construct;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use strum::{EnumIter, EnumMessage, EnumProperty, IntoStaticStr};
+
+/// A place at which elements leave their kernel, and what the code does there.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Exit {
+    /// As in a stack trace: `Main.step (Main.java:12)`.
+    pub place: String,
+    /// The method of the JDK that is called there, if the construct is inside it.
+    pub through: Option<String>,
+    pub construct: Construct,
+}
+
+impl Exit {
+    pub fn code(&self) -> &'static str {
+        (&self.construct).into()
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.through {
+            Some(method) => write!(f, "{} calls {method}, which {}", self.place, self.construct),
+            None => write!(f, "{} {}", self.place, self.construct),
+        }
+    }
+}
+
+/// See the [crate's comment](crate). The property `area` starts a part of `docs/reasons.md`.
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    thiserror::Error,
+    IntoStaticStr,
+    EnumIter,
+    EnumMessage,
+    EnumProperty,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reason {
+    /// No element could get through a kernel. It has the code and the advice of the construct.
+    #[error("{0}")]
+    #[strum(disabled)]
+    AlwaysExits(Box<Exit>),
+    /// There is a kernel, and too many elements leave it. It has the code and the advice of the construct.
+    #[error("its elements keep leaving the kernel: {0}")]
+    #[strum(disabled)]
+    OftenExits(Box<Exit>),
+
+    /// The stream has `limit` or `takeWhile`.
+    #[error("it may stop early, as limit and takeWhile do")]
+    #[strum(props(area = "The shape of a pipeline"))]
+    #[strum(props(advice = "move that stage behind a toArray or a collect"))]
+    StopsEarly,
+    /// The stream ends in `forEachOrdered`.
+    #[error("forEachOrdered runs one element after another")]
+    #[strum(props(advice = "store the results by index in a forEach, or use toArray, and go through them afterwards"))]
+    ForEachOrdered,
+    /// The terminal operation is none of those that the JDKs which Sunda knows have.
+    #[error("Sunda does not know its terminal operation")]
+    #[strum(props(advice = "end the stream with forEach, reduce, collect or toArray"))]
+    UnknownTerminal,
+    /// The source has no index, as with a set, an iterator or `Stream.iterate`.
+    #[error("its source is not a range, an array or one of the JDK's lists over an array")]
+    #[strum(props(advice = "stream a range, an array, an ArrayList or a list from List.of"))]
+    UnknownSource,
+    /// A stage keeps state or passes on several values, as `flatMap` does.
+    #[error("it has the stage {0}, which does not run in lanes")]
+    #[strum(props(advice = "move that stage behind a toArray or a collect"))]
+    UnknownStage(String),
+    /// The option `exclude` names code that the pipeline runs.
+    #[error("it runs code of {0}, which is excluded")]
+    #[strum(props(advice = "change the option include or exclude, which SUNDA_OPTIONS may hold too"))]
+    Excluded(String),
+    /// The option `include` names no code that the pipeline runs.
+    #[error("it runs no code of {0}, which alone is included")]
+    #[strum(props(advice = "change the option include or exclude, which SUNDA_OPTIONS may hold too"))]
+    NotIncluded(String),
+
+    /// The pipeline has not run long enough in Java to be worth compiling.
+    #[error("it takes too little time to repay compiling")]
+    #[strum(props(area = "The race against Java"))]
+    TooShort,
+    /// The program ended while the kernel was being compiled.
+    #[error("it ended before a kernel could run")]
+    EndedEarly,
+    /// The kernel was timed against Java, and did not win.
+    #[error("its kernel was no faster than Java")]
+    NoFaster,
+    /// The kernel did not win, and a store kept it from running elements side by side.
+    #[error("its kernel was no faster than Java, since {0} and {1} may touch the same place")]
+    #[strum(props(advice = "let each element store only to places of its own, in arrays that no other element reads"))]
+    Dependence(String, String),
+
+    /// The kernel needs more time or memory to compile than the compiler is allowed.
+    #[error("the compiler failed: {0}")]
+    #[strum(props(area = "The compiler"))]
+    #[strum(props(advice = "split the body into several streams"))]
+    CompilerLimit(String),
+    /// The compiler's program is missing, or may not be run.
+    #[error("the compiler failed: cannot start {program}: {cause}")]
+    #[strum(props(advice = "unpack the archive again, where programs may run, and keep its files together"))]
+    CompilerMissing { program: String, cause: String },
+    /// The container has too little memory left for the compiler. Sunda tries again later.
+    #[error("the compiler failed: it may need {0} MiB, and the cgroup's memory limit is nearer")]
+    #[strum(props(advice = "raise the container's memory limit by 200 MiB, or fill the cache beforehand"))]
+    MemoryLimit(u64),
+    /// The system had no memory, thread, process or file descriptor to spare. Sunda tries again later.
+    #[error("the system lacked the resources to compile or load its kernel: {0}")]
+    #[strum(props(advice = "raise the limits on memory, processes or open files"))]
+    NoResources(String),
+    /// The JVM threw an exception, such as `OutOfMemoryError`, while Sunda read the code. Sunda tries again later.
+    #[error("the JVM threw {0} while Sunda read the code")]
+    #[strum(props(advice = "give the JVM a larger heap or stack, if it has run out of either"))]
+    JvmThrew(String),
+    /// The kernel reads a memory segment, and Sunda cannot catch the signal for a mapped file that has been cut short.
+    #[error("Sunda cannot handle SIGBUS: {0}")]
+    #[strum(props(advice = "copy the data to an array or to a buffer from allocateDirect"))]
+    NoSignalHandler(String),
+    /// The file that the option `dump` names cannot be written.
+    #[error("cannot open the dump {0}")]
+    #[strum(props(advice = "name a file that you can write with --dump or SUNDA_DUMP"))]
+    UnwritableDump(String),
+    /// The compiler has a bug, or its process was killed.
+    #[error("the compiler failed: {0}")]
+    #[strum(props(advice = "report this as a bug"))]
+    CompilerFault(String),
+    /// A device did not accept what the compiler made.
+    #[error("the kernel cannot be loaded: {0}")]
+    #[strum(props(advice = "report this as a bug"))]
+    LoadFault(String),
+    /// The agent has a bug.
+    #[error("a fault in Sunda: {0}")]
+    #[strum(props(advice = "report this as a bug"))]
+    Fault(String),
+
+    /// The GPU's driver is not installed.
+    #[error("{0} is not installed")]
+    #[strum(props(area = "GPUs"))]
+    #[strum(props(advice = "none is needed; to use a GPU, install its maker's driver"))]
+    NoDriver(String),
+    /// The GPU's driver is too old.
+    #[error("{driver} is for {version}, and Sunda needs {needed} or later")]
+    #[strum(props(advice = "none is needed; to use the GPU, install a newer driver"))]
+    OldDriver { driver: String, version: String, needed: String },
+    /// A program that the device needs to make kernels is not installed.
+    #[error("{tool} is not on the PATH; Debian has it in {packages}")]
+    #[strum(props(advice = "install those packages"))]
+    NoTool { tool: String, packages: String },
+    /// A call of the GPU's driver failed.
+    #[error("the GPU's driver answered {answer} to {call}")]
+    #[strum(props(advice = "check that other programs can use the GPU, or use --device cpu"))]
+    DriverError { call: String, answer: String },
+    /// The GPU's memory cannot hold the objects. Sunda tries again later.
+    #[error("the GPU has too little memory for what the kernel can reach")]
+    #[strum(props(advice = "work on smaller arrays, or free the GPU's memory"))]
+    GpuMemory,
+    /// The objects that the kernel can reach are too many or too large to copy.
+    #[error("it can reach {0}, which is too much to copy")]
+    #[strum(props(advice = "keep the data in a few arrays of numbers"))]
+    TooMuchToCopy(String),
+    /// The stream hands objects to its terminal operation.
+    #[error("it passes objects to its terminal operation, which a GPU cannot")]
+    #[strum(props(advice = "end the stream with numbers, or use --device cpu"))]
+    GpuObjects,
+    /// A function of `Math` has other bits on a GPU than in the JVM.
+    #[error("only the processor has the JVM's bits for Math.{0}; --math ulp allows others")]
+    #[strum(props(advice = "use --math ulp, if the last bit does not matter"))]
+    GpuMath(String),
+    /// A function of `StrictMath` is native code of this JVM.
+    #[error("only the processor has this JVM's native StrictMath.{0}")]
+    #[strum(props(advice = "use JDK 21 or later, whose StrictMath is Java"))]
+    GpuStrictMath(String),
+    /// The device works on the heap in place, and the collector moves objects while the program runs.
+    #[error("this device cannot follow a collector that moves objects while it runs")]
+    #[strum(props(advice = "use the G1, Parallel or Serial collector"))]
+    MovingCollector,
+    /// Two elements stored to one place, so the launch was discarded.
+    #[error("two of its elements update the same place")]
+    #[strum(props(advice = "give each element its own place to store to, or use a reduction"))]
+    SamePlace,
+    /// An element left the kernel after a store, where elements may share places, so the launch was discarded.
+    #[error("an element left the kernel half done, and others may update the same places")]
+    #[strum(props(advice = "give each element its own place to store to, or use a reduction"))]
+    HalfDone,
+    /// More than one element in eight left the GPU's kernel.
+    #[error("too many of its elements leave the kernel")]
+    #[strum(props(advice = "move what they leave it for out of the stream"))]
+    TooManyExits,
+    /// The stream's result depends on how it is split, so it cannot run in one launch.
+    #[error("it would need a launch and a copy for each of its parts; --device {0} does that")]
+    NeedsParts(String),
+    /// The pipeline has not run long enough on the processor to be worth a GPU.
+    #[error("it takes too little time to repay starting a GPU")]
+    GpuTooShort,
+    /// The GPU was timed against all the processor's threads, and did not win.
+    #[error("with its copies, the GPU was no faster than the processor")]
+    GpuNoFaster,
+
+    /// The option `device=off` is set.
+    #[error("the device is off")]
+    #[strum(props(area = "Why Sunda stands down"))]
+    #[strum(props(advice = "take device=off out of the options, or out of SUNDA_OPTIONS"))]
+    DeviceOff,
+    /// The processor is an x86-64 without AVX2.
+    #[error("the processor lacks AVX2")]
+    #[strum(props(advice = "use a processor with AVX2; in a virtual machine, pass the host's processor through"))]
+    NoAvx2,
+    /// The processor is no x86-64.
+    #[error("Sunda has run in a JVM only on x86-64")]
+    #[strum(props(advice = "use a machine with an x86-64 processor"))]
+    OtherProcessor,
+    /// The JDK is older than 17.
+    #[error("this is JDK {version}, and Sunda needs {known}")]
+    #[strum(props(advice = "use a HotSpot JDK 17, 21, 25, 26 or 27 for glibc, such as Temurin"))]
+    OldJdk { version: String, known: String },
+    /// The JDK is a release that Sunda is not tested on.
+    #[error("this is JDK {version}, and Sunda knows only {known}; the option any-jdk tries it all the same")]
+    #[strum(props(advice = "use a HotSpot JDK 17, 21, 25, 26 or 27 for glibc, such as Temurin"))]
+    UnknownJdk { version: String, known: String },
+    /// The JVM is not HotSpot, or has failed one of Sunda's probes.
+    #[error("{0}")]
+    #[strum(props(advice = "use a HotSpot JDK 17, 21, 25, 26 or 27 for glibc, such as Temurin"))]
+    UnexpectedJvm(String),
+    /// The JDK is built for musl or for 32 bits.
+    #[error("this JDK is {kind}, and Sunda's agent needs one {needed}")]
+    #[strum(props(advice = "use a HotSpot JDK 17, 21, 25, 26 or 27 for glibc, such as Temurin"))]
+    ForeignJdk { kind: String, needed: String },
+    /// The system's libraries are too old for the agent, or one is missing.
+    #[error("Sunda's agent needs glibc 2.28 and libgcc_s.so.1, and the loader says: {0}")]
+    #[strum(props(advice = "use a system with glibc 2.28 or later, and install its package libgcc or libgcc-s1"))]
+    OldSystem(String),
+    /// The JVM has the debugging agent.
+    #[error("a debugger may attach, and kernels would not stop at its breakpoints")]
+    #[strum(props(advice = "remove -agentlib:jdwp from the JVM's flags"))]
+    Debugger,
+    /// The JVM compiles with Graal.
+    #[error("the JVM compiles with Graal, whose Math may differ from its interpreter's")]
+    #[strum(props(advice = "add -XX:-UseJVMCICompiler to the JVM's flags"))]
+    Graal,
+    /// The JVM was started to write a CDS archive or an AOT cache.
+    #[error("this JVM is going to write an archive of classes, which it does only without agents")]
+    #[strum(props(advice = "nothing needs to change: Sunda runs in the JVMs that use the archive"))]
+    WritesArchive,
+
+    /// The option `cache=off` is set.
+    #[error("it is off")]
+    #[strum(props(area = "Why the cache is not used"))]
+    #[strum(props(advice = "to spare each run some compiling, name a folder that you can write with --cache"))]
+    CacheOff,
+    /// The option `dump` is set, and a kernel from the cache would not be dumped.
+    #[error("kernels are being dumped")]
+    Dumping,
+    /// There is no folder for the usual cache.
+    #[error("the user has no home folder")]
+    #[strum(props(advice = "to spare each run some compiling, name a folder that you can write with --cache"))]
+    NoHome,
+    /// Another user could put code into the cache's folder.
+    #[error("another user could change {0}")]
+    #[strum(props(advice = "run chmod go-w on that folder, or name another with --cache"))]
+    SharedCache(String),
+    /// The cache's folder, or the compiler's program, cannot be read.
+    #[error("{0}")]
+    #[strum(props(advice = "to spare each run some compiling, name a folder that you can write with --cache"))]
+    UnusableCache(String),
+}
+
+impl Reason {
+    pub fn compiler_fault(cause: impl fmt::Display) -> Reason {
+        Reason::CompilerFault(cause.to_string())
+    }
+
+    pub fn load_fault(cause: impl fmt::Display) -> Reason {
+        Reason::LoadFault(cause.to_string())
+    }
+
+    pub fn code(&self) -> &'static str {
+        match self {
+            Reason::AlwaysExits(exit) | Reason::OftenExits(exit) => exit.code(),
+            reason => reason.into(),
+        }
+    }
+
+    pub fn advice(&self) -> Option<&'static str> {
+        match self {
+            Reason::AlwaysExits(exit) | Reason::OftenExits(exit) => exit.construct.get_str("advice"),
+            reason => reason.get_str("advice"),
+        }
+    }
+
+    /// Whether its cause may go away by itself, so that a later try could succeed.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Reason::MemoryLimit(_) | Reason::NoResources(_) | Reason::JvmThrew(_) | Reason::GpuMemory)
+    }
+
+    /// Whether it shows a bug in Sunda.
+    pub fn is_fault(&self) -> bool {
+        matches!(self, Reason::CompilerFault(_) | Reason::LoadFault(_) | Reason::Fault(_))
+    }
+}
