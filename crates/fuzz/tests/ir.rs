@@ -8,15 +8,32 @@ fn device(name: &str) -> Target {
     Target::named(name).unwrap()
 }
 
+const PASSES: [&str; 11] =
+    ["hoist", "counters", "results", "unroll", "promote", "axis", "grid", "conflicts", "steps", "refill", "force"];
+const CLAIMS: [&str; 12] = [
+    "independent",
+    "dependent, and they meet",
+    "a check of objects that holds",
+    "a check of indexes that holds",
+    "a check of addresses that holds",
+    "a check that fails, and they meet",
+    "a check beside failed ones",
+    "a long that moves",
+    "a stride in a variable",
+    "a stride below -1",
+    "a window",
+    "a counter that may wrap around",
+];
+
 #[test]
-fn each_pass_keeps_the_meaning_and_the_frame_states() {
-    let mut passes = BTreeSet::new();
+fn each_pass_keeps_the_meaning_and_the_analysis_is_true() {
+    let mut seen = BTreeSet::new();
     for seed in 0..3000 {
         let target = if seed % 4 == 0 { device("cuda") } else { device("cpu") };
-        passes.extend(Case::new(seed).check_passes(target).unwrap_or_else(|error| panic!("seed {seed}: {error:#}")));
+        seen.extend(Case::new(seed).check_passes(target).unwrap_or_else(|error| panic!("seed {seed}: {error:#}")));
     }
-    let wanted = ["hoist", "counters", "results", "unroll", "promote", "axis", "conflicts", "steps", "refill", "force"];
-    assert!(wanted.iter().all(|pass| passes.contains(pass)), "only {passes:?} did anything");
+    let missing: Vec<_> = PASSES.iter().chain(&CLAIMS).filter(|wanted| !seen.contains(*wanted)).collect();
+    assert!(missing.is_empty(), "no function had {missing:?}");
 }
 
 #[test]

@@ -6,17 +6,35 @@ use sunda_ir::{BinaryOp, JavaType, Kind, Op, Place, eval};
 
 pub type Local = usize;
 
+pub const VIEW_BYTES: u64 = 208;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Operand {
     Local(Local),
     Constant(Kind, u64),
 }
 
+/// Where a load or a store goes. It throws for null, and out of bounds.
+#[derive(Clone, Copy, Debug)]
+pub enum Location {
+    Element {
+        array: Local,
+        index: Operand,
+    },
+    /// So many bytes, a long, into the [`VIEW_BYTES`] at an address. As with a segment, the owner says nothing of where
+    /// those lie.
+    Native {
+        owner: Local,
+        view: Local,
+        offset: Operand,
+    },
+}
+
 #[derive(Clone, Debug)]
 pub enum Step {
     /// With no operation it is a copy. An integer division by zero throws.
     Set(Local, Option<Op>, Vec<Operand>),
-    /// These throw for null, and out of bounds.
+    /// It throws for null.
     Length {
         to: Local,
         array: Local,
@@ -24,15 +42,15 @@ pub enum Step {
     Load {
         to: Local,
         ty: JavaType,
-        array: Local,
-        index: Operand,
+        at: Location,
     },
     Store {
         ty: JavaType,
-        array: Local,
-        index: Operand,
+        at: Location,
         value: Operand,
     },
+    /// It throws unless the condition holds.
+    Require(Local),
     JumpUnless(Local, usize),
     Jump(usize),
     /// No kernel can do it. It inverts an int.
@@ -57,6 +75,20 @@ pub enum End {
     Threw(u64, usize),
 }
 
+impl Location {
+    fn operands(self) -> Vec<Operand> {
+        match self {
+            Location::Element { array, index } => vec![Operand::Local(array), index],
+            Location::Native { owner, view, offset } => vec![Operand::Local(owner), Operand::Local(view), offset],
+        }
+    }
+}
+
+/// A value of the type fits into a view at the offsets below this.
+pub fn offsets_in_view(ty: JavaType) -> u64 {
+    VIEW_BYTES + 1 - u64::from(ty.memory_stamp().size_in_bytes())
+}
+
 impl Step {
     /// The local that it assigns, and those that it reads.
     pub fn locals(&self) -> (Option<Local>, Vec<Local>) {
@@ -69,9 +101,11 @@ impl Step {
         match *self {
             Step::Set(to, _, ref operands) => (Some(to), among(operands)),
             Step::Length { to, array } => (Some(to), vec![array]),
-            Step::Load { to, array, index, .. } => (Some(to), among(&[Operand::Local(array), index])),
-            Step::Store { array, index, value, .. } => (None, among(&[Operand::Local(array), index, value])),
-            Step::JumpUnless(local, _) | Step::Cold(local) | Step::Emit(local) => (None, vec![local]),
+            Step::Load { to, at, .. } => (Some(to), among(&at.operands())),
+            Step::Store { at, value, .. } => (None, among(&[at.operands(), vec![value]].concat())),
+            Step::Require(local) | Step::JumpUnless(local, _) | Step::Cold(local) | Step::Emit(local) => {
+                (None, vec![local])
+            }
             Step::Jump(_) => (None, Vec::new()),
         }
     }
@@ -122,21 +156,36 @@ impl Program {
             Operand::Constant(kind, bits) => kind.normalize(bits),
         };
         let length = |array: Local| heap.read(heap.layout().length(), locals[array], 0);
-        let checked =
-            |array: Local, index: &Operand| length(array).filter(|&length| get(index) < length).map(|_| get(index));
+        let address = |ty: JavaType, at: Location| match at {
+            Location::Element { array, ref index } => {
+                let access = heap.layout().access(Place::Element(ty));
+                let index = Some(get(index)).filter(|&index| Some(index) < length(array))?;
+                Some((
+                    access.stamp,
+                    locals[array] + u64::from(access.offset) + index * u64::from(access.stamp.size_in_bytes()),
+                ))
+            }
+            Location::Native { view, ref offset, .. } => {
+                (get(offset) < offsets_in_view(ty)).then(|| (ty.memory_stamp(), locals[view] + get(offset)))
+            }
+        };
         let (to, value) = match *step {
             Step::Set(to, None, ref operands) => (to, get(&operands[0])),
             Step::Set(to, Some(op), ref operands) => {
-                let (kind, bits) = (self.kind(*operands.last()?), Vec::from_iter(operands.iter().map(get)));
+                let kind = self.kind(*operands.last()?);
+                let bits = Vec::from_iter(operands.iter().map(get));
                 (to, eval::evaluate(op, kind, &bits).filter(|_| !may_throw(op, kind) || bits[1] != 0)?)
             }
             Step::Length { to, array } => (to, length(array)?),
-            Step::Load { to, ty, array, ref index } => {
-                (to, heap.load(Place::Element(ty), locals[array], checked(array, index)?)?)
+            Step::Load { to, ty, at } => {
+                let (stamp, address) = address(ty, at)?;
+                (to, heap.read_at(stamp, address)?)
             }
-            Step::Store { ty, array, ref index, ref value } => {
-                return heap.store(Place::Element(ty), locals[array], checked(array, index)?, get(value));
+            Step::Store { ty, at, ref value } => {
+                let (stamp, address) = address(ty, at)?;
+                return heap.write_at(stamp, address, get(value));
             }
+            Step::Require(local) if locals[local] == 0 => return None,
             Step::Cold(local) => (local, !locals[local]),
             _ => return Some(()),
         };

@@ -2,15 +2,14 @@
 //!
 //! Its arguments are the number of elements, the first one's index, and then the program's own.
 
-use super::program::{Local, Operand, Program, Step, may_throw};
+use super::program::{Local, Location, Operand, Program, Step, may_throw, offsets_in_view};
 use std::collections::{BTreeMap, BTreeSet};
-use sunda_ir::{
-    BinaryOp, Block, Cause, Condition, FrameState, Function, Guard, Kind, MethodId, Op, Output, Place, Scope,
-};
-use sunda_ir::{Slot, Stamp, State, Terminator, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Block, Bytecode, Cause, Condition, FrameState, Function, Guard, JavaType, Kind, MethodId};
+use sunda_ir::{Op, Output, Place, Scope, Slot, Stamp, State, Terminator, UnaryOp, Value};
 
 struct Translator<'a> {
     program: &'a Program,
+    has_native_memory: bool,
     func: Function,
     live: Vec<BTreeSet<Local>>,
     /// The steps that are jumped to. Their blocks have a parameter for each live local.
@@ -21,24 +20,34 @@ struct Translator<'a> {
     locals: BTreeMap<Local, Value>,
 }
 
-pub fn translate(program: &Program, output: Output) -> Function {
+/// Where the accesses of a step say that they come from.
+pub fn origin(step: usize) -> Bytecode {
+    Bytecode { method: MethodId(0), bci: step as u32 }
+}
+
+/// For a device without native memory, an element gives up where it uses that.
+pub fn translate(program: &Program, output: Output, has_native_memory: bool) -> Function {
     let mut func = Function::new(output);
-    let (header, end, [zero, one]) = (func.new_block(), func.new_block(), [0, 1].map(|int| func.int(Kind::I32, int)));
+    let header = func.new_block();
+    let end = func.new_block();
+    let [zero, one] = [0, 1].map(|int| func.int(Kind::I32, int));
     let count = func.new_inst(Op::Arg(0), &[], Stamp::ranged(Kind::I32, 1, i32::MAX.into()));
     let mut arguments =
         (0..=program.arguments).map(|n| (n, func.new_inst(Op::Arg(n as u32 + 1), &[], Stamp::any(program.kinds[n]))));
     let mut locals = BTreeMap::from_iter(&mut arguments);
-    let (entry, index) = (func.entry(), func.add_param(header, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1)));
+    let entry = func.entry();
+    let index = func.add_param(header, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1));
     func[entry].end = Terminator::Jump(header, vec![zero]);
     locals.insert(0, func.build(header, Op::Binary(BinaryOp::Add), &[locals[&0], index]));
 
-    let (next, [again, exit]) =
-        (func.build(end, Op::Binary(BinaryOp::Add), &[index, one]), [(); 2].map(|()| func.new_block()));
+    let next = func.build(end, Op::Binary(BinaryOp::Add), &[index, one]);
+    let [again, exit] = [(); 2].map(|()| func.new_block());
     func[end].end = Terminator::Branch(func.build(end, Op::Compare(Condition::Lt), &[next, count]), [again, exit]);
     func[again].end = Terminator::Jump(header, vec![next]);
 
     let mut this = Translator {
         program,
+        has_native_memory,
         func,
         live: liveness(program),
         blocks: BTreeMap::new(),
@@ -52,12 +61,15 @@ pub fn translate(program: &Program, output: Output) -> Function {
     for at in 0..program.steps.len() {
         this.at = at;
         if goes_on && (is_header(at) || this.blocks.contains_key(&at)) {
-            let (state, target) = (is_header(at).then(|| this.state()), this.jump(at));
+            let state = is_header(at).then(|| this.state());
+            let target = this.jump(at);
             this.func[target].entry_state = state;
         }
         if let Some(&block) = this.blocks.get(&at) {
             let params = this.live[at].iter().copied().zip(this.func[block].params.clone());
-            (this.block, this.locals, goes_on) = (block, params.collect(), true);
+            this.locals = params.collect();
+            this.block = block;
+            goes_on = true;
         }
         goes_on = goes_on && this.step(&program.steps[at]);
     }
@@ -135,11 +147,47 @@ impl Translator<'_> {
         [array, self.build(Op::Length, &[array])]
     }
 
-    fn address(&mut self, array: Local, index: Operand) -> [Value; 2] {
-        let ([array, length], index) = (self.array(array), self.get(index));
-        let fits = self.build(Op::Compare(Condition::Below), &[index, length]);
-        let guard = self.guard(fits, Cause::Bounds);
-        [array, self.refined(index, guard, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1))]
+    /// The place and its operands, behind their guards.
+    fn address(&mut self, ty: JavaType, at: Location) -> (Place, [Value; 2]) {
+        match at {
+            Location::Element { array, index } => {
+                let [array, length] = self.array(array);
+                let index = self.get(index);
+                let guard = self.guard_below(index, length);
+                let index = self.refined(index, guard, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1));
+                (Place::Element(ty), [array, index])
+            }
+            Location::Native { owner, view, offset } => {
+                let [owner, _] = self.array(owner);
+                let offset = self.get(offset);
+                let limit = self.func.constant(Kind::I64, offsets_in_view(ty));
+                let guard = self.guard_below(offset, limit);
+                // That makes it a segment, whose arena would be tested here.
+                self.build(Op::Load(Place::Watched { offset: 0 }), &[owner]);
+                let owner = self.refined(owner, guard, Stamp::NON_NULL);
+                let address = self.build(Op::Binary(BinaryOp::Add), &[self.locals[&view], offset]);
+                (Place::Bytes { ty, is_native: true }, [owner, address])
+            }
+        }
+    }
+
+    fn guard_below(&mut self, index: Value, limit: Value) -> Value {
+        let fits = self.build(Op::Compare(Condition::Below), &[index, limit]);
+        self.guard(fits, Cause::Bounds)
+    }
+
+    fn access(&mut self, op: Op, args: &[Value]) -> Value {
+        let access = self.build(op, args);
+        self.func[access].origin = Some(origin(self.at));
+        access
+    }
+
+    /// Gives `false`, since no step follows.
+    fn give_up(&mut self) -> bool {
+        let never = self.func.boolean(false);
+        self.guard(never, Cause::Unsupported);
+        self.func[self.block].end = Terminator::Jump(self.end, Vec::new());
+        false
     }
 
     /// Says whether the next step follows.
@@ -153,13 +201,23 @@ impl Translator<'_> {
                 (to, op.map_or(args[0], |op| self.build(op, &args)))
             }
             Step::Length { to, array } => (to, self.array(array)[1]),
-            Step::Load { to, ty, array, index } => {
-                let address = self.address(array, index);
-                (to, self.build(Op::Load(Place::Element(ty)), &address))
+            Step::Load { at: Location::Native { .. }, .. } | Step::Store { at: Location::Native { .. }, .. }
+                if !self.has_native_memory =>
+            {
+                return self.give_up();
             }
-            Step::Store { ty, array, index, value } => {
-                let ([array, index], value) = (self.address(array, index), self.get(value));
-                self.build(Op::Store(Place::Element(ty)), &[array, index, value]);
+            Step::Load { to, ty, at } => {
+                let (place, address) = self.address(ty, at);
+                (to, self.access(Op::Load(place), &address))
+            }
+            Step::Store { ty, at, value } => {
+                let (place, [object, index]) = self.address(ty, at);
+                let value = self.get(value);
+                self.access(Op::Store(place), &[object, index, value]);
+                return true;
+            }
+            Step::Require(condition) => {
+                self.guard(self.locals[&condition], Cause::Bounds);
                 return true;
             }
             Step::JumpUnless(condition, target) => {
@@ -174,13 +232,11 @@ impl Translator<'_> {
                 self.jump(target);
                 return false;
             }
-            Step::Cold(_) | Step::Emit(_) => {
-                let never = self.func.boolean(false);
-                _ = if let Step::Emit(local) = *step {
-                    self.build(Op::Emit, &[self.locals[&local]])
-                } else {
-                    self.guard(never, Cause::Unsupported)
-                };
+            Step::Cold(_) => return self.give_up(),
+            Step::Emit(local) => {
+                if self.func.output != Output::Nothing {
+                    self.build(Op::Emit, &[self.locals[&local]]);
+                }
                 self.func[self.block].end = Terminator::Jump(self.end, Vec::new());
                 return false;
             }

@@ -1,6 +1,6 @@
 //! The heap on which a random program runs, and what the program has done to it.
 
-use super::program::End;
+use super::program::{End, Local, VIEW_BYTES};
 use fastrand::Rng;
 use sunda_ir::interpret::{Heap, Mode};
 use sunda_ir::{JavaType, Kind, Output, Place, eval};
@@ -11,9 +11,24 @@ pub const TYPES: [JavaType; ROWS] =
 pub const ROWS: usize = 7;
 /// Those of the arrays that all elements read.
 pub const SHARED: [JavaType; 3] = [JavaType::Int, JavaType::Float, JavaType::Double];
+/// Each of two flat arrays of ints has room for a slice of this length for each element. They may be one.
+pub const SLICE: u64 = 32 + MAX_BOUND;
+const MAX_BOUND: u64 = 21;
+/// Each element has so much native memory for each of its two views. The second may lie over the first instead.
+const NATIVE_BYTES: u64 = VIEW_BYTES + 48;
+
+/// The locals in which a program finds its arguments, behind the element's index and a small int.
+pub const FIRST_TABLE: Local = 2;
+pub const FIRST_SHARED: Local = FIRST_TABLE + ROWS;
+pub const FLAT: [Local; 2] = [FIRST_SHARED + SHARED.len(), FIRST_SHARED + SHARED.len() + 1];
+/// Tables of longs, with the addresses of the views.
+pub const VIEWS: [Local; 2] = [FLAT[1] + 1, FLAT[1] + 2];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
+    /// Whether the flat arrays have anything in them.
+    pub has_slices: bool,
+    pub has_views: bool,
     pub mode: Mode,
     pub elements: u64,
     pub seed: u64,
@@ -21,8 +36,9 @@ pub struct Shape {
 
 pub struct World {
     pub heap: Heap,
-    /// A small int, a table for each kind of row, and the shared arrays.
+    /// A small int, a table for each kind of row, the shared arrays, the flat ones, and the tables of views.
     pub arguments: Vec<u64>,
+    /// All that may be stored to.
     rows: Vec<(JavaType, u64)>,
     pub ends: Vec<End>,
 }
@@ -39,10 +55,12 @@ fn class_of(ty: JavaType) -> u64 {
 }
 
 impl World {
-    pub fn new(Shape { mode, elements, seed }: Shape) -> World {
-        let (mut heap, mut random, mut rows) =
-            (Heap::new(mode, 1 << 17), Rng::with_seed(seed), Vec::<(JavaType, u64)>::new());
-        let (mut arguments, rarity) = (vec![random.u64(..22)], [4, 40, u32::MAX][random.usize(..3)]);
+    pub fn new(Shape { has_slices, has_views, mode, elements, seed }: Shape) -> World {
+        let mut heap = Heap::new(mode, 1 << 18);
+        let mut random = Rng::with_seed(seed);
+        let mut rows = Vec::<(JavaType, u64)>::new();
+        let mut arguments = vec![random.u64(..=MAX_BOUND)];
+        let rarity = [4, 40, u32::MAX][random.usize(..3)];
         let array = |heap: &mut Heap, random: &mut Rng, ty: JavaType, length: u64| {
             let values: Vec<u64> = (0..length)
                 .map(|_| eval::convert(Kind::F64, ty.kind(), (random.f64() * 40.0 - 9.0).to_bits()))
@@ -63,6 +81,25 @@ impl World {
             arguments.push(heap.new_array(class_of(JavaType::Object), JavaType::Object, &own));
         }
         arguments.extend(SHARED.map(|ty| array(&mut heap, &mut random, ty, 21 * elements + 20)));
+
+        let length = if has_slices { SLICE * elements } else { 0 };
+        let first = array(&mut heap, &mut random, JavaType::Int, length);
+        let second = if random.u8(..3) == 0 { first } else { array(&mut heap, &mut random, JavaType::Int, length) };
+        rows.extend([(JavaType::Int, first), (JavaType::Int, second)]);
+        arguments.extend([first, second]);
+
+        let views = if has_views { elements } else { 0 };
+        let header = u64::from(heap.layout().access(Place::Element(JavaType::Long)).offset);
+        let memory = [(); 2].map(|()| array(&mut heap, &mut random, JavaType::Long, views * NATIVE_BYTES / 8));
+        let mut tables = [Vec::new(), Vec::new()];
+        for element in 0..views {
+            let [own, other] = memory.map(|array| array + header + element * NATIVE_BYTES);
+            let first = own + 24;
+            tables[0].push(first);
+            tables[1].push([other, other, first, first + 4, first - 4, own + random.u64(..=48)][random.usize(..6)]);
+        }
+        rows.extend(memory.map(|array| (JavaType::Long, array)));
+        arguments.extend(tables.map(|table| heap.new_array(class_of(JavaType::Long), JavaType::Long, &table)));
         World { heap, arguments, rows, ends: Vec::new() }
     }
 
@@ -70,8 +107,10 @@ impl World {
     pub fn effects(self, output: Output) -> Effects {
         let emitted = |end: &End| if let End::Emitted(bits) = *end { Some(bits) } else { None };
         let mut ends = self.ends.clone();
-        if let Output::Reduce(op, kind) = output {
+        if !matches!(output, Output::Ordered(_)) {
             ends.retain(|end| emitted(end).is_none());
+        }
+        if let Output::Reduce(op, kind) = output {
             ends.extend(
                 self.ends.iter().filter_map(emitted).reduce(|x, y| eval::binary(op, kind, x, y)).map(End::Emitted),
             );
