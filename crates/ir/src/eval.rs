@@ -57,8 +57,10 @@ pub fn binary(op: BinaryOp, kind: Kind, x: u64, y: u64) -> u64 {
     if kind.is_float() {
         return rounded(kind, float_binary(op, double(kind, x), double(kind, y)));
     }
-    let (a, b) = (x as i64, y as i64);
-    let (count, unused) = (y as u32 % kind.bits(), 64 - kind.bits());
+    let a = x as i64;
+    let b = y as i64;
+    let count = y as u32 % kind.bits();
+    let unused = 64 - kind.bits();
     kind.normalize(match op {
         BinaryOp::Add => a.wrapping_add(b),
         BinaryOp::Sub => a.wrapping_sub(b),

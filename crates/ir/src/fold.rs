@@ -118,7 +118,8 @@ impl Function {
             Op::Compare(Condition::Le) => Condition::Lt,
             _ => return None,
         };
-        let (a, b) = (self[x].args[0], self[x].args[1]);
+        let a = self[x].args[0];
+        let b = self[x].args[1];
         self.kind(a).is_int().then(|| self.fold(Op::Compare(opposite), &[b, a]))
     }
 

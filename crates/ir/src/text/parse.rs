@@ -280,7 +280,8 @@ impl<'a> Parser<'a> {
         let id = self.state_named(words.word()?);
         let mut state = FrameState::default();
         while words.take("method") {
-            let (method, bci) = (MethodId(words.read()?), words.read()?);
+            let method = MethodId(words.read()?);
+            let bci = words.read()?;
             let locals = words.expect("locals").and_then(|()| self.slots(words))?;
             let stack = words.expect("stack").and_then(|()| self.slots(words))?;
             state.scopes.push(Scope { method, bci, locals, stack });

@@ -113,7 +113,8 @@ impl Display for Slot {
 impl Display for FrameState {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         for scope in &self.scopes {
-            let (locals, stack) = (Spaced(&scope.locals), Spaced(&scope.stack));
+            let locals = Spaced(&scope.locals);
+            let stack = Spaced(&scope.stack);
             write!(f, " method {} {} locals{locals} stack{stack}", scope.method.0, scope.bci)?;
         }
         self.objects.iter().try_for_each(|object| write!(f, " object {}{}", object.class.0, Spaced(&object.fields)))

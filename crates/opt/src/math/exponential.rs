@@ -43,8 +43,8 @@ pub(super) fn estimate<'a>(function: MathFn, args: &[Term<'a>]) -> Estimate<'a> 
             let (pair, twos) = exp(Pair::of(x.abs() * 2.0));
             let grown = pair.map(|part| part * power_of_two(twos));
             let [less, more] = [-1.0, 1.0].map(|one| Pair::sum(grown.high, one.beside(x)).nudge(grown.low));
-            let (pair, is_usual) =
-                (less.over(more).rounded(), x.abs().above(TANH_RANGE[0]) & x.abs().below(TANH_RANGE[1]));
+            let pair = less.over(more).rounded();
+            let is_usual = x.abs().above(TANH_RANGE[0]) & x.abs().below(TANH_RANGE[1]);
             Estimate { is_usual, pair, result: pair.high.signed_as(x) }
         }
         _ => unreachable!("{function} has no estimate"),
@@ -103,7 +103,8 @@ fn any_exp(x: Pair) -> Term {
 
 /// Of a normal `x` times two to the power of `twos`, by the series of `2 * atanh((m - 1) / (m + 1))`.
 fn log<'a>(x: Term<'a>, twos: impl Operand<'a>) -> Pair<'a> {
-    let (one, least) = (1.0.beside(x), FRAC_1_SQRT_2.to_bits() as i64);
+    let one = 1.0.beside(x);
+    let least = FRAC_1_SQRT_2.to_bits() as i64;
     let shifted = x.bits() + (1f64.to_bits() as i64 - least);
     let twos = ((shifted >> 52) + ROUNDER.to_bits() as i64).as_double() - (ROUNDER + 1023.0) + twos;
     let mantissa = ((shifted & ((1 << 52) - 1)) + least).as_double();

@@ -53,7 +53,9 @@ fn margin(function: MathFn) -> Option<f64> {
 
 pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
     let cfg = Cfg::new(func);
-    let (loops, wide, mut replacements) = (Loops::new(&cfg), needed_as_doubles(func, &cfg), Replacements::default());
+    let loops = Loops::new(&cfg);
+    let wide = needed_as_doubles(func, &cfg);
+    let mut replacements = Replacements::default();
     for &block in &cfg.order {
         for (index, inst) in func[block].insts.clone().into_iter().enumerate().rev() {
             let Op::Math(function) = func[inst].op else { continue };
@@ -67,7 +69,8 @@ pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
             if !applies {
                 continue;
             }
-            let (rest, args) = (func.split_block(block, index + 1), func[inst].args.clone());
+            let rest = func.split_block(block, index + 1);
+            let args = func[inst].args.clone();
             func[block].insts.pop();
             let builder = Builder::new(func, block);
             let args: Vec<Term> = args.iter().map(|&arg| builder.term(arg)).collect();

@@ -79,7 +79,8 @@ impl<'a> Pair<'a> {
     /// The sum of `self^n / divisors[n]`. The first `precise` terms are added as pairs. Each of those must be at least
     /// twice all that follows it, and the last one at least the rest.
     pub fn series(self, divisors: impl IntoIterator<Item = f64>, precise: usize) -> Pair<'a> {
-        let (x, mut factors) = (self.high, Vec::from_iter(divisors.into_iter().map(reciprocal)));
+        let x = self.high;
+        let mut factors = Vec::from_iter(divisors.into_iter().map(reciprocal));
         let tail = factors.drain(precise..).rev().map(|[factor, _]| factor.beside(x));
         let mut sum = (tail.reduce(|sum, factor| sum.fma(x, factor)).expect("a series has a tail"), None);
         for [factor, rest] in factors.into_iter().rev() {

@@ -22,7 +22,8 @@ const EDGES: [f64; 12] = [0.0, 5e-324, 1e-310, 0.5, 1.0, 2.0, 3.0, 1e22, 709.9, 
 
 fn compute(args: [f64; 2], formula: impl for<'a> Fn(&[Term<'a>]) -> Term<'a>) -> f64 {
     let mut func = Function::new(Output::Nothing);
-    let (entry, args) = (func.entry(), args.map(|arg| func.constant(Kind::F64, arg.to_bits())));
+    let entry = func.entry();
+    let args = args.map(|arg| func.constant(Kind::F64, arg.to_bits()));
     let builder = Builder::new(&mut func, entry);
     let result = formula(&args.map(|arg| builder.term(arg))).value;
     f64::from_bits(func.as_constant(result).unwrap())
@@ -51,8 +52,9 @@ fn reference(function: MathFn, args: [f64; 2], constants: &mut Consts) -> BigFlo
 
 fn draw(function: MathFn, random: &mut fastrand::Rng) -> [f64; 2] {
     let mut spread = |most: f64| (2.0 * random.f64() - 1.0) * most;
-    let (any, small, choice) =
-        (spread(1.0) * spread(1070.0).exp2().min(f64::MAX), spread(1.0) * spread(8.0).exp2(), spread(1.0));
+    let any = spread(1.0) * spread(1070.0).exp2().min(f64::MAX);
+    let small = spread(1.0) * spread(8.0).exp2();
+    let choice = spread(1.0);
     let x = match function {
         MathFn::Exp if choice < 0.0 => spread(727.0) - 18.0,
         MathFn::Sin | MathFn::Cos | MathFn::Tan if choice < -0.5 => (small * 1e6).round() * std::f64::consts::FRAC_PI_2,
@@ -66,12 +68,13 @@ fn draw(function: MathFn, random: &mut fastrand::Rng) -> [f64; 2] {
 
 #[test]
 fn results_are_within_an_ulp_and_estimates_within_their_bound() {
-    let (mut random, mut constants) = (fastrand::Rng::with_seed(1), Consts::new().unwrap());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut constants = Consts::new().unwrap();
     for function in FUNCTIONS {
         for _ in 0..2000 {
             let args = draw(function, &mut random);
-            let (ours, truth) =
-                (compute(args, |args| within_ulp(function, args)), reference(function, args, &mut constants));
+            let ours = compute(args, |args| within_ulp(function, args));
+            let truth = reference(function, args, &mut constants);
             let ulp = ours.abs().next_up() - ours.abs();
             let is_within = |ulps: f64, rest: f64| {
                 let error = truth.sub(&big(ours), BITS, NEAREST).div(&big(ulp), BITS, NEAREST);
@@ -122,7 +125,8 @@ fn remainders_are_exact() {
           jump element index
         block end
           return";
-    let (mut func, mut random) = (sunda_ir::text::parse(text).unwrap(), fastrand::Rng::with_seed(2));
+    let mut func = sunda_ir::text::parse(text).unwrap();
+    let mut random = fastrand::Rng::with_seed(2);
     expand(&mut func, Expansion::Remainders);
     for _ in 0..5000 {
         let [x, y] = [(); 2].map(|()| match random.u8(..4) {

@@ -69,7 +69,8 @@ fn of_reduced<'a>(function: MathFn, quarters: Term<'a>, rest: Pair<'a>) -> Pair<
 
 /// As in Payne and Hanek, *Radian Reduction for Trigonometric Functions* (1983): only 192 bits of `2 / pi` matter.
 fn reduce_huge(x: Term) -> (Term, Pair) {
-    let (mantissa, first_bit) = (x.bits() & ((1 << 52) - 1) | 1 << 52, (x.bits() >> 52) - (1075 - 62));
+    let mantissa = x.bits() & ((1 << 52) - 1) | 1 << 52;
+    let first_bit = (x.bits() >> 52) - (1075 - 62);
     let words = [0, 1, 2, 3].map(|nth| {
         let candidates = TURNS_PER_RADIAN[nth..][..17].iter().zip(0..);
         candidates.fold(0.beside(x), |word, (&bits, index)| (first_bit >> 6).equals(index).select(bits as i64, word))
@@ -81,7 +82,8 @@ fn reduce_huge(x: Term) -> (Term, Pair) {
     let top = mantissa * window[0] + high_half(1) + middle.compare(Condition::Below, high_half(2)).select(1, 0);
 
     // The fraction, with its sign, in three parts that doubles hold exactly.
-    let (high, low) = (top << 2 | middle >> 62, middle << 2);
+    let high = top << 2 | middle >> 62;
+    let low = middle << 2;
     let parts = [(high & !0x7FF, -64), ((high & 0x7FF) << 42 | low >> 22, -106), (low & ((1 << 22) - 1), -128)];
     let [first, second, third] = parts.map(|(bits, exponent)| bits.to(Kind::F64) * 2f64.powi(exponent));
     let fraction = Pair::sum(first, second).nudge(third).rounded();
