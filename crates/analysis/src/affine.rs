@@ -1,16 +1,16 @@
 //! The affine form of an int or a long: a sum of *variables*, each times a coefficient, and a constant part.
 //!
-//! A form is taken with respect to a loop. Values from outside the loop are *symbols*. The coefficients and the constant
-//! part are polynomials in the symbols, so `(first + i) * width + x` has the variables `i` and `x`, with the coefficients
-//! `width` and 1. A variable is any value of the loop that is not linear in others: an induction variable, or something
-//! opaque such as a load. So every integer has a form, if only the one that is itself.
+//! A form is taken with respect to a loop. Values from outside the loop are *symbols*. The coefficients and the
+//! constant part are polynomials in the symbols, so `(first + i) * width + x` has the variables `i` and `x`, with the
+//! coefficients `width` and 1. A variable is any value of the loop that is not linear in others: an induction variable,
+//! or something opaque such as a load. So every integer has a form, if only the one that is itself.
 //!
 //! # Wrapping
 //!
 //! A form never claims to equal its value as a whole number. It claims that the two agree in their low
-//! [`Affine::bits`]. Java's addition and multiplication are those of the integers modulo 2³² or 2⁶⁴, so rearranging a sum
-//! keeps that true, whatever overflows. Widening an int keeps only the low 32 bits linear, and so a form that has met an
-//! int has 32 bits. Whoever needs a whole number must show that nothing wraps.
+//! [`Affine::bits`]. Java's addition and multiplication are those of the integers modulo 2³² or 2⁶⁴, so rearranging a
+//! sum keeps that true, whatever overflows. Widening an int keeps only the low 32 bits linear, and so a form that has
+//! met an int has 32 bits. Whoever needs a whole number must show that nothing wraps.
 
 use crate::Expr;
 use crate::linear::Linear;

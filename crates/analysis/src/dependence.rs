@@ -113,7 +113,8 @@ impl<'a> Dependences<'a> {
         Dependences { func, nest, id, iterations, failed_checks, trips, accesses, progressions, has_segments }
     }
 
-    /// The loop's stores, and its loads from the kinds of place that it stores to, in order. No other load can conflict.
+    /// The loop's stores, and its loads from the kinds of place that it stores to, in order. No other load can
+    /// conflict.
     pub fn accesses(&self) -> &[MemoryAccess] {
         &self.accesses
     }
@@ -179,7 +180,8 @@ impl<'a> Dependences<'a> {
         }
         let whole = |range: &Progression| range.whole_range(func, self.trips.as_ref()).ok_or(Why::UnknownTrips);
         let apart = self.with_equal_strides(&whole(first)?, &whole(second)?, widths)?;
-        // Two ranges in one array mostly overlap, and a check that fails costs a compilation. Segments have no other way.
+        // Two ranges in one array mostly overlap, and a check that fails costs a compilation. Segments have no other
+        // way.
         if apart.is_true() || (self.may_lie_anywhere(one) && !apart.is_false()) {
             Ok(apart)
         } else {
@@ -206,12 +208,12 @@ impl<'a> Dependences<'a> {
             above: first.high.minus(&second.low).plus_constant(i64::from(widths[0]) - 1),
             below: second.high.minus(&first.low).plus_constant(i64::from(widths[1]) - 1),
         };
-        let is_in_step = if self.iterations == Iterations::Any { Expr::boolean(false) } else { gap.is_in_step() };
-        // Accesses a constant apart that may be in step are meant to be. The other ways would only add code.
-        if gap.distance.as_constant().is_some() && !is_in_step.is_false() {
-            return Ok(holds.and(&is_in_step));
-        }
-        Ok(holds.and(&is_in_step.or(&gap.is_out_of_reach()).or(&gap.is_interleaved())))
+        let can_step = self.iterations != Iterations::Any && gap.stride.as_constant() != Some(0);
+        let is_in_step = if can_step { gap.is_in_step() } else { Expr::boolean(false) };
+        let misses = gap.is_out_of_reach().or(&gap.is_interleaved());
+        // A constant distance is out of reach only in very short loops, for which a check is not worth making.
+        let is_worth_checking = gap.distance.as_constant().is_none() || misses.is_true();
+        Ok(holds.and(&if is_worth_checking { is_in_step.or(&misses) } else { is_in_step }))
     }
 }
 

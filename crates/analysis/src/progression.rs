@@ -11,9 +11,9 @@
 //!
 //! - An induction variable of the loop itself is `start + step * k`. That holds although it wraps around.
 //! - One of an inner loop is the same with that loop's iteration, which [`Trips`] bounds.
-//! - Where an inner loop's bounds move, its trips are not known in front of the outer loop. But its counter lies between
-//!   its start and its limit, and so within the hull of their windows. That compares whole numbers, so it takes a proof
-//!   or a check that neither has wrapped around.
+//! - Where an inner loop's bounds move, its trips are not known in front of the outer loop. But its counter lies
+//!   between its start and its limit, and so within the hull of their windows. That compares whole numbers, so it takes
+//!   a proof or a check that neither has wrapped around.
 //!
 //! The ends of a window are whole numbers. Where one is multiplied, it and the product are shown or checked to lie
 //! within 2³² of 0, so no long overflows.

@@ -16,7 +16,8 @@ impl Trips {
     pub fn of(func: &Function, counted: &Counted) -> Trips {
         let kind = func.kind(counted.counter);
         let start = Expr::value(func, counted.start).convert(Kind::I64);
-        // A long's margin can wrap around. The counter then seems to go to the far end, which only overstates the trips.
+        // A long's margin can wrap around. The counter then seems to go to the far end, which only overstates the
+        // trips.
         let furthest = Expr::value(func, counted.limit).convert(Kind::I64).plus_constant(counted.margin());
         let [from, to] = if counted.step > 0 { [&start, &furthest] } else { [&furthest, &start] };
         // Only the difference of two ints has a sign that can be trusted.
@@ -27,6 +28,8 @@ impl Trips {
         if counted.range(func).is_none() {
             holds = holds.and(&can_step(&start, counted.step, kind)).and(&can_step(&furthest, counted.step, kind));
         }
+        // This changes nothing where that holds, and tells the stamp.
+        let distance = distance.max(&Expr::long(0)).min(&Expr::long(u32::MAX.into()));
         Trips { last: distance.quotient(&stride), holds }
     }
 }

@@ -8,8 +8,8 @@ fn device(name: &str) -> Target {
     Target::named(name).unwrap()
 }
 
-const PASSES: [&str; 11] =
-    ["hoist", "counters", "results", "unroll", "promote", "axis", "grid", "conflicts", "steps", "refill", "force"];
+const PASSES: [&str; 10] =
+    ["hoist", "counters", "results", "unroll", "promote", "axis", "conflicts", "steps", "refill", "force"];
 const CLAIMS: [&str; 12] = [
     "independent",
     "dependent, and they meet",

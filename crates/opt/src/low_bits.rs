@@ -1,8 +1,8 @@
 //! How many low bits of an integer are known to be zero.
 //!
 //! A test such as `n % 2 == 0` or `(n & 7) == 0` tells that for the code that it dominates. Sums, products and shifts
-//! carry it on. [Numbering](crate::numbering) uses it where a division leaves no remainder: that is a shift whatever the
-//! sign, and the remainder is 0.
+//! carry it on. [Numbering](crate::numbering) uses it where a division leaves no remainder: that is a shift whatever
+//! the sign, and the remainder is 0.
 
 use rustc_hash::FxHashMap;
 use sunda_ir::{BinaryOp, Block, Cfg, Condition, Function, Op, Value};

@@ -39,8 +39,8 @@ impl Pass {
         self.into()
     }
 
-    /// Runs it and nothing else, for a test. It takes a function that it could get in the pipeline: a simplified one, of
-    /// its stage. Where it matters, 4 lanes run across elements unless a loop is marked for them.
+    /// Runs it and nothing else, for a test. It takes a function that it could get in the pipeline: a simplified one,
+    /// of its stage. Where it matters, 4 lanes run across elements unless a loop is marked for them.
     pub fn run_alone(self, func: &mut Function, layout: &Layout, options: &Options) {
         match self {
             Pass::Simplify => simplify(func),

@@ -40,8 +40,8 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict })
 }
 
-/// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have been
-/// optimized with [`sunda_kernel::Style::refills`], since any two elements may then run side by side.
+/// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have
+/// been optimized with [`sunda_kernel::Style::refills`], since any two elements may then run side by side.
 pub fn refill(func: &mut Function, lanes: u32, observe: Observer) -> Result<bool, Error> {
     let is_done = crate::refill::refill(func, lanes);
     finish(Pass::Refill, func, observe)?;

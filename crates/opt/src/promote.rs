@@ -5,8 +5,8 @@
 //! before the loop counts as a change, which spares the loop from keeping track.
 //!
 //! If that leaves the loop without an effect, its guards go back to its start. It may then load from other arrays too,
-//! as in `c[i][j] += a[i][k] * b[k][j]`, behind checks that they are others. Otherwise the value is also stored in front
-//! of a guard that is about to fail.
+//! as in `c[i][j] += a[i][k] * b[k][j]`, behind checks that they are others. Otherwise the value is also stored in
+//! front of a guard that is about to fail.
 
 use crate::checks::Checks;
 use crate::cursor::Cursor;

@@ -2,7 +2,8 @@
 //! lanes' values lie side by side, so each is gathered only once. Takes the Java stage, with a lane for each element.
 //!
 //! The copy is made in front of the outer loop, which neither stores to that kind of array nor synchronizes. It reads
-//! only within the row's length. Each load keeps its bounds check, and goes to the copy only for an index that is in it.
+//! only within the row's length. Each load keeps its bounds check, and goes to the copy only for an index that is in
+//! it.
 
 use crate::cursor::Cursor;
 use crate::numbering::stored_in;

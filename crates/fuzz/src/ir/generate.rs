@@ -290,7 +290,8 @@ impl Generator<'_> {
         self.code.land(&[done]);
     }
 
-    /// Steps whose rounds of the innermost loop may well be independent, so that lanes run along it and part at branches.
+    /// Steps whose rounds of the innermost loop may well be independent, so that lanes run along it and part at
+    /// branches.
     fn in_step(&mut self, depth: u32) {
         let inner = |this: &mut Self| this.in_step(depth - 1);
         let index = self.counter();

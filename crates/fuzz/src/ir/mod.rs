@@ -92,8 +92,8 @@ impl Case {
         world.effects(self.output)
     }
 
-    /// The passes for lanes, or those for a GPU's work-items, and the analysis. Gives the names of the passes that changed
-    /// the function, and the kinds of claim by the analysis that were put to the test.
+    /// The passes for lanes, or those for a GPU's work-items, and the analysis. Gives the names of the passes that
+    /// changed the function, and the kinds of claim by the analysis that were put to the test.
     pub fn check_passes(&self, target: Target) -> Result<Vec<&'static str>> {
         // The function will hold no address, so one heap's layout serves for another's.
         let forms = forms(self.job(target, &World::new(self.shape)))?;

@@ -1,6 +1,6 @@
 //! Random nests of loops, for the analysis alone. Their elements race, and their accesses are affine and close to each
-//! other, so that many just meet and many just miss. An access that would be out of bounds is skipped, and the loop goes on
-//! to where its index wraps around into bounds again.
+//! other, so that many just meet and many just miss. An access that would be out of bounds is skipped, and the loop
+//! goes on to where its index wraps around into bounds again.
 
 use super::program::{Local, Location, Operand, Program, Step, offsets_in_view};
 use super::world::{FIRST_TABLE, FLAT, VIEWS};

@@ -119,8 +119,8 @@ impl Writer<'_> {
         self.push(Step::JumpUnless(holds, 0))
     }
 
-    /// A loop from one small int to another, or back. It may count in longs, by other steps, or at the end of its range.
-    /// Also gives what has been added to both.
+    /// A loop from one small int to another, or back. It may count in longs, by other steps, or at the end of its
+    /// range. Also gives what has been added to both.
     pub fn header(&mut self, low: Operand, high: Operand) -> (Header, Operand) {
         let kind = if self.one_in(6) { Kind::I64 } else { Kind::I32 };
         let most = if kind == Kind::I64 { i64::MAX } else { i32::MAX.into() };
@@ -140,8 +140,8 @@ impl Writer<'_> {
         (Header { start, limit, step, is_inclusive: self.one_in(3), may_run_away }, shift)
     }
 
-    /// With its test in front and at the bottom, as the front end leaves a loop. One that may run away can do without the
-    /// first.
+    /// With its test in front and at the bottom, as the front end leaves a loop. One that may run away can do without
+    /// the first.
     pub fn open(&mut self, header: Header) -> OpenLoop {
         let counter = self.copy(header.start);
         let mut followers = Vec::new();

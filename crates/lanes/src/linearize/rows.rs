@@ -1,7 +1,8 @@
 //! Reads of neighbouring places in each lane's own object, such as `p[0]`, `p[1]` or the fields `x`, `y` and `z`. One
 //! piece of each object, transposed, costs far less than a gather for each place.
 //!
-//! Two indexes whose [forms](Affine) differ by a constant differ by that as whole numbers too, since both are in bounds.
+//! Two indexes whose [forms](Affine) differ by a constant differ by that as whole numbers too, since both are in
+//! bounds.
 
 use super::Linearizer;
 use crate::shapes::UNIFORM;

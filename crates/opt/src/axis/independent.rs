@@ -1,8 +1,8 @@
 //! Shows that the iterations of an inner loop, run side by side, cannot be told from the same ones run in order.
 //!
-//! In a vector, each instruction runs for all lanes before the next one does. A lane that fails a guard gives up for the
-//! whole element, which the JVM finishes from that lane's state. For that to be right, all earlier iterations must be
-//! complete and no later one may have left a trace. So:
+//! In a vector, each instruction runs for all lanes before the next one does. A lane that fails a guard gives up for
+//! the whole element, which the JVM finishes from that lane's state. For that to be right, all earlier iterations must
+//! be complete and no later one may have left a trace. So:
 //!
 //! 1. The loop counts up by one to its only exit, without wrapping around, and carries no other value round it or out
 //!    of it but [totals](super::totals). A lane's state cannot hold those. So if it has totals and guards, it has no
@@ -10,7 +10,8 @@
 //! 2. No guard follows a store within an iteration. So when one gives up, later ones can be kept from any effect. A
 //!    vector takes both arms of a branch, though. If a guard can lie in one and a store in the other, the stores must
 //!    wait for the end of the vector, and so the iteration may not load what it has stored.
-//! 3. If it has guards, its inner loops are counted by ints, since a later iteration may be one that Java never reaches.
+//! 3. If it has guards, its inner loops are counted by ints, since a later iteration may be one that Java never
+//!    reaches.
 //! 4. No iteration touches what another that runs with it stores. Where the analysis cannot prove that, a check does.
 //!    One store may meet itself, since the lanes of one instruction store in order.
 //!

@@ -1,11 +1,11 @@
 //! Finds the accesses at which one element could undo another's update.
 //!
-//! An update is lost only where two elements store to one place, and one of them has loaded from it. So a set of accesses
-//! is safe if it has no load, if it has no store, or if its stores lie apart.
+//! An update is lost only where two elements store to one place, and one of them has loaded from it. So a set of
+//! accesses is safe if it has no load, if it has no store, or if its stores lie apart.
 //!
-//! Where that is not proved of all accesses to one kind of place, they are split by their objects. No store of one group
-//! may then meet an access of another, so each can be judged alone. Objects that cannot be told apart, as after a failed
-//! check, share a group.
+//! Where that is not proved of all accesses to one kind of place, they are split by their objects. No store of one
+//! group may then meet an access of another, so each can be judged alone. Objects that cannot be told apart, as after a
+//! failed check, share a group.
 
 use crate::checks::Checks;
 use std::collections::BTreeMap;
