@@ -17,7 +17,8 @@ const PASSES: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-
     loop-mssa(licm),adce,instcombine<no-verify-fixpoint>,simplifycfg)";
 
 pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
-    let (options, Job { mut func, layout, resumes, tuning, .. }) = (sunda_opt::Options::of(&job), job);
+    let options = sunda_opt::Options::of(&job);
+    let Job { mut func, layout, resumes, tuning, .. } = job;
     let isa = match tuning.isa {
         Some(Isa::Neon) => Isa::Neon,
         most => Isa::of_host()?.min(most.unwrap_or(Isa::Avx512)),
@@ -26,16 +27,17 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     let Placement { axis, can_turn, can_refill, is_waiting, races, conflict } =
         sunda_opt::optimize(&mut func, &layout, options, observe).map_err(Reason::compiler_fault)?;
 
-    let (style, across_elements) = (tuning.style, axis == Axis::Elements);
+    let style = tuning.style;
+    let across_elements = axis == Axis::Elements;
     let most = if across_elements { MAX_ELEMENT_LANES } else { MAX_LANES as u32 };
     let lanes = tuning.lanes.unwrap_or(isa.ints() << (i8::from(is_waiting) + style.doublings).max(0)).min(most);
     let refills =
         style.refills && can_refill && sunda_opt::refill(&mut func, lanes, observe).map_err(Reason::compiler_fault)?;
     let plan = Plan { lanes, across_elements, can_replay: !resumes, load_check: layout.load_check };
-    let (program, tables) = sunda_lanes::vectorize(&func, plan).map_err(Reason::compiler_fault)?;
+    let (program, tables) = sunda_lanes::vectorize(&func, plan, dump).map_err(Reason::compiler_fault)?;
     let object = llvm.compile(&sunda_llvm::module(&program, &layout, isa), &machine(llvm, isa), dump)?;
 
-    let size: usize = program.runs.values().map(|run| run.stmts.len()).sum();
+    let size: usize = program.blocks.values().map(|block| block.stmts.len()).sum();
     let can_widen = tuning.lanes.is_none() && lanes < most && size <= MAX_SIZE_TO_WIDEN;
     let rivals = [
         (can_turn, Style { is_turned: !style.is_turned, ..style }),

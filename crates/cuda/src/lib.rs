@@ -53,7 +53,7 @@ impl Code for Module {
 
 /// The object is the text of PTX for Volta and CUDA 11.0. The driver compiles that for any later GPU.
 pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
-    let (program, tables) = sunda_items::compile(job, &mut |pass, func| dump.show(pass, func))?;
+    let (program, tables) = sunda_items::compile(job, dump)?;
     let machine = Machine {
         triple: "nvptx64-nvidia-cuda",
         processor: "sm_70".into(),

@@ -20,14 +20,14 @@ pub(crate) fn module(program: &Program) -> String {
         let zero = this.type_of(var).constant(0);
         this.text.line(format_args!("  %{var} = alloca {}\n  store {zero}, ptr %{var}", zero.ty));
     }
-    this.text.line("  br label %run0");
-    for (label, run) in &program.runs {
+    this.text.line("  br label %block0");
+    for (label, block) in &program.blocks {
         this.text.line(format_args!("{label}:"));
-        run.stmts.iter().for_each(|stmt| this.statement(stmt));
-        match run.end {
-            End::Goto(target) => this.text.line(format_args!("  br label %{target}")),
+        block.stmts.iter().for_each(|stmt| this.statement(stmt));
+        match block.end {
+            End::Jump(target) => this.text.line(format_args!("  br label %{target}")),
             End::Return => this.text.line("  ret void"),
-            End::If { condition, targets: [yes, no], rare } => {
+            End::Branch { condition, targets: [yes, no], rare } => {
                 let condition = this.get(condition);
                 this.text.branch(&condition, [&yes, &no], rare);
             }
@@ -50,7 +50,8 @@ impl Emitter<'_> {
 
     /// As an operand.
     fn pointer(&mut self, Address { base, index, offset, bytes }: Address) -> String {
-        let (base, ty) = (self.get(base), Scalar::Ptr.one());
+        let base = self.get(base);
+        let ty = Scalar::Ptr.one();
         let mut pointer = self.text.give(ty, format_args!("inttoptr {base} to {GLOBAL}")).name;
         for (size, count) in
             index.map(|index| (bytes, self.get(index))).into_iter().chain([(1, I64.one().constant(offset.into()))])
@@ -77,11 +78,13 @@ impl Emitter<'_> {
             Stmt::Copy(result, from) => (result, self.get(from)),
             Stmt::Compute(result, op, ref args) => {
                 let values: Vec<Val> = args.iter().map(|&arg| self.get(arg)).collect();
-                let (last, kind) = (self.program.vars[args[args.len() - 1]], self.program.vars[result].kind);
+                let last = self.program.vars[args[args.len() - 1]];
+                let kind = self.program.vars[result].kind;
                 (result, arithmetic::compute(&mut self.text, op, (last.kind, last.constant), kind, &values))
             }
             Stmt::Load { result, address, signed, loading } => {
-                let (ty, pointer) = (self.stored(result, address), self.pointer(address));
+                let ty = self.stored(result, address);
+                let pointer = self.pointer(address);
                 let volatile = if loading == Loading::Fresh { "volatile " } else { "" };
                 let invariant = if loading == Loading::Constant { ", !invariant.load !{}" } else { "" };
                 let raw = self
@@ -90,7 +93,9 @@ impl Emitter<'_> {
                 (result, self.text.cast(if signed { "sext" } else { "zext" }, &raw, self.type_of(result).scalar))
             }
             Stmt::Store(address, value) => {
-                let (ty, pointer, value) = (self.stored(value, address), self.pointer(address), self.get(value));
+                let ty = self.stored(value, address);
+                let pointer = self.pointer(address);
+                let value = self.get(value);
                 let value = self.text.cast("trunc", &value, ty.scalar);
                 return self.text.line(format_args!("  store {value}, {pointer}, align {}", address.bytes));
             }
@@ -100,7 +105,8 @@ impl Emitter<'_> {
     }
 
     fn atomic(&mut self, how: Atomic, address: Address, value: Var) -> Val {
-        let (pointer, value) = (self.pointer(address), self.get(value));
+        let pointer = self.pointer(address);
+        let value = self.get(value);
         let name = match how {
             Atomic::Update(op) => op.to_string(),
             Atomic::Swap => "xchg".into(),
@@ -112,5 +118,22 @@ impl Emitter<'_> {
             }
         };
         self.text.give(value.ty, format_args!("atomicrmw {name} {pointer}, {value} {SCOPE}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect_file;
+    use sunda_ir::interpret::{Heap, Mode};
+    use sunda_items::Plan;
+    use sunda_kernel::{Dump, Memory, image_layout};
+
+    #[test]
+    fn a_function_becomes_the_expected_module() {
+        let func = sunda_ir::text::parse(include_str!("../../../tests/lanes/saxpy.ir")).unwrap();
+        let layout = image_layout(Heap::new(Mode::Compressed, 8).layout());
+        let plan = Plan { layout: &layout, memory: Memory::Own, unproven: &[], least_width: None };
+        let (program, _) = sunda_items::from_lowered(&func, plan, Dump::default()).unwrap();
+        expect_file!["../../../tests/lanes/llvm/saxpy.nvptx.ll"].assert_eq(&super::module(&program));
     }
 }

@@ -57,6 +57,14 @@ pub struct Deopt {
     pub objects: Vec<ObjectInfo>,
 }
 
+impl Deopt {
+    /// Those of all locals, stack slots and fields.
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        let in_scopes = self.scopes.iter().flat_map(|scope| scope.locals.iter().chain(&scope.stack));
+        in_scopes.chain(self.objects.iter().flat_map(|object| &object.fields))
+    }
+}
+
 #[derive(Debug)]
 pub struct DebugInfo {
     bytes: Vec<u8>,
@@ -101,9 +109,9 @@ impl DebugInfo {
         let index = self.records.binary_search_by_key(&pc, |record| record.0).map_err(|_| Error::UnknownPc(pc))?;
         let mut reader = Reader::new(&self.bytes[self.records[index].1.clone()]);
         let deopt = read_deopt(&mut reader)?;
-        let in_scopes = deopt.scopes.iter().flat_map(|scope| scope.locals.iter().chain(&scope.stack));
-        let mut sources = in_scopes.chain(deopt.objects.iter().flat_map(|object| &object.fields));
-        if sources.any(|source| matches!(*source, Source::Object(index) if index as usize >= deopt.objects.len())) {
+        let is_missing =
+            |source: &Source| matches!(*source, Source::Object(index) if index as usize >= deopt.objects.len());
+        if deopt.sources().any(is_missing) {
             return Err(Error::Corrupt("an object that the record does not have"));
         }
         if reader.remaining() > 0 { Err(Error::Corrupt("bytes follow a record")) } else { Ok(deopt) }
@@ -139,10 +147,13 @@ fn write_deopt(deopt: &Deopt) -> Vec<u8> {
 }
 
 fn read_deopt(reader: &mut Reader) -> Result<Deopt, Error> {
-    let (cause, site, hoists) = (reader.unsigned()?, reader.unsigned()?, reader.unsigned()?);
+    let cause = reader.unsigned()?;
+    let site = reader.unsigned()?;
+    let hoists = reader.unsigned()?;
     let had_effect = reader.unsigned()? != 0;
     let scopes = read_list(reader, |reader| {
-        let (method, bci) = (reader.unsigned()?, reader.unsigned()?);
+        let method = reader.unsigned()?;
+        let bci = reader.unsigned()?;
         Ok(ScopeInfo { method, bci, locals: read_list(reader, read_source)?, stack: read_list(reader, read_source)? })
     })?;
     let objects = read_list(reader, |reader| {

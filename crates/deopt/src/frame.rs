@@ -1,11 +1,12 @@
 //! The frame that an element writes when it gives up.
 
 use crate::Error;
+use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
 const HEADER_BYTES: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Location {
     /// A 32-bit register.
     S(u8),
@@ -13,6 +14,16 @@ pub enum Location {
     D(u8),
     /// An 8-byte stack slot. A 32-bit value takes its low half.
     Stack(u16),
+}
+
+impl Display for Location {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Location::S(index) => write!(f, "$s{index}"),
+            Location::D(index) => write!(f, "$d{index}"),
+            Location::Stack(index) => write!(f, "$slot{index}"),
+        }
+    }
 }
 
 /// The size of the save area, which is the same for all frames of a kernel.

@@ -3,11 +3,13 @@
 //! three formats. The crate knows neither the JVM nor any code generator.
 #![forbid(unsafe_code)]
 
+mod check;
 mod debug_info;
 mod frame;
 mod oop_map;
 mod stream;
 
+pub use check::{Mismatch, Stored, TableChecker};
 pub use debug_info::{DebugInfo, Deopt, ObjectInfo, ScopeInfo, Source, ValueKind};
 pub use frame::{Frame, FrameShape, Location, Word};
 pub use oop_map::OopMap;

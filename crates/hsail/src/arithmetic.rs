@@ -24,7 +24,9 @@ fn spare(kind: Kind) -> [&'static str; 2] {
 
 /// `kind` is that of the last operand.
 pub fn compute(op: Op, [kind, result]: [Kind; 2], to: &str, args: &[String]) -> String {
-    let (ty, bits, all) = (typed(kind), kind.bits(), args.join(", "));
+    let ty = typed(kind);
+    let bits = kind.bits();
+    let all = args.join(", ");
     match op {
         Op::Unary(op) => unary(op, kind, to, &args[0]),
         Op::Binary(op) => binary(op, kind, to, &args[0], &args[1]),
@@ -42,8 +44,11 @@ pub fn compute(op: Op, [kind, result]: [Kind; 2], to: &str, args: &[String]) -> 
 
 /// GCC's own saturation is wrong at the edges of a long.
 fn saturate(from: Kind, result: Kind, to: &str, x: &str) -> String {
-    let (ty, bits, [t, _]) = (typed(from), result.bits(), spare(result));
-    let (least, suffix) = (i64::MIN >> (64 - bits), if from == Kind::F32 { "f" } else { "" });
+    let ty = typed(from);
+    let bits = result.bits();
+    let [t, _] = spare(result);
+    let least = i64::MIN >> (64 - bits);
+    let suffix = if from == Kind::F32 { "f" } else { "" };
     format!(
         "cvt_zeroi_s{bits}_{ty} {t}, {x}; \
          cmp_ge_b1_{ty} $c4, {x}, 0x1p{edge}{suffix}; cmov_b{bits} {t}, $c4, {most}, {t}; \
@@ -55,7 +60,9 @@ fn saturate(from: Kind, result: Kind, to: &str, x: &str) -> String {
 }
 
 fn unary(op: UnaryOp, kind: Kind, to: &str, x: &str) -> String {
-    let (ty, bits, [t, u]) = (typed(kind), kind.bits(), spare(kind));
+    let ty = typed(kind);
+    let bits = kind.bits();
+    let [t, u] = spare(kind);
     // Counts are of 32 bits, and all ones where no bit is set.
     let count = |name: &str| {
         let widen = if bits == 64 { "cvt_u64_u32" } else { "mov_b32" };
@@ -77,7 +84,9 @@ fn unary(op: UnaryOp, kind: Kind, to: &str, x: &str) -> String {
 }
 
 fn binary(op: BinaryOp, kind: Kind, to: &str, x: &str, y: &str) -> String {
-    let (ty, bits, [t, u]) = (typed(kind), kind.bits(), spare(kind));
+    let ty = typed(kind);
+    let bits = kind.bits();
+    let [t, u] = spare(kind);
     let shift = |name: &str| {
         let narrow = if bits == 64 { "cvt_u32_u64" } else { "mov_b32" };
         format!("{narrow} $s4, {y}; and_b32 $s4, $s4, {}; {name}{bits} {to}, {x}, $s4", bits - 1)

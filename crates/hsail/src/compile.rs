@@ -12,7 +12,7 @@ const FINALIZER_FLAGS: [&str; 6] = ["-O2", "-fwrapv", "-ffp-contract=off", "-fno
 
 /// The object is a shared library.
 pub fn compile(job: Job, _: &dyn Llvm, dump: Dump) -> Reply {
-    let (program, mut tables) = sunda_items::compile(job, &mut |pass, func| dump.show(pass, func))?;
+    let (program, mut tables) = sunda_items::compile(job, dump)?;
     let allocation = registers::allocate(&program);
     tables.grid.iter_mut().for_each(|grid| grid.private_bytes = 8 * allocation.slots.max(1));
     let text = emit::module(&program, &allocation);

@@ -20,17 +20,18 @@ pub fn module(program: &Program, allocation: &Allocation) -> String {
     let mut this = Emitter { program, allocation, text: String::new() };
     for &label in &allocation.order {
         _ = writeln!(this.text, "@{label}:");
-        program.runs[label].stmts.iter().for_each(|stmt| this.statement(stmt));
-        match program.runs[label].end {
-            End::Goto(target) => this.line(format_args!("br @{target}")),
+        program.blocks[label].stmts.iter().for_each(|stmt| this.statement(stmt));
+        match program.blocks[label].end {
+            End::Jump(target) => this.line(format_args!("br @{target}")),
             End::Return => this.line("ret"),
-            End::If { condition, targets: [yes, no], .. } => {
+            End::Branch { condition, targets: [yes, no], .. } => {
                 let condition = this.operand(condition, 0);
                 this.line(format_args!("cbr_b1 {condition}, @{yes}; br @{no}"));
             }
         }
     }
-    let (slots, body) = (allocation.slots.max(1), this.text);
+    let slots = allocation.slots.max(1);
+    let body = this.text;
     format!(
         "module &sunda:1:0:$full:$large:$default;\n\
          prog kernel &{ENTRY}(kernarg_u64 %launch)\n{{\n  spill_u64 %slots[{slots}];\n{body}}};\n"
@@ -52,7 +53,8 @@ impl Emitter<'_> {
 
     /// The register that holds the variable, which is `spare` unless it has its own.
     fn operand(&mut self, var: Var, spare: u32) -> String {
-        let (kind, bits) = (self.kind(var), self.kind(var).bits());
+        let kind = self.kind(var);
+        let bits = self.kind(var).bits();
         let name = register(kind, spare);
         match (self.allocation.homes[var], self.program.vars[var].constant) {
             (Some(Home::Register(number)), _) => return register(kind, number),
@@ -69,7 +71,8 @@ impl Emitter<'_> {
 
     /// `instructions` gets the register to assign, which is no operand's unless it is the variable's own.
     fn assign(&mut self, var: Var, instructions: impl FnOnce(&str) -> String) {
-        let (kind, home) = (self.kind(var), self.allocation.homes[var]);
+        let kind = self.kind(var);
+        let home = self.allocation.homes[var];
         let name = register(kind, if let Some(Home::Register(number)) = home { number } else { RESULT });
         self.line(instructions(&name));
         match home {
@@ -84,7 +87,8 @@ impl Emitter<'_> {
     }
 
     fn address(&mut self, Address { base, index, offset, bytes }: Address) -> String {
-        let (base, index) = (self.operand(base, 4), index.map(|index| self.operand(index, 5)));
+        let base = self.operand(base, 4);
+        let index = index.map(|index| self.operand(index, 5));
         let Some(index) = index else { return format!("[{base}+{offset}]") };
         self.line(format_args!("mad_u64 $d4, {index}, {bytes}, {base}"));
         format!("[$d4+{offset}]")
@@ -95,7 +99,8 @@ impl Emitter<'_> {
             Stmt::Launch(result) => self.assign(result, |to| format!("ld_kernarg_u64 {to}, [%launch]")),
             Stmt::Item(result) => self.assign(result, |to| format!("workitemabsid_u32 {to}, 0")),
             Stmt::Copy(result, from) => {
-                let (from, bits) = (self.operand(from, 0), self.kind(from).bits());
+                let bits = self.kind(from).bits();
+                let from = self.operand(from, 0);
                 self.assign(result, |to| format!("mov_b{bits} {to}, {from}"));
             }
             Stmt::Compute(result, op, ref args) => {
@@ -104,8 +109,9 @@ impl Emitter<'_> {
                 self.assign(result, |to| arithmetic::compute(op, kinds, to, &args));
             }
             Stmt::Load { result, address, signed, loading } => {
-                let (bits, widens, at) =
-                    (8 * address.bytes, self.kind(result).bits() == 64 && address.bytes < 8, self.address(address));
+                let bits = 8 * address.bytes;
+                let widens = self.kind(result).bits() == 64 && address.bytes < 8;
+                let at = self.address(address);
                 self.assign(result, |to| match loading {
                     // GCC's finalizer would move an `atomic_ld` out of its loop.
                     Loading::Fresh => format!("atomic_or_global_scacq_system_b{bits} {to}, {at}, 0"),
@@ -114,7 +120,8 @@ impl Emitter<'_> {
                 });
             }
             Stmt::Store(address, value) => {
-                let (value, at) = (self.operand(value, 0), self.address(address));
+                let value = self.operand(value, 0);
+                let at = self.address(address);
                 self.line(format_args!("st_global_u{} {value}, {at}", 8 * address.bytes));
             }
             Stmt::Atomic { result, how, address, value } => {
@@ -127,9 +134,32 @@ impl Emitter<'_> {
                     Atomic::Swap => ("exch".into(), 'b', value),
                     Atomic::SwapIf(old) => ("cas".into(), 'b', format!("{}, {value}", self.operand(old, 1))),
                 };
-                let (bits, at) = (8 * address.bytes, self.address(address));
+                let bits = 8 * address.bytes;
+                let at = self.address(address);
                 self.assign(result, |to| format!("atomic_{name}_global_scar_system_{ty}{bits} {to}, {at}, {operands}"));
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect_file;
+    use sunda_ir::interpret::{Heap, Mode};
+    use sunda_items::Plan;
+    use sunda_kernel::{Dump, Memory};
+
+    const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/lanes");
+
+    #[test]
+    fn functions_become_the_expected_text() {
+        let heap = Heap::new(Mode::WideRefs, 8);
+        for name in ["saxpy", "guards"] {
+            let func = sunda_ir::text::parse(&std::fs::read_to_string(format!("{FOLDER}/{name}.ir")).unwrap()).unwrap();
+            let plan = Plan { layout: heap.layout(), memory: Memory::Heap, unproven: &[], least_width: None };
+            let (program, _) = sunda_items::from_lowered(&func, plan, Dump::default()).unwrap();
+            let text = super::module(&program, &crate::registers::allocate(&program));
+            expect_file![format!("{FOLDER}/hsail/{name}.hsail")].assert_eq(&text);
         }
     }
 }

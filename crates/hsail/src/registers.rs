@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 use sunda_ir::Kind;
-use sunda_items::{End, Label, Program, Stmt, Var};
+use sunda_items::{End, Label, Program, Var};
 
 /// The first registers of each class are the emitter's own.
 pub const RESERVED: u32 = 6;
@@ -20,7 +20,7 @@ pub enum Home {
 }
 
 pub struct Allocation {
-    /// The runs that can be reached, in reverse post-order.
+    /// The blocks that can be reached, in reverse post-order.
     pub order: Vec<Label>,
     pub homes: SecondaryMap<Var, Option<Home>>,
     pub slots: u32,
@@ -32,12 +32,13 @@ pub fn class(kind: Kind) -> usize {
 }
 
 pub fn allocate(program: &Program) -> Allocation {
-    let mut result = Allocation { order: order(program), homes: SecondaryMap::new(), slots: 0 };
+    let mut result = Allocation { order: program.reverse_postorder(), homes: SecondaryMap::new(), slots: 0 };
     let mut free = REGISTERS.map(|count| BinaryHeap::from_iter((RESERVED..count).map(Reverse)));
     let mut active: [BTreeSet<(usize, Var, u32)>; 3] = Default::default();
     for (start, end, var) in intervals(program, &result.order) {
         let class = class(program.vars[var].kind);
-        let (free, active) = (&mut free[class], &mut active[class]);
+        let free = &mut free[class];
+        let active = &mut active[class];
         while active.first().is_some_and(|first| first.0 < start) {
             free.extend(active.pop_first().map(|(.., register)| Reverse(register)));
         }
@@ -57,46 +58,32 @@ pub fn allocate(program: &Program) -> Allocation {
     result
 }
 
-/// What follows a rare branch comes right behind it, so that values stay live no longer for its sake.
-fn order(program: &Program) -> Vec<Label> {
-    let (mut order, mut seen) = (Vec::new(), SecondaryMap::<Label, bool>::new());
-    let mut stack: Vec<(Label, bool)> = program.runs.keys().take(1).map(|entry| (entry, false)).collect();
-    while let Some((label, is_done)) = stack.pop() {
-        if is_done {
-            order.push(label);
-        } else if !std::mem::replace(&mut seen[label], true) {
-            stack.push((label, true));
-            stack.extend(program.runs[label].end.successors().iter().rev().map(|&next| (next, false)));
-        }
-    }
-    order.reverse();
-    order
-}
-
 /// The first and last position at which each variable is live, by their starts.
 fn intervals(program: &Program, order: &[Label]) -> Vec<(usize, usize, Var)> {
     let mut live_in = SecondaryMap::<Label, BTreeSet<Var>>::new();
     let mut spans = SecondaryMap::<Var, Option<(usize, usize)>>::new();
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        let mut position = order.iter().map(|&label| program.runs[label].stmts.len() + 1).sum::<usize>();
+        let mut position = order.iter().map(|&label| program.blocks[label].stmts.len() + 1).sum::<usize>();
         for &label in order.iter().rev() {
-            let run = &program.runs[label];
+            let block = &program.blocks[label];
             let mut touch = |var: Var, at: usize| {
                 spans[var] = Some(spans[var].map_or((at, at), |(lo, hi)| (lo.min(at), hi.max(at))))
             };
             let mut live: BTreeSet<Var> =
-                run.end.successors().iter().flat_map(|&next| &live_in[next]).copied().collect();
-            if let End::If { condition, .. } = run.end {
+                block.end.successors().iter().flat_map(|&next| &live_in[next]).copied().collect();
+            if let End::Branch { condition, .. } = block.end {
                 live.insert(condition);
             }
             position -= 1;
             live.iter().for_each(|&var| touch(var, position));
-            for stmt in run.stmts.iter().rev() {
+            for stmt in block.stmts.iter().rev() {
                 let mut vars = stmt.vars();
                 position -= 1;
                 vars.iter().for_each(|&var| touch(var, position));
-                vars.pop_if(|_| !matches!(stmt, Stmt::Store(..))).inspect(|assigned| _ = live.remove(assigned));
+                if let Some(assigned) = vars.pop_if(|_| stmt.assigned().is_some()) {
+                    live.remove(&assigned);
+                }
                 live.extend(vars.into_iter().filter(|&var| program.vars[var].constant.is_none()));
             }
             live.iter().for_each(|&var| touch(var, position));
@@ -115,15 +102,20 @@ fn intervals(program: &Program, order: &[Label]) -> Vec<(usize, usize, Var)> {
 mod tests {
     use super::*;
     use sunda_ir::{BinaryOp, Op};
-    use sunda_items::{Run, VarData};
+    use sunda_items::{BasicBlock, Stmt, VarData};
 
     #[test]
     fn values_that_are_live_together_get_different_homes() {
-        let (mut program, mut run) = (Program::default(), Run::default());
-        let vars: Vec<Var> = (0..100).map(|_| program.vars.push(VarData { kind: Kind::I32, constant: None })).collect();
-        run.stmts.extend(vars.iter().map(|&var| Stmt::Item(var)));
-        run.stmts.extend(vars.iter().map(|&var| Stmt::Compute(vars[0], Op::Binary(BinaryOp::Add), vec![vars[0], var])));
-        program.runs.push(run);
+        let mut program = Program::default();
+        let mut block = BasicBlock::default();
+        let vars: Vec<Var> = (0..100)
+            .map(|_| program.vars.push(VarData { kind: Kind::I32, is_reference: false, constant: None }))
+            .collect();
+        block.stmts.extend(vars.iter().map(|&var| Stmt::Item(var)));
+        block
+            .stmts
+            .extend(vars.iter().map(|&var| Stmt::Compute(vars[0], Op::Binary(BinaryOp::Add), vec![vars[0], var])));
+        program.blocks.push(block);
         let Allocation { homes, slots, .. } = allocate(&program);
         assert_eq!(slots, 100 - (REGISTERS[1] - RESERVED));
         assert!(vars.iter().all(|&a| vars.iter().all(|&b| a == b || homes[a] != homes[b])));

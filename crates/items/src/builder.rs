@@ -1,6 +1,6 @@
 //! Appends item code.
 
-use crate::{Address, Atomic, End, Label, Loading, Program, Run, Stmt, Var, VarData};
+use crate::{Address, Atomic, BasicBlock, End, Label, Loading, Program, Stmt, Var, VarData};
 use sunda_ir::{BinaryOp, Condition, Kind, Op};
 
 pub(crate) struct Builder {
@@ -11,25 +11,25 @@ pub(crate) struct Builder {
 impl Builder {
     pub fn new() -> Builder {
         let mut program = Program::default();
-        Builder { current: program.runs.push(Run::default()), program }
+        Builder { current: program.blocks.push(BasicBlock::default()), program }
     }
 
     pub fn new_label(&mut self) -> Label {
-        self.program.runs.push(Run::default())
+        self.program.blocks.push(BasicBlock::default())
     }
 
     pub fn push(&mut self, stmt: Stmt) {
-        self.program.runs[self.current].stmts.push(stmt);
+        self.program.blocks[self.current].stmts.push(stmt);
     }
 
     pub fn end(&mut self, end: End) {
-        self.program.runs[self.current].end = end;
+        self.program.blocks[self.current].end = end;
     }
 
     /// Goes on where the condition holds, as it mostly does. Gives the label for where it does not, which returns.
     pub fn require(&mut self, condition: Var) -> Label {
-        let targets = [(); 2].map(|()| self.new_label());
-        self.end(End::If { condition, targets, rare: Some(false) });
+        let targets = [self.new_label(), self.new_label()];
+        self.end(End::Branch { condition, targets, rare: Some(false) });
         self.current = targets[0];
         targets[1]
     }
@@ -38,16 +38,18 @@ impl Builder {
         let inside = self.require(condition);
         let after = std::mem::replace(&mut self.current, inside);
         body(self);
-        self.end(End::Goto(after));
+        self.end(End::Jump(after));
         self.current = after;
     }
 
     pub fn var(&mut self, kind: Kind) -> Var {
-        self.program.vars.push(VarData { kind: plain(kind), constant: None })
+        self.program.vars.push(VarData { kind: plain(kind), is_reference: kind == Kind::Ref, constant: None })
     }
 
     pub fn constant(&mut self, kind: Kind, bits: u64) -> Var {
-        self.program.vars.push(VarData { kind: plain(kind), constant: Some(kind.normalize(bits)) })
+        let var = self.var(kind);
+        self.program.vars[var].constant = Some(kind.normalize(bits));
+        var
     }
 
     pub fn kind(&self, var: Var) -> Kind {
@@ -55,21 +57,21 @@ impl Builder {
     }
 
     /// A new variable that a statement assigns.
-    pub fn give(&mut self, kind: Kind, stmt: impl FnOnce(Var) -> Stmt) -> Var {
+    pub fn define(&mut self, kind: Kind, stmt: impl FnOnce(Var) -> Stmt) -> Var {
         let result = self.var(kind);
         self.push(stmt(result));
         result
     }
 
     pub fn compute(&mut self, kind: Kind, op: Op, args: &[Var]) -> Var {
-        self.give(kind, |result| Stmt::Compute(result, op, args.to_vec()))
+        self.define(kind, |result| Stmt::Compute(result, op, args.to_vec()))
     }
 
     pub fn binary(&mut self, op: BinaryOp, x: Var, y: Var) -> Var {
         self.compute(self.kind(x), Op::Binary(op), &[x, y])
     }
 
-    pub fn with(&mut self, op: BinaryOp, x: Var, constant: i64) -> Var {
+    pub fn binary_imm(&mut self, op: BinaryOp, x: Var, constant: i64) -> Var {
         let y = self.constant(self.kind(x), constant as u64);
         self.binary(op, x, y)
     }
@@ -89,7 +91,7 @@ impl Builder {
 
     /// Without a sign.
     pub fn load(&mut self, kind: Kind, address: Address, loading: Loading) -> Var {
-        self.give(kind, |result| Stmt::Load { result, address, signed: false, loading })
+        self.define(kind, |result| Stmt::Load { result, address, signed: false, loading })
     }
 
     pub fn store_constant(&mut self, address: Address, bits: u64) {
@@ -98,7 +100,7 @@ impl Builder {
     }
 
     pub fn atomic(&mut self, how: Atomic, address: Address, value: Var) -> Var {
-        self.give(self.kind(value), |result| Stmt::Atomic { result, how, address, value })
+        self.define(self.kind(value), |result| Stmt::Atomic { result, how, address, value })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Item code: scalar statements on variables that may be assigned many times. References and addresses are `I64`.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use sunda_ir::{BinaryOp, Kind, Op};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -9,11 +9,13 @@ entity_impl!(Var, "x");
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Label(u32);
-entity_impl!(Label, "run");
+entity_impl!(Label, "block");
 
 #[derive(Clone, Copy, Debug)]
 pub struct VarData {
     pub kind: Kind,
+    /// Whether it stands for a reference of the IR. Only the checker of frames cares.
+    pub is_reference: bool,
     /// The bits of a variable that is never assigned.
     pub constant: Option<u64>,
 }
@@ -72,6 +74,16 @@ pub enum Stmt {
 }
 
 impl Stmt {
+    pub fn assigned(&self) -> Option<Var> {
+        match *self {
+            Stmt::Launch(result) | Stmt::Item(result) | Stmt::Copy(result, _) | Stmt::Compute(result, ..) => {
+                Some(result)
+            }
+            Stmt::Load { result, .. } | Stmt::Atomic { result, .. } => Some(result),
+            Stmt::Store(..) => None,
+        }
+    }
+
     /// All that it reads, and last what it assigns.
     pub fn vars(&self) -> Vec<Var> {
         let at = |address: &Address, more: &[Var]| [&[address.base], address.index.as_slice(), more].concat();
@@ -86,11 +98,12 @@ impl Stmt {
     }
 }
 
+/// How a block ends.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum End {
-    Goto(Label),
+    Jump(Label),
     /// The targets are for true and for false, and `rare` is the outcome that is seldom seen.
-    If {
+    Branch {
         condition: Var,
         targets: [Label; 2],
         rare: Option<bool>,
@@ -102,16 +115,15 @@ pub enum End {
 impl End {
     pub fn successors(&self) -> &[Label] {
         match self {
-            End::Goto(target) => std::slice::from_ref(target),
-            End::If { targets, .. } => targets,
+            End::Jump(target) => std::slice::from_ref(target),
+            End::Branch { targets, .. } => targets,
             End::Return => &[],
         }
     }
 }
 
-/// A straight run of statements.
 #[derive(Clone, Debug, Default)]
-pub struct Run {
+pub struct BasicBlock {
     pub stmts: Vec<Stmt>,
     pub end: End,
 }
@@ -120,5 +132,25 @@ pub struct Run {
 pub struct Program {
     pub vars: PrimaryMap<Var, VarData>,
     /// The first one is the entry.
-    pub runs: PrimaryMap<Label, Run>,
+    pub blocks: PrimaryMap<Label, BasicBlock>,
+}
+
+impl Program {
+    /// The blocks that the entry leads to. Each comes before its successors, but for the headers of loops. Where a
+    /// guard fails comes right behind it, so that values stay live no longer for its sake.
+    pub fn reverse_postorder(&self) -> Vec<Label> {
+        let mut order = Vec::new();
+        let mut seen = SecondaryMap::<Label, bool>::new();
+        let mut stack: Vec<(Label, bool)> = self.blocks.keys().take(1).map(|entry| (entry, false)).collect();
+        while let Some((label, is_done)) = stack.pop() {
+            if is_done {
+                order.push(label);
+            } else if !std::mem::replace(&mut seen[label], true) {
+                stack.push((label, true));
+                stack.extend(self.blocks[label].end.successors().iter().rev().map(|&next| (next, false)));
+            }
+        }
+        order.reverse();
+        order
+    }
 }

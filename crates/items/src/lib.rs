@@ -4,38 +4,62 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+pub mod check;
 mod code;
 mod lower;
 mod reach;
+mod text;
 
-pub use code::{Address, Atomic, End, Label, Loading, Program, Run, Stmt, Var, VarData};
+pub use code::{Address, Atomic, BasicBlock, End, Label, Loading, Program, Stmt, Var, VarData};
 
-use sunda_ir::{Cfg, Function, MathFn, Op};
-use sunda_kernel::{Grid, Job, Memory, Tables, image_layout};
+use sunda_ir::{Cfg, Function, Layout, MathFn, Op, Value};
+use sunda_kernel::{Dump, Grid, Job, Memory, Tables, image_layout};
+use sunda_opt::Items;
 use sunda_reason::Reason;
 
-/// `observe` sees the function after each pass.
-pub fn compile(job: Job, observe: sunda_opt::Observer) -> Result<(Program, Tables), Reason> {
-    let (options, Job { mut func, layout, capabilities, .. }) = (sunda_opt::Options::of(&job), job);
+#[derive(Clone, Copy)]
+pub struct Plan<'a> {
+    /// That of the objects as the device sees them.
+    pub layout: &'a Layout,
+    pub memory: Memory,
+    /// The stores at which two elements may meet.
+    pub unproven: &'a [Value],
+    /// See [`Grid::least_width`].
+    pub least_width: Option<u32>,
+}
+
+/// Runs the passes, and then [`from_lowered`].
+pub fn compile(job: Job, dump: Dump) -> Result<(Program, Tables), Reason> {
+    let options = sunda_opt::Options::of(&job);
+    let Job { mut func, layout, capabilities, .. } = job;
     let is_copy = capabilities.memory == Memory::Own;
     let layout = if is_copy { image_layout(&layout) } else { layout };
-    let items =
+    let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
+    let Items { unproven, least_width, races } =
         sunda_opt::optimize_for_items(&mut func, &layout, options, is_copy, observe).map_err(Reason::compiler_fault)?;
-    refuse_routines(&func)?;
-    let stored = insts(&func).filter_map(|op| match op {
+    let plan = Plan { layout: &layout, memory: capabilities.memory, unproven: &unproven, least_width };
+    let (program, tables) = from_lowered(&func, plan, dump)?;
+    Ok((program, Tables { races, ..tables }))
+}
+
+/// What it gives has passed the checker.
+pub fn from_lowered(func: &Function, plan: Plan, dump: Dump) -> Result<(Program, Tables), Reason> {
+    refuse_routines(func)?;
+    let stored = insts(func).filter_map(|op| match op {
         Op::Write(access) if op.is_visible() => Some(access.stamp),
         _ => None,
     });
     let grid = Grid {
-        reach: reach::find(&func),
-        may_conflict: !items.unproven.is_empty(),
-        least_width: items.least_width,
+        reach: reach::find(func),
+        may_conflict: !plan.unproven.is_empty(),
+        least_width: plan.least_width,
         grain_shift: stored.map(|stamp| stamp.size_in_bytes().ilog2()).min().unwrap_or(3),
         private_bytes: 0,
     };
-    let (program, tables) =
-        lower::lower(&func, &layout, is_copy, &items.unproven, grid).map_err(Reason::compiler_fault)?;
-    Ok((program, Tables { races: items.races, ..tables }))
+    let (program, tables) = lower::lower(func, plan, grid).map_err(Reason::compiler_fault)?;
+    dump.show("item code", &program);
+    check::check(&program, &tables).map_err(Reason::compiler_fault)?;
+    Ok((program, tables))
 }
 
 fn insts(func: &Function) -> impl Iterator<Item = Op> {

@@ -21,7 +21,8 @@ impl Nodes {
 
     /// Whether they were apart.
     fn unite(&mut self, a: Value, b: Value) -> bool {
-        let (a, b) = (self.leader(a), self.leader(b));
+        let a = self.leader(a);
+        let b = self.leader(b);
         a != b && self.leaders.insert(a.max(b), a.min(b)).is_none()
     }
 
@@ -36,7 +37,9 @@ impl Nodes {
 }
 
 pub(crate) fn find(func: &Function) -> Reach {
-    let (mut nodes, mut accesses, mut stacked) = (Nodes::default(), Vec::new(), Vec::new());
+    let mut nodes = Nodes::default();
+    let mut accesses = Vec::new();
+    let mut stacked = Vec::new();
     for block in Cfg::new(func).order {
         for &inst in &func[block].insts {
             match func[inst].op {
@@ -65,7 +68,8 @@ pub(crate) fn find(func: &Function) -> Reach {
         }
     }
 
-    let (mut reach, mut numbers) = (Reach::default(), FxHashMap::default());
+    let mut reach = Reach::default();
+    let mut numbers = FxHashMap::default();
     let mut node = |reach: &mut Reach, value| {
         *numbers.entry(nodes.leader(value)).or_insert_with(|| {
             reach.nodes.push(Vec::new());
@@ -74,9 +78,12 @@ pub(crate) fn find(func: &Function) -> Reach {
     };
     for (inst, object, access) in accesses {
         let leads_to = (func.kind(inst) == Kind::Ref).then(|| node(&mut reach, inst));
-        let (holder, used) = (node(&mut reach, object), Use { access, stores: func[inst].op.has_effect(), leads_to });
+        let holder = node(&mut reach, object);
+        let used = Use { access, stores: func[inst].op.has_effect(), leads_to };
         let uses = &mut reach.nodes[holder];
-        uses.extend((!uses.contains(&used)).then_some(used));
+        if !uses.contains(&used) {
+            uses.push(used);
+        }
     }
     let arguments = func.insts.keys().filter(|&value| func[value].args.is_empty()).map(|value| (value, value));
     for (argument, value) in arguments.chain(nodes.flows.iter().copied()) {

@@ -19,7 +19,8 @@ pub fn column_of(shape: FrameShape, location: Location) -> usize {
 pub const RANDOM_STEP: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// What the runtime does for lanes during a pause. Each takes an object and an offset, unless it says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Service {
     /// Of a reference that has failed the collector's check.
     Load = 1,
@@ -51,7 +52,8 @@ pub struct Context {
     pub args: u64,
     /// A word whose lowest bit asks the kernel to pause.
     pub poll_word: u64,
-    /// The routine that a kernel calls to pause. It takes the context as a C function would, and preserves every register.
+    /// The routine that a kernel calls to pause. It takes the context as a C function would, and preserves every
+    /// register.
     pub pause: u64,
     /// A C function of the context, a [`sunda_ir::MathFn`] and a set of lanes.
     pub math: u64,

@@ -7,11 +7,11 @@ mod context;
 mod grid;
 mod isa;
 mod job;
-mod tables;
+mod value_kind;
 
 pub use capabilities::{Capabilities, Memory};
 pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
 pub use grid::{Grid, IN_PLACE_ITEMS, Launch, Reach, Use, image_layout};
 pub use isa::Isa;
 pub use job::{Compiled, Dump, Job, MathMode, Reply, Style, Tables, Tuning};
-pub use tables::{FrameLayout, TableBuilder, value_kind};
+pub use value_kind::value_kind;

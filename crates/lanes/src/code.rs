@@ -1,5 +1,8 @@
-//! Lane code. Variables may be assigned many times, and hold one value (they are *uniform*) or one for each lane
-//! (they are *wide*). A uniform operand stands for all lanes. A mask is a wide variable of kind `Bool`.
+//! Lane code: what the vectorizer makes and a code generator reads. `docs/lanes.md` gives its text form.
+//!
+//! It is not in SSA form. A variable may be assigned many times, and holds either one value (it is *uniform*) or one
+//! for each lane (it is *varying*). A uniform operand stands for all lanes. A *mask* is a varying `Bool`, and a lane is
+//! *on* where the mask is true. Branches are uniform, so all lanes take the same path through the blocks.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use sunda_deopt::{FrameShape, Location};
@@ -10,39 +13,71 @@ use sunda_kernel::Service;
 pub struct Var(u32);
 entity_impl!(Var, "x");
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Label(u32);
-entity_impl!(Label, "run");
+entity_impl!(Label, "block");
 
 #[derive(Clone, Copy, Debug)]
 pub struct VarData {
     pub kind: Kind,
-    pub wide: bool,
+    pub varying: bool,
     /// The bits of a variable that is never assigned.
     pub constant: Option<u64>,
 }
 
+/// Where each lane loads or stores: see [`Access`].
 #[derive(Clone, Copy, Debug)]
 pub struct Address {
     pub access: Access,
     pub object: Var,
     pub index: Option<Var>,
-    /// Whether the index, though uniform, is that of lane 0, and each further lane takes the next element.
-    pub consecutive: bool,
-    /// If a wide index rises by a small step from lane to lane: that of lane 0, and the step.
-    pub spaced: Option<(Var, u32)>,
-    /// If a wide index is likely to be consecutive all the same, so that a test for that pays: a wide and a uniform
-    /// term whose sum it is. Accesses to several rows can then share one test.
-    pub often_consecutive: Option<[Var; 2]>,
-    /// Whether a loop goes from row to row here, so that the processor cannot foresee what the next vector will read.
-    pub hops: bool,
-    /// Whether it gives each element an object to work on for long, so that the next vector's can be fetched meanwhile.
-    pub leads_on: bool,
+    pub pattern: Pattern,
+}
+
+/// How the addresses of the lanes relate to each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pattern {
+    /// One place if the object and the index are uniform, and otherwise a gather or a scatter.
+    Plain,
+    /// The index, though uniform, is that of lane 0, and each further lane takes the next element.
+    Consecutive(Option<Prefetch>),
+    /// The index is `first` in lane 0, and rises by a small step from lane to lane.
+    Strided { first: Var, step: u32 },
+    /// The index is the sum of these two terms. It is consecutive so often that a test for that pays. The test looks
+    /// only at the varying term, so that accesses to several rows can share it.
+    LikelyConsecutive { varying: Var, uniform: Var },
+}
+
+/// What a consecutive load fetches ahead for the next vector, because the processor cannot foresee it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Prefetch {
+    /// The elements behind those that are loaded. An inner loop goes from row to row here.
+    Elements,
+    /// The objects that those elements refer to. Each element works on its object for long.
+    Objects,
+}
+
+impl Address {
+    pub fn is_consecutive(&self) -> bool {
+        matches!(self.pattern, Pattern::Consecutive(_))
+    }
+
+    pub fn operands(&self) -> Vec<Var> {
+        let mut vars = vec![self.object];
+        vars.extend(self.index);
+        match self.pattern {
+            Pattern::Plain | Pattern::Consecutive(_) => {}
+            Pattern::Strided { first, .. } => vars.push(first),
+            Pattern::LikelyConsecutive { varying, uniform } => vars.extend([varying, uniform]),
+        }
+        vars
+    }
 }
 
 pub const PIECE_BYTES: i64 = 16;
 
-/// Neighbouring values in each lane's object.
+/// Neighbouring values in each lane's object, [`PIECE_BYTES`] in all, which one instruction loads.
 #[derive(Clone, Debug)]
 pub struct Piece {
     /// In bytes from the lane's address.
@@ -55,21 +90,23 @@ pub struct Piece {
 #[derive(Clone, Debug, Default)]
 pub struct Pause {
     pub pc: i32,
-    /// Each with its first slot.
+    /// Each with its first slot. A varying one has a slot for each lane.
     pub references: Vec<(Var, u16)>,
 }
 
 /// One value from all lanes.
 #[derive(Clone, Copy, Debug)]
 pub enum Across {
+    /// Whether any lane of a mask is on.
     Any,
-    /// A mask as an `I64`.
+    /// A mask as an `I64`, with bit `n` for lane `n`.
     Bits,
     Reduce(BinaryOp),
 }
 
 /// A result of the kernel, named as in [`sunda_kernel::Context`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     Pc,
     LastVector,
@@ -87,7 +124,7 @@ pub enum Stmt {
     Copy(Var, Var),
     /// A copy of an integer that the code generator may not see through. It would turn a masked addition of 1 into two
     /// instructions.
-    Hide(Var, Var),
+    Opaque(Var, Var),
     /// Arithmetic, in all lanes.
     Compute(Var, Op, Vec<Var>),
     /// Lane `n` gets the uniform value plus `n` times the stride.
@@ -100,20 +137,24 @@ pub enum Stmt {
         total: Var,
         terms: Var,
     },
-    /// The lanes below the lowest one that is set, or all lanes if none is.
+    /// The lanes below the lowest one that is on, or all lanes if none is.
     BelowLowest(Var, Var),
+    /// Calls the VM's routine for each lane that is on.
     Math {
         result: Var,
         function: MathFn,
         args: Vec<Var>,
         mask: Var,
     },
+    /// See [`Op::FirstAt`].
     FirstAt {
         result: Var,
         keys: Vec<Var>,
         mask: Var,
     },
+    /// See [`Op::Lucky`].
     Lucky(Var),
+    /// See [`Op::Random`].
     Random(Var),
     /// The code generator may move no load or store across it.
     Fence,
@@ -121,7 +162,7 @@ pub enum Stmt {
     KeepAlive(Var),
     /// The address of the element's or the vector's scratch memory.
     Scratch(Var),
-    /// Lanes that are off get zero.
+    /// Pauses, so that the runtime does something for the lanes that are on. The others get zero.
     Serve {
         result: Var,
         service: Service,
@@ -150,17 +191,17 @@ pub enum Stmt {
         value: Var,
         mask: Var,
     },
-    /// Notes where lanes give up.
-    Mark {
+    /// Notes the guard at which the lanes that are on give up. A [`Stmt::SaveFrame`] for them must follow.
+    GiveUp {
         pc: i32,
         mask: Var,
     },
-    /// Leaves the values of their frames.
-    Stage {
+    /// Hands the runtime the values for the frames of the lanes that are on.
+    SaveFrame {
         values: Vec<(Location, Var)>,
         mask: Var,
     },
-    /// Puts the values of the lanes that are on in the buffer, from index `at` on.
+    /// Puts the values of the lanes that are on in the buffer of ordered values, from index `at` on.
     Append {
         value: Var,
         mask: Var,
@@ -177,7 +218,7 @@ impl Stmt {
             Stmt::Clear(vars) | Stmt::ReadRows { results: vars, .. } => vars,
             Stmt::Arg(result, _)
             | Stmt::Copy(result, _)
-            | Stmt::Hide(result, _)
+            | Stmt::Opaque(result, _)
             | Stmt::Compute(result, ..)
             | Stmt::Ramp(result, ..)
             | Stmt::Across(result, ..)
@@ -190,32 +231,57 @@ impl Stmt {
             | Stmt::Math { result, .. }
             | Stmt::FirstAt { result, .. }
             | Stmt::Read { result, .. } => std::slice::from_ref(result),
-            _ => &[],
+            Stmt::Fence
+            | Stmt::KeepAlive(_)
+            | Stmt::Write { .. }
+            | Stmt::GiveUp { .. }
+            | Stmt::SaveFrame { .. }
+            | Stmt::Append { .. }
+            | Stmt::Report(..)
+            | Stmt::Poll(_) => &[],
         }
     }
 
-    /// Without the references that a pause saves.
+    /// With the mask, and without the references that a pause saves.
     pub fn operands(&self) -> Vec<Var> {
-        let at = |address: &Address, more: &[Var]| {
-            let terms = address.often_consecutive.iter().flatten().chain(address.spaced.iter().map(|(first, _)| first));
-            [address.object].iter().chain(&address.index).chain(terms).chain(more).copied().collect()
-        };
-        match self {
-            Stmt::Arg(..) | Stmt::Clear(_) | Stmt::Lucky(_) | Stmt::Random(_) | Stmt::Scratch(_) | Stmt::Poll(_) => {
-                Vec::new()
-            }
+        let mut vars = match self {
+            Stmt::Arg(..) | Stmt::Clear(_) | Stmt::Lucky(_) | Stmt::Random(_) | Stmt::Scratch(_) => Vec::new(),
+            Stmt::Fence | Stmt::Poll(_) | Stmt::GiveUp { .. } => Vec::new(),
             Stmt::Copy(_, x) | Stmt::Ramp(_, x, _) | Stmt::Across(_, _, x) | Stmt::BelowLowest(_, x) => vec![*x],
-            Stmt::Fence => Vec::new(),
-            Stmt::KeepAlive(x) | Stmt::Hide(_, x) | Stmt::Report(_, x) | Stmt::Mark { mask: x, .. } => vec![*x],
+            Stmt::KeepAlive(x) | Stmt::Opaque(_, x) | Stmt::Report(_, x) => vec![*x],
             Stmt::Fold { total, terms, .. } => vec![*total, *terms],
-            Stmt::Compute(_, _, args) => args.clone(),
-            Stmt::Math { args, mask, .. } | Stmt::Serve { args, mask, .. } | Stmt::FirstAt { keys: args, mask, .. } => {
-                [args, &[*mask][..]].concat()
-            }
-            Stmt::Read { address, mask, .. } | Stmt::ReadRows { address, mask, .. } => at(address, &[*mask]),
-            Stmt::Write { address, value, mask } => at(address, &[*value, *mask]),
-            Stmt::Stage { values, mask } => values.iter().map(|value| value.1).chain([*mask]).collect(),
-            Stmt::Append { value, mask, at } => vec![*value, *mask, *at],
+            Stmt::Compute(_, _, args) | Stmt::Math { args, .. } | Stmt::Serve { args, .. } => args.clone(),
+            Stmt::FirstAt { keys, .. } => keys.clone(),
+            Stmt::Read { address, .. } | Stmt::ReadRows { address, .. } => address.operands(),
+            Stmt::Write { address, value, .. } => [address.operands(), vec![*value]].concat(),
+            Stmt::SaveFrame { values, .. } => values.iter().map(|&(_, var)| var).collect(),
+            Stmt::Append { value, at, .. } => vec![*value, *at],
+        };
+        vars.extend(self.mask());
+        vars
+    }
+
+    /// The mask under which it runs, if it does not run in all lanes.
+    pub fn mask(&self) -> Option<Var> {
+        match *self {
+            Stmt::Math { mask, .. }
+            | Stmt::FirstAt { mask, .. }
+            | Stmt::Serve { mask, .. }
+            | Stmt::Read { mask, .. }
+            | Stmt::ReadRows { mask, .. }
+            | Stmt::Write { mask, .. }
+            | Stmt::GiveUp { mask, .. }
+            | Stmt::SaveFrame { mask, .. }
+            | Stmt::Append { mask, .. } => Some(mask),
+            _ => None,
+        }
+    }
+
+    /// It comes after the operands are read, and before the result is assigned.
+    pub fn pause(&self) -> Option<&Pause> {
+        match self {
+            Stmt::Poll(pause) | Stmt::Serve { pause, .. } | Stmt::Read { pause: Some(pause), .. } => Some(pause),
+            _ => None,
         }
     }
 
@@ -227,11 +293,12 @@ impl Stmt {
     }
 }
 
+/// How a block ends.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum End {
-    Goto(Label),
+    Jump(Label),
     /// On a uniform condition. The targets are for true and for false, and `rare` is the outcome that is seldom seen.
-    If {
+    Branch {
         condition: Var,
         targets: [Label; 2],
         rare: Option<bool>,
@@ -243,20 +310,19 @@ pub enum End {
 impl End {
     pub fn successors(&self) -> &[Label] {
         match self {
-            End::Goto(target) => std::slice::from_ref(target),
-            End::If { targets, .. } => targets,
+            End::Jump(target) => std::slice::from_ref(target),
+            End::Branch { targets, .. } => targets,
             End::Return => &[],
         }
     }
 
     pub fn condition(&self) -> Option<Var> {
-        if let End::If { condition, .. } = self { Some(*condition) } else { None }
+        if let End::Branch { condition, .. } = self { Some(*condition) } else { None }
     }
 }
 
-/// A straight run of statements.
 #[derive(Clone, Debug, Default)]
-pub struct Run {
+pub struct BasicBlock {
     pub stmts: Vec<Stmt>,
     pub end: End,
 }
@@ -264,9 +330,46 @@ pub struct Run {
 #[derive(Debug, Default)]
 pub struct Program {
     pub lanes: u32,
+    /// Whether each lane has an element of its own, and so scratch memory of its own.
     pub across_elements: bool,
     pub vars: PrimaryMap<Var, VarData>,
-    /// The first one is the entry.
-    pub runs: PrimaryMap<Label, Run>,
+    pub blocks: PrimaryMap<Label, BasicBlock>,
     pub frame: FrameShape,
+}
+
+impl Program {
+    pub const ENTRY: Label = Label(0);
+
+    /// The blocks that the entry leads to. Each comes before its successors, but for the headers of loops. The rare
+    /// side of a branch comes before the other.
+    pub fn reverse_postorder(&self) -> Vec<Label> {
+        let successors = |label: Label| match self.blocks[label].end {
+            End::Branch { targets: [yes, no], rare: Some(false), .. } => vec![no, yes],
+            end => end.successors().to_vec(),
+        };
+        let mut seen = vec![false; self.blocks.len()];
+        let mut order = Vec::new();
+        let mut stack = vec![(Program::ENTRY, successors(Program::ENTRY))];
+        seen[0] = true;
+        while let Some((label, unvisited)) = stack.last_mut() {
+            match unvisited.pop() {
+                Some(next) if seen[next.0 as usize] => {}
+                Some(next) => {
+                    seen[next.0 as usize] = true;
+                    stack.push((next, successors(next)));
+                }
+                None => {
+                    order.push(*label);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    /// The stack slots that a variable takes in a pause's frame.
+    pub fn slots_of(&self, var: Var) -> u16 {
+        if self.vars[var].varying { self.lanes as u16 } else { 1 }
+    }
 }

@@ -1,19 +1,25 @@
 //! The whole-function vectorizer: from a lowered function for one element to [lane code](Program) for many.
 //!
 //! It follows Karrenberg and Hack, *Whole-Function Vectorization* (2011), and Moll and Hack, *Partial Control-Flow
-//! Linearization* (2018). It knows no instruction set and no code generator.
+//! Linearization* (2018). It knows no instruction set and no code generator. `docs/lanes.md` is the introduction.
 #![forbid(unsafe_code)]
 
+pub mod check;
 mod code;
 mod linearize;
 mod order;
 mod pauses;
 mod shapes;
+pub mod text;
+pub mod verify;
 
-pub use code::{Across, Address, End, Label, Outcome, PIECE_BYTES, Pause, Piece, Program, Run, Stmt, Var, VarData};
+pub use code::{
+    Across, Address, BasicBlock, End, Label, Outcome, PIECE_BYTES, Pattern, Pause, Piece, Prefetch, Program, Stmt, Var,
+    VarData,
+};
 
 use sunda_ir::{Function, LoadCheck};
-use sunda_kernel::{TableBuilder, Tables};
+use sunda_kernel::{Dump, Tables};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
@@ -25,12 +31,26 @@ pub struct Plan {
     pub load_check: LoadCheck,
 }
 
-pub fn vectorize(func: &Function, plan: Plan) -> Result<(Program, Tables), sunda_deopt::Error> {
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Tables(#[from] sunda_deopt::Error),
+    #[error("the lane code is wrong: {0}")]
+    Verify(#[from] verify::VerifyError),
+    #[error("the lane code and its oop map do not agree: {0}")]
+    Check(#[from] check::CheckError),
+}
+
+/// What it gives has passed the verifier and the checker.
+pub fn vectorize(func: &Function, plan: Plan, dump: Dump) -> Result<(Program, Tables), Error> {
     let graph = order::Graph::new(func, plan.across_elements);
     let shapes = shapes::Shapes::new(&graph);
-    let mut tables = TableBuilder::default();
-    let mut program = linearize::linearize(&graph, &shapes, plan, &mut tables)?;
+    let (mut program, mut tables) = linearize::linearize(&graph, &shapes, plan)?;
     pauses::save_references(&mut program, &mut tables)?;
-    (program.frame, program.across_elements) = (tables.shape(), plan.across_elements);
-    Ok((program, tables.finish(plan.lanes, plan.across_elements, func)?))
+    program.frame = tables.shape();
+    let tables = tables.finish(plan.lanes, plan.across_elements, func)?;
+    dump.show("lane code", &program);
+    verify::verify(&program)?;
+    check::check(&program, &tables)?;
+    Ok((program, tables))
 }

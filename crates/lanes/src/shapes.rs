@@ -3,6 +3,10 @@
 //! A value varies if an operand does. It also varies if it is a parameter of a *divergent join*, which lanes reach by
 //! different edges, or if it is seen from outside a *divergent loop*, which lanes leave at different times.
 //! How a stride passes through arithmetic is [`Motion`]'s concern.
+//!
+//! The analysis starts by taking everything for uniform, and raises shapes until nothing changes. At that point no rule
+//! is broken, so by induction along any run, two lanes that are at a block together, in the same iteration of each loop
+//! around it, have values that differ as the shapes say.
 
 use crate::order::Graph;
 use cranelift_entity::SecondaryMap;
@@ -52,7 +56,7 @@ impl<'a> Shapes<'a> {
     }
 
     pub fn seen_from(&self, block: Block, value: Value) -> Shape {
-        if self.left_behind(block, value).next().is_some() { Shape::Varying } else { self.of(value) }
+        if self.divergent_loops_left(block, value).next().is_some() { Shape::Varying } else { self.of(value) }
     }
 
     /// Whether the value rises by one from lane to lane, except where it is clamped, wrapped or mirrored at a border.
@@ -75,7 +79,7 @@ impl<'a> Shapes<'a> {
     }
 
     /// The divergent loops that hold the value's definition and not the block, from the inside out.
-    pub fn left_behind(&self, block: Block, value: Value) -> impl Iterator<Item = Loop> {
+    pub fn divergent_loops_left(&self, block: Block, value: Value) -> impl Iterator<Item = Loop> {
         let left = self.graph.homes[value].into_iter().flat_map(move |home| self.graph.left(home, block));
         left.filter(|&id| self.divergent_loops[id])
     }
@@ -134,27 +138,27 @@ impl<'a> Shapes<'a> {
         }
     }
 
-    /// Follows lanes that go from `origin` to different `targets`, until they are together again. Each path carries
-    /// the name of the last block at which it split or met another.
+    /// Follows lanes that go from `origin` to different `targets`, until they are together again. A path's *source* is
+    /// the last block at which it split or met another. A block that paths reach from two sources is a divergent join.
     fn diverge(&mut self, origin: Block, targets: &[Block]) {
         let graph = self.graph;
-        let mut front = BTreeMap::new();
+        let mut frontier = BTreeMap::new();
         let mut arriving: Vec<(Block, Block)> = targets.iter().map(|&target| (target, target)).collect();
         loop {
-            for (block, name) in arriving {
+            for (block, source) in arriving {
                 let mut left = graph.left(origin, block).peekable();
                 if left.peek().is_some() {
                     left.for_each(|id| self.changed |= !std::mem::replace(&mut self.divergent_loops[id], true));
-                } else if *front.entry(graph.position[block]).or_insert(name) != name {
-                    front.insert(graph.position[block], block);
+                } else if *frontier.entry(graph.position[block]).or_insert(source) != source {
+                    frontier.insert(graph.position[block], block);
                     self.changed |= !std::mem::replace(&mut self.divergent_joins[block], true);
                 }
             }
-            if front.len() < 2 {
+            if frontier.len() < 2 {
                 return;
             }
-            let (position, name) = front.pop_first().expect("there are two");
-            arriving = graph.successors(graph.order[position]).into_iter().map(|block| (block, name)).collect();
+            let (position, source) = frontier.pop_first().expect("there are two");
+            arriving = graph.successors(graph.order[position]).into_iter().map(|block| (block, source)).collect();
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::text::{BOOL, I32, Scalar, Text, Val};
 use sunda_ir::{BinaryOp, Condition, Kind, Op, UnaryOp};
 
-/// The operands are all uniform or all wide, and the last one has `kind`, and may be a constant.
+/// The operands are all uniform or all varying, and the last one has `kind`, and may be a constant.
 pub fn compute(text: &mut Text, op: Op, (kind, constant): (Kind, Option<u64>), result: Kind, args: &[Val]) -> Val {
     match (op, args) {
         (Op::Unary(op), [x]) => unary(text, op, kind, x),
@@ -100,7 +100,8 @@ fn divide(text: &mut Text, op: BinaryOp, x: &Val, y: &Val, constant: Option<u64>
 }
 
 fn convert(text: &mut Text, from: Kind, to: Kind, x: &Val) -> Val {
-    let (target, narrows) = (Scalar::of(to), to.bits() < from.bits());
+    let target = Scalar::of(to);
+    let narrows = to.bits() < from.bits();
     let op = match (from.is_float(), to.is_float()) {
         (true, false) => return saturate(text, from, to, x),
         (true, true) if narrows => "fptrunc",

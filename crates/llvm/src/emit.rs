@@ -18,7 +18,7 @@ pub(crate) struct Emitter<'a> {
     pub layout: &'a Layout,
     pub isa: Isa,
     pub text: Text,
-    /// What variables hold at this point of the current run.
+    /// What variables hold at this point of the current block.
     pub known: FxHashMap<Var, Val>,
     has_slot: SecondaryMap<Var, bool>,
 }
@@ -35,15 +35,15 @@ pub fn module(program: &Program, layout: &Layout, isa: Isa) -> String {
         let word = this.context_word(offset);
         this.text.line(format_args!("  %{name} = add {word}, 0"));
     }
-    this.text.line(format_args!("  %poll = getelementptr i8, {poll_word}, i64 0\n  br label %run0"));
-    for (label, run) in &program.runs {
+    this.text.line(format_args!("  %poll = getelementptr i8, {poll_word}, i64 0\n  br label %block0"));
+    for (label, block) in &program.blocks {
         this.known.clear();
         this.text.line(format_args!("{label}:"));
-        run.stmts.iter().for_each(|stmt| this.statement(stmt));
-        match run.end {
-            End::Goto(target) => this.text.line(format_args!("  br label %{target}")),
+        block.stmts.iter().for_each(|stmt| this.statement(stmt));
+        match block.end {
+            End::Jump(target) => this.text.line(format_args!("  br label %{target}")),
             End::Return => this.text.line("  ret void"),
-            End::If { condition, targets: [yes, no], rare } => {
+            End::Branch { condition, targets: [yes, no], rare } => {
                 let condition = this.get(condition);
                 this.text.branch(&condition, [&yes, &no], rare);
             }
@@ -52,20 +52,20 @@ pub fn module(program: &Program, layout: &Layout, isa: Isa) -> String {
     this.text.into_module(format_args!("void @{ENTRY_SYMBOL}(ptr %context) {ATTRIBUTES}"))
 }
 
-/// The variables that some run reads before it assigns them, or that a pause may change.
+/// The variables that some block reads before it assigns them, or that a pause may change.
 fn crossing_vars(program: &Program) -> SecondaryMap<Var, bool> {
     let mut crossing = SecondaryMap::new();
-    for run in program.runs.values() {
+    for block in program.blocks.values() {
         let mut assigned = FxHashSet::default();
-        for stmt in &run.stmts {
+        for stmt in &block.stmts {
             stmt.operands().into_iter().for_each(|var| crossing[var] |= !assigned.contains(&var));
-            if let Stmt::Poll(pause) | Stmt::Serve { pause, .. } | Stmt::Read { pause: Some(pause), .. } = stmt {
+            if let Some(pause) = stmt.pause() {
                 let changed = pause.references.iter().map(|saved| saved.0).chain(stmt.assigned().iter().copied());
                 changed.for_each(|var| crossing[var] = true);
             }
             assigned.extend(stmt.assigned().iter().copied());
         }
-        run.end.condition().into_iter().for_each(|var| crossing[var] |= !assigned.contains(&var));
+        block.end.condition().into_iter().for_each(|var| crossing[var] |= !assigned.contains(&var));
     }
     program.vars.iter().for_each(|(var, data)| crossing[var] &= data.constant.is_none());
     crossing
@@ -74,7 +74,7 @@ fn crossing_vars(program: &Program) -> SecondaryMap<Var, bool> {
 impl Emitter<'_> {
     pub fn type_of(&self, var: Var) -> Type {
         let data = self.program.vars[var];
-        Type { scalar: Scalar::of(data.kind), lanes: data.wide.then_some(self.program.lanes) }
+        Type { scalar: Scalar::of(data.kind), lanes: data.varying.then_some(self.program.lanes) }
     }
 
     pub fn get(&mut self, var: Var) -> Val {
@@ -94,7 +94,8 @@ impl Emitter<'_> {
         self.text.spread(&value, lanes)
     }
 
-    pub fn wide(&mut self, var: Var) -> Val {
+    /// In all lanes, even if it is uniform.
+    pub fn vector(&mut self, var: Var) -> Val {
         self.get_as(var, Some(self.program.lanes))
     }
 
@@ -136,8 +137,8 @@ impl Emitter<'_> {
             }
             Stmt::Write { address, value, mask } => return self.write(address, *value, *mask),
             Stmt::Append { value, mask, at } => return self.append(*value, *mask, *at),
-            Stmt::Mark { pc, mask } => return self.mark(*pc, *mask),
-            Stmt::Stage { values, mask } => return self.stage(values, *mask),
+            Stmt::GiveUp { pc, mask } => return self.give_up(*pc, *mask),
+            Stmt::SaveFrame { values, mask } => return self.save_frame(values, *mask),
             Stmt::Poll(pause) => return self.poll(pause),
             Stmt::Fence => return self.text.line(r#"  fence syncscope("singlethread") seq_cst"#),
             Stmt::KeepAlive(_) => return,
@@ -147,7 +148,8 @@ impl Emitter<'_> {
             Stmt::Random(result) => self.random(self.type_of(*result)),
             Stmt::Scratch(_) => Val { ty: I64.one(), name: "%scratch".into() },
             Stmt::Serve { result, service, args, mask, pause } => {
-                let (args, mask): (Vec<Val>, _) = (args.iter().map(|&arg| self.wide(arg)).collect(), self.wide(*mask));
+                let args: Vec<Val> = args.iter().map(|&arg| self.vector(arg)).collect();
+                let mask = self.vector(*mask);
                 self.serve(*service, &args, Some(&mask), pause, self.type_of(*result))
             }
             Stmt::Arg(result, index) => {
@@ -156,7 +158,7 @@ impl Emitter<'_> {
                 self.text.load(self.type_of(*result), &pointer)
             }
             Stmt::Copy(_, from) => self.get(*from),
-            Stmt::Hide(_, from) => {
+            Stmt::Opaque(_, from) => {
                 let value = self.get(*from);
                 let zero = self.text.cast("trunc", &Val { ty: I64.one(), name: "%zero".into() }, value.ty.scalar);
                 self.text.binary("add", &zero, &value)
@@ -174,11 +176,11 @@ impl Emitter<'_> {
                 )
             }
             Stmt::Ramp(_, first, stride) => {
-                let first = self.wide(*first);
+                let first = self.vector(*first);
                 self.text.binary("add", &first, &first.ty.each(|lane| lane.wrapping_mul(*stride)))
             }
             Stmt::Across(_, how, x) => {
-                let x = self.wide(*x);
+                let x = self.vector(*x);
                 match how {
                     Across::Any => self.text.any(&x),
                     Across::Bits => self.text.bits(&x),
@@ -186,17 +188,18 @@ impl Emitter<'_> {
                 }
             }
             Stmt::Fold { op, total, terms, .. } => {
-                let (total, terms) = (self.get(*total), self.wide(*terms));
+                let total = self.get(*total);
+                let terms = self.vector(*terms);
                 lanes::fold(&mut self.text, *op, &total, &terms)
             }
             Stmt::BelowLowest(_, mask) => {
-                let mask = self.wide(*mask);
+                let mask = self.vector(*mask);
                 lanes::below_lowest(&mut self.text, &mask, lanes)
             }
             Stmt::FirstAt { keys, mask, .. } => {
                 let (index, objects): (Vec<_>, Vec<_>) =
-                    keys.iter().map(|&key| self.wide(key)).partition(|key| key.ty.scalar == I32);
-                let mask = self.wide(*mask);
+                    keys.iter().map(|&key| self.vector(key)).partition(|key| key.ty.scalar == I32);
+                let mask = self.vector(*mask);
                 lanes::first_at(&mut self.text, &objects, index.first(), &mask, lanes)
             }
         };

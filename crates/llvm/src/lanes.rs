@@ -26,7 +26,8 @@ pub fn fold(text: &mut Text, op: BinaryOp, total: &Val, terms: &Val) -> Val {
 
 pub fn below_lowest(text: &mut Text, mask: &Val, lanes: u32) -> Val {
     let bits = text.bits(mask);
-    let (borrowed, others) = (text.with("sub", &bits, 1), text.with("xor", &bits, -1));
+    let borrowed = text.with("sub", &bits, 1);
+    let others = text.with("xor", &bits, -1);
     let below = text.binary("and", &borrowed, &others);
     text.mask_of(&below, lanes)
 }

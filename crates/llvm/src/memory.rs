@@ -5,7 +5,7 @@ use crate::text::{I8, I32, I64, Scalar, Text, Val};
 use std::mem::offset_of;
 use sunda_ir::{LoadCheck, Stamp, alias};
 use sunda_kernel::{Context, Isa, Service};
-use sunda_lanes::{Address, Pause, Var};
+use sunda_lanes::{Address, Pattern, Pause, Var};
 
 /// How a value lies in memory.
 fn stored(stamp: Stamp) -> Scalar {
@@ -42,7 +42,8 @@ fn fetch(text: &mut Text, isa: Isa, scalar: Scalar, pointer: &Val, mask: Option<
 /// Puts zeros between the lanes, and behind them up to a power of two.
 fn space_out(text: &mut Text, x: &Val, step: i64) -> Val {
     let lanes = x.ty.lanes.unwrap_or(1);
-    let (wider, zero) = ((lanes * step as u32).next_power_of_two(), i64::from(lanes));
+    let wider = (lanes * step as u32).next_power_of_two();
+    let zero = i64::from(lanes);
     let from = I32.times(wider).each(|lane| if lane % step == 0 { zero.min(lane / step) } else { zero });
     text.give(x.ty.scalar.times(wider), format_args!("shufflevector {x}, {}, {from}", x.ty.constant(0)))
 }
@@ -68,20 +69,23 @@ impl Emitter<'_> {
 
     /// Whether the lanes that are on go to consecutive elements this time, and lane 0's pointer.
     fn try_consecutive(&mut self, address: &Address, mask: &Val) -> Option<(Val, Val)> {
-        let [wide, uniform] = address.often_consecutive?;
-        let (index, uniform) = (self.wide(wide), self.get(uniform));
+        let Pattern::LikelyConsecutive { varying, uniform } = address.pattern else { return None };
+        let index = self.vector(varying);
+        let uniform = self.get(uniform);
         let first = self.text.give(I32.one(), format_args!("extractelement {index}, i32 0"));
-        let (spread, offsets) =
-            (self.text.spread(&first, index.ty.lanes), self.text.binary("sub", &index, &index.ty.each(|lane| lane)));
+        let spread = self.text.spread(&first, index.ty.lanes);
+        let offsets = self.text.binary("sub", &index, &index.ty.each(|lane| lane));
         let differs = self.text.test("icmp ne", &offsets, &spread);
         let strays = self.text.binary("and", &differs, mask);
-        let (strays, first) = (self.text.bits(&strays), self.text.binary("add", &first, &uniform));
+        let strays = self.text.bits(&strays);
+        let first = self.text.binary("add", &first, &uniform);
         Some((self.text.test_with("icmp eq", &strays, 0), self.pointer_at(address, Some(&first))))
     }
 
-    /// For lanes that go to every few elements: lane 0's pointer, a mask of all the elements from there on, and the step.
-    fn spaced(&mut self, address: &Address, mask: &Val) -> Option<(Val, Val, i64)> {
-        let (first, step) = address.spaced.filter(|_| self.isa == Isa::Avx512)?;
+    /// For lanes that go to every few elements: lane 0's pointer, a mask of all the elements from there on, and the
+    /// step.
+    fn strided(&mut self, address: &Address, mask: &Val) -> Option<(Val, Val, i64)> {
+        let (Pattern::Strided { first, step }, Isa::Avx512) = (address.pattern, self.isa) else { return None };
         let first = self.get(first);
         Some((self.pointer_at(address, Some(&first)), space_out(&mut self.text, mask, step.into()), step.into()))
     }
@@ -89,27 +93,29 @@ impl Emitter<'_> {
     /// Whether the address is that of one scratch word of all lanes. Those that are off may then touch theirs too,
     /// which lets the processor forward a store to the next load.
     fn is_whole_row(&self, address: &Address) -> bool {
-        address.consecutive && address.access.arena().is_some() && self.program.across_elements
+        address.is_consecutive() && address.access.arena().is_some() && self.program.across_elements
     }
 
     pub fn read(&mut self, result: Var, address: &Address, mask: Var, pause: Option<&Pause>) {
-        let (isa, stamp, pointer) = (self.isa, address.access.stamp, self.pointer(address));
+        let isa = self.isa;
+        let stamp = address.access.stamp;
+        let pointer = self.pointer(address);
         if self.is_whole_row(address) {
             let row = self.text.load(self.type_of(result), &pointer);
             return self.set(result, &row);
         }
         self.prefetch(address, &pointer);
-        let mask = (address.consecutive || pointer.ty.lanes.is_some()).then(|| self.wide(mask));
+        let mask = (address.is_consecutive() || pointer.ty.lanes.is_some()).then(|| self.vector(mask));
         let fetch = |pointer: &Val, text: &mut Text| match &mask {
             Some(mask) if address.access.alias == alias::NATIVE => text.masked_load(stored(stamp), pointer, mask),
             mask => fetch(text, isa, stored(stamp), pointer, mask.as_ref()),
         };
         let raw = match mask.as_ref().and_then(|mask| self.try_consecutive(address, mask)) {
             None if let Some(mask) = &mask
-                && let Some((first, wider, step)) = self.spaced(address, mask) =>
+                && let Some((first, wider, step)) = self.strided(address, mask) =>
             {
-                let (all, own) =
-                    (self.text.masked_load(stored(stamp), &first, &wider), mask.ty.with(I32).each(|lane| lane * step));
+                let all = self.text.masked_load(stored(stamp), &first, &wider);
+                let own = mask.ty.with(I32).each(|lane| lane * step);
                 self.text.give(mask.ty.with(stored(stamp)), format_args!("shufflevector {all}, {all}, {own}"))
             }
             Some((holds, first)) => self.text.either(&holds, |text| fetch(&first, text), |text| fetch(&pointer, text)),
@@ -122,8 +128,8 @@ impl Emitter<'_> {
         if let (Stamp::NarrowRef, Some(refs)) = (stamp, self.layout.narrow_refs) {
             value = self.text.with("shl", &value, refs.shift.into());
             if refs.base != 0 {
-                let (is_null, based) =
-                    (self.text.test_with("icmp eq", &raw, 0), self.text.with("add", &value, refs.base as i64));
+                let is_null = self.text.test_with("icmp eq", &raw, 0);
+                let based = self.text.with("add", &value, refs.base as i64);
                 value = self.text.select(&is_null, &value, &based);
             }
         }
@@ -144,10 +150,10 @@ impl Emitter<'_> {
             let bad = self.text.binary("and", &value, &bad_bits);
             return (self.text.binary("lshr", &value, &shift), self.text.test_with("icmp ne", &bad, 0));
         };
-        let wide = self.text.spread(&value, value.ty.lanes.or(Some(1)));
-        let is_object = self.text.test_with("icmp ne", &wide, 0);
-        let (regions, number) =
-            (self.context_pointer(offset_of!(Context, regions)), self.text.with("lshr", &wide, size_shift.into()));
+        let vector = self.text.spread(&value, value.ty.lanes.or(Some(1)));
+        let is_object = self.text.test_with("icmp ne", &vector, 0);
+        let regions = self.context_pointer(offset_of!(Context, regions));
+        let number = self.text.with("lshr", &vector, size_shift.into());
         let entry = self.text.index(I64, &regions, &number);
         let region = self.text.masked_load(Scalar::Ptr, &entry, &is_object);
         let state = self.text.offset(&region, state_offset as usize);
@@ -163,7 +169,7 @@ impl Emitter<'_> {
         if let Some(index) = address.index {
             let index = self.get_as(index, ty.lanes);
             let mut index = self.text.cast("sext", &index, I64);
-            if address.consecutive {
+            if address.is_consecutive() {
                 index = self.text.binary("add", &index, &ty.each(|lane| lane));
             }
             let bytes = self.text.with("mul", &index, address.access.stamp.size_in_bytes().into());
@@ -175,16 +181,20 @@ impl Emitter<'_> {
     }
 
     pub fn write(&mut self, address: &Address, value: Var, mask: Var) {
-        let (scalar, pointer, value) = (stored(address.access.stamp), self.pointer(address), self.get(value));
-        let (value, mask, lanes) = (self.text.cast("trunc", &value, scalar), self.wide(mask), self.program.lanes);
-        if address.consecutive || pointer.ty.lanes.is_some() {
+        let scalar = stored(address.access.stamp);
+        let pointer = self.pointer(address);
+        let value = self.get(value);
+        let value = self.text.cast("trunc", &value, scalar);
+        let mask = self.vector(mask);
+        let lanes = self.program.lanes;
+        if address.is_consecutive() || pointer.ty.lanes.is_some() {
             let value = self.text.spread(&value, Some(lanes));
             if self.is_whole_row(address) {
                 let old = self.text.load(value.ty, &pointer);
                 let row = self.text.select(&mask, &value, &old);
                 return self.text.store(&row, &pointer);
             }
-            if let Some((first, wider, step)) = self.spaced(address, &mask) {
+            if let Some((first, wider, step)) = self.strided(address, &mask) {
                 let all = space_out(&mut self.text, &value, step);
                 return self.text.masked_store(&all, &first, &wider);
             }
@@ -195,7 +205,8 @@ impl Emitter<'_> {
             return self.text.one_of(&holds, |text| store(&first, text), |text| store(&pointer, text));
         }
         // One address takes the value of the highest lane that is on.
-        let (value, bits) = (self.text.spread(&value, Some(lanes)), self.text.bits(&mask));
+        let value = self.text.spread(&value, Some(lanes));
+        let bits = self.text.bits(&mask);
         let padded = self.text.with("or", &bits, 1);
         let zeros = self.text.intrinsic("ctlz", &[&padded, &Scalar::Int(1).one().constant(0)]);
         let highest = self.text.with("xor", &zeros, 63);
@@ -205,7 +216,9 @@ impl Emitter<'_> {
     }
 
     pub fn append(&mut self, value: Var, mask: Var, at: Var) {
-        let (value, mask, at) = (self.wide(value), self.wide(mask), self.get(at));
+        let value = self.vector(value);
+        let mask = self.vector(mask);
+        let at = self.get(at);
         let buffer = self.context_pointer(offset_of!(Context, buffer));
         let pointer = self.text.index(value.ty.scalar, &buffer, &at);
         self.text.store(&value, &pointer);

@@ -11,7 +11,9 @@ use sunda_lanes::{Pause, Var};
 impl Emitter<'_> {
     /// Variables that `body` sets must have stack slots.
     pub fn only_if(&mut self, condition: &Val, rare: Option<bool>, body: impl FnOnce(&mut Self)) {
-        let (inside, after, mut before) = (self.text.fresh(), self.text.fresh(), self.known.clone());
+        let inside = self.text.fresh();
+        let after = self.text.fresh();
+        let mut before = self.known.clone();
         self.text.branch(condition, [&inside, &after], rare);
         self.text.line(format_args!("{inside}:"));
         body(self);
@@ -36,8 +38,8 @@ impl Emitter<'_> {
         let frame = self.context_pointer(offset_of!(Context, pause_frame));
         let mut slots = Vec::new();
         for &(var, slot) in &pause.references {
-            let (value, pointer) =
-                (self.get(var), self.text.offset(&frame, self.program.frame.offset(Location::Stack(slot))));
+            let value = self.get(var);
+            let pointer = self.text.offset(&frame, self.program.frame.offset(Location::Stack(slot)));
             self.text.store(&value, &pointer);
             slots.push((var, pointer));
         }
@@ -70,15 +72,17 @@ impl Emitter<'_> {
         self.text.reinterpret(&words, ty.scalar)
     }
 
-    pub fn mark(&mut self, pc: i32, mask: Var) {
-        let (mask, pcs) = (self.wide(mask), self.field(offset_of!(Context, pcs)));
+    pub fn give_up(&mut self, pc: i32, mask: Var) {
+        let mask = self.vector(mask);
+        let pcs = self.field(offset_of!(Context, pcs));
         self.text.masked_store(&mask.ty.with(I32).constant(pc as u64), &pcs, &mask);
     }
 
-    pub fn stage(&mut self, values: &[(Location, Var)], mask: Var) {
-        let (mask, columns) = (self.wide(mask), self.context_pointer(offset_of!(Context, columns)));
+    pub fn save_frame(&mut self, values: &[(Location, Var)], mask: Var) {
+        let mask = self.vector(mask);
+        let columns = self.context_pointer(offset_of!(Context, columns));
         for &(location, var) in values {
-            let mut value = self.wide(var);
+            let mut value = self.vector(var);
             if value.ty.scalar.bits() == 1 {
                 value = self.text.cast("zext", &value, I32);
             }
@@ -88,7 +92,8 @@ impl Emitter<'_> {
             }
             self.text.masked_store(&value, &row, &mask);
         }
-        let (before, more) = (self.context_word(offset_of!(Context, staged)), self.text.bits(&mask));
+        let before = self.context_word(offset_of!(Context, staged));
+        let more = self.text.bits(&mask);
         let staged = self.text.binary("or", &before, &more);
         self.set_context(offset_of!(Context, staged), &staged);
     }
@@ -103,7 +108,7 @@ impl Emitter<'_> {
         let ty = self.type_of(result);
         let values: Vec<Val> = args.iter().map(|&arg| self.get_as(arg, ty.lanes)).collect();
         self.set_operands(&values);
-        let mask = if ty.lanes.is_some() { self.wide(mask) } else { I64.one().constant(1) };
+        let mask = if ty.lanes.is_some() { self.vector(mask) } else { I64.one().constant(1) };
         let lanes = if ty.lanes.is_some() { self.text.bits(&mask) } else { mask };
         let routine = self.context_pointer(offset_of!(Context, math));
         self.text.line(format_args!("  call void {}(ptr %context, i32 {}, {lanes})", routine.name, function as u8));
@@ -121,7 +126,8 @@ impl Emitter<'_> {
 
     /// A step of xorshift in each lane.
     pub fn lucky(&mut self) -> Val {
-        let (ty, seeds) = (I32.times(self.program.lanes), self.field(offset_of!(Context, seeds)));
+        let ty = I32.times(self.program.lanes);
+        let seeds = self.field(offset_of!(Context, seeds));
         let mut state = self.text.load(ty, &seeds);
         for (op, count) in [("shl", 13), ("lshr", 17), ("shl", 5)] {
             let shifted = self.text.with(op, &state, count);

@@ -9,8 +9,10 @@ use sunda_lanes::{Address, PIECE_BYTES, Piece, Var};
 
 impl Emitter<'_> {
     pub fn read_rows(&mut self, results: &[Var], pieces: &[Piece], address: &Address, mask: Var) {
-        let (lanes, bits) = (self.program.lanes, 8 * address.access.stamp.size_in_bytes());
-        let (pointers, mask) = (self.pointer(address), self.wide(mask));
+        let lanes = self.program.lanes;
+        let bits = 8 * address.access.stamp.size_in_bytes();
+        let pointers = self.pointer(address);
+        let mask = self.vector(mask);
         // Lanes that are off read the context, which is larger than any distance between pieces.
         let spare = self.field(size_of::<Context>() / 2);
         let spare = self.text.spread(&spare, Some(lanes));
@@ -19,7 +21,8 @@ impl Emitter<'_> {
             .map(|lane| self.text.give(Scalar::Ptr.one(), format_args!("extractelement {pointers}, i32 {lane}")))
             .collect();
 
-        let (width, mut results) = (8 * PIECE_BYTES as usize / bits as usize, results.iter());
+        let width = 8 * PIECE_BYTES as usize / bits as usize;
+        let mut results = results.iter();
         for piece in pieces {
             let side_by_side = |first: usize| {
                 let load = |row: &Val| {
@@ -41,12 +44,14 @@ impl Emitter<'_> {
 
 /// Transposes each square of two or four vectors.
 fn transpose(text: &mut Text, vectors: Vec<Val>) -> Vec<Val> {
-    let (width, lanes) = (vectors.len() as i64, vectors[0].ty.lanes.unwrap_or(1));
+    let width = vectors.len() as i64;
+    let lanes = vectors[0].ty.lanes.unwrap_or(1);
     // Of each square's row, the low or the high half of `x` and `y` in turns, `run` values at a time.
     let mut mix = |x: &Val, y: &Val, run: i64| {
         [0, width / 2].map(|half| {
             let from = I32.times(lanes).each(|lane| {
-                let (square, turn) = (lane - lane % width, lane % width / run);
+                let square = lane - lane % width;
+                let turn = lane % width / run;
                 square + half + turn / 2 * run + lane % run + turn % 2 * i64::from(lanes)
             });
             text.give(x.ty, format_args!("shufflevector {x}, {y}, {from}"))

@@ -237,7 +237,8 @@ impl Text {
 
     /// From consecutive addresses, or from one for each lane. Lanes that are off get zero.
     pub fn masked_load(&mut self, scalar: Scalar, pointer: &Val, mask: &Val) -> Val {
-        let (ty, how) = (mask.ty.with(scalar), if pointer.ty.lanes.is_some() { "gather" } else { "load" });
+        let ty = mask.ty.with(scalar);
+        let how = if pointer.ty.lanes.is_some() { "gather" } else { "load" };
         let name = format!("masked.{how}.{}.{}", ty.suffix(), pointer.ty.suffix());
         self.call(&name, ty, &[pointer, mask, &ty.constant(0)])
     }
@@ -289,7 +290,8 @@ impl Text {
         let [(x, from_x), (y, from_y)] =
             [(yes, &usual as &dyn Fn(&mut Text) -> Val), (no, &other)].map(|(label, arm)| {
                 self.line(format_args!("{label}:"));
-                let (value, end) = (arm(self), self.fresh());
+                let value = arm(self);
+                let end = self.fresh();
                 self.line(format_args!("  br label %{end}\n{end}:\n  br label %{after}"));
                 (value, end)
             });

@@ -13,7 +13,7 @@ impl Lowering<'_> {
         }
         let mut base = args[0];
         if self.is_copy {
-            let image = self.setting(Kind::I64, offset_of!(Launch, image));
+            let image = self.launch_field(Kind::I64, offset_of!(Launch, image));
             base = self.code.binary(BinaryOp::Add, image, base);
         }
         let index = args.get(1).map(|&index| self.code.convert(Kind::I64, index));
@@ -21,20 +21,17 @@ impl Lowering<'_> {
     }
 
     fn in_scratch(&mut self, arena: Arena, index: Var) -> Address {
-        let (scratch, group_size, bytes) = (self.func.scratch, Launch::GROUP as i64, arena.word_size() as u32);
-        let [element, index] = [self.me.element, index].map(|int| self.code.convert(Kind::I64, int));
-        let (first, lane) = (
-            self.code.with(BinaryOp::And, element, -group_size),
-            self.code.with(BinaryOp::And, element, group_size - 1),
-        );
-        let (all, before) = (
-            self.setting(Kind::I64, offset_of!(Launch, scratch)),
-            self.code.with(BinaryOp::Mul, first, scratch.bytes() as i64),
-        );
-        let (base, row) =
-            (self.code.binary(BinaryOp::Add, all, before), self.code.with(BinaryOp::Mul, index, group_size));
+        let scratch = self.func.scratch;
+        let group_size = Launch::GROUP as i64;
+        let [element, index] = [self.item.element, index].map(|int| self.code.convert(Kind::I64, int));
+        let first = self.code.binary_imm(BinaryOp::And, element, -group_size);
+        let lane = self.code.binary_imm(BinaryOp::And, element, group_size - 1);
+        let all = self.launch_field(Kind::I64, offset_of!(Launch, scratch));
+        let before = self.code.binary_imm(BinaryOp::Mul, first, scratch.bytes() as i64);
+        let base = self.code.binary(BinaryOp::Add, all, before);
+        let row = self.code.binary_imm(BinaryOp::Mul, index, group_size);
         let index = Some(self.code.binary(BinaryOp::Add, row, lane));
-        Address { base, index, offset: (scratch.start(arena) * Launch::GROUP) as u32, bytes }
+        Address { base, index, offset: (scratch.start(arena) * Launch::GROUP) as u32, bytes: arena.word_size() as u32 }
     }
 
     /// In the heap itself.
@@ -50,14 +47,15 @@ impl Lowering<'_> {
             if self.is_copy && !self.stored.contains(&access.alias) { Loading::Constant } else { Loading::Plain };
         let (Stamp::NarrowRef, Some(refs)) = (access.stamp, self.layout.narrow_refs) else {
             let signed = matches!(access.stamp, Stamp::Int { lo, .. } if lo < 0);
-            return self.code.give(access.stamp.kind(), |result| Stmt::Load { result, address, signed, loading });
+            return self.code.define(access.stamp.kind(), |result| Stmt::Load { result, address, signed, loading });
         };
         let narrow = self.code.load(Kind::I64, address, loading);
-        let offset = self.code.with(BinaryOp::Shl, narrow, refs.shift.into());
+        let offset = self.code.binary_imm(BinaryOp::Shl, narrow, refs.shift.into());
         if refs.base == 0 {
             return offset;
         }
-        let (is_null, based) = (self.code.is_zero(narrow), self.code.with(BinaryOp::Add, offset, refs.base as i64));
+        let is_null = self.code.is_zero(narrow);
+        let based = self.code.binary_imm(BinaryOp::Add, offset, refs.base as i64);
         self.code.compute(Kind::I64, Op::Select, &[is_null, offset, based])
     }
 
@@ -68,13 +66,13 @@ impl Lowering<'_> {
         if !self.is_copy || access.arena().is_some() {
             return;
         }
-        let mut byte = self.code.with(BinaryOp::Add, place[0], access.offset.into());
+        let mut byte = self.code.binary_imm(BinaryOp::Add, place[0], access.offset.into());
         if let Some(index) = address.index {
-            let scaled = self.code.with(BinaryOp::Mul, index, address.bytes.into());
+            let scaled = self.code.binary_imm(BinaryOp::Mul, index, address.bytes.into());
             byte = self.code.binary(BinaryOp::Add, byte, scaled);
         }
-        let grain = self.code.with(BinaryOp::Ushr, byte, self.grid.grain_shift.into());
-        let marks = self.setting(Kind::I64, offset_of!(Launch, marks));
+        let grain = self.code.binary_imm(BinaryOp::Ushr, byte, self.grid.grain_shift.into());
+        let marks = self.launch_field(Kind::I64, offset_of!(Launch, marks));
         let marks = self.code.binary(BinaryOp::Add, marks, grain);
         self.code.store_constant(field(marks, 0, address.bytes >> self.grid.grain_shift), u64::MAX);
         if may_conflict {
@@ -84,12 +82,14 @@ impl Lowering<'_> {
 
     /// Makes the element the owner of a grain, and says so if it had another.
     fn claim(&mut self, grain: Var) {
-        let owners = self.setting(Kind::I64, offset_of!(Launch, owners));
-        let (address, me) =
-            (Address { index: Some(grain), ..field(owners, 0, 4) }, self.code.with(BinaryOp::Add, self.me.element, 1));
+        let owners = self.launch_field(Kind::I64, offset_of!(Launch, owners));
+        let address = Address { index: Some(grain), ..field(owners, 0, 4) };
+        let me = self.code.binary_imm(BinaryOp::Add, self.item.element, 1);
         let owner = self.code.atomic(Atomic::Swap, address, me);
-        let (is_new, is_mine) = (self.code.is_zero(owner), self.code.compare(Condition::Eq, owner, me));
-        let (is_fine, conflict) = (self.code.binary(BinaryOp::Or, is_new, is_mine), offset_of!(Launch, conflict));
-        self.code.unless(is_fine, |code| code.store_constant(field(self.me.launch, conflict, 4), 1));
+        let is_new = self.code.is_zero(owner);
+        let is_mine = self.code.compare(Condition::Eq, owner, me);
+        let is_fine = self.code.binary(BinaryOp::Or, is_new, is_mine);
+        let conflict = offset_of!(Launch, conflict);
+        self.code.unless(is_fine, |code| code.store_constant(field(self.item.launch, conflict, 4), 1));
     }
 }

@@ -8,7 +8,7 @@ use sunda_kernel::Launch;
 
 impl Lowering<'_> {
     pub(super) fn emit(&mut self, value: Var) {
-        let element = self.code.convert(Kind::I64, self.me.element);
+        let element = self.code.convert(Kind::I64, self.item.element);
         match self.func.output {
             Output::Nothing => {}
             Output::Count => {
@@ -16,13 +16,13 @@ impl Lowering<'_> {
                 self.combine(BinaryOp::Add, element, one);
             }
             Output::Reduce(op, _) => {
-                self.code.store_constant(field(self.me.launch, offset_of!(Launch, has_reduced), 4), 1);
+                self.code.store_constant(field(self.item.launch, offset_of!(Launch, has_reduced), 4), 1);
                 let value = self.code.convert(Kind::I64, value);
                 self.combine(op, element, value);
             }
             Output::Ordered(kind) => {
                 let [values, flags] = [offset_of!(Launch, values), offset_of!(Launch, flags)]
-                    .map(|offset| self.setting(Kind::I64, offset));
+                    .map(|offset| self.launch_field(Kind::I64, offset));
                 let at = |base, bytes| Address { base, index: Some(element), offset: 0, bytes };
                 self.code.push(Stmt::Store(at(values, kind.bits() / 8), value));
                 self.code.store_constant(at(flags, 1), 1);
@@ -32,20 +32,20 @@ impl Lowering<'_> {
 
     /// Neighbours go to different partial results, so that they do not wait for each other.
     fn combine(&mut self, op: BinaryOp, element: Var, value: Var) {
-        let index = self.code.with(BinaryOp::And, element, Launch::PARTIALS as i64 - 1);
-        let address = Address { index: Some(index), ..field(self.me.launch, offset_of!(Launch, partials), 8) };
+        let index = self.code.binary_imm(BinaryOp::And, element, Launch::PARTIALS as i64 - 1);
+        let address = Address { index: Some(index), ..field(self.item.launch, offset_of!(Launch, partials), 8) };
         if op != BinaryOp::Mul {
             self.code.atomic(Atomic::Update(op), address, value);
             return;
         }
         let again = self.code.new_label();
-        self.code.end(End::Goto(again));
+        self.code.end(End::Jump(again));
         self.code.current = again;
         let old = self.code.load(Kind::I64, address, Loading::Fresh);
         let product = self.code.binary(op, old, value);
         let seen = self.code.atomic(Atomic::SwapIf(old), address, product);
         let is_done = self.code.compare(Condition::Eq, seen, old);
         let failed = self.code.require(is_done);
-        self.code.program.runs[failed].end = End::Goto(again);
+        self.code.program.blocks[failed].end = End::Jump(again);
     }
 }

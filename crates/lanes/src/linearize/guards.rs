@@ -1,82 +1,50 @@
-//! Guards. Lanes that fail one are marked, leave their frames' values and are switched off; the others go on.
+//! Guards. Lanes that fail one give up: they note its pc offset, save their frames and are switched off. The others go
+//! on. [`sunda_guards`] decides what a frame holds, and which guards share one.
 //!
-//! Guards that follow each other with no effect between them can all carry on from the state of the first, so such a
-//! *row* leaves its values once, at its end.
+//! The failing path is a rare branch, so a guard that holds costs one test. A lane that gives up leaves the current
+//! block's mask at once. The only other masks that can have it are those that are [inherited](super::masks), and their
+//! blocks switch it off when they start. So it has no further effect.
+//!
+//! A *group* of guards that share a frame saves it once, behind the last. A lane that failed an earlier one is off by
+//! then, and arithmetic has run in it all the same. But the frame's values were all defined before the first guard, and
+//! a group lies within one block, so nothing has assigned them again. If the last lane of the block gives up, control
+//! goes to the saving at once: a load from one address may need the guard that has just failed.
+//!
+//! A guard in front of the element loop has no frame. It is uniform, and if it fails the kernel declines the range.
 
 use super::Linearizer;
 use crate::{End, Label, Outcome, Stmt, Var};
-use sunda_deopt::Error;
-use sunda_ir::{BinaryOp, Guard, Kind, Value};
-use sunda_kernel::FrameLayout;
+use sunda_guards::Exit;
+use sunda_ir::{BinaryOp, Kind, Value};
 
-/// A row whose values have not been left yet.
-struct Row {
-    /// The index of its last guard in the block.
-    last: usize,
-    layout: FrameLayout,
+/// A group whose frame has not been saved yet.
+#[derive(Clone, Copy)]
+pub(super) struct OpenGroup {
     failed: Var,
     any_failed: Var,
-    leave: Label,
+    /// Where the frame is saved.
+    save: Label,
 }
 
 impl Linearizer<'_> {
-    pub(super) fn run_insts(&mut self) -> Result<(), Error> {
-        let func = self.graph.func;
-        let insts = &func[self.block].insts;
-        let mut had_effect = self.after_effect[self.block] || !self.plan.can_replay;
-        let (mut open, mut read_early) = (None::<Row>, Vec::new());
-        for (index, &inst) in insts.iter().enumerate() {
-            let Some(guard) = func[inst].op.guard() else {
-                had_effect |= func[inst].op.is_visible();
-                if !read_early.contains(&inst) {
-                    match self.read_rows(&insts[index..]) {
-                        Some(reads) => read_early.extend(reads),
-                        None => self.run_inst(inst),
-                    }
-                }
-                continue;
-            };
-            let condition = self.operand(func[inst].args[0]);
-            let Some(state) = guard.state else {
-                self.decline_unless(condition, guard);
-                continue;
-            };
-            let (layout, last) = match &open {
-                Some(row) => (row.layout.clone(), row.last),
-                None if !had_effect && guard.cause.throws() => (FrameLayout::default(), index),
-                None => {
-                    let (graph, elements) = (self.graph, self.graph.loops.element_loop());
-                    let is_shared = |value| graph.loops.is_invariant(elements, &graph.homes, value);
-                    (
-                        self.tables.lay_out(func, &func.states[state], is_shared)?,
-                        index + self.row_length(guard, &insts[index..]),
-                    )
-                }
-            };
-            let pc = self.tables.add_guard(guard, had_effect, &layout);
-            if last == index && open.is_none() {
-                self.lone_guard(condition, pc, &layout);
-                continue;
+    pub(super) fn lower_guard(&mut self, guard: Value, exit: &Exit, open: &mut Option<OpenGroup>) {
+        let condition = self.operand(self.graph.func[guard].args[0]);
+        if self.graph.loops.innermost(self.block).is_none() {
+            self.decline_unless(condition, exit.pc);
+        } else if exit.is_first && exit.is_last {
+            self.lone_guard(condition, exit);
+        } else {
+            debug_assert_eq!(open.is_none(), exit.is_first, "groups do not overlap");
+            let group = *open.get_or_insert_with(|| self.open_group());
+            self.guard_in_group(condition, exit.pc, group);
+            if exit.is_last {
+                self.close_group(group, exit);
+                *open = None;
             }
-            let row = open.take().unwrap_or_else(|| self.open_row(layout, last));
-            self.guard_in_row(condition, pc, &row);
-            if last == index { self.close_row(&row) } else { open = Some(row) }
         }
-        if self.graph.gives_up(self.block) {
-            self.go_on(&[], false);
-        }
-        Ok(())
     }
 
-    /// How far behind `first`, which starts `insts`, the last guard of its row is.
-    fn row_length(&self, first: Guard, insts: &[Value]) -> usize {
-        let ops = insts.iter().map(|&inst| self.graph.func[inst].op);
-        let row = ops.take_while(|op| !op.has_effect() && op.guard().is_none_or(|guard| first.serves(guard)));
-        row.enumerate().filter(|(_, op)| op.guard().is_some()).last().map_or(0, |(index, _)| index)
-    }
-
-    fn decline_unless(&mut self, condition: Var, guard: Guard) {
-        let pc = self.tables.add_guard(guard, false, &FrameLayout::default());
+    fn decline_unless(&mut self, condition: Var, pc: i32) {
         let [holds, fails] = self.code.branch(condition, Some(false));
         self.code.switch_to(fails);
         let pc = self.code.constant(Kind::I64, pc as u64);
@@ -84,11 +52,11 @@ impl Linearizer<'_> {
         self.code.switch_to(holds);
     }
 
-    /// Goes on where some lanes fail, and gives those, and the label at which all is well.
-    fn fail(&mut self, condition: Var, pc: i32) -> (Var, Label) {
+    /// Goes on where some lanes fail. Gives those lanes, and the label at which none does.
+    fn test(&mut self, condition: Var, pc: i32) -> (Var, Label) {
         let mask = self.mask(self.block);
         let failing = self.code.and_not(mask, condition);
-        let [fails, holds] = if self.code.is_wide(condition) {
+        let [fails, holds] = if self.code.is_varying(condition) {
             let any = self.code.any(failing);
             self.code.branch(any, Some(true))
         } else {
@@ -96,56 +64,64 @@ impl Linearizer<'_> {
             [fails, holds]
         };
         self.code.switch_to(fails);
-        self.code.push(Stmt::Mark { pc, mask: failing });
+        self.code.push(Stmt::GiveUp { pc, mask: failing });
         self.code.update(BinaryOp::And, mask, condition);
         (failing, holds)
     }
 
-    fn lone_guard(&mut self, condition: Var, pc: i32, layout: &FrameLayout) {
-        let (failing, holds) = self.fail(condition, pc);
-        self.leave(layout, failing, self.code.is_wide(condition).then_some(holds));
-        self.code.switch_to(holds);
-    }
-
-    fn open_row(&mut self, layout: FrameLayout, last: usize) -> Row {
-        let (failed, any_failed) = (self.code.var(Kind::Bool, true), self.code.var(Kind::Bool, false));
-        self.code.push(Stmt::Clear(vec![failed, any_failed]));
-        Row { last, layout, failed, any_failed, leave: self.code.new_label() }
-    }
-
-    fn guard_in_row(&mut self, condition: Var, pc: i32, row: &Row) {
-        let (failing, holds) = self.fail(condition, pc);
-        self.code.update(BinaryOp::Or, row.failed, failing);
-        if self.code.is_wide(condition) {
-            self.code.set(row.any_failed, 1);
-            let mask = self.mask(self.block);
-            let condition = self.code.any(mask);
-            self.code.end(End::If { condition, targets: [holds, row.leave], rare: None });
+    fn lone_guard(&mut self, condition: Var, exit: &Exit) {
+        let (failing, holds) = self.test(condition, exit.pc);
+        self.save_frame(exit, failing);
+        if self.code.is_varying(condition) {
+            self.skip_if_empty();
+            self.code.end(End::Jump(holds));
         } else {
-            self.code.end(End::Goto(row.leave));
+            self.jump_ahead(&[]);
         }
         self.code.switch_to(holds);
     }
 
-    fn close_row(&mut self, row: &Row) {
+    fn open_group(&mut self) -> OpenGroup {
+        let failed = self.code.varying(Kind::Bool);
+        let any_failed = self.code.uniform(Kind::Bool);
+        self.code.push(Stmt::Clear(vec![failed, any_failed]));
+        OpenGroup { failed, any_failed, save: self.code.new_label() }
+    }
+
+    fn guard_in_group(&mut self, condition: Var, pc: i32, group: OpenGroup) {
+        let (failing, holds) = self.test(condition, pc);
+        self.code.update(BinaryOp::Or, group.failed, failing);
+        if self.code.is_varying(condition) {
+            self.code.set(group.any_failed, 1);
+            let mask = self.mask(self.block);
+            let has_lanes = self.code.any(mask);
+            self.code.end(End::Branch { condition: has_lanes, targets: [holds, group.save], rare: None });
+        } else {
+            self.code.end(End::Jump(group.save));
+        }
+        self.code.switch_to(holds);
+    }
+
+    fn close_group(&mut self, group: OpenGroup, exit: &Exit) {
         let after = self.code.new_label();
-        self.code.end(End::If { condition: row.any_failed, targets: [row.leave, after], rare: Some(true) });
-        self.code.switch_to(row.leave);
-        self.leave(&row.layout, row.failed, Some(after));
+        self.code.end(End::Branch { condition: group.any_failed, targets: [group.save, after], rare: Some(true) });
+        self.code.switch_to(group.save);
+        self.save_frame(exit, group.failed);
+        self.skip_if_empty();
+        self.code.end(End::Jump(after));
         self.code.switch_to(after);
     }
 
-    /// Leaves the frames' values, and goes to `rest` if the block still has lanes.
-    fn leave(&mut self, layout: &FrameLayout, lanes: Var, rest: Option<Label>) {
-        let values = layout.values.iter().map(|&(location, value)| (location, self.operand(value))).collect();
-        self.code.push(Stmt::Stage { values, mask: lanes });
-        self.note_gone(lanes);
-        match rest {
-            Some(rest) => {
-                self.skip_if_idle(None);
-                self.code.end(End::Goto(rest));
-            }
-            None => self.go_on(&[], false),
-        }
+    fn save_frame(&mut self, exit: &Exit, lanes: Var) {
+        let values = exit.frame.values.iter().map(|&(location, value)| (location, self.operand(value))).collect();
+        self.code.push(Stmt::SaveFrame { values, mask: lanes });
+        self.code.update(BinaryOp::Or, self.results.given_up, lanes);
+        self.code.set(self.results.any_given_up, 1);
+    }
+
+    pub(super) fn switch_off_given_up(&mut self) {
+        let mask = self.mask(self.block);
+        let rest = self.code.and_not(mask, self.results.given_up);
+        self.code.copy(mask, rest);
     }
 }

@@ -33,7 +33,7 @@ impl Linearizer<'_> {
         let Op::Read(access) = func[first].op else { return None };
         let args = &func[first].args;
         let is_uniform = args.iter().all(|&arg| self.shapes.seen_from(self.block, arg) == UNIFORM);
-        if is_uniform || self.is_in_line(access, args).contains(&true) {
+        if is_uniform || self.is_consecutive(access, args) || self.is_likely_consecutive(args) {
             return None;
         }
         let reads = neighbours(func, insts)?;

@@ -1,0 +1,7 @@
+//! Lane code as text, for dumps and for tests. `docs/lanes.md` gives the syntax.
+
+mod parse;
+mod print;
+
+pub use parse::{ParseError, parse};
+pub(crate) use print::InText;
