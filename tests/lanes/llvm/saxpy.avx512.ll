@@ -1,0 +1,184 @@
+declare <4 x float> @llvm.masked.load.v4f32.p0(ptr, <4 x i1>, <4 x float>)
+declare i32 @llvm.vector.reduce.add.v4i32(<4 x i32>)
+declare i64 @llvm.smax.i64(i64, i64)
+declare i64 @llvm.smin.i64(i64, i64)
+declare void @llvm.masked.store.v4f32.p0(<4 x float>, ptr, <4 x i1>)
+define void @kernel(ptr %context) nounwind noredzone null_pointer_is_valid alignstack(64) "prefer-vector-width"="512" "min-legal-vector-width"="512" "probe-stack"="inline-asm" {
+entry:
+  %x2 = alloca <4 x i32>
+  store <4 x i32> splat (i32 0), ptr %x2
+  %x3 = alloca i1
+  store i1 false, ptr %x3
+  %x8 = alloca i32
+  store i32 0, ptr %x8
+  %x14 = alloca i64
+  store i64 0, ptr %x14
+  %x15 = alloca i64
+  store i64 0, ptr %x15
+  %x16 = alloca float
+  store float bitcast (i32 0 to float), ptr %x16
+  %x20 = alloca i32
+  store i32 0, ptr %x20
+  %x22 = alloca <4 x i1>
+  store <4 x i1> splat (i1 false), ptr %x22
+  %x30 = alloca i64
+  store i64 0, ptr %x30
+  %t1 = getelementptr i8, ptr %context, i64 3080
+  %t2 = load ptr, ptr %t1, align 1
+  %t3 = getelementptr i8, ptr %context, i64 3128
+  %t4 = load i64, ptr %t3, align 1
+  %scratch = add i64 %t4, 0
+  %t5 = getelementptr i8, ptr %context, i64 3168
+  %t6 = load i64, ptr %t5, align 1
+  %zero = add i64 %t6, 0
+  %poll = getelementptr i8, ptr %t2, i64 0
+  br label %block0
+block0:
+  store i32 0, ptr %x8
+  store <4 x i1> splat (i1 false), ptr %x22
+  store i64 0, ptr %x30
+  %t7 = insertelement <4 x i32> poison, i32 0, i32 0
+  %t8 = shufflevector <4 x i32> %t7, <4 x i32> poison, <4 x i32> splat (i32 0)
+  store <4 x i32> %t8, ptr %x2
+  %t9 = insertelement <4 x i32> poison, i32 0, i32 0
+  %t10 = shufflevector <4 x i32> %t9, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t11 = getelementptr i8, ptr %context, i64 3072
+  %t12 = load ptr, ptr %t11, align 1
+  %t13 = getelementptr i8, ptr %t12, i64 8
+  %t14 = load i64, ptr %t13, align 1
+  store i64 %t14, ptr %x14
+  %t15 = getelementptr i8, ptr %context, i64 3072
+  %t16 = load ptr, ptr %t15, align 1
+  %t17 = getelementptr i8, ptr %t16, i64 16
+  %t18 = load i64, ptr %t17, align 1
+  store i64 %t18, ptr %x15
+  %t19 = getelementptr i8, ptr %context, i64 3072
+  %t20 = load ptr, ptr %t19, align 1
+  %t21 = getelementptr i8, ptr %t20, i64 24
+  %t22 = load float, ptr %t21, align 1
+  store float %t22, ptr %x16
+  %t23 = getelementptr i8, ptr %context, i64 3072
+  %t24 = load ptr, ptr %t23, align 1
+  %t25 = getelementptr i8, ptr %t24, i64 0
+  %t26 = load i32, ptr %t25, align 1
+  store i32 %t26, ptr %x20
+  %t27 = insertelement <4 x i1> poison, i1 true, i32 0
+  %t28 = shufflevector <4 x i1> %t27, <4 x i1> poison, <4 x i32> splat (i32 0)
+  store <4 x i1> %t28, ptr %x22
+  br label %block1
+block1:
+  store i32 0, ptr %x8
+  %t29 = sext i32 0 to i64
+  %t30 = load i32, ptr %x20
+  %t31 = sext i32 %t30 to i64
+  %t32 = sub i64 %t31, %t29
+  %t33 = add i64 %t32, 0
+  %t34 = call i64 @llvm.smax.i64(i64 %t33, i64 1)
+  store i64 %t34, ptr %x30
+  %t35 = load <4 x i1>, ptr %x22
+  br label %block2
+block2:
+  store i1 false, ptr %x3
+  %t36 = load i64, ptr %x30
+  %t37 = call i64 @llvm.smin.i64(i64 %t36, i64 4)
+  %t38 = trunc i64 %t37 to i32
+  %t39 = insertelement <4 x i32> poison, i32 0, i32 0
+  %t40 = shufflevector <4 x i32> %t39, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t41 = add <4 x i32> %t40, <i32 0, i32 1, i32 2, i32 3>
+  %t42 = insertelement <4 x i32> poison, i32 %t38, i32 0
+  %t43 = shufflevector <4 x i32> %t42, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t44 = icmp slt <4 x i32> %t41, %t43
+  %t45 = load i32, ptr %x8
+  %t46 = load i64, ptr %x14
+  %t47 = inttoptr i64 %t46 to ptr
+  %t48 = getelementptr i8, ptr %t47, i64 16
+  %t49 = getelementptr float, ptr %t48, i32 %t45
+  %t50 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t49, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
+  %t51 = load i64, ptr %x15
+  %t52 = inttoptr i64 %t51 to ptr
+  %t53 = getelementptr i8, ptr %t52, i64 16
+  %t54 = getelementptr float, ptr %t53, i32 %t45
+  %t55 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t54, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
+  %t56 = load float, ptr %x16
+  %t57 = insertelement <4 x float> poison, float %t56, i32 0
+  %t58 = shufflevector <4 x float> %t57, <4 x float> poison, <4 x i32> splat (i32 0)
+  %t59 = fmul <4 x float> %t50, %t58
+  %t60 = fadd <4 x float> %t59, %t55
+  %t61 = inttoptr i64 %t51 to ptr
+  %t62 = getelementptr i8, ptr %t61, i64 16
+  %t63 = getelementptr float, ptr %t62, i32 %t45
+  call void @llvm.masked.store.v4f32.p0(<4 x float> %t60, ptr %t63, <4 x i1> %t44)
+  %t64 = or <4 x i1> splat (i1 false), %t44
+  br label %block3
+block3:
+  %t65 = load i32, ptr %x8
+  %t66 = add i32 %t65, 1
+  %t67 = insertelement <4 x i32> poison, i32 %t66, i32 0
+  %t68 = shufflevector <4 x i32> %t67, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t69 = add <4 x i32> %t68, <i32 0, i32 1, i32 2, i32 3>
+  %t70 = load i32, ptr %x20
+  %t71 = insertelement <4 x i32> poison, i32 %t70, i32 0
+  %t72 = shufflevector <4 x i32> %t71, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t73 = icmp slt <4 x i32> %t69, %t72
+  br label %block4
+block4:
+  %t74 = load i1, ptr %x3
+  br i1 %t74, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
+block5:
+  %t75 = load <4 x i32>, ptr %x2
+  %t76 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t75)
+  %t77 = load i32, ptr %x8
+  %t78 = sext i32 %t77 to i64
+  %t79 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t78, ptr %t79, align 1
+  %t80 = sext i32 %t76 to i64
+  %t81 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t80, ptr %t81, align 1
+  ret void
+block6:
+  %t82 = load i64, ptr %x30
+  %t83 = icmp slt i64 4, %t82
+  br i1 %t83, label %block7, label %block8
+block7:
+  %t84 = load i64, ptr %x30
+  %t85 = sub i64 %t84, 4
+  store i64 %t85, ptr %x30
+  %t86 = trunc i64 4 to i32
+  %t87 = load i32, ptr %x8
+  %t88 = add i32 %t87, %t86
+  store i32 %t88, ptr %x8
+  %t89 = load volatile i8, ptr %poll
+  %t90 = and i8 %t89, 1
+  %t91 = icmp ne i8 %t90, 0
+  br i1 %t91, label %t92, label %t93, !prof !{!"branch_weights", i32 1, i32 100000}
+t92:
+  %t94 = getelementptr i8, ptr %context, i64 3104
+  %t95 = load ptr, ptr %t94, align 1
+  %t96 = load i64, ptr %x14
+  %t97 = getelementptr i8, ptr %t95, i64 8
+  store i64 %t96, ptr %t97, align 1
+  %t98 = load i64, ptr %x15
+  %t99 = getelementptr i8, ptr %t95, i64 16
+  store i64 %t98, ptr %t99, align 1
+  %t100 = getelementptr i8, ptr %context, i64 3176
+  store i64 1, ptr %t100, align 1
+  call void asm sideeffect "call *3088(%rdi)", "{rdi},~{flags},~{memory}"(ptr %context)
+  %t101 = load i64, ptr %t97, align 1
+  store i64 %t101, ptr %x14
+  %t102 = load i64, ptr %t99, align 1
+  store i64 %t102, ptr %x15
+  br label %t93
+t93:
+  br label %block2
+block8:
+  %t103 = load <4 x i32>, ptr %x2
+  %t104 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t103)
+  %t105 = load i32, ptr %x8
+  %t106 = sext i32 %t105 to i64
+  %t107 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t106, ptr %t107, align 1
+  %t108 = sext i32 %t104 to i64
+  %t109 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t108, ptr %t109, align 1
+  ret void
+}
