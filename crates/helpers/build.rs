@@ -11,7 +11,7 @@ fn files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(entries.into_iter().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect())
 }
 
-/// A class's integer constants as Rust's, from the header that `javac` writes for its native methods.
+/// A class's integer constants as Rust's, from the header that `javac` writes for native methods and `@Native`.
 fn constants(headers: &Path, class: &str) -> Result<String> {
     let mut items = String::new();
     for line in fs::read_to_string(headers.join(class).with_extension("h"))?.lines() {
@@ -41,7 +41,9 @@ fn main() -> Result<()> {
         .context("cannot run javac; install a JDK, 17 or later")?;
     ensure!(status.success(), "javac failed");
 
-    fs::write(out.join("account.rs"), constants(&headers, "java_util_stream_SundaAccount")?)?;
+    for (file, class) in [("account.rs", "SundaAccount"), ("sinks.rs", "SundaSinks"), ("source.rs", "SundaSource")] {
+        fs::write(out.join(file), constants(&headers, &format!("java_util_stream_{class}"))?)?;
+    }
 
     let mut rows = String::new();
     let mut files = files(&classes)?;

@@ -49,7 +49,9 @@ unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject
 unsafe extern "system" fn on_prepare(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject, class: jobject) {
     // SAFETY: as above.
     let env = unsafe { Env::from_raw(env) };
-    agent().or_stand_down(|| hook::notice(agent(), env, Object(class as u64)));
+    // SAFETY: the JVM passes a local handle of the class.
+    let class = unsafe { Object::from_raw(class as u64) };
+    agent().or_stand_down(|| hook::notice(agent(), env, class));
 }
 
 unsafe extern "system" fn on_class_file(

@@ -3,11 +3,11 @@
 use crate::image::Image;
 use crate::{bad_pages, services, stub};
 use std::cell::Cell;
-use std::mem::take;
+use std::mem::{offset_of, take};
 use std::ops::Range;
 use sunda_deopt::{Frame, FrameShape, Location};
 use sunda_device::{Call, Code, Discarded, ForcedExits, Kernel};
-use sunda_host::{Abandoned, Arg, GaveUp, Held, Host, Ran};
+use sunda_host::{Abandoned, Arg, GaveUp, Handle, Held, Host, Ran};
 use sunda_ir::{Arena, MathFn, Output};
 use sunda_kernel::{Context, MAX_LANES, RANDOM_STEP, Service, Tables, column_of};
 
@@ -62,6 +62,9 @@ pub(crate) struct Launcher<'a> {
     caller: u64,
 }
 
+// A kernel passes its context to `paused` and `math`, which take it for the launcher.
+const _: () = assert!(offset_of!(Launcher, context) == 0);
+
 impl<'a> Launcher<'a> {
     fn new(kernel: &'a Kernel, host: &'a mut dyn Host) -> Launcher<'a> {
         let shape = kernel.oop_map.shape();
@@ -93,7 +96,8 @@ impl<'a> Launcher<'a> {
         words(&mut self.scratch)[references_in(&self.kernel.tables)].fill(0);
         self.context.scratch = self.scratch.as_mut_ptr() as u64;
         self.host.enter(&mut self.context);
-        self.words.extend(args.iter().map(|arg| arg.word(|handle| self.host.address(handle))));
+        // SAFETY: the thread has entered, and the caller vouches for the arguments.
+        self.words.extend(args.iter().map(|arg| arg.word(|handle| unsafe { self.host.address(handle) })));
         let context = &mut self.context;
         (context.args, context.buffer, context.pc) = (self.words.as_ptr() as u64, buffer as u64, 0);
         (context.pause_frame, context.columns) =
@@ -113,7 +117,8 @@ impl<'a> Launcher<'a> {
         self.hold_waiting();
         if !self.waiting.is_empty() {
             let stacked = &mut words(&mut self.scratch)[references_in(&self.kernel.tables)];
-            stacked.iter_mut().for_each(|word| *word = self.held.hold(self.host, *word));
+            // SAFETY: the thread has entered, and these words hold references or zero.
+            stacked.iter_mut().for_each(|word| *word = unsafe { self.held.hold(self.host, *word) }.raw());
         }
         self.held.let_go_of_others(self.host);
         self.host.leave();
@@ -161,21 +166,26 @@ impl<'a> Launcher<'a> {
         }
         self.held.clear();
         for (_, frame) in &mut self.waiting {
-            _ = self.kernel.oop_map.update(frame, |address| self.held.hold(self.host, address));
+            // SAFETY: the thread has entered, and the oop map marks only references.
+            _ = self.kernel.oop_map.update(frame, |address| unsafe { self.held.hold(self.host, address) }.raw());
         }
     }
 
     fn pause(&mut self) {
         let Context { service, asking, pc, operands, .. } = &mut self.context;
         let (service, asking, pc) = (Service::from_repr(take(service) as usize), take(asking), take(pc));
-        let left = service.map(|service| (service, services::serve_entered(self.host, service, operands, asking)));
+        // SAFETY: the kernel has just left the operands, and runs only while the thread has entered.
+        let serve = |service| (service, unsafe { services::serve_entered(self.host, service, operands, asking) });
+        let left = service.map(serve);
         if let Some((_, 0)) = left {
             return;
         }
         self.hold_waiting();
         let Launcher { context, kernel, host, pause_frame, waiting, held, scratch, .. } = self;
         let stacked = &mut words(scratch)[references_in(&kernel.tables)];
-        let mut hold = |address| held.hold(*host, address);
+        // SAFETY: the thread has entered. It is given only references: what the oop map marks, those in scratch
+        // memory, and the service's.
+        let mut hold = |address| unsafe { held.hold(*host, address) }.raw();
         pause_frame.set_pc(pc as i32);
         _ = kernel.oop_map.update(pause_frame, &mut hold);
         stacked.iter_mut().for_each(|word| *word = hold(*word));
@@ -185,17 +195,23 @@ impl<'a> Launcher<'a> {
         held.let_go_of_others(*host);
 
         host.leave();
-        let made = left.map_or(0, |(service, left)| services::serve(*host, service, &mut context.operands, left));
+        // SAFETY: the thread has left, and the references among the operands have become handles.
+        let serve = |(service, left)| unsafe { services::serve(*host, service, &mut context.operands, left) };
+        let made = left.map_or(0, serve);
         host.enter(context);
 
         let handles = context.operands[0];
-        let mut address = |handle| if handle == 0 { 0 } else { host.address(handle) };
+        // SAFETY: the thread has entered again. It is given only the words that `hold` or the service made handles.
+        let mut address = |word| if word == 0 { 0 } else { unsafe { host.address(Handle::from_raw(word)) } };
         for frame in waiting.iter_mut().map(|(_, frame)| frame).chain([pause_frame]) {
             _ = kernel.oop_map.update(frame, &mut address);
         }
         stacked.iter_mut().for_each(|word| *word = address(*word));
         lanes(asking).for_each(|lane| context.operands[0][lane] = address(handles[lane]));
-        lanes(made).filter(|&lane| handles[lane] != 0).for_each(|lane| host.release(handles[lane]));
+        for lane in lanes(made).filter(|&lane| handles[lane] != 0) {
+            // SAFETY: the service made the handle, and the kernel has its address now.
+            unsafe { host.release(Handle::from_raw(handles[lane])) };
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::launch::lanes;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
-use sunda_host::Host;
+use sunda_host::{Handle, Host};
 use sunda_kernel::{MAX_LANES, Service};
 
 type Operands = [[u64; MAX_LANES]; 4];
@@ -14,40 +14,60 @@ pub fn references(service: Service) -> &'static [usize] {
 }
 
 /// Serves lanes in order, and gives those from the first that must wait for [`serve`] on.
-pub fn serve_entered(host: &mut dyn Host, service: Service, operands: &mut Operands, mut asking: u64) -> u64 {
+///
+/// # Safety
+/// The thread must have entered, and the operands must be as a kernel has left them for this service.
+pub unsafe fn serve_entered(host: &mut dyn Host, service: Service, operands: &mut Operands, mut asking: u64) -> u64 {
     let [first, second, third, _] = operands;
     if service == Service::Allocate {
-        for lane in lanes(asking).filter(|&lane| !host.may_allocate(second[lane], third[lane] as i32)) {
+        // SAFETY: a kernel names only classes that are pinned.
+        for lane in lanes(asking).filter(|&lane| !unsafe { host.may_allocate(second[lane], third[lane] as i32) }) {
             first[lane] = 0;
             asking &= !(1 << lane);
         }
     }
-    let waits = |&lane: &usize| match service {
-        Service::Store => !host.try_store(first[lane], second[lane], third[lane]),
-        Service::Allocate => host.try_allocate(second[lane], third[lane] as i32).map(|new| first[lane] = new).is_none(),
-        _ => true,
+    // SAFETY: the kernel has checked the places that it stores to, and its classes are initialized.
+    let waits = |&lane: &usize| unsafe {
+        match service {
+            Service::Store => !host.try_store(first[lane], second[lane], third[lane]),
+            Service::Allocate => {
+                host.try_allocate(second[lane], third[lane] as i32).map(|new| first[lane] = new).is_none()
+            }
+            _ => true,
+        }
     };
     if matches!(service, Service::Load | Service::Store | Service::Allocate) {
         return lanes(asking).find(waits).map_or(0, |lane| asking >> lane << lane);
     }
-    atomics(service, operands, asking);
+    // SAFETY: the caller vouches for the operands.
+    unsafe { atomics(service, operands, asking) };
     0
 }
 
-/// The references are handles now. Gives the lanes whose result is a new handle.
-pub fn serve(host: &mut dyn Host, service: Service, [first, second, third, _]: &mut Operands, left: u64) -> u64 {
+/// Gives the lanes whose result is a new handle.
+///
+/// # Safety
+/// The thread must have left. The operands must be a kernel's, with handles in the rows of [`references`].
+pub unsafe fn serve(host: &mut dyn Host, service: Service, [first, second, third, _]: &mut Operands, left: u64) -> u64 {
     for lane in lanes(left) {
-        match service {
-            Service::Store => host.store(first[lane], second[lane], third[lane]),
-            Service::Allocate => first[lane] = host.allocate(first[lane], third[lane] as i32),
-            _ => first[lane] = host.load(first[lane], second[lane]),
+        // SAFETY: the caller vouches for the handles, and the kernel has checked its places.
+        unsafe {
+            let object = Handle::from_raw(first[lane]);
+            match service {
+                Service::Store => host.store(object, second[lane], Handle::from_raw(third[lane])),
+                Service::Allocate => first[lane] = host.allocate(object, third[lane] as i32).raw(),
+                _ => first[lane] = host.load(object, second[lane]).raw(),
+            }
         }
     }
     if service == Service::Store { 0 } else { left }
 }
 
 /// Lanes that add to one address do so as one, and each gets what it would have got in its turn.
-fn atomics(service: Service, [objects, offsets, values, expected]: &mut Operands, mut left: u64) {
+///
+/// # Safety
+/// As for [`serve_entered`].
+unsafe fn atomics(service: Service, [objects, offsets, values, expected]: &mut Operands, mut left: u64) {
     let adds = matches!(service, Service::AddInt | Service::AddLong);
     while let Some(lowest) = lanes(left).next() {
         let address = |lane: usize| objects[lane] + offsets[lane];

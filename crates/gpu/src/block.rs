@@ -89,7 +89,7 @@ pub fn record_size(kernel: &Kernel) -> usize {
 
 pub(crate) fn records(kernel: &Kernel, bytes: &[u8]) -> impl Iterator<Item = GaveUp> {
     bytes.chunks_exact(record_size(kernel)).filter_map(|record| {
-        let (element, frame) = record.split_first_chunk()?;
+        let (element, frame) = record.split_first_chunk::<{ Launch::FRAME_IN_RECORD }>()?;
         Some(GaveUp {
             element: u32::from_le_bytes(*element),
             frame: Frame::from_bytes(frame.into()).ok()?,

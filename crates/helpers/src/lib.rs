@@ -11,3 +11,13 @@ pub const CLASSES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/classe
 pub mod account {
     include!(concat!(env!("OUT_DIR"), "/account.rs"));
 }
+
+/// The constants of `SundaSinks`: what a last sink takes.
+pub mod sinks {
+    include!(concat!(env!("OUT_DIR"), "/sinks.rs"));
+}
+
+/// The constants of `SundaSource`: the types of element.
+pub mod source {
+    include!(concat!(env!("OUT_DIR"), "/source.rs"));
+}

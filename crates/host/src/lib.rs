@@ -1,16 +1,16 @@
 //! What every device needs from the VM, and what a launch on any device gives back. The VM is behind [`Host`], so
 //! devices are tested without one.
 
+mod handle;
 pub mod still;
+
+pub use handle::Handle;
 
 use rustc_hash::FxHashMap;
 use std::ffi::c_void;
 use sunda_deopt::Frame;
 use sunda_ir::MathFn;
 use sunda_kernel::Context;
-
-/// A reference that stays valid when the heap moves. Zero is null.
-pub type Handle = u64;
 
 /// A math routine. One of one operand ignores the second.
 #[derive(Clone, Copy)]
@@ -36,6 +36,14 @@ impl Routine {
 ///
 /// # Safety
 /// The addresses that it gives must be those of objects, until the thread leaves. No method may panic.
+///
+/// The unsafe methods all ask the same of their callers:
+/// - The thread has entered or not, as the method says.
+/// - A handle is alive, and is an argument of the launch or came from this host. Only a stored value may be null.
+/// - An address is that of an object, and the thread has not left since it was got.
+/// - The object has what is asked of it: a length, or a reference at the offset, of a type that a stored value has.
+/// - A class is one that the kernel has pinned, and is initialized.
+#[expect(clippy::missing_safety_doc, reason = "the methods share the trait's")]
 pub unsafe trait Host {
     /// Also sets the poll word and what the load check needs.
     fn enter(&mut self, context: &mut Context);
@@ -43,29 +51,30 @@ pub unsafe trait Host {
     /// While entered: whether the thread must leave its kernel now, with the elements half done.
     fn must_stop(&self) -> bool;
     /// While entered.
-    fn address(&mut self, handle: Handle) -> u64;
-    /// While entered: makes the n-th of the [`sunda_kernel::Tables::references`] handles that the host has ready refer to an object.
-    fn hold(&mut self, n: usize, address: u64) -> Handle;
+    unsafe fn address(&mut self, handle: Handle) -> u64;
+    /// While entered: makes the n-th of the [`sunda_kernel::Tables::references`] handles that the host has ready refer
+    /// to an object.
+    unsafe fn hold(&mut self, n: usize, address: u64) -> Handle;
     /// While entered: those handles, from the `first` on, need no longer keep their objects alive.
     fn let_go(&mut self, first: usize);
     /// While not entered: loads a reference. The handle lives until [`Host::release`].
-    fn load(&mut self, object: Handle, offset: u64) -> Handle;
+    unsafe fn load(&mut self, object: Handle, offset: u64) -> Handle;
     /// The same for an element of an array.
-    fn load_element(&mut self, array: Handle, index: u32) -> Handle;
+    unsafe fn load_element(&mut self, array: Handle, index: u32) -> Handle;
     /// While entered: stores a reference, unless the collector must see that.
-    fn try_store(&mut self, object: u64, offset: u64, value: u64) -> bool;
+    unsafe fn try_store(&mut self, object: u64, offset: u64, value: u64) -> bool;
     /// While not entered.
-    fn store(&mut self, object: Handle, offset: u64, value: Handle);
+    unsafe fn store(&mut self, object: Handle, offset: u64, value: Handle);
     /// While entered, before either way of making an object: whether this launch may take so much more of the heap.
-    fn may_allocate(&mut self, class_word: u64, length: i32) -> bool;
+    unsafe fn may_allocate(&mut self, class_word: u64, length: i32) -> bool;
     /// While entered: makes an object, unless the collector must see that. The length is -1 unless it is an array.
-    fn try_allocate(&mut self, class_word: u64, length: i32) -> Option<u64>;
+    unsafe fn try_allocate(&mut self, class_word: u64, length: i32) -> Option<u64>;
     /// While not entered. It gives null if there is no memory, and a handle lives until [`Host::release`].
-    fn allocate(&mut self, class: Handle, length: i32) -> Handle;
+    unsafe fn allocate(&mut self, class: Handle, length: i32) -> Handle;
     /// While not entered.
-    fn length(&mut self, array: Handle) -> u32;
+    unsafe fn length(&mut self, array: Handle) -> u32;
     /// While entered, and without leaving.
-    fn release(&mut self, handle: Handle);
+    unsafe fn release(&mut self, handle: Handle);
     fn routine(&self, function: MathFn) -> Option<Routine>;
 }
 
@@ -78,10 +87,15 @@ impl Held {
         self.0.clear();
     }
 
-    /// While entered.
-    pub fn hold(&mut self, host: &mut dyn Host, address: u64) -> Handle {
+    /// # Safety
+    /// The thread must have entered, and the address must be zero or that of an object.
+    pub unsafe fn hold(&mut self, host: &mut dyn Host, address: u64) -> Handle {
+        if address == 0 {
+            return Handle::NULL;
+        }
         let n = self.0.len();
-        if address == 0 { 0 } else { *self.0.entry(address).or_insert_with(|| host.hold(n, address)) }
+        // SAFETY: the caller vouches for it.
+        *self.0.entry(address).or_insert_with(|| unsafe { host.hold(n, address) })
     }
 
     /// While entered: what an earlier pause held may be garbage by now.
@@ -101,13 +115,14 @@ impl Arg {
     pub fn word(self, address: impl FnOnce(Handle) -> u64) -> u64 {
         match self {
             Arg::Bits(bits) => bits,
-            Arg::Object(0) => 0,
+            Arg::Object(Handle::NULL) => 0,
             Arg::Object(handle) => address(handle),
         }
     }
 }
 
-/// An element that waits to be finished. The references in its frame and its scratch memory are handles.
+/// An element that waits to be finished. The references in its frame and its scratch memory are
+/// [handles](Handle::raw).
 #[derive(Debug)]
 pub struct GaveUp {
     pub element: u32,

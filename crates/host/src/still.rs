@@ -30,49 +30,52 @@ unsafe impl Host for Still<'_> {
         false
     }
 
-    fn address(&mut self, handle: Handle) -> u64 {
-        handle
+    unsafe fn address(&mut self, handle: Handle) -> u64 {
+        handle.raw()
     }
 
-    fn hold(&mut self, _: usize, address: u64) -> Handle {
-        address
+    unsafe fn hold(&mut self, _: usize, address: u64) -> Handle {
+        // SAFETY: here a handle is an address.
+        unsafe { Handle::from_raw(address) }
     }
 
     fn let_go(&mut self, _: usize) {}
 
-    fn load(&mut self, _: Handle, _: u64) -> Handle {
+    unsafe fn load(&mut self, _: Handle, _: u64) -> Handle {
         unreachable!()
     }
 
-    fn load_element(&mut self, array: Handle, index: u32) -> Handle {
-        self.heap.load(Place::Element(JavaType::Object), array, index.into()).unwrap_or(0)
+    unsafe fn load_element(&mut self, array: Handle, index: u32) -> Handle {
+        let element = self.heap.load(Place::Element(JavaType::Object), array.raw(), index.into());
+        // SAFETY: here a handle is an address.
+        unsafe { Handle::from_raw(element.unwrap_or(0)) }
     }
 
-    fn try_store(&mut self, _: u64, _: u64, _: u64) -> bool {
+    unsafe fn try_store(&mut self, _: u64, _: u64, _: u64) -> bool {
         unreachable!()
     }
 
-    fn store(&mut self, _: Handle, _: u64, _: Handle) {
+    unsafe fn store(&mut self, _: Handle, _: u64, _: Handle) {
         unreachable!()
     }
 
-    fn may_allocate(&mut self, _: u64, _: i32) -> bool {
+    unsafe fn may_allocate(&mut self, _: u64, _: i32) -> bool {
         unreachable!()
     }
 
-    fn try_allocate(&mut self, _: u64, _: i32) -> Option<u64> {
+    unsafe fn try_allocate(&mut self, _: u64, _: i32) -> Option<u64> {
         unreachable!()
     }
 
-    fn allocate(&mut self, _: Handle, _: i32) -> Handle {
+    unsafe fn allocate(&mut self, _: Handle, _: i32) -> Handle {
         unreachable!()
     }
 
-    fn length(&mut self, array: Handle) -> u32 {
-        self.heap.read(self.heap.layout().length(), array, 0).unwrap_or(0) as u32
+    unsafe fn length(&mut self, array: Handle) -> u32 {
+        self.heap.read(self.heap.layout().length(), array.raw(), 0).unwrap_or(0) as u32
     }
 
-    fn release(&mut self, _: Handle) {}
+    unsafe fn release(&mut self, _: Handle) {}
 
     fn routine(&self, _: MathFn) -> Option<Routine> {
         None

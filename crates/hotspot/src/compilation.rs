@@ -1,8 +1,8 @@
 //! The VM as one compilation sees it.
 
 use crate::classes::{Body, Class, Field, Loading, Method, Weak, access};
-use crate::jni::{Env, Id, Java, Object, Thrown};
-use crate::known::{component_type, new_array_of, reference_at};
+use crate::jni::{Env, Id, Java, JavaValue, Object, Thrown};
+use crate::known::{component_type, new_array_of};
 use crate::{Interpreter, Jvm, Symbols};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -116,7 +116,9 @@ impl<'a> Compilation<'a> {
     }
 
     fn list_fields(&mut self, class: ClassId) -> Option<Vec<FieldInfo>> {
-        let (jvm, env, class) = (self.jvm, self.env, self.class_at(class));
+        let jvm = self.jvm;
+        let env = self.env;
+        let class = self.class_at(class);
         let is_special = |class: Arc<Class>| library::is_always_allocated(&class.name);
         let has_finalizer = jvm
             .find_method(env, &class, "finalize", "()V")
@@ -127,10 +129,10 @@ impl<'a> Compilation<'a> {
         Some(jvm.instance_fields(env, &class).iter().map(|field| self.field_info(field)).collect())
     }
 
-    fn value_of(&mut self, ty: JavaType, word: u64) -> FieldValue {
-        match ty {
-            JavaType::Object => self.sample_or_null(Object(word)).map_or(FieldValue::Bits(0), FieldValue::Object),
-            _ => FieldValue::Bits(word),
+    fn value_of(&mut self, value: JavaValue) -> FieldValue {
+        match value {
+            JavaValue::Object(object) => self.sample_or_null(object).map_or(FieldValue::Bits(0), FieldValue::Object),
+            number => FieldValue::Bits(number.bits()),
         }
     }
 
@@ -254,8 +256,8 @@ impl Vm for Compilation<'_> {
     }
 
     fn static_value(&mut self, field: FieldInfo) -> FieldValue {
-        let (ty, field) = (field.ty, &self.symbols.fields[field.id as usize]);
-        self.value_of(ty, self.env.get(field.class.mirror, field.id, ty, true))
+        let field = &self.symbols.fields[field.id as usize];
+        self.value_of(self.env.get(field.class.mirror, &field.jni))
     }
 
     fn math(&mut self, function: MathFn) -> MathSupport {
@@ -275,9 +277,12 @@ impl Vm for Compilation<'_> {
     }
 
     fn sample_field(&mut self, sample: Sample, field: FieldInfo) -> Option<FieldValue> {
-        let (object, declared) = (self.samples[sample.0 as usize], &self.symbols.fields[field.id as usize]);
-        declared.class.has_instance(self.env, object).then_some(())?;
-        Some(self.value_of(field.ty, declared.bits_in(self.env, object)))
+        let object = self.samples[sample.0 as usize];
+        let declared = &self.symbols.fields[field.id as usize];
+        if declared.is_static() || !declared.class.has_instance(self.env, object) {
+            return None;
+        }
+        Some(self.value_of(self.env.get(object, &declared.jni)))
     }
 
     fn sample_length(&mut self, sample: Sample) -> Option<u32> {
@@ -286,10 +291,14 @@ impl Vm for Compilation<'_> {
     }
 
     fn sample_load(&mut self, sample: Sample, place: Place) -> Vec<Option<Sample>> {
-        let (env, object, class) = (self.env, self.samples[sample.0 as usize], self.sample_class(sample));
+        let env = self.env;
+        let object = self.samples[sample.0 as usize];
+        let class = self.sample_class(sample);
         let loaded: Vec<Java<Object>> = match place {
-            Place::Field { id, offset, .. } if self.symbols.fields[id as usize].class.has_instance(env, object) => {
-                vec![reference_at(env, object, offset.into())]
+            Place::Field { id, .. } if self.symbols.fields[id as usize].class.has_instance(env, object) => {
+                let field = &self.symbols.fields[id as usize];
+                let holder = if field.is_static() { field.class.mirror } else { object };
+                vec![Ok(field.object_in(env, holder))]
             }
             Place::Element(_) if self.class_at(class).is_array() && self.class_at(class).name.len() > 2 => {
                 // The first few, for patterns with a short period, and a few from all over.
@@ -297,7 +306,7 @@ impl Vm for Compilation<'_> {
                 let spread = (0..length).rev().step_by((length / SAMPLED_ELEMENTS) as usize | 1);
                 let indexes =
                     (0..length.min(SAMPLED_ELEMENTS)).chain(spread.filter(|&index| index >= SAMPLED_ELEMENTS));
-                indexes.map(|index| env.element(object, index, JavaType::Object).map(Object)).collect()
+                indexes.map(|index| env.object_at(object, index)).collect()
             }
             _ => Vec::new(),
         };

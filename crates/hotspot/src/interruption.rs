@@ -5,10 +5,9 @@
 //! and whose failure it gets over. So each one that JNI reports is noted as *owed* to the program, until a handler of
 //! the program has it or Sunda returns to Java with it.
 
-use crate::jni::{Env, Id, Java, Object, Thrown};
+use crate::jni::{Env, Java, JniMember, Object, Thrown};
 use std::cell::Cell;
 use std::sync::OnceLock;
-use sunda_ir::JavaType;
 
 /// HotSpot's error has no class of its own.
 const BAD_PAGE: &str = "unsafe memory access operation";
@@ -17,7 +16,7 @@ const BAD_PAGE: &str = "unsafe memory access operation";
 struct Kinds {
     thread_death: Option<Object>,
     internal_error: Object,
-    message: Id,
+    message: JniMember,
 }
 
 static KINDS: OnceLock<Kinds> = OnceLock::new();
@@ -44,7 +43,7 @@ pub(crate) fn prepare(env: Env) -> Java<()> {
 pub(crate) fn notice(env: Env, thrown: Thrown) {
     let Some(kinds) = KINDS.get() else { return };
     let is_bad_page = || {
-        let message = Object(env.get(thrown.0, kinds.message, JavaType::Object, false));
+        let message = env.get(thrown.0, &kinds.message).object();
         let text = env.text(message);
         env.delete(message);
         text.is_some_and(|text| text.contains(BAD_PAGE))

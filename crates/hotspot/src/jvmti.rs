@@ -1,9 +1,9 @@
 //! The JVMTI functions that Sunda uses. An error is `None`.
 
-use crate::jni::{Id, Object, from_modified_utf8, modified_utf8};
-use jvmti_bindings::sys::jni::JavaVM;
+use crate::jni::{Id, JniMember, Object, from_modified_utf8, modified_utf8};
+use jvmti_bindings::sys::jni::{JavaVM, jobject};
 use jvmti_bindings::sys::jvmti::{self, jvmtiCapabilities, jvmtiEnv, jvmtiError, jvmtiEventCallbacks};
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
 /// Calls a JVMTI function, and returns `None` if it fails.
@@ -11,15 +11,23 @@ macro_rules! jvmti {
     ($tool:expr, $function:ident $(, $arg:expr)*) => {{
         // SAFETY: the environment lives as long as the VM, JVMTI checks handles and ids, and the results fit.
         let error = unsafe { ((*(*$tool.0).functions).$function?)($tool.0 $(, $arg)*) };
-        (error == jvmtiError::NONE).then_some(())?
+        if error != jvmtiError::NONE {
+            return None;
+        }
     }};
 }
 
 const PREPARED: i32 = 2;
 const INITIALIZED: i32 = 4;
+const STATIC: i32 = 8;
 
-/// The name, the descriptor and the access flags of a field or a method.
-pub(crate) type Declaration = (String, String, u16);
+/// A field or a method, as its class declares it.
+pub(crate) struct Declaration {
+    pub jni: JniMember,
+    pub name: String,
+    pub descriptor: String,
+    pub flags: u16,
+}
 
 #[derive(Clone, Copy)]
 pub struct Tool(*mut jvmtiEnv);
@@ -37,8 +45,11 @@ impl Tool {
     pub unsafe fn new(vm: *mut JavaVM, callbacks: &jvmtiEventCallbacks) -> Option<Tool> {
         let mut env = null_mut();
         // SAFETY: the caller vouches for `vm`.
-        (unsafe { ((**vm).GetEnv)(vm, &mut env, jvmti::JVMTI_VERSION_1_2) } == 0).then_some(())?;
-        let (tool, mut capabilities) = (Tool(env.cast()), jvmtiCapabilities::default());
+        if unsafe { ((**vm).GetEnv)(vm, &mut env, jvmti::JVMTI_VERSION_1_2) } != 0 {
+            return None;
+        }
+        let tool = Tool(env.cast());
+        let mut capabilities = jvmtiCapabilities::default();
         capabilities.set_can_get_bytecodes(true);
         capabilities.set_can_get_constant_pool(true);
         capabilities.set_can_get_line_numbers(true);
@@ -85,6 +96,29 @@ impl Tool {
         self.take(chars, 0).map(|_| text)
     }
 
+    /// # Safety
+    /// JVMTI must have given so many handles.
+    unsafe fn take_objects(self, handles: *mut jobject, count: i32) -> Option<Vec<Object>> {
+        // SAFETY: the caller vouches for them.
+        Some(self.take(handles, count)?.into_iter().map(|handle| unsafe { Object::from_raw(handle as u64) }).collect())
+    }
+
+    /// # Safety
+    /// JVMTI must have given all these for one member.
+    unsafe fn take_declaration(
+        self,
+        id: *mut c_void,
+        name: *mut c_char,
+        descriptor: *mut c_char,
+        flags: i32,
+    ) -> Option<Declaration> {
+        let name = self.take_text(name)?;
+        let descriptor = self.take_text(descriptor)?;
+        // SAFETY: the caller vouches for them.
+        let jni = unsafe { JniMember::new(Id::from_raw(id), &descriptor, flags & STATIC != 0) };
+        Some(Declaration { jni, name, descriptor, flags: flags as u16 })
+    }
+
     pub fn property(self, name: &str) -> Option<String> {
         let mut value = null_mut();
         jvmti!(self, GetSystemProperty, modified_utf8(name).as_ptr(), &mut value);
@@ -98,9 +132,11 @@ impl Tool {
     }
 
     pub fn loaded_classes(self) -> Option<Vec<Object>> {
-        let (mut count, mut classes) = (0, null_mut());
+        let mut count = 0;
+        let mut classes = null_mut();
         jvmti!(self, GetLoadedClasses, &mut count, &mut classes);
-        self.take(classes.cast(), count)
+        // SAFETY: JVMTI has just given them.
+        unsafe { self.take_objects(classes, count) }
     }
 
     pub fn retransform(self, class: Object) -> Option<()> {
@@ -131,7 +167,8 @@ impl Tool {
     pub(crate) fn loader(self, class: Object) -> Option<Object> {
         let mut loader = null_mut();
         jvmti!(self, GetClassLoader, class.raw(), &mut loader);
-        Some(Object::of(loader))
+        // SAFETY: JVMTI has just given it.
+        Some(unsafe { Object::from_raw(loader as u64) })
     }
 
     pub(crate) fn source_file(self, class: Object) -> Option<String> {
@@ -141,45 +178,59 @@ impl Tool {
     }
 
     pub(crate) fn interfaces(self, class: Object) -> Option<Vec<Object>> {
-        let (mut count, mut interfaces) = (0, null_mut());
+        let mut count = 0;
+        let mut interfaces = null_mut();
         jvmti!(self, GetImplementedInterfaces, class.raw(), &mut count, &mut interfaces);
-        self.take(interfaces.cast(), count)
+        // SAFETY: JVMTI has just given them.
+        unsafe { self.take_objects(interfaces, count) }
     }
 
-    pub(crate) fn fields(self, class: Object) -> Option<Vec<(Id, Declaration)>> {
-        let (mut count, mut ids) = (0, null_mut());
+    pub(crate) fn fields(self, class: Object) -> Option<Vec<Declaration>> {
+        let mut count = 0;
+        let mut ids = null_mut();
         jvmti!(self, GetClassFields, class.raw(), &mut count, &mut ids);
-        let declare = |id: Id| {
-            let (mut name, mut descriptor, mut flags) = (null_mut(), null_mut(), 0);
-            jvmti!(self, GetFieldName, class.raw(), id.raw(), &mut name, &mut descriptor, null_mut());
-            jvmti!(self, GetFieldModifiers, class.raw(), id.raw(), &mut flags);
-            Some((id, (self.take_text(name)?, self.take_text(descriptor)?, flags as u16)))
+        let declare = |id: *mut c_void| {
+            let mut name = null_mut();
+            let mut descriptor = null_mut();
+            let mut flags = 0;
+            jvmti!(self, GetFieldName, class.raw(), id, &mut name, &mut descriptor, null_mut());
+            jvmti!(self, GetFieldModifiers, class.raw(), id, &mut flags);
+            // SAFETY: JVMTI has just given them.
+            unsafe { self.take_declaration(id, name, descriptor, flags) }
         };
-        self.take(ids.cast(), count)?.into_iter().map(declare).collect()
+        self.take(ids, count)?.into_iter().map(declare).collect()
     }
 
-    pub(crate) fn methods(self, class: Object) -> Option<Vec<(Id, Declaration)>> {
-        let (mut count, mut ids) = (0, null_mut());
+    pub(crate) fn methods(self, class: Object) -> Option<Vec<Declaration>> {
+        let mut count = 0;
+        let mut ids = null_mut();
         jvmti!(self, GetClassMethods, class.raw(), &mut count, &mut ids);
-        let declare = |id: Id| {
-            let (mut name, mut descriptor, mut flags) = (null_mut(), null_mut(), 0);
-            jvmti!(self, GetMethodName, id.raw(), &mut name, &mut descriptor, null_mut());
-            jvmti!(self, GetMethodModifiers, id.raw(), &mut flags);
-            Some((id, (self.take_text(name)?, self.take_text(descriptor)?, flags as u16)))
+        let declare = |id: *mut c_void| {
+            let mut name = null_mut();
+            let mut descriptor = null_mut();
+            let mut flags = 0;
+            jvmti!(self, GetMethodName, id, &mut name, &mut descriptor, null_mut());
+            jvmti!(self, GetMethodModifiers, id, &mut flags);
+            // SAFETY: JVMTI has just given them.
+            unsafe { self.take_declaration(id, name, descriptor, flags) }
         };
-        self.take(ids.cast(), count)?.into_iter().map(declare).collect()
+        self.take(ids, count)?.into_iter().map(declare).collect()
     }
 
     /// The count and the bytes, as in a class file.
     pub(crate) fn constant_pool(self, class: Object) -> Option<(u16, Vec<u8>)> {
-        let (mut count, mut length, mut bytes) = (0, 0, null_mut());
+        let mut count = 0;
+        let mut length = 0;
+        let mut bytes = null_mut();
         jvmti!(self, GetConstantPool, class.raw(), &mut count, &mut length, &mut bytes);
         Some((count as u16, self.take(bytes, length)?))
     }
 
     /// The bytes, and the number of locals.
     pub(crate) fn bytecode(self, method: Id) -> Option<(Vec<u8>, u16)> {
-        let (mut length, mut bytes, mut locals) = (0, null_mut(), 0);
+        let mut length = 0;
+        let mut bytes = null_mut();
+        let mut locals = 0;
         jvmti!(self, GetMaxLocals, method.raw(), &mut locals);
         jvmti!(self, GetBytecodes, method.raw(), &mut length, &mut bytes);
         Some((self.take(bytes, length)?, locals as u16))
@@ -187,16 +238,20 @@ impl Tool {
 
     /// Each line, after the bytecode index at which it starts.
     pub(crate) fn lines(self, method: Id) -> Option<Vec<(u32, u32)>> {
-        let (mut count, mut rows) = (0, null_mut());
+        let mut count = 0;
+        let mut rows = null_mut();
         jvmti!(self, GetLineNumberTable, method.raw(), &mut count, &mut rows);
         Some(self.take(rows, count)?.iter().map(|row| (row.start_location as u32, row.line_number as u32)).collect())
     }
 
     /// The class, the method and the bytecode index of one of this thread's frames, counted from the top.
     pub(crate) fn frame(self, depth: i32) -> Option<(Object, Id, u32)> {
-        let (mut method, mut bci, mut class) = (null_mut(), 0, null_mut());
+        let mut method = null_mut();
+        let mut bci = 0;
+        let mut class = null_mut();
         jvmti!(self, GetFrameLocation, null_mut(), depth, &mut method, &mut bci);
         jvmti!(self, GetMethodDeclaringClass, method, &mut class);
-        Some((Object::of(class), Id(method as u64), bci as u32))
+        // SAFETY: JVMTI has just given them.
+        Some(unsafe { (Object::from_raw(class as u64), Id::from_raw(method), bci as u32) })
     }
 }

@@ -1,5 +1,7 @@
 //! Everything that Sunda knows about HotSpot: its classes and code for the compiler, its heap for kernels, and an
 //! interpreter that finishes elements through JNI. It knows nothing about streams.
+//!
+//! The module `jni` says what its types guarantee of handles, and what is left to the code that uses them.
 
 mod classes;
 mod compilation;
@@ -18,7 +20,7 @@ pub use compilation::{Compilation, Lesson, Lessons, Unwound};
 pub use heap::{Heap, Needs};
 pub use interpreter::{Activation, Call, Interpreter, Skipped, Stop, Value, complete_trace, continue_call};
 pub use interruption::{bad_page, is_interrupted, take_interruption};
-pub use jni::{Env, Java, Object, Thrown};
+pub use jni::{Env, Java, JavaValue, Object, Thrown};
 pub use jvmti::Tool;
 pub use known::{Known, describe, load_boot_class};
 pub use symbols::Symbols;

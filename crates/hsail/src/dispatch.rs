@@ -5,6 +5,7 @@
 use crate::ENTRY;
 use std::fs::File;
 use std::io::Write;
+use std::mem::offset_of;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::time::Instant;
 use sunda_device::{Call, Code, Discarded};
@@ -29,6 +30,18 @@ struct Packet {
     rest: [u64; 2],
 }
 
+// HSA fixes these offsets.
+const _: () = {
+    assert!(offset_of!(Packet, dimensions) == 2);
+    assert!(offset_of!(Packet, group_size) == 4);
+    assert!(offset_of!(Packet, grid_size) == 12);
+    assert!(offset_of!(Packet, private_bytes) == 24);
+    assert!(offset_of!(Packet, group_bytes) == 28);
+    assert!(offset_of!(Packet, kernel) == 32);
+    assert!(offset_of!(Packet, args) == 40);
+    assert!(size_of::<Packet>() == 64);
+};
+
 /// What GCC's runtime takes.
 #[repr(C)]
 struct LaunchData {
@@ -36,6 +49,8 @@ struct LaunchData {
     its_own: [u64; 12],
     args: *const u64,
 }
+
+const _: () = assert!(offset_of!(LaunchData, packet) == 0 && offset_of!(LaunchData, args) == 104);
 
 type Entry = unsafe extern "C" fn(*mut LaunchData, *mut u8);
 
@@ -102,17 +117,22 @@ impl Code for Library {
         let mut context = Context::default();
         host.enter(&mut context);
         block.launch().poll_word = context.poll_word;
-        block.args().iter_mut().zip(args).for_each(|(word, arg)| *word = arg.word(|handle| host.address(handle)));
+        for (word, arg) in block.args().iter_mut().zip(args) {
+            // SAFETY: the thread has entered, and the caller vouches for the arguments.
+            *word = arg.word(|handle| unsafe { host.address(handle) });
+        }
         block.args()[0] = count.into();
         // SAFETY: the block is complete, and its addresses hold while the thread has entered.
         unsafe { self.dispatch(&mut block, count, grid(kernel).private_bytes) };
         let [records, values, flags] = words.each_mut().map(|area| &*as_bytes(area));
         let mut ran = block.outcome(kernel, Areas { records, values, flags: &flags[..flag_bytes] }, buffer);
         let mut held = Held::default();
+        // SAFETY: the thread has entered. It is given only what the oop map marks, and references in scratch memory.
+        let mut hold = |address| unsafe { held.hold(host, address) }.raw();
         for gave_up in &mut ran.gave_up {
-            _ = kernel.oop_map.update(&mut gave_up.frame, |address| held.hold(host, address));
+            _ = kernel.oop_map.update(&mut gave_up.frame, &mut hold);
             let group = &scratch[group_of(kernel, gave_up.element).start / 8..];
-            take_scratch(kernel, gave_up, group, |address| held.hold(host, address));
+            take_scratch(kernel, gave_up, group, &mut hold);
         }
         host.leave();
         *busy += start.elapsed();

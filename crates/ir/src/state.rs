@@ -53,11 +53,12 @@ pub struct VirtualObject {
 }
 
 impl VirtualObject {
-    /// Where this is false, references to the object stand for [another](VirtualObject::INSTEAD), or for null.
+    /// Where this is false, references to the object stand for its [fallback](VirtualObject::FALLBACK).
     pub const EXISTS: usize = 0;
-    pub const INSTEAD: usize = 1;
+    /// Another object, or null.
+    pub const FALLBACK: usize = 1;
     /// Objects of one class that exist and have the same number here, other than 0, are one object.
-    pub const TWIN: usize = 2;
+    pub const IDENTITY: usize = 2;
     pub const HEADER: usize = 3;
 }
 

@@ -56,13 +56,13 @@ impl<'a> Prepared<'a> {
         let objects = if arguments.contains(&Argument::Buffer) { region.new_buffer(elements)? } else { Object::NULL };
         let args = arguments.iter().map(|argument| {
             Ok(match *argument {
-                Argument::Array => Arg::Object(region.array().0),
-                Argument::Sink => Arg::Object(region.receiver().0),
-                Argument::Buffer => Arg::Object(objects.0),
-                Argument::String(method, index) => Arg::Object(symbols.string(jvm, env, method, index)?.0),
-                Argument::Lambda(index) => Arg::Object(symbols.lambda(env, index).0),
-                Argument::ThreadRandom => Arg::Object(RANDOM.word(env, &[])?),
-                Argument::Mirror(class) => Arg::Object(symbols.mirror(env, class).0),
+                Argument::Array => Arg::Object(region.array().into()),
+                Argument::Sink => Arg::Object(region.receiver().into()),
+                Argument::Buffer => Arg::Object(objects.into()),
+                Argument::String(method, index) => Arg::Object(symbols.string(jvm, env, method, index)?.into()),
+                Argument::Lambda(index) => Arg::Object(symbols.lambda(env, index).into()),
+                Argument::ThreadRandom => Arg::Object(RANDOM.object(env, &[])?.into()),
+                Argument::Mirror(class) => Arg::Object(symbols.mirror(env, class).into()),
                 Argument::ClassWord(class) => Arg::Bits(symbols.class_word(class)),
                 Argument::Count | Argument::First | Argument::Resumed(_) => Arg::Bits(0),
             })
@@ -107,7 +107,7 @@ impl<'a> Prepared<'a> {
             args,
             host: heap,
             layout: jvm.layout(),
-            has_place: &|object, alias| loaded.context.symbols.has_place(jvm, region.env(), Object(object), alias),
+            has_place: &|object, alias| loaded.context.symbols.has_place(jvm, region.env(), object.into(), alias),
             forced_exits,
             // One thread would finish all the elements of a short region, which may be waiting for each other.
             tolerated_exits: if region.extent().is_whole { 0 } else { TOLERATED_EXITS },
@@ -127,9 +127,9 @@ impl<'a> Prepared<'a> {
                 Argument::Count => Arg::Bits(count.into()),
                 Argument::First => Arg::Bits(first as u64),
                 Argument::Resumed(n) if slots[n as usize].kind() == Some(Kind::Ref) => {
-                    Arg::Object(slots[n as usize].word())
+                    Arg::Object(slots[n as usize].object().into())
                 }
-                Argument::Resumed(n) => Arg::Bits(slots[n as usize].word()),
+                Argument::Resumed(n) => Arg::Bits(slots[n as usize].bits()),
                 _ => *arg,
             };
         }

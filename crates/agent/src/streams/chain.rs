@@ -2,7 +2,8 @@
 
 use crate::regions::region::Plan;
 use sunda_front::{Entry, NoEffects, Request, Source};
-use sunda_hotspot::{Activation, Compilation, Env, Java, Jvm, Known, Object};
+use sunda_helpers::{sinks, source};
+use sunda_hotspot::{Activation, Compilation, Env, Java, Jvm, Known, Object, args};
 use sunda_ir::{BinaryOp, JavaType, Kind, Output, eval};
 use sunda_kernel::Capabilities;
 use sunda_reason::Reason;
@@ -30,8 +31,8 @@ pub struct Chain {
     pub last_sink: Object,
     /// Null for a range.
     pub array: Object,
-    /// The first letter of an element's descriptor.
-    pub element: u8,
+    /// One of the constants in [`sunda_helpers::source`].
+    pub element: u16,
     /// Whether it ends when its last sink says so.
     pub searches: bool,
 }
@@ -117,7 +118,7 @@ impl Chain {
     fn unknown_stage(&self, jvm: &Jvm) -> Java<Option<String>> {
         static DOWNSTREAM: Known = Known::on_class(SINKS, "downstream", "(Ljava/lang/Object;)Ljava/lang/Object;");
         let Chain { env, mut sink, .. } = *self;
-        while let Some(next) = DOWNSTREAM.object(env, &[sink.0])?.non_null() {
+        while let Some(next) = DOWNSTREAM.object(env, args![sink])?.non_null() {
             let class = jvm.class_of(env, sink)?;
             let stage = class.declared_in(jvm, env)?.map(|(stage, _)| stage.declared_in(jvm, env)).transpose()?;
             match stage.flatten().and_then(|(_, name)| name) {
@@ -133,14 +134,15 @@ impl Chain {
         static TAKES: Known = Known::on_class(SINKS, "takes", "(Ljava/lang/Object;)C");
         let mut numbers =
             |kind| self.operator(jvm, vm, kind).map_or(Output::Ordered(kind), |op| Output::Reduce(op, kind));
-        let output = match TAKES.word(self.env, &[self.last_sink.0])? as u8 {
+        let output = match TAKES.bits(self.env, args![self.last_sink])? as i64 {
             _ if self.searches => Output::Nothing,
-            b'V' => Output::Nothing,
-            b'N' => Output::Count,
-            b'I' => numbers(Kind::I32),
-            b'J' => numbers(Kind::I64),
-            b'D' => numbers(Kind::F64),
-            _ => return Ok(Ending { output: Output::Ordered(Kind::I32), takes_objects: true }),
+            sinks::NOTHING => Output::Nothing,
+            sinks::COUNT => Output::Count,
+            sinks::INTS => numbers(Kind::I32),
+            sinks::LONGS => numbers(Kind::I64),
+            sinks::DOUBLES => numbers(Kind::F64),
+            sinks::OBJECTS => return Ok(Ending { output: Output::Ordered(Kind::I32), takes_objects: true }),
+            other => panic!("no sink takes {other}"),
         };
         Ok(Ending { output, takes_objects: false })
     }
@@ -163,11 +165,12 @@ impl Chain {
 
     fn elements(&self, jvm: &Jvm, vm: &mut Compilation) -> Java<Option<Entry>> {
         let Chain { env, sink, array, element, .. } = *self;
-        let (ty, descriptor) = match element {
-            b'I' => (JavaType::Int, "(I)V"),
-            b'J' => (JavaType::Long, "(J)V"),
-            b'D' => (JavaType::Double, "(D)V"),
-            _ => (JavaType::Object, "(Ljava/lang/Object;)V"),
+        let (ty, descriptor) = match element.into() {
+            source::INT => (JavaType::Int, "(I)V"),
+            source::LONG => (JavaType::Long, "(J)V"),
+            source::DOUBLE => (JavaType::Double, "(D)V"),
+            source::OBJECT => (JavaType::Object, "(Ljava/lang/Object;)V"),
+            other => panic!("no source has elements of type {other}"),
         };
         let source = array.non_null().map_or(Source::Range(ty.kind()), |array| Source::Array(ty, vm.sample(array)));
         let accept = jvm.find_method(env, &jvm.class_of(env, sink)?, "accept", descriptor);

@@ -15,13 +15,13 @@ use sunda_reason::Reason;
 const PIPELINE: &CStr = c"java/util/stream/AbstractPipeline";
 const PIPELINE_SIGNATURE: &str = "Ljava/util/stream/AbstractPipeline;";
 const INSTRUMENTATION_SIGNATURE: &str = "Lsun/instrument/InstrumentationImpl;";
-const HOOK: Hook = Hook {
+pub(super) const HOOK: Hook = Hook {
     class: "java/util/stream/SundaHook",
     watch: "(Ljava/util/Spliterator;Ljava/util/stream/AbstractPipeline;Ljava/util/stream/TerminalOp;)Ljava/lang/Object;",
     marker: "java/util/stream/SundaHook$Watched",
 };
 
-const REDIRECTS: [Redirect; 2] = [
+pub(super) const REDIRECTS: [Redirect; 2] = [
     Redirect {
         method: "evaluate",
         callee: "evaluateParallel",

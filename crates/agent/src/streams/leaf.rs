@@ -2,7 +2,7 @@
 
 use super::chain::{Chain, SINKS};
 use crate::regions::region::{Emitted, Extent, Order, Plan, Region};
-use sunda_hotspot::{Activation, Compilation, Env, Java, Jvm, Known, Object, Skipped, describe};
+use sunda_hotspot::{Activation, Compilation, Env, Java, JavaValue, Jvm, Known, Object, Skipped, args, describe};
 use sunda_kernel::Capabilities;
 use sunda_reason::Reason;
 
@@ -29,12 +29,12 @@ impl Region for Leaf {
     fn run_in_java(&self, first: i64, count: u64) -> Java<()> {
         static RUN: Known =
             Known::on_object("java/util/stream/SundaLeaf", "runInJava", "(Ljava/util/function/Consumer;JJ)V");
-        RUN.word(self.env(), &[self.object.0, self.chain.sink.0, first as u64, count]).map(drop)
+        RUN.run(self.env(), args![self.object, self.chain.sink, first, count as i64])
     }
 
     fn has_ended(&self) -> Java<bool> {
         static ASK: Known = Known::on_object("java/util/stream/Sink", "cancellationRequested", "()Z");
-        Ok(self.chain.searches && ASK.word(self.env(), &[self.chain.sink.0])? != 0)
+        Ok(self.chain.searches && ASK.boolean(self.env(), args![self.chain.sink])?)
     }
 
     fn plan(
@@ -58,18 +58,20 @@ impl Region for Leaf {
 
     fn new_buffer(&self, length: u32) -> Java<Object> {
         static BUFFER: Known = Known::on_class(SINKS, "buffer", "(I)[Ljava/lang/Object;");
-        BUFFER.object(self.env(), &[length.into()])
+        BUFFER.object(self.env(), args![length as i32])
     }
 
     /// To the last sink.
     fn deliver(&self, emitted: Emitted) -> Java<()> {
         static COUNT: Known = Known::on_class(SINKS, "count", "(Ljava/util/stream/ReduceOps$CountingSink;J)V");
-        static DELIVER: Known = Known::on_class(SINKS, "deliver", "(Ljava/util/stream/Sink;JI[Ljava/lang/Object;)V");
+        static DELIVER: Known = Known::on_class(SINKS, "deliver", "(Ljava/util/stream/Sink;JJI[Ljava/lang/Object;)V");
         let sink = self.chain.last_sink;
         match emitted {
-            Emitted::Count(count) => COUNT.word(self.env(), &[sink.0, count.into()]).map(drop),
+            Emitted::Count(count) => COUNT.run(self.env(), args![sink, i64::from(count)]),
             Emitted::Values { bytes, count, objects } => {
-                DELIVER.word(self.env(), &[sink.0, bytes.as_ptr() as u64, count.into(), objects.0]).map(drop)
+                // SAFETY: the method only reads, before it returns, and it checks that it stays within the length.
+                let address = unsafe { JavaValue::address(bytes.as_ptr()) };
+                DELIVER.run(self.env(), args![sink, address, bytes.len() as i64, count as i32, objects])
             }
         }
     }

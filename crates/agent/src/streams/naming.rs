@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use sunda_bytecode::Instruction;
 use sunda_hotspot::{Body, Env, Jvm, Object};
-use sunda_ir::JavaType;
 
 /// How the methods of the functional interfaces of streams start.
 const FUNCTIONAL: [&str; 4] = ["accept", "apply", "test", "get"];
@@ -11,9 +10,8 @@ const FUNCTIONAL: [&str; 4] = ["accept", "apply", "test", "get"];
 /// A pipeline that has only the JDK's functions is named after the place that evaluates it.
 pub fn source(jvm: Option<&Jvm>, env: Env, functions: Object) -> String {
     let find = |jvm: &Jvm| {
-        let functions =
-            (0..env.length(functions)).filter_map(|index| env.element(functions, index, JavaType::Object).ok());
-        let first = functions.into_iter().find_map(|function| users_code(jvm, env, Object(function)));
+        let functions = (0..env.length(functions)).filter_map(|index| env.object_at(functions, index).ok());
+        let first = functions.into_iter().find_map(|function| users_code(jvm, env, function));
         first.map(|body| (body, 0)).or_else(|| jvm.user_frame(env))
     };
     jvm.and_then(find).map_or("(unknown)".into(), |(body, bci)| body.place(bci))

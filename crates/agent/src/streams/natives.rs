@@ -1,4 +1,9 @@
 //! The native methods of the helper classes, which the JVM finds by their names, and the layout that both sides share.
+//!
+//! # Safety
+//! Only the JVM may call them. It passes this thread's environment and local handles, and the tests in `contract`
+//! compare each signature with its Java declaration. A pointer is a `long` that Java got from here: an account is what
+//! `open` gave, and is closed only once no stream can reach it, and a call is what [`continue_call`] is waiting for.
 
 use super::chain::Chain;
 use super::leaf::Leaf;
@@ -34,29 +39,33 @@ fn or_throw<T>(env: Env, work: impl FnOnce() -> Java<T>) -> Java<T> {
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_util_stream_SundaHook_report(env: Env, _: Object, thrown: Object) {
+unsafe extern "system" fn Java_java_util_stream_SundaHook_report(env: Env, _: Object, thrown: Object) {
     _ = contained(|| faults::note(describe(env, Thrown(thrown))));
     returning(env, Ok(()));
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_lang_invoke_SundaStandIns_accept(env: Env, _: Object, call: &Call) {
+unsafe extern "system" fn Java_java_lang_invoke_SundaStandIns_accept(env: Env, _: Object, call: &Call) {
     returning(env, or_throw(env, || continue_call(env, call)));
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_util_stream_SundaLeaf_isTooDeep(_: Env, _: Object, account: *const Account) -> bool {
+unsafe extern "system" fn Java_java_util_stream_SundaLeaf_isTooDeep(
+    _: Env,
+    _: Object,
+    account: *const Account,
+) -> bool {
     nesting::is_too_deep(account)
 }
 
 /// `SundaClock` adds to it as to an int.
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_util_stream_SundaClock_running(_: Env, _: Object) -> *mut u32 {
+unsafe extern "system" fn Java_java_util_stream_SundaClock_running(_: Env, _: Object) -> *mut u32 {
     if agent().options.is_reported() { meter::RUNNING.as_ptr() } else { std::ptr::null_mut() }
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_util_stream_SundaAccount_open(
+unsafe extern "system" fn Java_java_util_stream_SundaAccount_open(
     env: Env,
     _: Object,
     family: u64,
@@ -86,12 +95,12 @@ fn reason_for(refusal: i32) -> Option<Reason> {
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_util_stream_SundaAccount_close(_: Env, _: Object, account: *const Account) {
+unsafe extern "system" fn Java_java_util_stream_SundaAccount_close(_: Env, _: Object, account: *const Account) {
     _ = contained(|| Account::close(account, agent().options.is_reported()));
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_util_stream_SundaLeaf_drive(
+unsafe extern "system" fn Java_java_util_stream_SundaLeaf_drive(
     env: Env,
     object: Object,
     account: &Account,
@@ -106,7 +115,7 @@ extern "system" fn Java_java_util_stream_SundaLeaf_drive(
     is_whole: bool,
     searches: bool,
 ) -> bool {
-    let chain = Chain { env, sink, last_sink, array, element: element as u8, searches };
+    let chain = Chain { env, sink, last_sink, array, element, searches };
     let leaf = Leaf { object, chain, extent: Extent { elements: size, fair_share, is_whole } };
     let drive = || or_throw(env, || driver::drive(account, &leaf, first, count.max(0) as u64));
     returning(env, nesting::inside(account, drive)).unwrap_or(true)

@@ -3,6 +3,10 @@
 use sunda_host::Abandoned;
 use sunda_kernel::Context;
 
+/// What a pause saves with `xsave`: the x87, SSE, AVX and AVX-512 state, which ends at byte 2,688 of the save area.
+const COMPONENTS: u32 = 0b1110_0111;
+const SAVE_AREA: usize = 2752;
+
 /// # Safety
 /// The entry must be a kernel's, and the context what it needs.
 #[unsafe(naked)]
@@ -51,9 +55,6 @@ pub fn abandon_from(registers: &mut libc::mcontext_t, stack: u64, why: Abandoned
 /// Only a kernel calls this, with the context that it was given.
 #[unsafe(naked)]
 pub unsafe extern "C" fn pause(context: *mut Context) {
-    /// The x87, SSE, AVX and AVX-512 state, which ends at byte 2,688 of the save area.
-    const COMPONENTS: u32 = 0b1110_0111;
-    const SAVE_AREA: usize = 2752;
     std::arch::naked_asm!(
         "push rbp",
         "mov rbp, rsp",
@@ -92,4 +93,20 @@ pub unsafe extern "C" fn pause(context: *mut Context) {
         components = const COMPONENTS,
         paused = sym crate::launch::paused,
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{COMPONENTS, SAVE_AREA};
+
+    #[test]
+    fn the_save_area_holds_what_this_processor_saves() {
+        // The first two components and the header come first. The processor says where the others lie.
+        let mut end = 576;
+        for component in (2..32).filter(|component| COMPONENTS >> component & 1 != 0) {
+            let place = std::arch::x86_64::__cpuid_count(0xD, component);
+            end = end.max(place.ebx + place.eax);
+        }
+        assert!(end as usize <= SAVE_AREA, "the state ends at byte {end}");
+    }
 }

@@ -16,7 +16,7 @@ use sunda_reason::Construct;
 
 impl Parser<'_> {
     pub(super) fn identity(&self, index: u32) -> Value {
-        value_of(self.object(index).fields[VirtualObject::TWIN])
+        value_of(self.object(index).fields[VirtualObject::IDENTITY])
     }
 
     pub(super) fn are_aliases(&mut self, a: u32, b: u32) -> Value {
@@ -61,7 +61,7 @@ impl Parser<'_> {
             let has_none = self.is_zero(old);
             let fresh = self.binary_with(BinaryOp::Add, highest, nth);
             let identity = self.select(has_none, fresh, old);
-            self.state.objects[index as usize].fields[VirtualObject::TWIN] = Slot::Value(identity);
+            self.state.objects[index as usize].fields[VirtualObject::IDENTITY] = Slot::Value(identity);
         }
     }
 

@@ -11,7 +11,7 @@ use sunda_ir::{BinaryOp, ClassId, Condition, FrameState, Kind, Scope, Slot, Valu
 use sunda_reason::Construct;
 
 const EXISTS: usize = VirtualObject::EXISTS;
-const INSTEAD: usize = VirtualObject::INSTEAD;
+const FALLBACK: usize = VirtualObject::FALLBACK;
 
 /// The virtual objects that the slots lead to, without passing the `fenced` ones.
 pub(crate) fn reachable<'s>(
@@ -78,7 +78,7 @@ impl Parser<'_> {
 
     pub(super) fn fallback(&mut self, index: u32) -> Slot {
         let null = Slot::Value(self.func.null());
-        match self.object(index).fields[INSTEAD] {
+        match self.object(index).fields[FALLBACK] {
             Slot::Dead => null,
             slot => slot,
         }
@@ -95,7 +95,7 @@ impl Parser<'_> {
     fn assume_exists(&mut self, index: u32) {
         let fields = &mut self.state.objects[index as usize].fields;
         fields[EXISTS] = Slot::Value(self.func.boolean(true));
-        fields[INSTEAD] = Slot::Dead;
+        fields[FALLBACK] = Slot::Dead;
     }
 
     /// Parses the current bytecode with the slot under `above` others being a value, or an object that exists.

@@ -81,7 +81,7 @@ impl Parser<'_> {
             for source in copied {
                 let identity = if block.is_some() { self.identity(source) } else { self.unknown(Kind::I64) };
                 for copy in copies(source) {
-                    cells[cell_index(objects[copy].fields[VirtualObject::TWIN])][path] = Some(identity);
+                    cells[cell_index(objects[copy].fields[VirtualObject::IDENTITY])][path] = Some(identity);
                 }
             }
         }
@@ -126,7 +126,7 @@ impl Unifier<'_> {
         // An object also serves a slot that is absent on some paths, but not while its fallback is being joined: it
         // cannot be its own fallback.
         let serves = |(key, object): (&Vec<Option<Slot>>, &VirtualObject)| {
-            let has_fallback = object.fields.len() > VirtualObject::INSTEAD;
+            let has_fallback = object.fields.len() > VirtualObject::FALLBACK;
             key.iter().zip(&slots).all(|(ours, wanted)| ours == wanted || (wanted.is_none() && has_fallback))
         };
         if let Some(index) = self.keys.iter().zip(&self.objects).position(serves) {
@@ -147,7 +147,7 @@ impl Unifier<'_> {
             let on_path = |(source, slot): (&Option<(u32, &VirtualObject)>, &Option<Slot>)| match (source, field) {
                 (Some((_, source)), _) => present(source.fields[field]),
                 (None, VirtualObject::EXISTS) => slot.map(|_| is_false),
-                (None, VirtualObject::INSTEAD) => *slot,
+                (None, VirtualObject::FALLBACK) => *slot,
                 (None, _) => None,
             };
             let joined = self.join(sources.iter().zip(&slots).map(on_path).collect());

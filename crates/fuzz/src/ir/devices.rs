@@ -8,7 +8,7 @@ use sunda_deopt::{Frame, Source, ValueKind};
 use sunda_device::{Call, Discarded, ForcedExits, Kernel};
 use sunda_devices::Target;
 use sunda_host::still::Still;
-use sunda_host::{Arg, Ran};
+use sunda_host::{Arg, Handle, Ran};
 use sunda_ir::{Kind, Output};
 use sunda_kernel::Compiled;
 use sunda_reason::Reason;
@@ -27,7 +27,9 @@ pub fn run(
     let mut first = 0;
     while first < elements {
         let numbers = [elements - first, first, world.arguments[0]].map(Arg::Bits);
-        let args: Vec<Arg> = numbers.into_iter().chain(world.arguments[1..].iter().copied().map(Arg::Object)).collect();
+        // SAFETY: the host is `Still`, whose handles are the addresses of the world's objects.
+        let objects = world.arguments[1..].iter().map(|&address| Arg::Object(unsafe { Handle::from_raw(address) }));
+        let args: Vec<Arg> = numbers.into_iter().chain(objects).collect();
         let forced_exits = force.map(|seed| ForcedExits { seed: seed + first, one_in: 40 });
         let ran = launch(&kernel, &args, world, &mut buffer, forced_exits)?;
         let Some(ran) = ran.filter(|ran| ran.declined.is_none()) else { break };
@@ -70,7 +72,7 @@ fn launch(
         // Only lanes can pause.
         host: &mut Still::new(&world.heap, kernel.tables.grid.is_none()),
         layout,
-        has_place: &|object, alias| alias == 0 || class(object) == Some(alias.into()),
+        has_place: &|object, alias| alias == 0 || class(object.raw()) == Some(alias.into()),
         forced_exits,
         tolerated_exits: u8::MAX.into(),
         buffer,

@@ -29,7 +29,9 @@ impl Copier<'_> {
                 0
             });
             self.copied = Some(before + piece.len().max(ENTERED_BYTES[1]));
-            copy((self.host.address(object.handle) as usize + start).wrapping_add_signed(shift) as *mut u8, piece);
+            // SAFETY: the thread has entered, and the handles of an image live as long as it does.
+            let address = unsafe { self.host.address(object.handle) };
+            copy((address as usize + start).wrapping_add_signed(shift) as *mut u8, piece);
             if self.copied >= Some(ENTERED_BYTES[0]) {
                 self.leave();
             }

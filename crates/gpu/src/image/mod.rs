@@ -80,9 +80,10 @@ impl Image {
         Ok(Image { objects, order, args, size, writable })
     }
 
-    pub fn handle_at(&self, reference: u64) -> Handle {
+    /// The [word](Handle::raw) of the handle that a reference in the image stands for.
+    pub fn handle_at(&self, reference: u64) -> u64 {
         let position = self.order.binary_search_by_key(&reference, |&index| self.objects[index as usize].start as u64);
-        position.map_or(0, |position| self.objects[self.order[position] as usize].handle)
+        position.map_or(0, |position| self.objects[self.order[position] as usize].handle.raw())
     }
 
     fn in_order(&self) -> impl Iterator<Item = &Object> {

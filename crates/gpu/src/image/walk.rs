@@ -53,7 +53,7 @@ pub(super) unsafe fn walk(call: &mut Call) -> Result<(Vec<Object>, Vec<Option<u3
     let (reach, mut checks) = (&grid(call.kernel).reach, 0);
     let mut walk = Walk { roots: vec![None; call.args.len()], ..Walk::default() };
     let root = |&(arg, node): &(usize, usize)| match call.args[arg] {
-        Arg::Object(handle @ 1..) => Some(Found { handle, node, slot: Slot::Argument(arg) }),
+        Arg::Object(handle) if handle != Handle::NULL => Some(Found { handle, node, slot: Slot::Argument(arg) }),
         _ => None,
     };
     let mut level: Vec<Found> = reach.roots.iter().filter_map(root).collect();
@@ -83,12 +83,14 @@ impl Walk {
     unsafe fn identify(&mut self, Call { host, layout, .. }: &mut Call, level: Vec<Found>) -> Vec<(u32, usize)> {
         let mut fresh = Vec::new();
         host.enter(&mut Context::default());
-        if self.objects.iter().zip(&self.addresses).any(|(object, &address)| host.address(object.handle) != address) {
-            self.addresses = self.objects.iter().map(|object| host.address(object.handle)).collect();
+        // SAFETY: the thread has entered, and each handle is an argument or has been loaded by the host.
+        let mut address_of = |handle| unsafe { host.address(handle) };
+        if self.objects.iter().zip(&self.addresses).any(|(object, &address)| address_of(object.handle) != address) {
+            self.addresses = self.objects.iter().map(|object| address_of(object.handle)).collect();
             self.by_address = self.addresses.iter().copied().zip(0..).collect();
         }
         for Found { handle, node, slot } in level {
-            let address = host.address(handle);
+            let address = address_of(handle);
             let index = *self.by_address.entry(address).or_insert(self.objects.len() as u32);
             if index as usize == self.objects.len() {
                 // SAFETY: every object has a class word.
@@ -117,7 +119,8 @@ impl Walk {
         }
         let (is_field, size) = (Place::field_of(alias).is_some(), stamp.size_in_bytes() as usize);
         if !is_field {
-            object.length = call.host.length(object.handle);
+            // SAFETY: the thread has not entered, and only an array has a place that is no field.
+            object.length = unsafe { call.host.length(object.handle) };
         }
         if alias == 0 {
             return Ok(());
@@ -139,12 +142,19 @@ impl Walk {
             object.references.extend((0..count).map(|nth| (offset as usize + nth * size, None)));
         }
         for nth in 0..count {
-            let handle = if is_field {
-                call.host.load(object.handle, offset.into())
-            } else {
-                call.host.load_element(object.handle, nth as u32)
+            // SAFETY: the thread has not entered, and the object has this place, which holds references.
+            let handle = unsafe {
+                if is_field {
+                    call.host.load(object.handle, offset.into())
+                } else {
+                    call.host.load_element(object.handle, nth as u32)
+                }
             };
-            next.extend((handle != 0).then_some(Found { handle, node, slot: Slot::Reference(index, first + nth) }));
+            next.extend((handle != Handle::NULL).then_some(Found {
+                handle,
+                node,
+                slot: Slot::Reference(index, first + nth),
+            }));
         }
         Ok(())
     }

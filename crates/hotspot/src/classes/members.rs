@@ -2,7 +2,8 @@
 
 use super::{Class, access};
 use crate::Jvm;
-use crate::jni::{Env, Id, Java, Object};
+use crate::args;
+use crate::jni::{Env, Id, Java, JniMember, Object};
 use crate::jvmti::Declaration;
 use crate::known::{Known, LINKER};
 use crate::vm::MethodKey;
@@ -13,6 +14,7 @@ use sunda_ir::JavaType;
 
 pub struct Declared {
     pub id: Id,
+    pub(crate) jni: JniMember,
     pub name: Arc<str>,
     pub descriptor: Arc<str>,
     flags: u16,
@@ -71,11 +73,12 @@ impl Member {
 
     /// What a reference field of an object holds.
     pub fn object_in(&self, env: Env, object: Object) -> Object {
-        Object(env.get(object, self.id, JavaType::Object, false))
+        env.get(object, &self.jni).object()
     }
 
+    /// What a field of a primitive type holds.
     pub fn bits_in(&self, env: Env, object: Object) -> u64 {
-        env.get(object, self.id, self.ty(), false)
+        env.get(object, &self.jni).bits()
     }
 
     /// Whether a method takes whatever descriptor its caller gives.
@@ -91,9 +94,9 @@ impl Member {
         if let Some(known) = self.declared.is_caller_sensitive.get() {
             return Ok(*known);
         }
-        let reflected = || env.reflect_method(self.class.mirror, self.id, self.is_static());
+        let reflected = || env.reflect(self.class.mirror, &self.jni);
         let may_be = self.class.is_jdk && !self.name.starts_with('<') && !self.class.is_hidden();
-        let answer = may_be && env.frame(|| ASK.word(env, &[reflected()?.0]))? != 0;
+        let answer = may_be && env.frame(|| ASK.boolean(env, args![reflected()?]))?;
         Ok(*self.declared.is_caller_sensitive.get_or_init(|| answer))
     }
 }
@@ -104,9 +107,15 @@ impl Jvm {
         if let Some(members) = class.members.get() {
             return Some(members);
         }
-        let declare = |(id, (name, descriptor, flags)): (Id, Declaration)| {
-            let (name, descriptor) = (name.into(), descriptor.into());
-            Arc::new(Declared { id, name, descriptor, flags, is_caller_sensitive: OnceLock::new() })
+        let declare = |Declaration { jni, name, descriptor, flags }| {
+            Arc::new(Declared {
+                id: jni.id(),
+                jni,
+                name: name.into(),
+                descriptor: descriptor.into(),
+                flags,
+                is_caller_sensitive: OnceLock::new(),
+            })
         };
         let list = || {
             let is_interface = class.is(access::INTERFACE);
@@ -190,7 +199,8 @@ impl Jvm {
         } else if method.is(access::PRIVATE) {
             return Some(method.clone());
         }
-        let (name, descriptor) = (&*method.name, &*method.descriptor);
+        let name = &*method.name;
+        let descriptor = &*method.descriptor;
         let mut declared = self.lineage(env, class).filter_map(|class| self.declared(env, &class, name, descriptor));
         let Some(found) = declared.find(|found| !found.is(access::STATIC | access::PRIVATE)) else {
             return only_concrete(&self.most_specific(env, class, name, descriptor));

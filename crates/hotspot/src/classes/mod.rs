@@ -11,6 +11,7 @@ pub use members::{Field, Method};
 pub(crate) use resolve::Loading;
 
 use crate::Jvm;
+use crate::args;
 use crate::jni::{Env, Java, Object};
 use crate::known::new_instance;
 use crate::vm::members as jdk;
@@ -112,15 +113,15 @@ impl Class {
     pub(crate) fn redefinitions(&self, env: Env) -> Java<u64> {
         // JNI's fast path for reading a field takes no weak handle.
         let mirror = env.local(self.mirror);
-        let count = jdk::REDEFINITIONS.word(env, &[mirror.0]);
+        let count = jdk::REDEFINITIONS.bits(env, args![mirror]);
         env.delete(mirror);
         count
     }
 
     /// The name of the method in which this anonymous class is declared, and its class.
     pub fn declared_in(&self, jvm: &Jvm, env: Env) -> Java<Option<(Arc<Class>, Option<String>)>> {
-        let Some(parts) = jdk::ENCLOSING_METHOD.object(env, &[self.mirror.0])?.non_null() else { return Ok(None) };
-        let part = |index| env.element(parts, index, JavaType::Object).map(Object);
+        let Some(parts) = jdk::ENCLOSING_METHOD.object(env, args![self.mirror])?.non_null() else { return Ok(None) };
+        let part = |index| env.object_at(parts, index);
         Ok(Some((jvm.class(env, part(0)?)?, env.text(part(1)?))))
     }
 }

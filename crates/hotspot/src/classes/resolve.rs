@@ -3,6 +3,7 @@
 use super::members::Member;
 use super::{Class, Method, Pool, access};
 use crate::Jvm;
+use crate::args;
 use crate::jni::{Env, Java, Object};
 use crate::vm::members::{self, Query};
 use std::sync::Arc;
@@ -110,16 +111,15 @@ impl Jvm {
             return Ok(());
         }
         // Listing them links the class first, and may then fail on a parameter's type, which is not our business.
-        env.frame(|| members::CONSTRUCTORS.word(env, &[class.mirror.0, 1]))
-            .map(drop)
-            .or_else(|thrown| is_linked().then_some(()).ok_or(thrown))
+        env.frame(|| members::CONSTRUCTORS.run(env, args![class.mirror, true]))
+            .or_else(|thrown| if is_linked() { Ok(()) } else { Err(thrown) })
     }
 
     fn may_access(&self, env: Env, from: &Arc<Class>, member: &Member) -> Java<bool> {
         Ok(if member.is(access::PUBLIC) || Arc::ptr_eq(from, &member.class) {
             true
         } else if member.is(access::PRIVATE) {
-            members::ARE_NESTMATES.word(env, &[from.mirror.0, member.class.mirror.0])? != 0
+            members::ARE_NESTMATES.boolean(env, args![from.mirror, member.class.mirror])?
         } else {
             (member.is(access::PROTECTED) && env.is_subtype(from.mirror, member.class.mirror))
                 || self.same_package(env, from, &member.class)

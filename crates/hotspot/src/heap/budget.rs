@@ -33,9 +33,9 @@ impl Budget {
         static UNUSED: Known = Known::on_object(RUNTIME, "freeMemory", "()J");
         static PROCESSORS: LazyLock<u64> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, |count| count.get() as u64));
-        let runtime = [GET.word(env, &[])?];
-        let limit = LIMIT.word(env, &runtime)?;
-        let used = TOTAL.word(env, &runtime)?.saturating_sub(UNUSED.word(env, &runtime)?);
+        let runtime = [GET.value(env, &[])?];
+        let limit = LIMIT.bits(env, &runtime)?;
+        let used = TOTAL.bits(env, &runtime)?.saturating_sub(UNUSED.bits(env, &runtime)?);
         let for_all = (limit / SHARE_OF_LIMIT).min(limit.saturating_sub(used) / SHARE_OF_FREE);
         let threads = PROCESSORS.max(OPEN.fetch_add(1, Ordering::Relaxed) + 1);
         let bytes = (for_all / threads).max(LEAST_BYTES);

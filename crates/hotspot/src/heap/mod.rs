@@ -9,7 +9,7 @@ use crate::{Jvm, interruption};
 use budget::Budget;
 use std::time::{Duration, Instant};
 use sunda_host::{Handle, Host, Routine};
-use sunda_ir::{JavaType, MathFn};
+use sunda_ir::MathFn;
 use sunda_kernel::Context;
 
 /// After an asynchronous exception, a kernel whose methods have handlers gets this long to end by itself. It cannot
@@ -100,46 +100,51 @@ unsafe impl Host for Heap {
         self.interrupted_at.is_some_and(|since| since.elapsed() >= self.patience) && interruption::is_interrupted()
     }
 
-    fn address(&mut self, handle: Handle) -> u64 {
+    unsafe fn address(&mut self, handle: Handle) -> u64 {
         // SAFETY: a kernel is given local handles only.
-        unsafe { peek(handle) }
+        unsafe { peek(handle.raw()) }
     }
 
-    fn hold(&mut self, n: usize, address: u64) -> Handle {
-        let handle = self.ready[n].0;
+    unsafe fn hold(&mut self, n: usize, address: u64) -> Handle {
+        let handle = self.ready[n];
         self.used = self.used.max(n + 1);
         // SAFETY: the handle is this thread's own, and no collector looks at it while the thread has entered.
-        unsafe { (handle as *mut u64).write_volatile(address) };
-        handle
+        unsafe { (handle.word() as *mut u64).write_volatile(address) };
+        handle.into()
     }
 
     fn let_go(&mut self, first: usize) {
-        let filler = self.address(self.filler.0);
-        for n in first..self.used {
-            self.hold(n, filler);
+        // SAFETY: the thread has entered, and the filler is a local handle.
+        unsafe {
+            let filler = self.address(self.filler.into());
+            for n in first..self.used {
+                self.hold(n, filler);
+            }
         }
         self.used = first;
     }
 
-    fn load(&mut self, object: Handle, offset: u64) -> Handle {
-        self.insist(|env| reference_at(env, Object(object), offset)).0
+    unsafe fn load(&mut self, object: Handle, offset: u64) -> Handle {
+        // SAFETY: the caller vouches for the place.
+        self.insist(|env| unsafe { reference_at(env, object.into(), offset) }).into()
     }
 
-    fn load_element(&mut self, array: Handle, index: u32) -> Handle {
-        self.insist(|env| env.element(Object(array), index as i32, JavaType::Object))
+    unsafe fn load_element(&mut self, array: Handle, index: u32) -> Handle {
+        self.insist(|env| env.object_at(array.into(), index as i32)).into()
     }
 
-    fn try_store(&mut self, object: u64, offset: u64, value: u64) -> bool {
+    unsafe fn try_store(&mut self, object: u64, offset: u64, value: u64) -> bool {
         let facts = &self.jvm.facts;
         // SAFETY: the thread has entered, and a kernel stores only to places that it has checked.
         facts.cards.is_some_and(|cards| unsafe { cards.store(self.thread, &facts.objects, object + offset, value) })
     }
 
-    fn store(&mut self, object: Handle, offset: u64, value: Handle) {
-        self.insist(|env| store_reference(env, Object(object), offset, Object(value)));
+    unsafe fn store(&mut self, object: Handle, offset: u64, value: Handle) {
+        // SAFETY: the caller vouches for the place and the value.
+        self.insist(|env| unsafe { store_reference(env, object.into(), offset, value.into()) });
     }
 
-    fn may_allocate(&mut self, class_word: u64, length: i32) -> bool {
+    unsafe fn may_allocate(&mut self, class_word: u64, length: i32) -> bool {
         let facts = &self.jvm.facts;
         // SAFETY: a kernel's classes are pinned.
         let exact = facts.allocation.and_then(|buffers| unsafe { buffers.size(&facts.objects, class_word, length) });
@@ -147,23 +152,23 @@ unsafe impl Host for Heap {
         self.budget.as_mut().is_some_and(|budget| budget.spend(bytes))
     }
 
-    fn try_allocate(&mut self, class_word: u64, length: i32) -> Option<u64> {
+    unsafe fn try_allocate(&mut self, class_word: u64, length: i32) -> Option<u64> {
         let facts = &self.jvm.facts;
         // SAFETY: the thread has entered, and a kernel makes instances only of initialized classes.
         unsafe { facts.allocation?.allocate(self.thread, &facts.objects, class_word, length) }
     }
 
     /// Java makes the object again, and so runs out of memory itself. An asynchronous exception has been noted.
-    fn allocate(&mut self, class: Handle, length: i32) -> Handle {
-        new_instance(self.thread.env, Object(class), length).map_or(0, |made| made.0)
+    unsafe fn allocate(&mut self, class: Handle, length: i32) -> Handle {
+        new_instance(self.thread.env, class.into(), length).map_or(Handle::NULL, Handle::from)
     }
 
-    fn length(&mut self, array: Handle) -> u32 {
-        self.thread.env.length(Object(array)) as u32
+    unsafe fn length(&mut self, array: Handle) -> u32 {
+        self.thread.env.length(array.into()) as u32
     }
 
-    fn release(&mut self, handle: Handle) {
-        self.released.push(Object(handle));
+    unsafe fn release(&mut self, handle: Handle) {
+        self.released.push(handle.into());
     }
 
     fn routine(&self, function: MathFn) -> Option<Routine> {

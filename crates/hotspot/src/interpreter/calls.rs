@@ -2,9 +2,10 @@
 
 use super::stand_ins::is_self_contained;
 use super::{Activation, Interpreter, Value};
+use crate::args;
 use crate::classes::Loading;
 use crate::fault;
-use crate::jni::{Java, Object, Receiver};
+use crate::jni::{Java, JavaValue, Object, Receiver};
 use crate::known::{Known, KnownClass, LINKER};
 use sunda_bytecode::{Constant, Invoke, Signature};
 use sunda_ir::{JavaType, Kind, eval};
@@ -26,7 +27,8 @@ impl Interpreter {
     }
 
     pub(super) fn invoke(&mut self, invoke: Invoke, index: u16) -> Java<()> {
-        let (env, pool) = (self.env, self.top().body.pool.clone());
+        let env = self.env;
+        let pool = self.top().body.pool.clone();
         let (method, signature) = match self.jvm.resolve_call(env, &pool, index, invoke, Loading::Allowed)? {
             Some((method, signature)) if !method.is_polymorphic() && !method.is_caller_sensitive(env)? => {
                 (method, signature)
@@ -42,17 +44,20 @@ impl Interpreter {
             Some(this) => Receiver::Virtual(this.object()),
         };
         let result = if is_self_contained(&method) {
-            env.call(receiver, method.id, signature.result, &args.iter().map(Value::word).collect::<Vec<_>>())?
+            let args: Vec<JavaValue> = args.iter().zip(&signature.params).map(|(arg, &ty)| arg.as_type(ty)).collect();
+            env.call(receiver, &method.jni, &args)?
         } else {
-            self.call_from_frames(receiver, method.id, signature.result, &args)?
+            self.call_from_frames(receiver, &method.jni, &args)?
         };
         // A new exception got its trace in the call.
-        match (signature.result, this) {
-            (Some(JavaType::Object), _) => self.complete_trace(Object(result)),
+        match (result, this) {
+            (Some(JavaValue::Object(object)), _) => self.complete_trace(object),
             (None, Some(this)) if &*method.name == "<init>" => self.complete_trace(this.object()),
             _ => {}
         }
-        signature.result.into_iter().for_each(|ty| self.push_word(ty, result));
+        if let Some(result) = result {
+            self.push(result);
+        }
         Ok(())
     }
 
@@ -80,7 +85,8 @@ impl Interpreter {
             "callSite",
             "(Ljava/lang/Class;Ljava/lang/invoke/MethodHandle;Ljava/lang/String;Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;",
         );
-        let (env, body) = (self.env, self.top().body.clone());
+        let env = self.env;
+        let body = self.top().body.clone();
         let Constant::InvokeDynamic { name_and_type, .. } = *body.pool.constants.get(index) else {
             return Err(fault(env, "a call site has no constant"));
         };
@@ -88,8 +94,9 @@ impl Interpreter {
         let link = |this: &mut Self| {
             let constants: Vec<Object> =
                 body.bootstraps[&index].iter().map(|&index| this.boxed_constant(index)).collect::<Java<_>>()?;
-            let (caller, args) = (body.pool.class.mirror, env.objects(OBJECT.get(env)?, &constants[1..])?);
-            CALL_SITE.object(env, &[caller.0, constants[0].0, env.string(name)?.0, env.string(descriptor)?.0, args.0])
+            let caller = body.pool.class.mirror;
+            let args = env.objects(OBJECT.get(env)?, &constants[1..])?;
+            CALL_SITE.object(env, args![caller, constants[0], env.string(name)?, env.string(descriptor)?, args])
         };
         let call = match self.linked_call_site(index)? {
             Some(call) => call,
@@ -107,7 +114,9 @@ impl Interpreter {
         if let Some(call) = self.find_linked(Linker::Jvm)? {
             return Ok(Some(call));
         }
-        let (jvm, env, frame) = (self.jvm, self.env, self.top());
+        let jvm = self.jvm;
+        let env = self.env;
+        let frame = self.top();
         if let Some(sites) = jvm.facts.call_sites.filter(|_| frame.body.is_current(env)) {
             let target = sites.target(jvm.thread(env), frame.body.method.key(), frame.bci, index)?;
             let is_current = frame.body.is_current(env);
@@ -132,15 +141,16 @@ impl Interpreter {
     }
 
     /// The class that keeps the current bytecode's call, and its number there.
-    fn key(&mut self, linker: Linker) -> [u64; 2] {
+    fn key(&mut self, linker: Linker) -> (Object, i64) {
         let Activation { body, bci, .. } = self.top();
-        [body.pool.class.mirror.0, (body.serial << 16 | u64::from(*bci)) << 1 | linker as u64]
+        let number = (body.serial << 16 | u64::from(*bci)) << 1 | linker as u64;
+        (body.pool.class.mirror, number as i64)
     }
 
     fn find_linked(&mut self, linker: Linker) -> Java<Option<Value>> {
         static FIND: Known = Known::on_class(LINKER, "find", "(Ljava/lang/Class;J)Ljava/lang/invoke/SundaLinker;");
-        let key = self.key(linker);
-        Ok(FIND.object(self.env, &key)?.non_null().map(|call| self.own(call)))
+        let (class, number) = self.key(linker);
+        Ok(FIND.object(self.env, args![class, number])?.non_null().map(|call| self.own(call)))
     }
 
     fn remember(&mut self, linker: Linker, target: Object) -> Java<Value> {
@@ -149,8 +159,8 @@ impl Interpreter {
             "remember",
             "(Ljava/lang/Class;JLjava/lang/invoke/MethodHandle;)Ljava/lang/invoke/SundaLinker;",
         );
-        let [class, number] = self.key(linker);
-        Ok(self.own(REMEMBER.object(self.env, &[class, number, target.0])?))
+        let (class, number) = self.key(linker);
+        Ok(self.own(REMEMBER.object(self.env, args![class, number, target])?))
     }
 
     /// With `is_seen`, the callee sees the interpreted frames.
@@ -163,21 +173,31 @@ impl Interpreter {
     ) -> Java<()> {
         static CALL: Known = Known::on_object(LINKER, "call", "([J[Ljava/lang/Object;)Ljava/lang/Object;");
         let env = self.env;
-        let words: Vec<u64> = args.iter().map(Value::word).chain([0]).collect();
-        let objects: Vec<Object> =
-            args.iter().map(|arg| if let Value::Object(_) = arg { arg.object() } else { Object::NULL }).collect();
-        let (words, objects) =
-            (self.own(env.array_of(JavaType::Long, &words)?), self.own(env.objects(OBJECT.get(env)?, &objects)?));
+        // Each argument lies in one of two arrays. A primitive result comes back in the first.
+        let mut numbers = vec![0; args.len() + 1];
+        let mut objects = vec![Object::NULL; args.len()];
+        for (index, arg) in args.iter().enumerate() {
+            match arg {
+                Value::Object(_) => objects[index] = arg.object(),
+                _ => numbers[index] = arg.bits(),
+            }
+        }
+        let numbers = self.own(env.array_of(JavaType::Long, &numbers)?);
+        let objects = self.own(env.objects(OBJECT.get(env)?, &objects)?);
         let returned = if is_seen {
-            let (method, result) = CALL.find(env)?;
-            self.call_from_frames(Receiver::Virtual(call.object()), method, result, &[words.clone(), objects])?
+            let receiver = Receiver::Virtual(call.object());
+            let returned = self.call_from_frames(receiver, CALL.find(env)?, &[numbers.clone(), objects])?;
+            returned.map_or(Object::NULL, JavaValue::object)
         } else {
-            CALL.word(env, &[call.word(), words.word(), objects.word()])?
+            CALL.object(env, args![call.object(), numbers.object(), objects.object()])?
         };
-        let returned = self.own(Object(returned));
+        let returned = self.own(returned);
         match result {
             Some(JavaType::Object) => self.top().push(returned),
-            Some(ty) => self.push_word(ty, eval::narrow(ty, env.element(words.object(), 0, JavaType::Long)?)),
+            Some(ty) => {
+                let bits = env.element(numbers.object(), 0, JavaType::Long)?.bits();
+                self.top().push_bits(ty.kind(), eval::narrow(ty, bits));
+            }
             None => {}
         }
         Ok(())
@@ -190,11 +210,13 @@ impl Interpreter {
             "handle",
             "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/String;)Ljava/lang/invoke/MethodHandle;",
         );
-        let (env, pool) = (self.env, self.top().body.pool.clone());
+        let env = self.env;
+        let pool = self.top().body.pool.clone();
         let member = self.sure(pool.constants.member(index))?;
-        let (holder, name, descriptor) =
-            (self.class(member.class)?, env.string(member.name)?, env.string(member.descriptor)?);
-        HANDLE.object(env, &[pool.class.mirror.0, kind.into(), holder.mirror.0, name.0, descriptor.0])
+        let holder = self.class(member.class)?;
+        let name = env.string(member.name)?;
+        let descriptor = env.string(member.descriptor)?;
+        HANDLE.object(env, args![pool.class.mirror, kind, holder.mirror, name, descriptor])
     }
 
     pub(super) fn ldc(&mut self, index: u16) -> Java<()> {
@@ -210,20 +232,23 @@ impl Interpreter {
         static BOX: Known = Known::on_class(LINKER, "box", "(CJ)Ljava/lang/Object;");
         static TYPE: Known =
             Known::on_class(LINKER, "type", "(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/invoke/MethodType;");
-        let (env, pool) = (self.env, self.top().body.pool.clone());
+        let env = self.env;
+        let pool = self.top().body.pool.clone();
         match *pool.constants.get(index) {
             Constant::Number(kind, bits) => {
-                let letters = [(Kind::I32, 'I'), (Kind::F32, 'F'), (Kind::F64, 'D')];
-                BOX.object(
-                    env,
-                    &[letters.iter().find(|letter| letter.0 == kind).map_or('J', |letter| letter.1).into(), bits],
-                )
+                let descriptor = match kind {
+                    Kind::I32 => b'I',
+                    Kind::F32 => b'F',
+                    Kind::F64 => b'D',
+                    _ => b'J',
+                };
+                BOX.object(env, args![descriptor, bits as i64])
             }
             Constant::String(_) => self.jvm.resolve_string(env, &pool, index),
             Constant::Class(_) => Ok(env.local(self.class(index)?.mirror)),
             Constant::MethodHandle { kind, member } => self.handle(kind, member),
             Constant::MethodType(text) => {
-                TYPE.object(env, &[pool.class.mirror.0, env.string(self.sure(pool.constants.utf8(text))?)?.0])
+                TYPE.object(env, args![pool.class.mirror, env.string(self.sure(pool.constants.utf8(text))?)?])
             }
             _ => Err(fault(env, "a constant cannot be loaded")),
         }

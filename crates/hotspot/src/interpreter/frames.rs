@@ -2,7 +2,7 @@
 
 use super::Interpreter;
 use crate::Body;
-use crate::jni::{Env, Object};
+use crate::jni::{Env, JavaValue, Object};
 use std::rc::Rc;
 use std::sync::Arc;
 use sunda_bytecode::{Code, Instruction, Invoke, Signature};
@@ -27,17 +27,27 @@ pub enum Value {
 }
 
 impl Value {
-    /// The bits, or the handle.
-    pub fn word(&self) -> u64 {
+    /// Those of a primitive. It panics for an object.
+    pub fn bits(&self) -> u64 {
         match self {
             Value::Dead => 0,
             Value::Bits(_, bits) => *bits,
-            Value::Object(local) => local.1.0,
+            Value::Object(_) => panic!("a reference is used as a number"),
         }
     }
 
+    /// The handle, which lives as long as the value. It panics for bits other than those of null.
     pub fn object(&self) -> Object {
-        Object(self.word())
+        match self {
+            Value::Object(local) => local.1,
+            Value::Dead | Value::Bits(_, 0) => Object::NULL,
+            Value::Bits(..) => panic!("a number is used as a reference"),
+        }
+    }
+
+    /// For a parameter, a field or an element of this type.
+    pub(super) fn as_type(&self, ty: JavaType) -> JavaValue {
+        if ty == JavaType::Object { self.object().into() } else { JavaValue::number(ty, self.bits()) }
     }
 
     pub fn kind(&self) -> Option<Kind> {
@@ -78,7 +88,7 @@ impl Activation {
     }
 
     pub(super) fn pop_bits(&mut self, kind: Kind) -> u64 {
-        self.pop(kind).word()
+        self.pop(kind).bits()
     }
 
     pub(super) fn change(&mut self, from: Kind, to: Kind, change: impl FnOnce(u64) -> u64) {
@@ -109,9 +119,12 @@ impl Interpreter {
         object.non_null().map_or(Value::Bits(Kind::Ref, 0), |object| Value::Object(Rc::new(Local(self.env, object))))
     }
 
-    /// Pushes what JNI gave.
-    pub(super) fn push_word(&mut self, ty: JavaType, word: u64) {
-        let value = if ty == JavaType::Object { self.own(Object(word)) } else { Value::Bits(ty.kind(), word) };
+    /// Pushes what JNI gave, and takes over its handle.
+    pub(super) fn push(&mut self, value: impl Into<JavaValue>) {
+        let value = match value.into() {
+            JavaValue::Object(object) => self.own(object),
+            number => Value::Bits(number.kind(), number.bits()),
+        };
         self.top().push(value);
     }
 }

@@ -1,6 +1,7 @@
 //! Arrays, fields, allocation and casts. JNI checks little, so the checks are here.
 
 use super::Interpreter;
+use crate::args;
 use crate::classes::{Class, Field, Loading};
 use crate::fault;
 use crate::jni::{Java, Object};
@@ -24,10 +25,11 @@ impl Interpreter {
     /// Pops an array and an index, and gives them with the type that the array really has.
     fn element(&mut self, ty: JavaType) -> Java<(super::Value, i32, JavaType)> {
         static OUT_OF_BOUNDS: Known = Known::on_class(THROWS, "outOfBounds", "(II)V");
-        let (index, array) = (self.top().pop_bits(Kind::I32) as i32, self.pop_non_null()?);
+        let index = self.top().pop_bits(Kind::I32) as i32;
+        let array = self.pop_non_null()?;
         let length = self.env.length(array.object());
         if !(0..length).contains(&index) {
-            OUT_OF_BOUNDS.word(self.env, &[index as u64, length as u64])?;
+            OUT_OF_BOUNDS.run(self.env, args![index, length])?;
         }
         let is_boolean = ty == JavaType::Byte && self.env.is_instance(array.object(), BOOLEANS.get(self.env)?);
         Ok((array, index, if is_boolean { JavaType::Boolean } else { ty }))
@@ -35,7 +37,7 @@ impl Interpreter {
 
     pub(super) fn array_load(&mut self, ty: JavaType) -> Java<()> {
         let (array, index, ty) = self.element(ty)?;
-        self.push_word(ty, self.env.element(array.object(), index, ty)?);
+        self.push(self.env.element(array.object(), index, ty)?);
         Ok(())
     }
 
@@ -43,14 +45,17 @@ impl Interpreter {
         static STORE: Known = Known::on_class(THROWS, "store", "([Ljava/lang/Object;ILjava/lang/Object;)V");
         let value = self.top().pop(ty.kind());
         let (array, index, ty) = self.element(ty)?;
-        // JNI words a failure otherwise, so a bytecode tries again.
-        let again = |_| STORE.word(self.env, &[array.word(), index as u64, value.word()]).map(drop);
-        self.env.set_element(array.object(), index, ty, value.word()).or_else(again)
+        let stored = self.env.set_element(array.object(), index, ty, value.as_type(ty));
+        if stored.is_err() && ty == JavaType::Object {
+            // JNI words a failure otherwise, so a bytecode tries again.
+            return STORE.run(self.env, args![array.object(), index, value.object()]);
+        }
+        stored
     }
 
     pub(super) fn array_length(&mut self) -> Java<()> {
         let array = self.pop_non_null()?;
-        self.push_word(JavaType::Int, self.env.length(array.object()) as u64);
+        self.push(self.env.length(array.object()));
         Ok(())
     }
 
@@ -68,7 +73,7 @@ impl Interpreter {
     /// Initializes the class of a static member.
     pub(super) fn initialize_for(&self, member: &Field) -> Java<()> {
         if member.is_static() && !member.class.is_initialized(self.jvm) {
-            self.env.member(member.class.mirror, &member.name, &member.descriptor, true)?;
+            self.env.member_id(member.class.mirror, &member.name, &member.descriptor, true)?;
         }
         Ok(())
     }
@@ -77,7 +82,7 @@ impl Interpreter {
         let field = self.field(index, is_static)?;
         let object = (!is_static).then(|| self.pop_non_null()).transpose()?;
         let holder = object.as_ref().map_or(field.class.mirror, |object| object.object());
-        self.push_word(field.ty(), self.env.get(holder, field.id, field.ty(), is_static));
+        self.push(self.env.get(holder, &field.jni));
         Ok(())
     }
 
@@ -86,7 +91,7 @@ impl Interpreter {
         let value = self.top().pop(field.ty().kind());
         let object = (!is_static).then(|| self.pop_non_null()).transpose()?;
         let holder = object.as_ref().map_or(field.class.mirror, |object| object.object());
-        self.env.set(holder, field.id, field.ty(), is_static, value.word());
+        self.env.set(holder, &field.jni, value.as_type(field.ty()));
         // The field may be volatile.
         fence(Ordering::SeqCst);
         Ok(())
@@ -94,7 +99,7 @@ impl Interpreter {
 
     pub(super) fn new_object(&mut self, index: u16) -> Java<()> {
         let class = self.class(index)?;
-        self.push_word(JavaType::Object, self.env.allocate(class.mirror)?.0);
+        self.push(self.env.allocate(class.mirror)?);
         Ok(())
     }
 
@@ -105,18 +110,21 @@ impl Interpreter {
 
     pub(super) fn new_array(&mut self, ty: JavaType) -> Java<()> {
         let length = self.pop_length()?;
-        self.push_word(JavaType::Object, self.env.new_array(ty, length as i32)?.0);
+        self.push(self.env.new_array(ty, length as i32)?);
         Ok(())
     }
 
     pub(super) fn new_object_array(&mut self, index: u16) -> Java<()> {
-        let (class, length) = (self.class(index)?, self.pop_length()?);
-        self.push_word(JavaType::Object, new_array_of(self.env, class.mirror, length as i32)?.0);
+        let class = self.class(index)?;
+        let length = self.pop_length()?;
+        self.push(new_array_of(self.env, class.mirror, length as i32)?);
         Ok(())
     }
 
     pub(super) fn new_arrays(&mut self, index: u16, dimensions: u8) -> Java<()> {
-        let (env, class, frame) = (self.env, self.class(index)?, self.top());
+        let env = self.env;
+        let class = self.class(index)?;
+        let frame = self.top();
         let lengths = frame.stack.split_off(frame.stack.len() - usize::from(dimensions));
         let mut component = self.own(env.local(class.mirror));
         for length in &lengths {
@@ -125,8 +133,8 @@ impl Interpreter {
             component = self.own(component_type(env, component.object())?);
         }
         let lengths =
-            self.own(env.array_of(JavaType::Int, &lengths.iter().map(super::Value::word).collect::<Vec<_>>())?);
-        self.push_word(JavaType::Object, members::NEW_ARRAYS.word(env, &[component.word(), lengths.word()])?);
+            self.own(env.array_of(JavaType::Int, &lengths.iter().map(super::Value::bits).collect::<Vec<_>>())?);
+        self.push(members::NEW_ARRAYS.object(env, args![component.object(), lengths.object()])?);
         Ok(())
     }
 
@@ -137,13 +145,10 @@ impl Interpreter {
         let class = (value.object() != Object::NULL).then(|| self.class(index)).transpose()?;
         match class {
             Some(class) if !class.has_instance(self.env, value.object()) && is_cast => {
-                FAIL.word(self.env, &[value.word(), class.mirror.0])?;
+                FAIL.run(self.env, args![value.object(), class.mirror])?;
             }
             _ if is_cast => self.top().push(value),
-            _ => self.push_word(
-                JavaType::Int,
-                class.is_some_and(|class| class.has_instance(self.env, value.object())).into(),
-            ),
+            _ => self.push(class.is_some_and(|class| class.has_instance(self.env, value.object()))),
         }
         Ok(())
     }

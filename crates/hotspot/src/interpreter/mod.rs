@@ -14,7 +14,7 @@ pub(crate) use stand_ins::StandIn;
 pub use stand_ins::{Call, continue_call};
 pub use traces::{Skipped, complete_trace};
 
-use crate::jni::{Env, Java};
+use crate::jni::{Env, Java, Object};
 use crate::{Jvm, take_interruption};
 use std::cmp::Ordering;
 use sunda_bytecode::{Instruction, Test};
@@ -46,7 +46,8 @@ impl Interpreter {
     /// Runs until the element is finished, or has gone round loops this often.
     pub fn run(&mut self, mut back_edges: u32) -> Java<Stop> {
         while let Some(frame) = self.frames.last() {
-            let (code, depth) = (frame.code.clone(), self.frames.len());
+            let code = frame.code.clone();
+            let depth = self.frames.len();
             while self.frames.len() == depth {
                 let bci = self.top().bci;
                 self.stand_ins = 0;
@@ -106,7 +107,7 @@ impl Interpreter {
             }
             Instruction::Increment(local, by) => {
                 let local = &mut frame.locals[usize::from(local)];
-                *local = Value::Bits(Kind::I32, eval::binary(BinaryOp::Add, Kind::I32, local.word(), by as u64));
+                *local = Value::Bits(Kind::I32, eval::binary(BinaryOp::Add, Kind::I32, local.bits(), by as u64));
             }
             Instruction::Shuffle { pop, push } => {
                 let start = frame.stack.len() - pop;
@@ -115,7 +116,8 @@ impl Interpreter {
             }
             Instruction::Binary(op, kind) => {
                 let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr);
-                let (y, x) = (frame.pop_bits(if is_shift { Kind::I32 } else { kind }), frame.pop_bits(kind));
+                let y = frame.pop_bits(if is_shift { Kind::I32 } else { kind });
+                let x = frame.pop_bits(kind);
                 frame.push_bits(kind, eval::binary(op, kind, x, y));
                 if y == 0 && kind.is_int() && matches!(op, BinaryOp::Div | BinaryOp::Rem) {
                     self.divide_by_zero()?;
@@ -135,7 +137,8 @@ impl Interpreter {
                 return Ok((self.frames.len() == depth).then(|| self.top().bci));
             }
             Instruction::MonitorEnter | Instruction::MonitorExit => {
-                let (object, enters) = (self.pop_non_null()?, *instruction == Instruction::MonitorEnter);
+                let object = self.pop_non_null()?;
+                let enters = *instruction == Instruction::MonitorEnter;
                 self.env.monitor(object.object(), enters)?;
                 self.monitors = if enters { self.monitors + 1 } else { self.monitors - 1 };
             }
@@ -161,8 +164,9 @@ impl Interpreter {
         let b = if with_zero { Value::Bits(kind, 0) } else { self.top().pop(kind) };
         let a = self.top().pop(kind);
         let holds = match kind {
-            Kind::Ref if !with_zero => self.env.same(a.object(), b.object()),
-            _ => eval::compare(condition, kind, a.word(), b.word()),
+            Kind::Ref if with_zero => a.object() == Object::NULL,
+            Kind::Ref => self.env.same(a.object(), b.object()),
+            _ => eval::compare(condition, kind, a.bits(), b.bits()),
         };
         holds != negated
     }

@@ -1,7 +1,7 @@
 //! Rebuilds an element's frames from what its kernel left, and allocates the objects that the kernel did not.
 
 use super::{Activation, Interpreter, Skipped, Value};
-use crate::jni::{Env, Java, Object};
+use crate::jni::{Env, Java, JavaValue, Object};
 use crate::known::new_instance;
 use crate::{Body, Jvm, Symbols, fault};
 use rustc_hash::FxHashMap;
@@ -19,8 +19,8 @@ struct Rebuilder<'a> {
     gave_up: &'a GaveUp,
     objects: Vec<ObjectInfo>,
     made: FxHashMap<u32, Value>,
-    /// By class and by the number that twins share.
-    twins: FxHashMap<(u32, u64), Value>,
+    /// By class and by [`VirtualObject::IDENTITY`].
+    identified: FxHashMap<(u32, u64), Value>,
 }
 
 impl Interpreter {
@@ -34,8 +34,14 @@ impl Interpreter {
         skipped: Skipped,
     ) -> Java<Interpreter> {
         let interpreter = Interpreter { jvm, env, skipped, frames: Vec::new(), monitors: 0, stand_ins: 0 };
-        let (objects, (made, twins)) = (deopt.objects.clone(), Default::default());
-        let mut rebuilder = Rebuilder { interpreter: &interpreter, symbols, gave_up, objects, made, twins };
+        let mut rebuilder = Rebuilder {
+            interpreter: &interpreter,
+            symbols,
+            gave_up,
+            objects: deopt.objects.clone(),
+            made: FxHashMap::default(),
+            identified: FxHashMap::default(),
+        };
         let mut scopes = Vec::new();
         for scope in &deopt.scopes {
             match MethodId(scope.method) {
@@ -73,7 +79,7 @@ impl Rebuilder<'_> {
     /// Adds the scopes that wait on a recursion's stack, and their objects.
     fn unstack(&mut self, marker: &ScopeInfo, scopes: &mut Vec<ScopeInfo>) -> Java<()> {
         let scratch = &self.gave_up.scratch;
-        for depth in 0..self.value(marker.locals[Continuation::DEPTH])?.word() as usize {
+        for depth in 0..self.value(marker.locals[Continuation::DEPTH])?.bits() as usize {
             let number = scratch[Arena::Narrow as usize][marker.bci as usize + depth] as u32;
             let Continuation { state, cells } = &self.symbols.continuations[number as usize];
             let first_object = self.objects.len() as u32;
@@ -109,7 +115,8 @@ impl Rebuilder<'_> {
     }
 
     fn value(&mut self, source: Source) -> Java<Value> {
-        let (env, frame) = (self.interpreter.env, &self.gave_up.frame);
+        let env = self.interpreter.env;
+        let frame = &self.gave_up.frame;
         let (kind, bits) = match source {
             Source::Dead => return Ok(Value::Dead),
             Source::Object(index) => return self.object(index),
@@ -126,7 +133,12 @@ impl Rebuilder<'_> {
             ValueKind::Long => primitive(Kind::I64),
             ValueKind::Float => primitive(Kind::F32),
             ValueKind::Double => primitive(Kind::F64),
-            ValueKind::Reference => self.interpreter.own(env.local(Object(bits))),
+            ValueKind::Reference => {
+                // SAFETY: the kernel's oop map marks each word that its debug information calls a reference, and the
+                // device has put a handle in each word that is marked. A constant reference is null.
+                let object = unsafe { Object::from_raw(bits) };
+                self.interpreter.own(env.local(object))
+            }
         })
     }
 
@@ -136,40 +148,44 @@ impl Rebuilder<'_> {
             return Ok(made.clone());
         }
         let ObjectInfo { class: class_id, fields } = self.objects[index as usize].clone();
-        if self.value(fields[VirtualObject::EXISTS])?.word() == 0 {
-            return self.value(fields[VirtualObject::INSTEAD]);
+        if self.value(fields[VirtualObject::EXISTS])?.bits() == 0 {
+            return self.value(fields[VirtualObject::FALLBACK]);
         }
-        let twin = (class_id, self.value(fields[VirtualObject::TWIN])?.word());
-        if let Some(made) = self.twins.get(&twin) {
+        let identity = self.value(fields[VirtualObject::IDENTITY])?.bits();
+        if let Some(made) = self.identified.get(&(class_id, identity)) {
             return Ok(made.clone());
         }
 
-        let (&Interpreter { jvm, env, .. }, class) = (self.interpreter, &self.symbols.classes[class_id as usize]);
-        let (fields, element) = (&fields[VirtualObject::HEADER..], class.element());
+        let &Interpreter { jvm, env, .. } = self.interpreter;
+        let class = &self.symbols.classes[class_id as usize];
+        let fields = &fields[VirtualObject::HEADER..];
+        let element = class.element();
         let length = match element {
             None => -1,
             Some(JavaType::Object) => fields.len() as i32,
-            Some(_) => self.value(fields[0])?.word() as i32,
+            Some(_) => self.value(fields[0])?.bits() as i32,
         };
         let made = self.interpreter.own(new_instance(env, class.mirror, length)?);
         self.made.insert(index, made.clone());
-        self.twins.extend((twin.1 != 0).then(|| (twin, made.clone())));
+        if identity != 0 {
+            self.identified.insert((class_id, identity), made.clone());
+        }
         match element {
             None => {
                 for (field, &source) in jvm.instance_fields(env, class).iter().zip(fields) {
-                    env.set(made.object(), field.id, field.ty(), false, self.value(source)?.word());
+                    env.set(made.object(), &field.jni, self.value(source)?.as_type(field.ty()));
                 }
             }
             Some(JavaType::Object) => {
                 for (index, &source) in (0..).zip(fields) {
-                    env.set_element(made.object(), index, JavaType::Object, self.value(source)?.word())?;
+                    env.set_element(made.object(), index, JavaType::Object, self.value(source)?.object().into())?;
                 }
             }
             Some(ty) => {
-                let (start, words) =
-                    (self.value(fields[1])?.word(), &self.gave_up.scratch[Arena::of(ty.kind()) as usize]);
+                let start = self.value(fields[1])?.bits();
+                let words = &self.gave_up.scratch[Arena::of(ty.kind()) as usize];
                 for (index, &word) in (0..length).zip(&words[start as usize..]) {
-                    env.set_element(made.object(), index, ty, word)?;
+                    env.set_element(made.object(), index, ty, JavaValue::number(ty, word))?;
                 }
             }
         }

@@ -5,10 +5,12 @@
 //! only calls back here. `SundaStandIns` makes them.
 
 use super::{Activation, Interpreter, Value};
+use crate::args;
 use crate::classes::{Method, Weak};
-use crate::jni::{Env, Id, Java, Object, Receiver};
+use crate::jni::{Env, Java, JavaValue, JniMember, Object, Receiver};
 use crate::known::Known;
 use std::cell::Cell;
+use std::sync::Arc;
 use sunda_ir::JavaType;
 
 const STAND_INS: &str = "java/lang/invoke/SundaStandIns";
@@ -24,35 +26,38 @@ static NEXT: Known = Known::on_class(STAND_INS, "NEXT", "Ljava/util/function/Lon
 /// The interpreted method's class keeps its stand-ins alive.
 pub(crate) struct StandIn {
     class: Weak,
-    method: Id,
-    is_constructor: bool,
+    /// It is static unless it is a constructor.
+    method: Arc<JniMember>,
 }
 
 /// A call on its way through the stand-ins. A local handle is not valid there, so its objects have global ones.
-pub struct Call {
-    /// Innermost first.
-    stand_ins: Vec<(Object, Id, bool)>,
+pub struct Call<'a> {
+    /// Their classes and methods, innermost first.
+    stand_ins: Vec<(Object, Arc<JniMember>)>,
     /// How many of them have yet to be entered.
     left: Cell<usize>,
     receiver: Receiver,
-    method: Id,
-    args: Vec<u64>,
-    result_type: Option<JavaType>,
-    result: Cell<u64>,
+    method: &'a JniMember,
+    args: Vec<JavaValue>,
+    result: Cell<Option<JavaValue>>,
 }
 
 /// What a stand-in does: it enters the next one, or makes the call.
 pub fn continue_call(env: Env, call: &Call) -> Java<()> {
     let Some(next) = call.left.get().checked_sub(1) else {
-        let result = env.call(call.receiver, call.method, call.result_type, &call.args)?;
-        let is_object = call.result_type == Some(JavaType::Object);
-        call.result.set(if is_object { env.global(Object(result)).0 } else { result });
+        call.result.set(match env.call(call.receiver, call.method, &call.args)? {
+            Some(JavaValue::Object(local)) => Some(env.global(local).into()),
+            other => other,
+        });
         return Ok(());
     };
     call.left.set(next);
-    let (class, method, is_constructor) = call.stand_ins[next];
-    let receiver = if is_constructor { Receiver::Exact(env.allocate(class)?, class) } else { Receiver::Static(class) };
-    env.call(receiver, method, None, &[NEXT.word(env, &[])?, &raw const *call as u64]).map(drop)
+    let (class, ref method) = call.stand_ins[next];
+    let receiver =
+        if method.is_static() { Receiver::Static(class) } else { Receiver::Exact(env.allocate(class)?, class) };
+    // SAFETY: a stand-in only passes the address to `SundaStandIns.accept`, on this thread and before it returns.
+    let address = unsafe { JavaValue::address(call) };
+    env.call(receiver, method, args![NEXT.object(env, &[])?, address]).map(drop)
 }
 
 /// Whether nothing that the method runs could look at its callers.
@@ -68,10 +73,9 @@ impl Interpreter {
     pub(super) fn call_from_frames(
         &mut self,
         receiver: Receiver,
-        method: Id,
-        result_type: Option<JavaType>,
+        method: &JniMember,
         args: &[Value],
-    ) -> Java<u64> {
+    ) -> Java<Option<JavaValue>> {
         let env = self.env;
         let is_programs = |frame: &&Activation| !frame.body.pool.class.is_jdk && !frame.body.pool.class.is_hidden();
         let frames = self.frames.iter().rev().filter(is_programs).take(MAX_STAND_INS);
@@ -86,39 +90,44 @@ impl Interpreter {
             Receiver::Virtual(object) => Receiver::Virtual(share(object)),
             Receiver::Exact(object, class) => Receiver::Exact(share(object), class),
         };
-        let word = |arg: &Value| if let Value::Object(_) = arg { share(arg.object()).0 } else { arg.word() };
-        let args = args.iter().map(word).collect();
-        let call =
-            Call { left: stand_ins.len().into(), stand_ins, receiver, method, args, result_type, result: 0.into() };
+        let shared = |(arg, &ty): (&Value, &JavaType)| match arg {
+            Value::Object(_) => share(arg.object()).into(),
+            _ => arg.as_type(ty),
+        };
+        let args = args.iter().zip(method.params()).map(shared).collect();
+        let call = Call { left: stand_ins.len().into(), stand_ins, receiver, method, args, result: None.into() };
 
         let outcome = env.frame(|| continue_call(env, &call));
         let mut result = call.result.get();
-        if result_type == Some(JavaType::Object) && result != 0 {
-            globals.push(Object(result));
-            result = env.local(Object(result)).0;
+        if let Some(JavaValue::Object(global)) = result
+            && global != Object::NULL
+        {
+            globals.push(global);
+            result = Some(env.local(global).into());
         }
         globals.into_iter().for_each(|global| env.delete_global(global));
         outcome.map(|()| result)
     }
 
-    fn stand_in(&self, Activation { body, bci, .. }: &Activation) -> Java<(Object, Id, bool)> {
+    fn stand_in(&self, Activation { body, bci, .. }: &Activation) -> Java<(Object, Arc<JniMember>)> {
         static DEFINE: Known = Known::on_class(
             STAND_INS,
             "define",
             "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)Ljava/lang/Class;",
         );
-        let (env, line) = (self.env, body.line(*bci));
-        let parts = |known: &StandIn| (known.class.0, known.method, known.is_constructor);
+        let env = self.env;
+        let line = body.line(*bci);
+        let parts = |known: &StandIn| (known.class.0, known.method.clone());
         if let Some(known) = body.stand_ins.lock().get(&line) {
             return Ok(parts(known));
         }
         let new = env.frame(|| {
-            let (name, is_constructor) = (&*body.method.name, &*body.method.name == "<init>");
+            let name = &*body.method.name;
             let file = body.file.as_ref().map_or(Ok(Object::NULL), |file| env.string(file))?;
-            let args = [body.pool.class.mirror.0, env.string(name)?.0, file.0, line.map_or(u64::MAX, u64::from)];
-            let class = DEFINE.object(env, &args)?;
-            let method = env.member(class, name, DESCRIPTOR, !is_constructor)?;
-            Ok(StandIn { class: Weak(env.weak(class)), method, is_constructor })
+            let number = line.map_or(-1, |line| line as i32);
+            let class = DEFINE.object(env, args![body.pool.class.mirror, env.string(name)?, file, number])?;
+            let method = env.member(class, name, DESCRIPTOR, name != "<init>")?;
+            Ok(StandIn { class: Weak(env.weak(class)), method: method.into() })
         })?;
         Ok(parts(body.stand_ins.lock().entry(line).or_insert(new)))
     }

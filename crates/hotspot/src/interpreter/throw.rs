@@ -1,6 +1,7 @@
 //! Exceptions: raising them in the JVM's words, and finding their handlers.
 
 use super::{Interpreter, Value, traces};
+use crate::args;
 use crate::interruption;
 use crate::jni::{Java, Object, Thrown};
 use crate::known::{Known, THROWS};
@@ -9,12 +10,14 @@ use sunda_ir::Kind;
 impl Interpreter {
     pub(super) fn divide_by_zero(&self) -> Java<()> {
         static THROW: Known = Known::on_class(THROWS, "divideByZero", "()V");
-        THROW.word(self.env, &[]).map(drop)
+        THROW.run(self.env, &[])
     }
 
     pub(super) fn pop_non_null(&mut self) -> Java<Value> {
         static THROW: Known = Known::on_class(THROWS, "nullPointer", "(Ljava/lang/Class;II)V");
-        let (jvm, env, frame) = (self.jvm, self.env, self.top());
+        let jvm = self.jvm;
+        let env = self.env;
+        let frame = self.top();
         let value = frame.pop(Kind::Ref);
         if value.object() == Object::NULL {
             let class = &frame.body.pool.class;
@@ -22,8 +25,8 @@ impl Interpreter {
             let explains = !class.is_hidden() && frame.body.is_current(env);
             let methods = jvm.facts.methods.filter(|_| explains);
             let number = methods.and_then(|methods| methods.number(jvm.thread(env), frame.body.method.key()));
-            let [class, number] = number.map_or([0, 0], |number| [class.mirror.0, number.into()]);
-            THROW.word(env, &[class, number, frame.bci.into()])?;
+            let class = if number.is_some() { class.mirror } else { Object::NULL };
+            THROW.run(env, args![class, number.unwrap_or(0), frame.bci as i32])?;
         }
         Ok(value)
     }
@@ -31,7 +34,8 @@ impl Interpreter {
     /// Goes to the handler. If there is none, the element is over.
     pub(super) fn unwind(&mut self, thrown: Value) -> Java<()> {
         while let Some(frame) = self.frames.last() {
-            let (code, bci) = (frame.code.clone(), frame.bci);
+            let code = frame.code.clone();
+            let bci = frame.bci;
             for handler in code.handlers_at(bci) {
                 if handler.catch_type == 0 || self.class(handler.catch_type)?.has_instance(self.env, thrown.object()) {
                     interruption::settle(self.env, thrown.object());

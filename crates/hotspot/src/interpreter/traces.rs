@@ -1,5 +1,6 @@
 //! Adds the frames that the JVM could not see to the stack trace of an exception that was made just now.
 
+use crate::args;
 use crate::jni::{Env, Java, Object, Thrown};
 use crate::known::{Known, KnownClass, TRACES};
 use crate::vm::members;
@@ -41,8 +42,8 @@ pub fn complete_trace<'a>(
         let shown = frames.filter(|(body, _)| !body.pool.class.is_hidden());
         let elements: Vec<Object> = shown.map(|(body, bci)| trace_element(env, body, bci)).collect::<Java<_>>()?;
         let elements = env.objects(FRAMES.get(env)?, &elements)?;
-        let (Skipped { source, element }, most) = (skipped, jvm.facts.max_trace_depth);
-        COMPLETE.word(env, &[object.0, elements.0, stand_ins as u64, source.0, element as u64, most.into()])
+        let Skipped { source, element } = skipped;
+        COMPLETE.run(env, args![object, elements, stand_ins as i32, source, element, jvm.facts.max_trace_depth as i32])
     });
     completed.err().into_iter().for_each(|Thrown(ignored)| env.delete(ignored));
 }
@@ -54,7 +55,7 @@ fn trace_element(env: Env, body: &Body, bci: u32) -> Java<Object> {
         "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)Ljava/lang/StackTraceElement;",
     );
     let file = body.file.as_ref().map_or(Ok(Object::NULL), |file| env.string(file))?;
-    let line = body.line(bci).map_or(u64::MAX, u64::from);
-    let element = NEW.object(env, &[body.pool.class.mirror.0, env.string(&body.method.name)?.0, file.0, line])?;
-    members::FORMAT_FRAME.word(env, &[element.0]).map(|_| element)
+    let line = body.line(bci).map_or(-1, |line| line as i32);
+    let element = NEW.object(env, args![body.pool.class.mirror, env.string(&body.method.name)?, file, line])?;
+    members::FORMAT_FRAME.run(env, args![element]).map(|()| element)
 }

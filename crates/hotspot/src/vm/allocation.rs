@@ -57,7 +57,7 @@ impl Buffers {
         let made = make()?;
         // SAFETY: the handle is a local one, the class is initialized, and no more is read than the object has.
         Ok(thread.entered(|| unsafe {
-            let object = peek::<u64>(made.0);
+            let object = peek::<u64>(made.word());
             let class_word = objects.class_word_in(object);
             let Some(bytes) = self.size(objects, class_word, length) else { return false };
             if object != before || top() != object + bytes {

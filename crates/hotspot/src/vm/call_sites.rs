@@ -7,6 +7,7 @@ use super::fields::Fields;
 use super::methods::{MethodKey, Methods};
 use super::structs::{Checked, Structs, peek};
 use super::{Thread, probe};
+use crate::args;
 use crate::jni::{Java, Object};
 use crate::jvmti::Tool;
 use crate::known::{Known, LINKER};
@@ -66,7 +67,7 @@ impl CallSites {
             cache: structs.field("ConstantPool", "_cache")?,
             entries: Entries::find(structs)?,
             references: structs.field("ConstantPoolCache", "_resolved_references")?,
-            global_tag: global.0 & HANDLE_TAG,
+            global_tag: global.word() & HANDLE_TAG,
         };
         probe(thread.env, "call sites", || Ok(sites.reads_sample(thread, tool, fields)?.then_some(sites)))
     }
@@ -79,7 +80,7 @@ impl CallSites {
         let env = thread.env;
         let theirs = SAMPLE.object(env, &[])?;
         let class = SAMPLE.class(env)?;
-        let method = MethodKey { klass: fields.klass(env, class)?, id: SAMPLE.find(env)?.0 };
+        let method = MethodKey { klass: fields.klass(env, class)?, id: SAMPLE.find(env)?.id() };
         let constant_of_lambda = || {
             let (count, bytes) = tool.constant_pool(class)?;
             let pool = ConstantPool::parse(count, &bytes).ok()?;
@@ -92,7 +93,7 @@ impl CallSites {
         };
         let Some(constant) = constant_of_lambda() else { return Ok(false) };
         let target = self.target(thread, method, 0, constant)?;
-        Ok(target != Object::NULL && GIVES.word(env, &[target.0, theirs.0])? != 0)
+        Ok(target != Object::NULL && GIVES.boolean(env, args![target, theirs])?)
     }
 
     /// The constant pool indexes of a bootstrap method of this method's class, and then of its arguments.
@@ -126,9 +127,12 @@ impl CallSites {
             is_ours.then(|| (peek::<u64>(cache + self.references), reference))
         };
         match self.methods.with_method(thread, method, find).flatten() {
-            // The JVM reads the handle of a class's references as it reads a global one, through the collector's
-            // barrier. It lasts as long as the class's loader.
-            Some((handle @ 1.., reference)) => TARGET.object(thread.env, &[handle | self.global_tag, reference.into()]),
+            Some((handle @ 1.., reference)) => {
+                // SAFETY: the JVM reads the handle of a class's references as it reads a global one, through the
+                // collector's barrier. It lasts as long as the class's loader.
+                let references = unsafe { Object::from_raw(handle | self.global_tag) };
+                TARGET.object(thread.env, args![references, reference])
+            }
             _ => Ok(Object::NULL),
         }
     }

@@ -116,13 +116,13 @@ impl Cards {
         // the fields.
         let find_card = || unsafe {
             let table = peek::<u64>(self.table);
-            let card = self.card_of(peek::<u64>(array.0) + offset);
+            let card = self.card_of(peek::<u64>(array.word()) + offset);
             ((card as u64).wrapping_sub(peek(table + map)) < peek(table + map_size)).then_some(card)
         };
         // SAFETY: the card lies in the table.
         let cleaned = thread.entered(|| find_card().map(|card| (card, unsafe { card.replace(self.clean) })));
         let Some((card, fresh)) = cleaned else { return Ok(None) };
-        thread.env.set_element(array, index, JavaType::Object, array.0)?;
+        thread.env.set_element(array, index, JavaType::Object, array.into())?;
         // SAFETY: as above, and a thread is larger than this.
         Ok(thread.entered(|| unsafe {
             // A collection would have moved the array, and reset its cards.

@@ -2,6 +2,7 @@
 
 use super::probe;
 use super::structs::{Checked, Structs, peek};
+use crate::args;
 use crate::jni::{Env, Id, Java, Object};
 use crate::known::{Known, UNSAFE, the_unsafe};
 
@@ -39,30 +40,30 @@ impl Fields {
         static STATIC_OFFSET: Known = Known::on_object(UNSAFE, "staticFieldOffset", "(Ljava/lang/reflect/Field;)J");
         for (class, name, descriptor) in INSTANCE_SAMPLES {
             let class = env.find_class(class)?;
-            let ours = self.offset(env.member(class, name, descriptor, false)?, false);
-            if OFFSET.word(env, &[the_unsafe(env)?, class.0, env.string(name)?.0])? != ours.into() {
+            let ours = self.offset(env.member_id(class, name, descriptor, false)?, false);
+            if OFFSET.bits(env, args![the_unsafe(env)?, class, env.string(name)?])? != ours.into() {
                 return Ok(false);
             }
         }
         let class = env.find_class("java/lang/Integer")?;
         let field = env.member(class, "MAX_VALUE", "I", true)?;
-        let theirs = STATIC_OFFSET.word(env, &[the_unsafe(env)?, env.reflect_static_field(class, field)?.0])?;
-        Ok(theirs == self.offset(field, true).into())
+        let theirs = STATIC_OFFSET.bits(env, args![the_unsafe(env)?, env.reflect(class, &field)?])?;
+        Ok(theirs == self.offset(field.id(), true).into())
     }
 
     /// The address of the `Klass` behind a `Class` object.
     pub fn klass(&self, env: Env, class: Object) -> Java<u64> {
         static GET_LONG: Known = Known::on_object(UNSAFE, "getLong", "(Ljava/lang/Object;J)J");
-        GET_LONG.word(env, &[the_unsafe(env)?, class.0, self.klass_in_mirror])
+        GET_LONG.bits(env, args![the_unsafe(env)?, class, self.klass_in_mirror as i64])
     }
 
     /// In its object, or for a static field in its `Class` object.
     pub fn offset(&self, field: Id, is_static: bool) -> u32 {
         if is_static {
             // SAFETY: the id of a static field is a `JNIid`.
-            unsafe { peek(field.0 + self.static_offset) }
+            unsafe { peek(field.word() + self.static_offset) }
         } else {
-            (field.0 >> self.tag_bits) as u32
+            (field.word() >> self.tag_bits) as u32
         }
     }
 }

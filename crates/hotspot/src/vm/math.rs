@@ -1,7 +1,8 @@
 //! The routines with which this VM computes `Math`'s functions. Each is tested against the method that it stands for.
 
 use super::structs::symbol;
-use crate::jni::{Env, Id, Java, Object, Receiver};
+use crate::args;
+use crate::jni::{Env, Java, JniMember, Object, Receiver};
 use crate::jvmti::Tool;
 use crate::known::Known;
 use jvmti_bindings::sys::jvmti::jvmtiEnv;
@@ -10,7 +11,7 @@ use std::ffi::{CStr, c_char, c_void};
 use strum::IntoEnumIterator;
 use sunda_front::MathSupport;
 use sunda_host::Routine;
-use sunda_ir::{JavaType, MathFn};
+use sunda_ir::MathFn;
 
 /// The JVM computes these by itself even where it has no stub for them.
 const NEVER_BYTECODE: [MathFn; 7] =
@@ -80,8 +81,8 @@ impl MathRoutines {
         }
     }
 
-    /// Whether a method of `Math` gives other results than its bytecode, which calls its twin in `StrictMath`. Each
-    /// JDK has stubs for a few more.
+    /// Whether a method of `Math` gives other results than its bytecode, which calls its namesake in `StrictMath`.
+    /// Each JDK has stubs for a few more.
     pub fn differs_from_bytecode(&self, env: Env, name: &str, descriptor: &str) -> Java<bool> {
         if !matches!(descriptor, "(D)D" | "(DD)D") {
             return Ok(false);
@@ -95,7 +96,7 @@ impl MathRoutines {
 }
 
 /// A static method of one or two doubles.
-struct Function(Object, Id);
+struct Function(Object, JniMember);
 
 impl Function {
     fn find(env: Env, class: &str, name: &str, descriptor: &str) -> Java<Function> {
@@ -104,14 +105,17 @@ impl Function {
     }
 
     fn call(&self, env: Env, x: f64, y: f64) -> Java<f64> {
-        env.call(Receiver::Static(self.0), self.1, Some(JavaType::Double), &[x.to_bits(), y.to_bits()])
-            .map(f64::from_bits)
+        let operands = args![x, y];
+        let result = env.call(Receiver::Static(self.0), &self.1, &operands[..self.1.params().len()])?;
+        Ok(f64::from_bits(result.expect("it gives a double").bits()))
     }
 
     fn agrees_with(&self, env: Env, other: impl Fn(f64, f64) -> Java<f64>) -> Java<bool> {
         for trial in 1..=TRIALS {
-            let (x, y) = (f64::from(trial).sqrt() / 7.3, f64::from(trial) / 11.7);
-            let (theirs, ours) = (self.call(env, x, y)?, other(x, y)?);
+            let x = f64::from(trial).sqrt() / 7.3;
+            let y = f64::from(trial) / 11.7;
+            let theirs = self.call(env, x, y)?;
+            let ours = other(x, y)?;
             if ours.to_bits() != theirs.to_bits() && !(ours.is_nan() && theirs.is_nan()) {
                 return Ok(false);
             }
@@ -129,5 +133,6 @@ fn agrees(env: Env, routine: Routine, class: &str, name: &str, arity: usize) -> 
 fn has_hardware_halves(env: Env) -> Java<bool> {
     static WIDEN: Known = Known::on_class("java/lang/Float", "float16ToFloat", "(S)F");
     static NARROW: Known = Known::on_class("java/lang/Float", "floatToFloat16", "(F)S");
-    Ok(WIDEN.word(env, &[0x7C01])? == 0x7FC0_2000 && NARROW.word(env, &[0x7FC0_0001])? == 0x7E00)
+    Ok(WIDEN.bits(env, args![0x7C01])? == 0x7FC0_2000
+        && NARROW.bits(env, args![f32::from_bits(0x7FC0_0001)])? == 0x7E00)
 }

@@ -2,6 +2,7 @@
 //! them, so all are looked up before the first kernel.
 
 use super::Checked;
+use crate::args;
 use crate::jni::{Env, Java, Object};
 use crate::known::{Known, describe};
 
@@ -59,9 +60,13 @@ impl Pools {
     }
 
     pub fn constant(&self, env: Env, class: Object, query: Query, index: u16) -> Java<Object> {
-        let pool = POOL_OF.object(env, &[class.0])?;
-        let args: &[u64] = if self.takes_class { &[pool.0, class.0, index.into()] } else { &[pool.0, index.into()] };
-        let constant = self.queries()[query as usize].object(env, args);
+        let pool = POOL_OF.object(env, args![class])?;
+        let query = &self.queries()[query as usize];
+        let constant = if self.takes_class {
+            query.object(env, args![pool, class, index])
+        } else {
+            query.object(env, args![pool, index])
+        };
         env.delete(pool);
         constant
     }

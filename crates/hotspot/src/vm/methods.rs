@@ -5,7 +5,8 @@
 use super::fields::Fields;
 use super::structs::{Checked, Structs, peek};
 use super::{Thread, probe};
-use crate::jni::{Id, Java};
+use crate::args;
+use crate::jni::{Id, Java, Object};
 use crate::known::{Known, THROWS};
 use sunda_bytecode::Handler;
 
@@ -57,13 +58,13 @@ impl Methods {
         static EXPLAIN: Known = Known::on_class(THROWS, "explainNull", "(Ljava/lang/Class;II)Ljava/lang/String;");
         let env = thread.env;
         let class = SAMPLE.class(env)?;
-        let method = MethodKey { klass: fields.klass(env, class)?, id: SAMPLE.find(env)?.0 };
+        let method = MethodKey { klass: fields.klass(env, class)?, id: SAMPLE.find(env)?.id() };
         let (Some(handlers), Some(number)) = (self.handlers(thread, method), self.number(thread, method)) else {
             return Ok(false);
         };
         let has_handler = matches!(handlers[..], [only] if (only.start, only.end, only.target) == (0, 5, 6));
-        let ours = EXPLAIN.object(env, &[class.0, number.into(), 1])?;
-        let theirs = SAMPLE.object(env, &[0])?;
+        let ours = EXPLAIN.object(env, args![class, number, 1])?;
+        let theirs = SAMPLE.object(env, args![Object::NULL])?;
         Ok(has_handler && env.text(ours) == env.text(theirs))
     }
 
@@ -78,7 +79,7 @@ impl Methods {
             let ids = peek::<u64>(method.klass + self.ids);
             let has_id = |&const_method: &u64| {
                 let number = u64::from(peek::<u16>(const_method + self.number));
-                ids != 0 && number < peek(ids) && peek::<u64>(ids + 8 * (number + 1)) == method.id.0
+                ids != 0 && number < peek(ids) && peek::<u64>(ids + 8 * (number + 1)) == method.id.word()
             };
             let const_method_at =
                 |index: u32| peek(peek::<u64>(methods + self.first_method + 8 * u64::from(index)) + self.const_method);

@@ -3,6 +3,7 @@
 use super::fields::Fields;
 use super::structs::{Checked, Structs, peek};
 use super::{Thread, probe};
+use crate::args;
 use crate::jni::{Env, Java, Object};
 use crate::known::{Known, UNSAFE, the_unsafe};
 use sunda_ir::{ClassWord, JavaType, Layout, LoadCheck, NarrowRefs, Place};
@@ -40,7 +41,8 @@ impl ObjectLayout {
         }
         let narrow = |is_used: bool, ty, prefix: &str| -> Checked<Option<NarrowRefs>> {
             let field = |name| structs.field(ty, name).or_else(|_| structs.field(ty, &format!("{prefix}.{name}")));
-            let (base, shift) = (field("_base")?, field("_shift")?);
+            let base = field("_base")?;
+            let shift = field("_shift")?;
             // SAFETY: they are a pointer and an int.
             Ok(is_used.then(|| unsafe { NarrowRefs { base: peek(base), shift: peek(shift) } }))
         };
@@ -71,7 +73,8 @@ impl ObjectLayout {
     /// The sample is an array of longs in an array of arrays.
     fn reads_sample(&self, thread: Thread, fields: &Fields) -> Java<bool> {
         const FIRST: u64 = 0x1122_3344_5566;
-        let (env, layout) = (thread.env, self.layout);
+        let env = thread.env;
+        let layout = self.layout;
         let inner = env.array_of(JavaType::Long, &[FIRST, 7, 9])?;
         let outer = env.objects(env.class_of(inner), &[inner])?;
         let class = env.class_of(inner);
@@ -83,14 +86,14 @@ impl ObjectLayout {
         // longs, or than the VM itself says into the other.
         Ok(thread.entered(|| unsafe {
             self.describe_collector(&mut context);
-            let [inner, outer] = [inner, outer].map(|array| peek::<u64>(array.0));
+            let [inner, outer] = [inner, outer].map(|array| peek::<u64>(array.word()));
             let stored = read(outer + first(JavaType::Object), layout.narrow_refs.is_some());
             // A concurrent collector may have moved the inner array, and not yet told the outer one.
             let may_be_stale = stored & context.bad_bits != 0 || matches!(layout.load_check, LoadCheck::Regions { .. });
             read(inner + u64::from(layout.length_offset), true) == 3
                 && read(inner + first(JavaType::Long), false) == FIRST
                 && self.class_word_in(inner) == class_word
-                && self.class_word_in(peek(class.0)) == class_word_of_class
+                && self.class_word_in(peek(class.word())) == class_word_of_class
                 && (layout.decompress(stored) >> context.load_shift == inner || may_be_stale)
         }))
     }
@@ -103,7 +106,7 @@ impl ObjectLayout {
     /// The same, given a local handle of an instance.
     pub fn class_word_of(&self, thread: Thread, object: Object) -> u64 {
         // SAFETY: the thread has entered, and a local handle holds an address then.
-        thread.entered(|| unsafe { self.class_word_in(peek(object.0)) })
+        thread.entered(|| unsafe { self.class_word_in(peek(object.word())) })
     }
 
     /// The other way round. A narrow word may have junk in its high half.
@@ -155,12 +158,12 @@ pub(super) unsafe fn write(address: u64, narrow: bool, value: u64) {
 /// Two boxes of the same number are then the same object.
 fn has_value_objects(env: Env) -> Java<bool> {
     static BOX: Known = Known::on_class("java/lang/Double", "valueOf", "(D)Ljava/lang/Double;");
-    Ok(env.same(BOX.object(env, &[1])?, BOX.object(env, &[1])?))
+    Ok(env.same(BOX.object(env, args![1.5])?, BOX.object(env, args![1.5])?))
 }
 
 fn array_bases(env: Env) -> Java<[u32; 4]> {
     static BASE: Known = Known::on_object(UNSAFE, "arrayBaseOffset0", "(Ljava/lang/Class;)I");
-    let base = |name| BASE.word(env, &[the_unsafe(env)?, env.find_class(name)?.0]).map(|offset| offset as u32);
+    let base = |name| BASE.bits(env, args![the_unsafe(env)?, env.find_class(name)?]).map(|offset| offset as u32);
     Ok([base("[B")?, base("[S")?, base("[I")?, base("[J")?])
 }
 
@@ -187,8 +190,8 @@ fn collector(structs: &Structs) -> Checked<(Collector, LoadCheck)> {
         let region = |name| structs.field("ShenandoahHeapRegion", name);
         let table =
             follow(follow(structs.field("Universe", "_collectedHeap")?) + structs.field("ShenandoahHeap", "_regions")?);
-        let (size_shift, start) =
-            (follow(region("RegionSizeBytesShift")?) as u8, follow(follow(table) + region("_bottom")?));
+        let size_shift = follow(region("RegionSizeBytesShift")?) as u8;
+        let start = follow(follow(table) + region("_bottom")?);
         let moving = [structs.constant(MOVING_STATES[0])? as u32, structs.constant(MOVING_STATES[1])? as u32];
         let check = LoadCheck::Regions { size_shift, state_offset: region("_state")? as u32, moving };
         if !start.is_multiple_of(1 << size_shift) {

@@ -39,7 +39,8 @@ fn exported(name: &str) -> Checked<u64> {
 
 /// The addresses of a table's rows, up to the one that has no name.
 fn rows(table: &str, name: &str) -> Checked<impl Iterator<Item = (&'static str, u64)>> {
-    let (first, stride) = (exported(&format!("{table}s"))?, exported(&format!("{table}EntryArrayStride"))?);
+    let first = exported(&format!("{table}s"))?;
+    let stride = exported(&format!("{table}EntryArrayStride"))?;
     let name = exported(&format!("{table}Entry{name}Offset"))?;
     // SAFETY: the VM says that the rows are so.
     Ok((first..).step_by(stride as usize).map_while(move |row| Some((unsafe { text_at(row + name) }?, row))))
@@ -58,9 +59,11 @@ impl Structs {
         let column = |name| exported(&format!("StructEntry{name}Offset"));
         let [name, is_static, offset, address] =
             [column("FieldName")?, column("IsStatic")?, column("Offset")?, column("Address")?];
-        let (value, size) = (exported("IntConstantEntryValueOffset")?, exported("TypeEntrySizeOffset")?);
-        let (fields, constants, types) =
-            (rows("Struct", "TypeName")?, rows("IntConstant", "Name")?, rows("Type", "TypeName")?);
+        let value = exported("IntConstantEntryValueOffset")?;
+        let size = exported("TypeEntrySizeOffset")?;
+        let fields = rows("Struct", "TypeName")?;
+        let constants = rows("IntConstant", "Name")?;
+        let types = rows("Type", "TypeName")?;
         // SAFETY: the VM says that its rows and flags are so.
         unsafe {
             let field = |(ty, row): (&'static str, u64)| {
@@ -76,7 +79,8 @@ impl Structs {
             let size = this.size("JVMFlag")?;
             let [first, count] =
                 [this.field("JVMFlag", "flags")?, this.field("JVMFlag", "numFlags")?].map(|at| peek::<u64>(at));
-            let (name, address) = (this.field("JVMFlag", "_name")?, this.field("JVMFlag", "_addr")?);
+            let name = this.field("JVMFlag", "_name")?;
+            let address = this.field("JVMFlag", "_addr")?;
             let flags = (0..count).map(|index| first + index * size);
             this.flags = flags.filter_map(|flag| Some((text_at(flag + name)?, peek(flag + address)))).collect();
             Ok(this)

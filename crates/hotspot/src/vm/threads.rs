@@ -4,6 +4,7 @@
 //! often, and leave when that asks it to.
 
 use super::structs::{Checked, Structs, peek};
+use crate::args;
 use crate::interruption;
 use crate::jni::{Env, Object};
 use crate::known::Known;
@@ -34,12 +35,12 @@ impl ThreadLayout {
     pub(super) fn find(env: Env, structs: &Structs) -> Checked<ThreadLayout> {
         static CURRENT: Known = Known::on_class("java/lang/Thread", "currentThread", "()Ljava/lang/Thread;");
         static NATIVE: Known = Known::on_object("java/lang/Thread", "eetop", "J");
-        let thread = CURRENT.word(env, &[]).and_then(|thread| NATIVE.word(env, &[thread]));
+        let thread = CURRENT.object(env, &[]).and_then(|thread| NATIVE.bits(env, args![thread]));
         let thread = thread.map_err(|_| "the JVM's threads are not HotSpot's")?;
         let field = |name| structs.field("JavaThread", name);
         let in_vm = structs.constant("_thread_in_vm")?;
         let mut layout = ThreadLayout {
-            env: (env.0 as u64).wrapping_sub(thread),
+            env: (env.raw() as u64).wrapping_sub(thread),
             state: field("_thread_state")?,
             suspend_flags: field("_suspend_flags")?,
             poll_word: 0,
@@ -77,7 +78,7 @@ impl ThreadLayout {
     }
 
     pub fn of(&self, env: Env) -> Thread {
-        Thread { env, address: env.0 as u64 - self.env, layout: *self }
+        Thread { env, address: env.raw() as u64 - self.env, layout: *self }
     }
 }
 
@@ -138,7 +139,7 @@ impl Thread {
         }
         // Only Java code takes an asynchronous exception.
         if self.is_asked()
-            && let Err(thrown) = ANY_METHOD.word(self.env, &[0])
+            && let Err(thrown) = ANY_METHOD.run(self.env, args![0])
         {
             interruption::owe(self.env, thrown);
             self.env.delete(thrown.0);

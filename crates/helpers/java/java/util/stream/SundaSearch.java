@@ -23,9 +23,9 @@ class SundaSearch<T> implements Spliterator<T> {
     @SuppressWarnings("unchecked")
     static <S> S of(SundaLeaf leaf) {
         return (S) (leaf == null ? null : switch (leaf.kind.element) {
-            case 'I' -> new Ints(leaf);
-            case 'J' -> new Longs(leaf);
-            case 'D' -> new Doubles(leaf);
+            case SundaSource.INT -> new Ints(leaf);
+            case SundaSource.LONG -> new Longs(leaf);
+            case SundaSource.DOUBLE -> new Doubles(leaf);
             default -> new SundaSearch<Object>(leaf);
         });
     }

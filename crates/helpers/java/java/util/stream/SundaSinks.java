@@ -1,11 +1,20 @@
 package java.util.stream;
 
+import java.lang.annotation.Native;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.Hidden;
 
 /** The chain of sinks of a leaf, and how the values that a kernel emitted reach the last one. */
 final class SundaSinks {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+
+    // What a last sink takes. The agent's build reads these.
+    @Native private static final char NOTHING = 'V';
+    @Native private static final char COUNT = 'N';
+    @Native private static final char INTS = 'I';
+    @Native private static final char LONGS = 'J';
+    @Native private static final char DOUBLES = 'D';
+    @Native private static final char OBJECTS = 'L';
 
     private SundaSinks() {}
 
@@ -26,14 +35,18 @@ final class SundaSinks {
         return next == null ? sink : last(next);
     }
 
-    /** A descriptor's letter for what the last sink takes, or 'V' for a forEach and 'N' for a count. */
+    /** What the last sink takes from a kernel. That of a forEach is compiled too, and takes nothing. */
     static char takes(Object sink) {
         if (sink instanceof ForEachOps.ForEachOp) {
-            return 'V';
+            return NOTHING;
         } else if (sink instanceof ReduceOps.CountingSink) {
-            return 'N';
+            return COUNT;
+        } else if (sink instanceof Sink.OfInt) {
+            return INTS;
+        } else if (sink instanceof Sink.OfLong) {
+            return LONGS;
         }
-        return sink instanceof Sink.OfInt ? 'I' : sink instanceof Sink.OfLong ? 'J' : sink instanceof Sink.OfDouble ? 'D' : 'L';
+        return sink instanceof Sink.OfDouble ? DOUBLES : OBJECTS;
     }
 
     static void count(ReduceOps.CountingSink<?> sink, long count) {
@@ -44,9 +57,13 @@ final class SundaSinks {
         return new Object[length];
     }
 
-    /** Hands over the values that lie from {@code address} on. If there are objects, those values are their indexes. */
+    /** Hands over the values in so many bytes at an address. If there are objects, the values are their indexes. */
     @Hidden
-    static void deliver(Sink<Object> sink, long address, int count, Object[] objects) {
+    static void deliver(Sink<Object> sink, long address, long bytes, int count, Object[] objects) {
+        long size = objects != null || (Sink<?>) sink instanceof Sink.OfInt ? Integer.BYTES : Long.BYTES;
+        if (count * size > bytes) {
+            throw new InternalError("Sunda: the sink takes wider values than the kernel gave");
+        }
         if (objects == null) {
             deliver(sink, address, count);
             return;

@@ -1,5 +1,6 @@
 package java.util.stream;
 
+import java.lang.annotation.Native;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -11,22 +12,28 @@ import jdk.internal.misc.Unsafe;
 
 /** One of the JDK's spliterators over a range, an array or a list: where its elements are, and how to make a part of it. */
 final class SundaSource {
+    // The types of element. The agent's build reads these.
+    @Native static final char INT = 'I';
+    @Native static final char LONG = 'J';
+    @Native static final char DOUBLE = 'D';
+    @Native static final char OBJECT = 'L';
+
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     /** A list of more than two elements from {@code List.of}. */
     private static final List<Object> FIXED = List.of("", "", "");
     private static final SundaSource[] ALL = {
-        new SundaSource(Streams.RangeIntSpliterator.class, 'I'),
-        new SundaSource(Streams.RangeLongSpliterator.class, 'J'),
-        new SundaSource(Spliterators.spliterator(new int[0], 0), 'I', "array"),
-        new SundaSource(Spliterators.spliterator(new long[0], 0), 'J', "array"),
-        new SundaSource(Spliterators.spliterator(new double[0], 0), 'D', "array"),
-        new SundaSource(Spliterators.spliterator(new Object[0], 0), 'L', "array"),
-        new SundaSource(new ArrayList<>().spliterator(), 'L', "this$0", "elementData"),
-        new SundaSource(new ArrayList<>().subList(0, 0).spliterator(), 'L', "this$0", "root", "elementData"),
-        new SundaSource(FIXED.spliterator(), 'L', "list", "elements"),
+        new SundaSource(Streams.RangeIntSpliterator.class, INT),
+        new SundaSource(Streams.RangeLongSpliterator.class, LONG),
+        new SundaSource(Spliterators.spliterator(new int[0], 0), INT, "array"),
+        new SundaSource(Spliterators.spliterator(new long[0], 0), LONG, "array"),
+        new SundaSource(Spliterators.spliterator(new double[0], 0), DOUBLE, "array"),
+        new SundaSource(Spliterators.spliterator(new Object[0], 0), OBJECT, "array"),
+        new SundaSource(new ArrayList<>().spliterator(), OBJECT, "this$0", "elementData"),
+        new SundaSource(new ArrayList<>().subList(0, 0).spliterator(), OBJECT, "this$0", "root", "elementData"),
+        new SundaSource(FIXED.spliterator(), OBJECT, "list", "elements"),
     };
 
-    /** The first letter of an element's descriptor. */
+    /** One of the types above. */
     final char element;
     /** For keys. It is far from the numbers of shapes, to which it is added. */
     final long id;
@@ -89,7 +96,7 @@ final class SundaSource {
     }
 
     private boolean isLongRange() {
-        return element == 'J' && isRange();
+        return element == LONG && isRange();
     }
 
     Object array(Spliterator<?> source) {
@@ -153,13 +160,13 @@ final class SundaSource {
         int end = (int) after;
         Object array = array(source);
         return (Spliterator<Object>) switch (element) {
-            case 'I' -> isRange()
+            case INT -> isRange()
                 ? new Streams.RangeIntSpliterator(start, isClosed ? end - 1 : end, isClosed)
                 : Spliterators.spliterator((int[]) array, start, end, 0);
-            case 'J' -> isRange()
+            case LONG -> isRange()
                 ? new Streams.RangeLongSpliterator(first, isClosed ? after - 1 : after, isClosed)
                 : Spliterators.spliterator((long[]) array, start, end, 0);
-            case 'D' -> Spliterators.spliterator((double[]) array, start, end, 0);
+            case DOUBLE -> Spliterators.spliterator((double[]) array, start, end, 0);
             default -> fields == null ? Spliterators.spliterator((Object[]) array, start, end, 0) : copy(source, start, end);
         };
     }
