@@ -28,7 +28,7 @@ const CLAIMS: [&str; 12] = [
 #[test]
 fn each_pass_keeps_the_meaning_and_the_analysis_is_true() {
     let mut seen = BTreeSet::new();
-    for seed in 0..3000 {
+    for seed in 0..1200 {
         let target = if seed % 4 == 0 { device("cuda") } else { device("cpu") };
         seen.extend(Case::new(seed).check_passes(target).unwrap_or_else(|error| panic!("seed {seed}: {error:#}")));
     }

@@ -60,9 +60,9 @@ fn take_steps(func: &mut Function, nest: &Nest, simple: &SimpleLoop) {
     let position = params.iter().position(|&param| param == counted.counter).expect("the counter is a parameter");
     let [enter, skip, again, after, done, more, rest] = func.new_blocks();
 
-    // The steps start only from counters below this bound, which does not wrap around.
+    // The steps start only from counters below this bound, which is the least int if the limit leaves no room.
     let mut before = Cursor::at(func, simple.preheader);
-    let limit = before.with(BinaryOp::Max, counted.limit, i64::from(i32::MIN) + STEPS);
+    let limit = before.with(BinaryOp::Max, counted.limit, i64::from(i32::MIN) + STEPS - 1);
     let bound = before.with(BinaryOp::Sub, limit, STEPS - 1);
     before.branch(Condition::Lt, counted.start, bound, [enter, skip]);
 

@@ -78,7 +78,8 @@ pub fn translate(program: &Program, output: Output, has_native_memory: bool) -> 
 
 /// For each step, the locals that may be read from there on.
 fn liveness(program: &Program) -> Vec<BTreeSet<Local>> {
-    let (mut live, mut changed) = (vec![BTreeSet::new(); program.steps.len()], true);
+    let mut live = vec![BTreeSet::new(); program.steps.len()];
+    let mut changed = true;
     while std::mem::take(&mut changed) {
         for (at, step) in program.steps.iter().enumerate().rev() {
             let (assigned, read) = step.locals();

@@ -132,11 +132,15 @@ impl Writer<'_> {
         };
         let is_shifted = is_wild || self.one_in(10);
         let near = self.random.i64(..20);
-        let origin = if is_shifted { self.pick(&[most - near, !most + near, !most - near / 4, 1000, -9]) } else { 0 };
+        let origin = if is_shifted {
+            self.pick(&[most - near, most - near / 4, !most + near, !most, !most, 1000, -9])
+        } else {
+            0
+        };
         let shift = Operand::Constant(kind, origin as u64);
         let [low, high] = [low, high].map(|end| self.binary(BinaryOp::Add, shift, end));
         let [start, limit] = if step > 0 { [low, high] } else { [high, low] };
-        let may_run_away = is_wild || origin.unsigned_abs() > 1000;
+        let may_run_away = is_wild || origin > 1000 || (origin < -1000 && step < 0);
         (Header { start, limit, step, is_inclusive: self.one_in(3), may_run_away }, shift)
     }
 
