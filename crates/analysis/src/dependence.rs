@@ -149,7 +149,7 @@ impl<'a> Dependences<'a> {
         let changing: Vec<&MemoryAccess> =
             [one, other].into_iter().filter(|access| !self.nest.is_invariant(self.id, access.base)).collect();
         let can_compare_objects = one.base != other.base && changing.len() < 2 && !self.may_lie_anywhere(one);
-        if let (Err(why), false) = (&indexes, can_compare_objects) {
+        if !can_compare_objects && let Err(why) = &indexes {
             return dependent(*why);
         }
         let pair = self.func.pair_of(one.inst, other.inst);
@@ -250,7 +250,7 @@ impl Gap {
         let (Some(stride), Some(spread)) = (self.stride.as_constant(), spread.as_constant()) else {
             return Expr::boolean(false);
         };
-        if spread + 1 >= stride {
+        if !(0..stride - 1).contains(&spread) {
             return Expr::boolean(false);
         }
         // The least of the `spread + 1` numbers lies past a multiple of the stride, and the greatest short of the next.

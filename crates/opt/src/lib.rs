@@ -88,8 +88,8 @@ pub struct Placement {
     pub is_waiting: bool,
     /// See [`sunda_kernel::Tables::races`].
     pub races: Vec<Place>,
-    /// The accesses that kept lanes from running across elements. Failing that, if no loop has lanes, those that kept
-    /// them from an inner loop.
+    /// The accesses that kept lanes from running across elements, or at which those go one at a time. Failing that, if
+    /// no loop has lanes, the accesses that kept them from an inner loop.
     pub conflict: Option<Pair>,
 }
 

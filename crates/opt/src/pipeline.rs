@@ -18,9 +18,10 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     let preference = axis::preference(func, &options);
     let is_turned = preference.is_in_doubt && options.style.is_turned;
     let tries_elements = !options.resumes && (preference.axis == Axis::Elements) != is_turned;
-    let mut conflict = if tries_elements { place_across_elements(func, layout, &options, observe)? } else { None };
-    let axis = if tries_elements && conflict.is_none() { Axis::Elements } else { Axis::InnerLoops };
-    let can_turn = preference.is_in_doubt && !options.resumes && conflict.is_none();
+    let (axis, mut conflict) =
+        if tries_elements { place_across_elements(func, layout, &options, observe)? } else { (Axis::InnerLoops, None) };
+    let is_as_tried = tries_elements == (axis == Axis::Elements);
+    let can_turn = preference.is_in_doubt && !options.resumes && is_as_tried;
     if axis == Axis::InnerLoops {
         let in_inner_loop = axis::mark_inner_loops(func, &options.failed_checks);
         conflict = conflict.or(in_inner_loop);
@@ -115,13 +116,14 @@ fn prepare(func: &mut Function, options: &Options, observe: Observer) -> Result<
     Ok(races)
 }
 
-/// Lowers the function for a lane to each element. If two accesses forbid that, it gives them and changes nothing.
+/// Lowers the function for a lane to each element, or else changes nothing and gives the other axis. Also gives the two
+/// accesses that forbid such lanes, or at which they go one at a time.
 fn place_across_elements(
     func: &mut Function,
     layout: &Layout,
     options: &Options,
     observe: Observer,
-) -> Result<Option<Pair>, Error> {
+) -> Result<(Axis, Option<Pair>), Error> {
     let mut conflict = None;
     // Copies of rows can get in the way of an exclusive region, so there is a second try without them.
     for copies_rows in [true, false] {
@@ -131,12 +133,14 @@ fn place_across_elements(
         }
         lower::lower(&mut attempt, layout);
         finish(Pass::Lower, &mut attempt, observe)?;
-        conflict = conflicts::separate_lanes(&mut attempt, options).err();
-        if conflict.is_none() {
-            *func = attempt;
-            finish(Pass::Conflicts, func, observe)?;
-            break;
+        match conflicts::separate_lanes(&mut attempt, options) {
+            Ok(bottleneck) => {
+                *func = attempt;
+                finish(Pass::Conflicts, func, observe)?;
+                return Ok((Axis::Elements, bottleneck));
+            }
+            Err(pair) => conflict = Some(pair),
         }
     }
-    Ok(conflict)
+    Ok((Axis::InnerLoops, conflict))
 }

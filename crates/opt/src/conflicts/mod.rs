@@ -17,12 +17,14 @@ pub(crate) use groups::unproven;
 
 use crate::Options;
 use groups::Group;
+use region::Passage;
 use sunda_analysis::{Iterations, MemoryAccess, Nest};
 use sunda_ir::{Function, Pair, Value, alias};
 use sunda_kernel::MAX_LANES;
 
-/// If elements cannot run side by side, gives two accesses that forbid it. The function is then half changed.
-pub(crate) fn separate_lanes(func: &mut Function, options: &Options) -> Result<(), Pair> {
+/// Gives two accesses at which the lanes go one at a time, if there are such. If elements cannot run side by side at
+/// all, the error has two that forbid it, and the function is half changed.
+pub(crate) fn separate_lanes(func: &mut Function, options: &Options) -> Result<Option<Pair>, Pair> {
     let iterations = if options.style.refills { Iterations::Different } else { Iterations::Within(MAX_LANES as u32) };
     let groups = unproven(func, iterations, &options.failed_checks);
     let nest = Nest::new(func);
@@ -43,13 +45,18 @@ pub(crate) fn separate_lanes(func: &mut Function, options: &Options) -> Result<(
             None => regions.push(group),
         }
     }
+    let mut bottleneck = None;
     for region in &regions {
-        if !region::make_exclusive(func, region, &options.failed_checks) {
-            log::debug!("elements run one at a time, because of {}", region.conflict);
-            return Err(region.conflict);
+        match region::make_exclusive(func, region, &options.failed_checks) {
+            Some(Passage::Together) => {}
+            Some(Passage::OneAtATime) => bottleneck = bottleneck.or(Some(region.conflict)),
+            None => {
+                log::debug!("elements run one at a time, because of {}", region.conflict);
+                return Err(region.conflict);
+            }
         }
     }
-    Ok(())
+    Ok(bottleneck)
 }
 
 /// The object that all the stores go to.

@@ -31,8 +31,17 @@ struct Region {
     blocks: FxHashSet<Block>,
 }
 
-/// Says whether it could.
-pub(super) fn make_exclusive(func: &mut Function, group: &Group, failed_checks: &[Pair]) -> bool {
+/// How lanes get through a region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Passage {
+    /// Side by side, but for those whose keys happen to be the same.
+    Together,
+    /// They have no keys, or only objects of which one is the same for all elements.
+    OneAtATime,
+}
+
+/// Gives `None` if it cannot.
+pub(super) fn make_exclusive(func: &mut Function, group: &Group, failed_checks: &[Pair]) -> Option<Passage> {
     let nest = Nest::new(func);
     // An earlier region may have given these accesses other operands.
     let addresses: Vec<Vec<Value>> = group.stores().map(|store| func.address(store.inst).to_vec()).collect();
@@ -40,13 +49,15 @@ pub(super) fn make_exclusive(func: &mut Function, group: &Group, failed_checks: 
     objects.sort_unstable();
     objects.dedup();
     let accesses: Vec<Value> = group.accesses.iter().map(|access| access.inst).collect();
-    let Some(region) = cut_out(func, &nest, &accesses, &objects) else { return false };
+    let region = cut_out(func, &nest, &accesses, &objects)?;
 
     let cfg = Cfg::new(func);
     let homes = cfg.homes(func);
     let is_known = |key: &Value| homes[*key].is_none_or(|home| cfg.dominates(home, region.before));
     let can_compare_objects = objects.len() <= MAX_OBJECTS && objects.iter().all(is_known);
     let has_one_address = addresses.iter().all(|other| *other == addresses[0]) && addresses[0].iter().all(is_known);
+
+    let may_be_own = objects.iter().all(|&object| !nest.is_invariant(nest.elements, object));
 
     let end = func[region.before].insts.len();
     let state = match rewind::state_at(func, &cfg, nest[nest.elements].header, region.before, end) {
@@ -71,19 +82,19 @@ pub(super) fn make_exclusive(func: &mut Function, group: &Group, failed_checks: 
         };
         log::debug!("lanes take turns at {}, by {} keys", group.conflict, keys.len());
         take_turns(func, &cfg, &region, keys);
-        return true;
+        let keys_may_differ = has_one_address || (can_compare_objects && may_be_own);
+        return Some(if keys_may_differ { Passage::Together } else { Passage::OneAtATime });
     }
 
     let runs_once = nest.loops.innermost(region.before) == Some(nest.elements);
-    let may_be_own = objects.iter().all(|&object| !nest.is_invariant(nest.elements, object));
     let pairs = pairs_of_stores(func, group);
     let has_failed = pairs.iter().any(|pair| failed_checks.contains(pair));
     if !(can_compare_objects && runs_once && may_be_own) || has_failed || state.is_none() {
-        return false;
+        return None;
     }
     let is_first = func.append(region.before, Op::FirstAt, &objects, Stamp::any(Kind::Bool));
     checks::append_guard(func, region.before, is_first, pairs, state);
-    true
+    Some(Passage::Together)
 }
 
 /// Those that a guard keeps apart by giving each lane its own objects.

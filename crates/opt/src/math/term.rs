@@ -179,7 +179,8 @@ macro_rules! operators {
     )*};
 }
 // A shift to the right brings in zeros.
-operators!(Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, BitAnd bitand And, BitOr bitor Or, Shl shl Shl, Shr shr Ushr);
+operators!(Add add Add, Sub sub Sub, Mul mul Mul, Div div Div);
+operators!(BitAnd bitand And, BitOr bitor Or, Shl shl Shl, Shr shr Ushr);
 
 impl<'a> std::ops::Neg for Term<'a> {
     type Output = Term<'a>;
