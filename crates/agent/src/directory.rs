@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use sunda_dump::{Directory, Record};
+use sunda_dump::{Directory, DirectoryEntry, Record};
 use sunda_wire::send;
 
 /// Its name is [`Directory::SYMBOL`].
@@ -10,7 +10,7 @@ use sunda_wire::send;
 static gSundaKernels: Directory =
     Directory { sequence: AtomicU64::new(0), entries: AtomicU64::new(0), count: AtomicU64::new(0) };
 
-static ENTRIES: Mutex<Vec<[u64; 2]>> = Mutex::new(Vec::new());
+static ENTRIES: Mutex<Vec<DirectoryEntry>> = Mutex::new(Vec::new());
 
 /// A record that is listed for as long as this lives.
 pub struct Listed(Box<[u8]>);
@@ -24,8 +24,8 @@ impl Listed {
         listed
     }
 
-    fn entry(&self) -> [u64; 2] {
-        [self.0.as_ptr() as u64, self.0.len() as u64]
+    fn entry(&self) -> DirectoryEntry {
+        DirectoryEntry { address: self.0.as_ptr() as u64, length: self.0.len() as u64 }
     }
 }
 
@@ -35,7 +35,7 @@ impl Drop for Listed {
     }
 }
 
-fn change(edit: impl FnOnce(&mut Vec<[u64; 2]>)) {
+fn change(edit: impl FnOnce(&mut Vec<DirectoryEntry>)) {
     let mut entries = ENTRIES.lock();
     gSundaKernels.sequence.fetch_add(1, SeqCst);
     edit(&mut entries);

@@ -8,7 +8,7 @@ mod decoded;
 mod record;
 
 pub use decoded::tables;
-pub use record::{Directory, MethodNames, Names, Origin, Record};
+pub use record::{Directory, DirectoryEntry, MethodNames, Names, Origin, Record};
 
 use std::fmt::Display;
 

@@ -75,9 +75,17 @@ impl Record {
 pub struct Directory {
     /// It grows before and after each change, so it is odd during one. A reader starts again if it has changed.
     pub sequence: AtomicU64,
-    /// The address of so many pairs: the address and the length of a record, as `sunda_wire::send` writes it.
+    /// The address of `count` of [`DirectoryEntry`].
     pub entries: AtomicU64,
     pub count: AtomicU64,
+}
+
+/// Where a record lies, as `sunda_wire::send` writes it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub struct DirectoryEntry {
+    pub address: u64,
+    pub length: u64,
 }
 
 impl Directory {

@@ -118,7 +118,9 @@ impl<'a> Finisher<'a> {
 
     fn take_over(&self, loaded: &Loaded, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<Interpreter> {
         let skipped = self.region.skipped(element);
-        Interpreter::new(self.jvm, self.region.env(), &loaded.context.symbols, deopt, gave_up, skipped)
+        // SAFETY: an element is finished before its kernel is launched again, in the local frame of that launch, and
+        // `note_exit` has looked up `deopt` by the frame's pc.
+        unsafe { Interpreter::new(self.jvm, self.region.env(), &loaded.context.symbols, deopt, gave_up, skipped) }
     }
 
     /// Those of the objects that a guard on classes has tested. A hoisted guard stands at another bytecode.

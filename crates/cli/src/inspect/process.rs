@@ -12,7 +12,7 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::Duration;
 use sunda_cache::build_id;
-use sunda_dump::{Directory, Record};
+use sunda_dump::{Directory, DirectoryEntry, Record};
 use sunda_wire::receive;
 
 const MAX_TRIES: u32 = 100;
@@ -79,9 +79,10 @@ impl Memory {
     fn records(&self, directory: u64) -> io::Result<Vec<Record>> {
         let entries = self.word(directory + offset_of!(Directory, entries) as u64)?;
         let record = |index: u64| {
-            let entry = entries.wrapping_add(16 * index);
-            let mut bytes = vec![0; self.word(entry.wrapping_add(8))?.min(MAX_BYTES) as usize];
-            self.0.read_exact_at(&mut bytes, self.word(entry)?)?;
+            let entry = entries.wrapping_add(size_of::<DirectoryEntry>() as u64 * index);
+            let field = |offset: usize| self.word(entry.wrapping_add(offset as u64));
+            let mut bytes = vec![0; field(offset_of!(DirectoryEntry, length))?.min(MAX_BYTES) as usize];
+            self.0.read_exact_at(&mut bytes, field(offset_of!(DirectoryEntry, address))?)?;
             receive(&mut bytes.as_slice())
         };
         (0..self.word(directory + offset_of!(Directory, count) as u64)?).map(record).collect()

@@ -25,7 +25,11 @@ struct Rebuilder<'a> {
 
 impl Interpreter {
     /// Takes over an element.
-    pub fn new(
+    ///
+    /// # Safety
+    /// `gave_up` must come from the last launch of a kernel, on this thread and in a local frame that is still open.
+    /// `symbols` must be that kernel's, and `deopt` what its debug information says of the frame's pc.
+    pub unsafe fn new(
         jvm: &'static Jvm,
         env: Env,
         symbols: &Symbols,
@@ -135,7 +139,8 @@ impl Rebuilder<'_> {
             ValueKind::Double => primitive(Kind::F64),
             ValueKind::Reference => {
                 // SAFETY: the kernel's oop map marks each word that its debug information calls a reference, and the
-                // device has put a handle in each word that is marked. A constant reference is null.
+                // device has put a handle in each word that is marked. A constant reference is null. The caller of
+                // `Interpreter::new` vouches that the handles are alive.
                 let object = unsafe { Object::from_raw(bits) };
                 self.interpreter.own(env.local(object))
             }
