@@ -53,6 +53,16 @@ set_up() {
     fi
 }
 
+# The tests look for JDKs in these places. Those that the machine lacks come from conda-forge.
+fetch_jdks() {
+    local version
+    for version in 17 21 25; do
+        grep -qs "^JAVA_VERSION=\"$version" /usr/lib/jvm/*/release target/jdks/*/lib/jvm/release ||
+            micromamba create --yes --quiet --prefix "$PWD/target/jdks/$version" --channel conda-forge "openjdk=$version" ||
+            fail "please install JDK $version, or micromamba"
+    done
+}
+
 set_up_arm() {
     install "${ARM_TOOLS[@]}"
     [[ -d $(rustc --print target-libdir --target "$ARM") ]] || rustup target add "$ARM" || fail "please install Rust's target $ARM"
@@ -100,12 +110,13 @@ use_fake_gpu() {
 
 # Runs the tests that depend most on the JVM, with Debian's newest builds of these JDKs.
 test_updates() {
-    local version
+    local version newer=()
     for version in "$@"; do
         xtask/debian-jdk "$version" "target/updates/$version" >/dev/null
+        ((version < 25)) || newer=(constructs::patterns)
     done
     SUNDA_TEST_UPDATES="$*" SUNDA_OPTIONS=any-jdk cargo test --locked --release --workspace --test jvm -- \
-        collectors:: promises:: programs::on_each_jdk constructs::patterns "${MORE_TESTS[@]}"
+        collectors:: promises:: programs::on_each_jdk "${newer[@]}" "${MORE_TESTS[@]}"
 }
 
 # Gives each parser's fuzzer an equal share of so many minutes.
@@ -136,6 +147,7 @@ if [[ $command == lint ]]; then
 fi
 # The tests try what users get.
 [[ $command != dist && $command != test && $command != updates ]] || link_for_archive
+[[ ! $command =~ ^(test|updates|matrix|fuzz)$ ]] || fetch_jdks
 if [[ $command == test ]]; then
     install "${HSAIL_TOOLS[@]}" "${USER_TOOLS[@]}" &
 fi

@@ -34,6 +34,8 @@ impl Visit<'_> for Paths {
         syn::visit::visit_path(self, path);
     }
 
+    fn visit_visibility(&mut self, _: &syn::Visibility) {}
+
     /// A module inside a file is its tests.
     fn visit_item_mod(&mut self, _: &syn::ItemMod) {}
 }

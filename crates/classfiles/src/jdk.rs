@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use sunda_bytecode::ClassFile;
+use sunda_jdks::{INSTALLED, root, version_at};
 
 const MODULES: [&str; 2] = ["java.base", "java.desktop"];
 /// All of the JDK that the front end knows by name.
@@ -13,24 +14,6 @@ pub struct Jdk {
     home: PathBuf,
     /// It has a folder of class files for each module.
     extracted: PathBuf,
-}
-
-fn target() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target")
-}
-
-/// In order. A missing folder has none.
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
-
-/// Such as `17.0.15`.
-fn version_at(home: &Path) -> Option<String> {
-    let release = fs::read_to_string(home.join("release")).ok()?;
-    let line = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="))?;
-    Some(line.trim_matches('"').into())
 }
 
 /// Gives what it prints.
@@ -43,19 +26,11 @@ fn succeed(command: &mut Command) -> String {
 impl Jdk {
     /// The JDK of a release such as 17. Panics if the machine has none.
     pub fn of_release(release: u32) -> Jdk {
-        let fetched = entries(&target().join("jdks")).into_iter().map(|prefix| prefix.join("lib/jvm"));
-        let javac = which::which("javac").ok().and_then(|javac| javac.canonicalize().ok());
-        let on_path = javac.and_then(|javac| Some(javac.parent()?.parent()?.to_path_buf()));
-        let homes = entries(Path::new("/usr/lib/jvm")).into_iter().chain(fetched).chain(on_path);
-        for home in homes.filter(|home| home.join("bin/javac").exists()) {
-            let Some(version) = version_at(&home) else { continue };
-            if version.split('.').next() == Some(&release.to_string()) {
-                let jdk = Jdk { home, extracted: target().join("jdk-classes").join(version) };
-                jdk.extract();
-                return jdk;
-            }
-        }
-        panic!("there is no JDK {release} in /usr/lib/jvm, in target/jdks or on the PATH");
+        let home = INSTALLED[&release].ancestors().nth(2).expect("java lies in the folder bin");
+        let version = version_at(home).expect("it was found by its version");
+        let jdk = Jdk { home: home.into(), extracted: root().join("target/jdk-classes").join(version) };
+        jdk.extract();
+        jdk
     }
 
     /// Several tests may do this at once, so the folder gets its name only when it is complete.

@@ -39,6 +39,8 @@ pub(crate) struct Flow {
     pub loops: FxHashMap<usize, FxHashSet<usize>>,
     /// The nodes from which every path throws.
     pub throwing: FxHashSet<usize>,
+    /// In [unrolled](Flow::unrolled) code: the nodes from which no path returns, and some go beyond the last copy.
+    pub cut_off: FxHashSet<usize>,
 }
 
 /// A natural loop: its header, and its nodes with the header among them.
@@ -86,7 +88,15 @@ impl Flow {
             node.successors.clear();
         }
         nodes[0] = Node::empty(entry, start);
-        Flow::of(code, nodes, FxHashMap::default())
+        let mut flow = Flow::of(code, nodes, FxHashMap::default());
+        for &index in flow.order.iter().rev() {
+            let goes_beyond =
+                index >= beyond || flow.nodes[index].successors.iter().any(|it| flow.cut_off.contains(it));
+            if goes_beyond && flow.throwing.remove(&index) {
+                flow.cut_off.insert(index);
+            }
+        }
+        flow
     }
 
     fn of(code: &Code, nodes: Vec<Node>, loops: FxHashMap<usize, FxHashSet<usize>>) -> Flow {
@@ -99,7 +109,7 @@ impl Flow {
                 throwing.insert(index);
             }
         }
-        Flow { nodes, order, loops, throwing }
+        Flow { nodes, order, loops, throwing, cut_off: FxHashSet::default() }
     }
 }
 

@@ -272,6 +272,10 @@ pub enum Construct {
     #[error("uses a method handle")]
     #[strum(props(advice = "call the method or use the field directly"))]
     MethodHandleConstant,
+    /// A stream inside an element has more stages than Sunda follows, or a number of them that varies.
+    #[error("runs a stream of too many stages")]
+    #[strum(props(advice = "give the inner stream fewer stages, or write it as a loop"))]
+    LongInnerStream,
     /// A loop can be entered at two places, which javac never causes but other compilers and obfuscators do.
     #[error("has a loop with two entries")]
     #[strum(props(advice = "write that loop in Java, or leave its class out of the obfuscation"))]

@@ -34,29 +34,41 @@ const MODES: [Choice; 7] = [
 const PROGRAMS: [&str; 8] =
     ["MovingHeap", "ManyLive", "ColdPath", "ArrayKinds", "Dispatch", "Escaping", "Recursion", "Walks"];
 
-fn check(jdk: u32) {
-    let of_jdk = |choices: &'static [Choice]| {
-        choices.iter().filter(move |choice| choice.0.contains(&jdk)).map(|choice| choice.1)
-    };
-    let (modes, is_whole) = (of_jdk(&MODES).count(), std::env::var_os("SUNDA_TEST_MATRIX").is_some());
-    for (row, collector) in of_jdk(&COLLECTORS).enumerate() {
-        for (_, mode) in of_jdk(&MODES).enumerate().filter(|(column, _)| is_whole || *column == row % modes) {
-            let flags = format!("-XX:+UnlockDiagnosticVMOptions {mode} {collector}");
-            Setup { jdk, jvm: &Vec::from_iter(flags.split(' ')), sunda: &["--eager"], env: &[] }.check(&PROGRAMS);
-            println!("JDK {jdk} passes with {mode} {collector}");
+/// A JDK, and its flags for a collector and a mode.
+fn cases() -> Vec<(u32, String)> {
+    let is_whole = std::env::var_os("SUNDA_TEST_MATRIX").is_some();
+    let mut cases = Vec::new();
+    for &jdk in JDKS.keys() {
+        let of_jdk =
+            |choices: &[Choice]| Vec::from_iter(choices.iter().filter(|it| it.0.contains(&jdk)).map(|it| it.1));
+        let modes = of_jdk(&MODES);
+        for (row, collector) in of_jdk(&COLLECTORS).iter().enumerate() {
+            let chosen = if is_whole { &modes[..] } else { &[modes[row % modes.len()]] };
+            cases.extend(chosen.iter().map(|mode| (jdk, format!("{mode} {collector}"))));
         }
     }
+    cases
 }
 
 /// Two tests share the work.
-#[test]
-fn on_every_other_jdk() {
-    JDKS.keys().step_by(2).for_each(|&jdk| check(jdk));
+fn check_half(first: usize) {
+    let cases = cases();
+    assert!(cases.len() > first);
+    for (jdk, flags) in cases.iter().skip(first).step_by(2) {
+        let jvm = Vec::from_iter(["-XX:+UnlockDiagnosticVMOptions"].into_iter().chain(flags.split(' ')));
+        Setup { jdk: *jdk, jvm: &jvm, sunda: &["--eager"], env: &[] }.check(&PROGRAMS);
+        println!("JDK {jdk} passes with {flags}");
+    }
 }
 
 #[test]
-fn on_the_rest() {
-    JDKS.keys().skip(1).step_by(2).for_each(|&jdk| check(jdk));
+fn every_other_case() {
+    check_half(0);
+}
+
+#[test]
+fn the_rest() {
+    check_half(1);
 }
 
 /// Each pause verifies that the cards cover the references from old objects, while refinement cleans them.

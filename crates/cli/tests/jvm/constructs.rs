@@ -27,6 +27,7 @@ fn the_table_of_devices_is_true() {
 
 #[test]
 fn patterns_segments_and_the_vector_api() {
+    assert!(newest() >= 25, "these programs need JDK 25 or later");
     JDKS.range(25..).for_each(|(&jdk, java)| check_newer(jdk, java));
 }
 

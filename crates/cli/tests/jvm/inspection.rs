@@ -1,7 +1,9 @@
 //! `sunda inspect`, and the names that `perf` gets.
 
+use crate::harness::root;
 use crate::user::Home;
 use std::fs;
+use sunda_fuzz::machine::entries;
 
 const TITLE: &str = "Server.lambda$main$0 (Server.java:18)";
 /// The frames and the virtual object at the division.
@@ -50,4 +52,18 @@ fn the_perf_map_names_the_kernels_code() {
         line.contains(" r-xp ") && hex(words[0]) <= hex(start) && hex(start) + hex(size) <= hex(words[1])
     };
     assert!(maps.lines().any(holds) && name == format!("{TITLE} [sunda]\n"), "{map}");
+}
+
+#[test]
+fn dumps_of_every_release_open() {
+    let home = Home::new();
+    let files = entries(root().join("tests/dumps"));
+    assert!(!files.is_empty());
+    for file in files {
+        let inspect =
+            |flags: &str| home.run_with(&format!("sunda inspect \"$FILE\" {flags}"), &[("FILE", file.as_ref())]);
+        inspect("").has(0, &["1  Sum.lambda$main$0 (Sum.java:4) for cpu"]);
+        let lines = |text: &str| Vec::from_iter(text.lines().filter(|line| !line.is_empty()).map(String::from));
+        assert_eq!(lines(&inspect("--kernel 1").printed), lines(&fs::read_to_string(&file).unwrap()));
+    }
 }

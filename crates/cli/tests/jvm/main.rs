@@ -12,6 +12,7 @@ mod libraries;
 mod neighbours;
 mod programs;
 mod promises;
+mod reasons;
 mod reports;
 mod shipped;
 mod tools;

@@ -142,3 +142,16 @@ fn the_page_shows_names_as_text_in_chromium() {
         "{page}"
     );
 }
+
+#[test]
+fn a_device_of_a_later_release_counts_as_a_kernel_only_if_one_ran() {
+    let home = Home::new();
+    for (kernel_elements, status) in [(900, 0), (0, 1)] {
+        let pipeline = serde_json::json!({
+            "source": "A.java:1", "device": "other", "elements": 1000, "kernel_elements": kernel_elements, "deopts": 0,
+            "reason": "a reason of its own", "code": "not-known-yet",
+        });
+        home.write("r.json", serde_json::json!({"format": 1, "pipelines": [pipeline]}).to_string());
+        home.run("sunda explain r.json --require A.java").has(status, &[]);
+    }
+}

@@ -36,8 +36,8 @@ fn a_second_run_compiles_nothing_unless_the_cache_is_unsound() {
 fn leaves_fill_the_lanes_where_the_result_allows_it() {
     for &jdk in JDKS.keys() {
         let sunda = ["--eager", "--lanes", "16"];
-        let report =
-            Setup { jdk, jvm: &["-XX:ActiveProcessorCount=4"], sunda: &sunda, env: &[] }.compare(&CLASSES, "Grain");
+        let report = Setup { jdk, jvm: &["-XX:ActiveProcessorCount=4"], sunda: &sunda, env: &[] }
+            .compare(&CLASSES, "FullLeaves");
         let is_full = |pipeline: &Value| pipeline["lane_fill"].as_f64().unwrap() > 0.8;
         let full: Vec<bool> = pipelines(&report).iter().map(is_full).collect();
         assert_eq!(full, [true, true, true, true, true, false, false], "{report:#}");

@@ -57,10 +57,11 @@ impl Parser<'_> {
     fn run_node(&mut self, code: &Code, index: usize, worklist: &mut Worklist) -> Parsed {
         let flow = worklist.flow;
         let paths = std::mem::take(&mut worklist.at_nodes[index]);
-        if flow.throwing.contains(&index) {
+        let throws = flow.throwing.contains(&index);
+        if throws || flow.cut_off.contains(&index) {
             for path in paths {
                 self.switch_to(path);
-                let _: Parsed = self.give_up(Construct::Throw);
+                let _: Parsed = self.give_up(if throws { Construct::Throw } else { Construct::LongInnerStream });
             }
             return Ok(());
         }

@@ -9,6 +9,8 @@
 //! it has entered the heap, so it holds up no collection.
 
 mod queue;
+#[cfg(test)]
+mod tests;
 mod workspace;
 
 pub use queue::Queue;

@@ -6,7 +6,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Short streams in a large pool. Only those whose result cannot depend on their leaves may get larger ones. */
-public class Grain {
+public class FullLeaves {
     public static void main(String[] args) {
         System.setProperty("java.util.concurrent.ForkJoinPool.common.parallelism", "63");
         int n = 1003;
