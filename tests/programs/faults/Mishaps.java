@@ -22,7 +22,7 @@ public class Mishaps {
             ProcessHandle compiler = null;
             while (compiler == null) {
                 compiler = ProcessHandle.current().children()
-                        .filter(child -> child.info().commandLine().orElse("").endsWith("compiler")).findAny().orElse(null);
+                        .filter(child -> child.info().command().orElse("").endsWith("sunda-compiler")).findAny().orElse(null);
             }
             Files.writeString(Path.of(System.getProperty("witness")), String.valueOf(compiler.pid()));
             String mishap = System.getProperty("mishap");

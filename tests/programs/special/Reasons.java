@@ -38,7 +38,7 @@ public class Reasons {
         BadContextForGPU context = new BadContextForGPU();
         all().forEachOrdered(i -> out[i] = i); // for-each-ordered
         System.out.println(Set.of(1, 2, 3).parallelStream().mapToInt(i -> i + 1).sum()); // unknown-source
-        System.out.println(all().flatMap(i -> IntStream.of(i, i)).sum()); // unknown-stage
+        System.out.println(all().mapMulti((i, next) -> next.accept(i)).sum()); // unknown-stage
         all().forEach(i -> context.add(i)); // synchronized-method
         all().forEach(i -> out[i] += new StringBuilder().append(i).length()); // text-building
         all().forEach(i -> out[i] += longStream(i).sum()); // long-inner-stream

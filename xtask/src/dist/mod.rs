@@ -11,7 +11,8 @@ use std::path::Path;
 use std::process::Command;
 
 const NAME: &str = concat!("sunda-", env!("CARGO_PKG_VERSION"));
-const COPIED: [&str; 6] = ["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples"];
+const COPIED: [&str; 7] =
+    ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples"];
 /// All that the agent may need. The other names of glibc's are libraries of their own before 2.34.
 const LIBRARIES: [&str; 6] =
     ["ld-linux-x86-64.so.2", "libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "libgcc_s.so.1"];

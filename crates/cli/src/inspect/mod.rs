@@ -29,7 +29,7 @@ pub struct Inspect {
     /// Show the kernel with this number in the list, or those with this text in their names
     #[arg(long, value_name = "NUMBER|TEXT")]
     kernel: Option<String>,
-    /// Show only this form: a pass, assembly, a GPU's code, `oop map` or `debug information`
+    /// Show only this form: a pass, `lane code`, `item code`, assembly, a GPU's code, `oop map` or `debug information`
     #[arg(long, value_name = "NAME")]
     stage: Vec<String>,
 }
