@@ -109,7 +109,7 @@ impl<'a> Launcher<'a> {
             bad_pages::watch(code.bytes().as_ptr_range(), caller, || stub::call(this.cast(), code.entry(), caller))
         };
         if let Some(why) = Abandoned::from_repr(ending as usize) {
-            self.context.staged = 0;
+            self.context.saved_lanes = 0;
             self.waiting.clear();
             self.host.leave();
             return Ran { abandoned: Some(why), ..Ran::default() };
@@ -153,7 +153,7 @@ impl<'a> Launcher<'a> {
     /// Makes frames of the lanes in the columns, and puts handles in all frames.
     fn hold_waiting(&mut self) {
         let shape = FrameShape { slots: self.kernel.tables.element_slots, ..self.kernel.oop_map.shape() };
-        for lane in lanes(take(&mut self.context.staged)) {
+        for lane in lanes(take(&mut self.context.saved_lanes)) {
             let mut frame = Frame::new(self.context.pcs[lane], shape);
             for location in (0..shape.s).map(Location::S) {
                 _ = frame

@@ -80,7 +80,7 @@ pub struct Context {
     pub service: u64,
     pub asking: u64,
     /// The lanes whose values are in the columns.
-    pub staged: u64,
+    pub saved_lanes: u64,
     /// The first element of the last vector that ran.
     pub last_vector: u64,
     /// How many values were emitted, and which lanes of the last vector emitted ordered ones.

@@ -92,10 +92,10 @@ impl Emitter<'_> {
             }
             self.text.masked_store(&value, &row, &mask);
         }
-        let before = self.context_word(offset_of!(Context, staged));
+        let before = self.context_word(offset_of!(Context, saved_lanes));
         let more = self.text.bits(&mask);
-        let staged = self.text.binary("or", &before, &more);
-        self.set_context(offset_of!(Context, staged), &staged);
+        let saved_lanes = self.text.binary("or", &before, &more);
+        self.set_context(offset_of!(Context, saved_lanes), &saved_lanes);
     }
 
     fn set_operands(&mut self, values: &[Val]) {

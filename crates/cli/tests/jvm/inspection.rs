@@ -67,3 +67,24 @@ fn dumps_of_every_release_open() {
         assert_eq!(lines(&inspect("--kernel 1").printed), lines(&fs::read_to_string(&file).unwrap()));
     }
 }
+
+/// Without its comment, and without the numbers of its values, blocks and states.
+fn shape_of(line: &str) -> Vec<&str> {
+    let words = line.split(';').next().unwrap().split([' ', ':', '[', ']', '=']).filter(|word| !word.is_empty());
+    words.map(|word| word.trim_end_matches(char::is_numeric)).collect()
+}
+
+#[test]
+fn the_walkthroughs_excerpts_are_in_its_programs_dump() {
+    let home = Home::new();
+    home.run("sunda run --eager --isa avx2 --dump dump -- java Scale").has(0, &["4.5"]);
+    let page = fs::read_to_string(root().join("docs/walkthrough.md")).unwrap();
+    for stage in ["front-end", "hoist", "conflicts", "lane-code", "oop-map"] {
+        let (excerpt, _) = page.split_once(&format!("```{stage}\n")).unwrap().1.split_once("```").unwrap();
+        let whole = home.run(&format!("sunda inspect dump --kernel 1 --stage {stage}")).has(0, &[]).printed;
+        let mut rest = whole.lines();
+        for line in excerpt.lines() {
+            assert!(rest.any(|real| shape_of(real) == shape_of(line)), "{stage} lacks {line:?}:\n{whole}");
+        }
+    }
+}

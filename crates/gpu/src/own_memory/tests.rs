@@ -161,10 +161,12 @@ fn before() -> Vec<u64> {
 /// Also gives the array as it is afterwards.
 fn launch(code: fn(&mut Items)) -> (Result<Ran, Discarded>, Vec<u64>) {
     let mut heap = Heap::new(Mode::CompactHeaders, 1 << 12);
-    let array: Handle = heap.new_array(1, JavaType::Int, &before());
+    let array = heap.new_array(1, JavaType::Int, &before());
+    // SAFETY: the handles of this host are addresses.
+    let handle = unsafe { Handle::from_raw(array) };
     let call = Call {
         kernel: &kernel(&heap, code),
-        args: &[Arg::Bits(LENGTH as u64), Arg::Object(array)],
+        args: &[Arg::Bits(LENGTH as u64), Arg::Object(handle)],
         host: &mut Still::new(&heap, false),
         layout: *heap.layout(),
         has_place: &|_, _| true,
