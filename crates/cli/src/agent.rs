@@ -62,11 +62,13 @@ pub fn wary_flags(library: &Path, options: &Options) -> Option<Vec<OsString>> {
 
 /// The agent needs the compiler of its own build beside it, even after an upgrade, so that is copied too.
 fn unpack(program: &Path) -> Result<PathBuf> {
-    let build = sunda_cache::build_id(File::open(program)?).context("this program has no build ID")?;
+    let compiler = compiler()?;
+    ensure!(compiler.is_file(), "cannot find the compiler {compiler:?}; it must lie beside this program");
+    let build =
+        |path: &Path| sunda_cache::build_id(File::open(path)?).with_context(|| format!("{path:?} has no build ID"));
     let home =
         dirs::data_dir().context("there is no home folder to unpack the agent to; set XDG_DATA_HOME")?.join("sunda");
-    let folder = home.join(hex::encode(build));
-    let compiler = compiler()?;
+    let folder = home.join(hex::encode([build(program)?, build(&compiler)?].concat()));
     let write = || {
         fs::create_dir_all(&home)?;
         let staging = tempfile::tempdir_in(&home)?;
@@ -76,7 +78,6 @@ fn unpack(program: &Path) -> Result<PathBuf> {
         fs::rename(&staging, &folder).or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })
     };
     if !folder.is_dir() {
-        ensure!(compiler.is_file(), "cannot find the compiler {compiler:?}; it must lie beside this program");
         write().with_context(|| format!("cannot unpack the agent to {folder:?}"))?;
     }
     Ok(folder.join(LIBRARY))

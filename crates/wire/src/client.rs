@@ -1,6 +1,7 @@
 //! The end that asks: it starts the compiler's process, and kills it when it is dropped.
 
 use crate::{Answer, COMPILER_TIME, Request, receive, send};
+use rustix::io::Errno;
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -22,11 +23,11 @@ pub struct Compiler {
 impl Compiler {
     /// `errors` gets its log, and what LLVM has to say.
     pub fn start(program: &Path, errors: Stdio) -> Result<Compiler, Reason> {
-        Compiler::spawn(program, errors).map_err(|error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::PermissionDenied | ErrorKind::NotADirectory => {
-                Reason::CompilerMissing { program: format!("{program:?}"), cause: error.to_string() }
+        Compiler::spawn(program, errors).map_err(|error| match Errno::from_io_error(&error) {
+            Some(Errno::NOMEM | Errno::AGAIN | Errno::MFILE | Errno::NFILE | Errno::NOBUFS) => {
+                Reason::NoResources(format!("cannot start {program:?}: {error}"))
             }
-            _ => Reason::NoResources(format!("cannot start {program:?}: {error}")),
+            _ => Reason::CompilerMissing { program: format!("{program:?}"), cause: error.to_string() },
         })
     }
 

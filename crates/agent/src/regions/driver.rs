@@ -204,10 +204,10 @@ impl Driver<'_> {
                 break;
             }
         }
-        // Regions of another size may have a race of their own. So the offers end only when one is turned down.
+        // A GPU may have won for regions of another size, and then the offers go on though this one is turned down.
         if is_wanted_whole {
             account.shared.whole_above.store(0, Relaxed);
-        } else if extent.is_whole && !account.policy.lock().is_any_gpu_up() {
+        } else if extent.is_whole && !account.policy.lock().is_any_gpu_in_use() {
             account.shared.whole_above.store(NEVER, Relaxed);
         }
         Ok(has_run)

@@ -137,8 +137,9 @@ impl Contest {
         race.champion == Side::Baseline && (race.is_settled() || self.kernel_cost().is_some())
     }
 
-    pub(super) fn is_kernel_up(&self) -> bool {
-        self.races.values().any(|race| race.challenger().unwrap_or(race.champion) != Side::Baseline)
+    /// Whether a kernel has run regions of some size, and is their champion.
+    pub(super) fn is_kernel_in_use(&self) -> bool {
+        self.races.values().any(|race| race.champion != Side::Baseline && race.cost(race.champion).is_some())
     }
 
     /// In nanoseconds for an element, as last timed.

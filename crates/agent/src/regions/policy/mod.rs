@@ -67,9 +67,9 @@ impl Policy {
         self.on_processor().least_size()
     }
 
-    /// Whether a GPU's kernel should run regions of some size next.
-    pub fn is_any_gpu_up(&self) -> bool {
-        self.ladder[1..].iter().any(|(_, contest)| contest.is_kernel_up())
+    /// For regions of any size.
+    pub fn is_any_gpu_in_use(&self) -> bool {
+        self.ladder[1..].iter().any(|(_, contest)| contest.is_kernel_in_use())
     }
 
     pub fn turn(&mut self, target: Target, side: Side, size: u64) -> Turn {

@@ -159,7 +159,8 @@ fn java_wins_back_a_close_race_once_it_is_warm() {
 
 #[test]
 fn each_size_has_its_own_winner() {
-    let (mut simulation, mut totals) = (Simulation::new(false, [80.0, 10.0]), [0.0; 2]);
+    let mut simulation = Simulation::new(false, [80.0, 10.0]);
+    let mut totals = [0.0; 2];
     for _ in 0..1000 {
         for (total, (size, kernel)) in totals.iter_mut().zip([(SIZE, 10.0), (SIZE / 20, 160.0)]) {
             (simulation.size, simulation.costs) = (size, [80.0, kernel, kernel]);
@@ -204,6 +205,7 @@ fn a_gpu_is_tried_late_and_kept_only_if_it_beats_the_processors_best() {
         let mean = simulation.run(20_000);
         assert!(mean < 1.05 * best, "{mean} with a GPU that takes {cost}");
         assert_eq!(simulation.policy.contest(gpu()).has_lost(), cost > best);
+        assert_eq!(simulation.policy.is_any_gpu_in_use(), cost == best);
     }
 }
 
