@@ -131,7 +131,7 @@ impl Writer<'_> {
             self.pick(&[1, 1, 1, 1, 1, 1, 1, 1, 2, 3, 7, -1, -1, -2, -5])
         };
         let is_shifted = is_wild || self.one_in(10);
-        let near = self.random.i64(..20);
+        let near = self.random.i64(0..20);
         let origin = if is_shifted {
             self.pick(&[most - near, most - near / 4, !most + near, !most, !most, 1000, -9])
         } else {
