@@ -2,7 +2,7 @@
 
 use crate::state::agent;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::sync::OnceLock;
 use sunda_cache::{Cache, Key, MAX_BYTES, build_id};
@@ -53,8 +53,10 @@ fn open(compiler: &Path) -> Result<Store, Reason> {
     let folder = options.cache.folder()?;
     // Root may fill a folder that is named, for the users of an image.
     let mode = if options.cache == CachePlace::Usual { 0o700 } else { 0o755 };
-    let build = File::open(compiler).ok().and_then(build_id);
-    let build = build.ok_or(Reason::UnusableCache(format!("cannot read the build ID of {compiler:?}")))?;
+    let missing =
+        |error: io::Error| Reason::CompilerMissing { program: format!("{compiler:?}"), cause: error.to_string() };
+    let build = build_id(File::open(compiler).map_err(missing)?)
+        .ok_or(Reason::UnusableCache(format!("cannot read the build ID of {compiler:?}")))?;
     let cache = Cache::open(&folder, mode, MAX_BYTES).map_err(|error| match error {
         sunda_cache::Error::Shared(path) => Reason::SharedCache(format!("{path:?}")),
         sunda_cache::Error::Folder(..) => Reason::UnusableCache(error.to_string()),
