@@ -70,9 +70,9 @@ pub enum Construct {
     HeapFull,
 
     // What was not so when the kernel was compiled.
-    /// A call, a cast or an `instanceof` meets a class that the kernel was not compiled for.
+    /// A call, a cast, an `instanceof` or a store meets a class that it was not compiled for, or that it fails on.
     #[error("meets an object of a class that the kernel was not compiled for")]
-    #[strum(props(advice = "keep to eight classes or fewer there, or run one stream for each class"))]
+    #[strum(props(advice = "keep to eight classes or fewer there; if a cast fails there, test with instanceof first"))]
     UnexpectedClass,
     /// A cast meets null, where it had met only objects.
     #[error("meets a null reference")]

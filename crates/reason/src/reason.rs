@@ -56,7 +56,7 @@ pub enum Reason {
     #[strum(disabled)]
     OftenExits(Box<Exit>),
 
-    /// The stream has `limit` or `takeWhile`.
+    /// A stage may stop the stream before its source ends.
     #[error("it may stop early, as limit and takeWhile do")]
     #[strum(props(area = "The shape of a pipeline"))]
     #[strum(props(advice = "move that stage behind a toArray or a collect"))]
@@ -73,7 +73,13 @@ pub enum Reason {
     #[error("its source is not a range, an array or one of the JDK's lists over an array")]
     #[strum(props(advice = "stream a range, an array, an ArrayList or a list from List.of"))]
     UnknownSource,
-    /// A stage keeps state or passes on several values, as `flatMap` does.
+    /// The stages follow a `limit`, `skip`, `takeWhile`, `dropWhile` or `distinct`, whose result has no index.
+    #[error("its elements come out of a stage that keeps state, such as limit, skip, takeWhile or distinct")]
+    #[strum(props(
+        advice = "use a shorter range in place of that stage, or put a toArray behind it and stream the array"
+    ))]
+    AfterStatefulStage,
+    /// A stage may pass on several values for one, as `mapMulti` does.
     #[error("it has the stage {0}, which does not run in lanes")]
     #[strum(props(advice = "move that stage behind a toArray or a collect"))]
     UnknownStage(String),
@@ -90,6 +96,10 @@ pub enum Reason {
     #[error("it takes too little time to repay compiling")]
     #[strum(props(area = "The race against Java"))]
     TooShort,
+    /// The pipeline's streams take under 50 µs each, so Sunda only samples them.
+    #[error("each of its streams takes too little time for a kernel to gain")]
+    #[strum(props(advice = "run fewer and larger streams"))]
+    ShortStreams,
     /// The program ended while the kernel was being compiled.
     #[error("it ended before a kernel could run")]
     EndedEarly,
@@ -127,7 +137,7 @@ pub enum Reason {
     #[strum(props(advice = "copy the data to an array or to a buffer from allocateDirect"))]
     NoSignalHandler(String),
     /// The file that the option `dump` names cannot be written.
-    #[error("cannot open the dump {0}")]
+    #[error("cannot write the dump {0}")]
     #[strum(props(advice = "name a file that you can write with --dump or SUNDA_DUMP"))]
     UnwritableDump(String),
     /// The compiler has a bug, or its process was killed.
@@ -146,15 +156,15 @@ pub enum Reason {
     /// The GPU's driver is not installed.
     #[error("{0} is not installed")]
     #[strum(props(area = "GPUs"))]
-    #[strum(props(advice = "none is needed; to use a GPU, install its maker's driver"))]
+    #[strum(props(advice = "to use a GPU, install its maker's driver; Sunda works without one"))]
     NoDriver(String),
     /// The GPU's driver is too old.
     #[error("{driver} is for {version}, and Sunda needs {needed} or later")]
-    #[strum(props(advice = "none is needed; to use the GPU, install a newer driver"))]
+    #[strum(props(advice = "to use the GPU, install a newer driver; Sunda works without it"))]
     OldDriver { driver: String, version: String, needed: String },
     /// A program that the device needs to make kernels is not installed.
     #[error("{tool} is not on the PATH; Debian has it in {packages}")]
-    #[strum(props(advice = "install those packages"))]
+    #[strum(props(advice = "install the packages that the reason names"))]
     NoTool { tool: String, packages: String },
     /// A call of the GPU's driver failed.
     #[error("the GPU's driver answered {answer} to {call}")]
@@ -199,7 +209,10 @@ pub enum Reason {
     /// The stream's result depends on how it is split, so it cannot run in one launch.
     #[error("it would need a launch and a copy for each of its parts; --device {0} does that")]
     NeedsParts(String),
-    /// The pipeline has not run long enough on the processor to be worth a GPU.
+    /// The pipeline is hot enough, and most of it ran while the GPU or its kernel was not ready.
+    #[error("most of it ran before a kernel was ready on the GPU")]
+    GpuLate,
+    /// The pipeline has not run long enough on the processor to be worth a GPU, or its streams are too short.
     #[error("it takes too little time to repay starting a GPU")]
     GpuTooShort,
     /// The GPU was timed against all the processor's threads, and did not win.
@@ -268,7 +281,7 @@ pub enum Reason {
     #[error("another user could change {0}")]
     #[strum(props(advice = "run chmod go-w on that folder, or name another with --cache"))]
     SharedCache(String),
-    /// The cache's folder, or the compiler's program, cannot be read.
+    /// The cache's folder cannot be opened, or the compiler has no build ID.
     #[error("{0}")]
     #[strum(props(advice = "to spare each run some compiling, name a folder that you can write with --cache"))]
     UnusableCache(String),

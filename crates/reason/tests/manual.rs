@@ -7,7 +7,7 @@ const INTRODUCTION: &str = "\
 # Reasons
 
 Whenever Sunda leaves something to Java, it gives a reason: a code, words and often advice. `sunda explain` shows the
-code in square brackets, and [the report](reference.md#the-report) has it in `code` and its like. A code keeps its
+code in square brackets, and [the report](reference.md#the-report) has it beside the words. A code keeps its
 meaning in every later release, so scripts should test that and not the words. Later releases may add codes.
 
 <!-- A test writes this page from crates/reason. -->

@@ -1,5 +1,7 @@
 // expect: kernels=2
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
 /** A line that ends with a reason's code has a stream that gets it. */
@@ -36,6 +38,10 @@ public class Reasons {
     public static void main(String[] args) {
         int[] out = new int[2000];
         BadContextForGPU context = new BadContextForGPU();
+        System.out.println(all().map(i -> 5 * i).limit(10).sum()); // after-stateful-stage
+        Map<Integer, Integer> map = new ConcurrentHashMap<>();
+        all().forEach(i -> map.put(i, i)); // a concurrent map
+        all().forEach(i -> out[i] = Integer.toString(i).length()); // digits
         all().forEachOrdered(i -> out[i] = i); // for-each-ordered
         System.out.println(Set.of(1, 2, 3).parallelStream().mapToInt(i -> i + 1).sum()); // unknown-source
         System.out.println(all().mapMulti((i, next) -> next.accept(i)).sum()); // unknown-stage

@@ -11,11 +11,16 @@ use sunda_wire::FormReader;
 
 pub fn around(origin: &Origin, compile: impl FnOnce(Option<FormReader>) -> Reply) -> Reply {
     let Some(path) = &agent().options.dump else { return compile(None) };
-    let file = File::options().append(true).create(true).open(path);
-    let file = file.map_err(|error| Reason::UnwritableDump(format!("{path:?}: {error}")))?;
+    let unwritable = |error| Reason::UnwritableDump(format!("{path:?}: {error}"));
+    let file = File::options().append(true).create(true).open(path).map_err(unwritable)?;
     // Several JVMs may share it.
     _ = file.lock();
-    let write = |name: &str, text: &dyn Display| _ = (&file).write_all(section(name, text).as_bytes());
+    let mut written = Ok(());
+    let mut write = |name: &str, text: &dyn Display| {
+        if written.is_ok() {
+            written = (&file).write_all(section(name, text).as_bytes());
+        }
+    };
     write(HEADING, &heading(origin));
     let reply = compile(Some(&mut |name, text| write(&name, &text)));
     match &reply {
@@ -26,5 +31,5 @@ pub fn around(origin: &Origin, compile: impl FnOnce(Option<FormReader>) -> Reply
         }
         Err(reason) => write(FAILURE, &printable(&reason.to_string())),
     }
-    reply
+    written.map_err(unwritable).and(reply)
 }

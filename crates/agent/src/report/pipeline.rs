@@ -5,6 +5,7 @@ use crate::regions::devices;
 use crate::regions::figures::Figures;
 use crate::state::Agent;
 use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use sunda_devices::Target;
@@ -27,7 +28,9 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
 
     let has_lost = busiest.policy.lock().on_processor().has_lost();
     let is_in_kernel = kernel_elements > elements / 2 || (kernel_elements > 0 && !has_lost);
-    let gpu = agent.options.device.targets().find(|&target| target != Target::PROCESSOR);
+    // The GPU that has run most speaks for all, or else one that is there.
+    let gpus = agent.options.device.targets().filter(|&target| target != Target::PROCESSOR);
+    let gpu = gpus.min_by_key(|&gpu| (Reverse(elements_on(gpu)), devices::why_missing(gpu).is_some()));
     let gpu_in_use = gpu.filter(|&gpu| is_in_kernel && 2 * elements_on(gpu) > kernel_elements);
     let device = gpu_in_use.unwrap_or(Target::PROCESSOR);
     let gpu_reason = gpu.filter(|_| gpu_in_use.is_none()).map(|gpu| why_not_on(gpu, busiest));
@@ -95,25 +98,20 @@ fn by_words(exits: &FxHashMap<&Exit, u64>) -> BTreeMap<String, u64> {
 /// Why Java runs a region that nothing keeps from having a kernel.
 fn verdict(account: &Account, figures: &Figures) -> Reason {
     let policy = account.policy.lock();
+    let is_mostly_unwatched = account.shared.least_size.load(Relaxed) > 0
+        && account.shared.elements.load(Relaxed) > 2 * policy.on_processor().elements_timed();
     match figures.conflict.clone() {
         Some([one, other]) if policy.on_processor().has_lost() => Reason::Dependence(one, other),
         None if policy.on_processor().has_lost() => Reason::NoFaster,
         _ if policy.is_hot() => Reason::EndedEarly,
+        _ if is_mostly_unwatched => Reason::ShortStreams,
         _ => Reason::TooShort,
     }
 }
 
 fn why_not_on(gpu: Target, account: &Account) -> Reason {
-    if let Some(reason) = devices::why_missing(gpu).or_else(|| account.refusal_on(gpu)) {
-        return reason;
-    }
-    let mut policy = account.policy.lock();
-    let contest = policy.contest(gpu);
-    match contest.setback() {
-        Some(setback) => setback.clone(),
-        None if contest.has_lost() => Reason::GpuNoFaster,
-        None => Reason::GpuTooShort,
-    }
+    let refusal = devices::why_missing(gpu).or_else(|| account.refusal_on(gpu));
+    refusal.unwrap_or_else(|| account.policy.lock().contest(gpu).obstacle())
 }
 
 fn hundredths(number: f64) -> f64 {

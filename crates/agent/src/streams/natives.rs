@@ -89,6 +89,7 @@ fn reason_for(refusal: i32) -> Option<Reason> {
         java::STOPS_EARLY => Some(Reason::StopsEarly),
         java::FOR_EACH_ORDERED => Some(Reason::ForEachOrdered),
         java::UNKNOWN_TERMINAL => Some(Reason::UnknownTerminal),
+        java::AFTER_STATEFUL_STAGE => Some(Reason::AfterStatefulStage),
         java::UNKNOWN_SOURCE => Some(Reason::UnknownSource),
         other => panic!("the refusal {other} has no reason"),
     }

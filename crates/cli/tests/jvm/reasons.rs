@@ -22,6 +22,7 @@ fn pipeline_at<'a>(report: &'a Value, program: &str, comment: &str) -> &'a Value
 fn each_has_its_code_and_its_own_advice_whatever_the_program_names_things() {
     let report = Setup { jdk: newest(), jvm: &[], sunda: &["--eager"], env: &[] }.compare(&CLASSES, "Reasons");
     let codes = [
+        "after-stateful-stage",
         "for-each-ordered",
         "unknown-source",
         "unknown-stage",
@@ -34,6 +35,9 @@ fn each_has_its_code_and_its_own_advice_whatever_the_program_names_things() {
         assert_eq!(pipeline["code"], code, "{pipeline:#}");
         assert_eq!(pipeline["advice"].as_str(), Entry::of(code).unwrap().advice);
     }
+    assert_eq!(pipeline_at(&report, "Reasons", "digits")["code"], "text-building");
+    let map = &pipeline_at(&report, "Reasons", "a concurrent map")["code"];
+    assert!(map.is_string() && map != "throw", "{report:#}");
     let rare = pipeline_at(&report, "Reasons", "a rare exit");
     let (words, code) = rare["exit_codes"].as_object().unwrap().iter().next().unwrap();
     assert!(rare["code"].is_null() && rare["exits"][words] == 1 && code == "input-output", "{rare:#}");
@@ -83,4 +87,17 @@ fn the_log_tells_the_agents_and_the_compilers_decisions_only_when_it_is_asked_to
     home.run(&format!("SUNDA_LOG=debug {run}")).has(0, &["is ready after", "a check failed", " sunda_opt"]);
     assert!(!home.run(&format!("SUNDA_LOG=sunda_opt=debug {run}")).errors.contains("is ready after"));
     assert_eq!(home.run(run).errors, "");
+}
+
+#[test]
+fn streams_that_are_each_too_short_are_told_from_a_short_program() {
+    let setup = Setup { jdk: newest(), jvm: &[], sunda: &[], env: &[] };
+    assert_eq!(pipelines(&setup.compare(&CLASSES, "ShortStreams"))[0]["code"], "short-streams");
+    assert_eq!(pipeline_at(&setup.compare(&CLASSES, "Reasons"), "Reasons", "synchronized-method")["code"], "too-short");
+}
+
+#[test]
+fn a_dump_that_cannot_be_written_is_a_reason() {
+    let said = Home::new().run("sunda run --eager --summary --dump /dev/full -- java Scale");
+    said.has(0, &["4.5", "No space left on device", "[unwritable-dump]"]);
 }

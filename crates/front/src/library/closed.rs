@@ -16,6 +16,7 @@ pub(super) const CLOSED: &[Closed] = &[
     ("java/lang/StringBu", |method| Construct::TextBuilding { method }),
     ("java/lang/AbstractStringBuilder", |method| Construct::TextBuilding { method }),
     ("java/lang/StringConcatHelper", |method| Construct::TextBuilding { method }),
+    ("jdk/internal/util/DecimalDigits", |method| Construct::TextBuilding { method }),
     ("java/util/stream/Sunda", |method| Construct::NestedParallelStream { method }),
     ("java/util/concurrent/ForkJoin", |method| Construct::ForkJoin { method }),
     ("java/util/concurrent/locks/", |method| Construct::Lock { method }),

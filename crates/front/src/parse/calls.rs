@@ -89,10 +89,12 @@ impl Parser<'_> {
         let before = Path { block: self.block, state: self.state.clone() };
         let length = self.func[self.block].insts.len();
         let rollback_barriers = self.rollback_barriers;
+        let first_site = self.sites.len();
         let args = self.pop_args(call.all_slots(), call.receiver);
         self.drop_dead_locals();
         self.enter(call.method, code, args);
-        match (self.run_frame(), self.gave_up) {
+        let inlined = self.run_frame();
+        match (&inlined, self.exit_to_blame(first_site)) {
             // No path gets through the callee, so the JVM may as well run all of it, at full speed. It must not,
             // though, if the element can go back into a loop there, or the interpreter is to see a class.
             (Err(Ended), Some(site)) if self.rollback_barriers == rollback_barriers => {
@@ -100,7 +102,7 @@ impl Parser<'_> {
                 self.switch_to(before);
                 self.give_up_for(site)
             }
-            (inlined, _) => inlined,
+            _ => inlined,
         }
     }
 

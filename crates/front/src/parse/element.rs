@@ -22,7 +22,7 @@ impl Parser<'_> {
             Entry::Resume(scopes) => self.resume(scopes),
         };
         self.check_inner_streams();
-        match (body, self.gave_up.map(|site| &self.sites[site as usize])) {
+        match (body, self.exit_to_blame(0).map(|site| &self.sites[site as usize])) {
             (Ok(()), _) => self.jump(self.done, Vec::new()),
             // No element gets through, and neither a later kernel nor a loop to go back into would change that.
             (Err(Ended), Some(site))

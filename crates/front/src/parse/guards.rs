@@ -44,6 +44,17 @@ impl Parser<'_> {
         Err(Ended)
     }
 
+    /// What to blame when no path has got through the code whose sites start at `first`: the last exit. If that only
+    /// throws, as a test of arguments does, then the last that a kernel cannot do, since the usual path leads there.
+    pub(super) fn exit_to_blame(&self, first: usize) -> Option<u32> {
+        let last = self.gave_up?;
+        if self.sites[last as usize].cause != Cause::Throw {
+            return Some(last);
+        }
+        let unsupported = (first..self.sites.len()).rfind(|&site| self.sites[site].cause == Cause::Unsupported);
+        Some(unsupported.map_or(last, |site| site as u32))
+    }
+
     fn add_site(&mut self, what: Construct) -> u32 {
         let site = self.site_here(what);
         self.sites.push(site);

@@ -75,7 +75,10 @@ pub struct Contest {
     baseline: Work,
     baseline_nanos: f64,
     all_nanos: f64,
+    all_elements: u64,
     is_warm: bool,
+    /// Whether it has been a kernel's turn.
+    has_asked: bool,
     /// What last kept a kernel from running, other than its speed.
     setback: Option<Reason>,
 }
@@ -99,7 +102,9 @@ impl Contest {
             baseline: Work::default(),
             baseline_nanos: 0.0,
             all_nanos: 0.0,
+            all_elements: 0,
             is_warm: !terms.warms_up,
+            has_asked: false,
             setback: None,
         }
     }
@@ -155,15 +160,26 @@ impl Contest {
         Duration::from_nanos(self.all_nanos as u64)
     }
 
+    /// Those that ran in slices. Any others were in regions too small to watch.
+    pub fn elements_timed(&self) -> u64 {
+        self.all_elements
+    }
+
+    /// Why its kernels have run no more than they have, if it is a GPU's.
+    pub fn obstacle(&self) -> Reason {
+        match &self.setback {
+            Some(setback) => setback.clone(),
+            None if self.has_lost() && !self.terms.is_forced => Reason::GpuNoFaster,
+            None if self.has_asked => Reason::GpuLate,
+            None => Reason::GpuTooShort,
+        }
+    }
+
     pub(super) fn least_size(&self) -> u64 {
         let has_baseline_won = self.races.values().all(|race| race.champion == Side::Baseline) && self.has_lost();
         let worth = if has_baseline_won { WORTH_WATCHING_A_WINNER } else { WORTH_WATCHING };
         let per_element = self.baseline.per_element().filter(|_| !self.terms.is_forced);
         per_element.map_or(0, |nanos| (worth / nanos) as u64)
-    }
-
-    pub fn setback(&self) -> Option<&Reason> {
-        self.setback.as_ref()
     }
 
     pub fn note_setback(&mut self, reason: Reason) {
@@ -197,7 +213,9 @@ impl Contest {
         let first = (!self.has_kernel() && self.wants_kernel()).then_some(Side::Kernel(self.first));
         let race = self.race_for(size);
         let challenger = race.challenger().or(first.filter(|&first| first != race.champion));
-        Sides { challenger, champion: race.champion }
+        let champion = race.champion;
+        self.has_asked |= challenger.unwrap_or(champion) != Side::Baseline;
+        Sides { challenger, champion }
     }
 
     pub(super) fn turn(&mut self, side: Side, size: u64) -> Turn {
@@ -209,6 +227,7 @@ impl Contest {
 
     pub(super) fn record(&mut self, Turn { side, size, generation, .. }: Turn, work: Work) {
         self.all_nanos += work.nanos;
+        self.all_elements += work.elements;
         if side == Side::Baseline {
             self.baseline.add_recent(work);
             self.baseline_nanos += work.nanos;
@@ -230,7 +249,9 @@ impl Contest {
             Some(epoch) if epoch.is_discarded => {}
             Some(epoch) if epoch.has_too_many_exits() => self.setback = Some(Reason::TooManyExits),
             // It has lost by its speed alone.
-            Some(_) if champion == Side::Baseline && self.race().is_settled() => self.setback = None,
+            Some(_) if champion == Side::Baseline && self.race().is_settled() && !self.terms.is_forced => {
+                self.setback = None
+            }
             _ => {}
         }
         if let Some(rival) = self.next_rival() {

@@ -199,12 +199,12 @@ fn a_gpu_is_tried_late_and_kept_only_if_it_beats_the_processors_best() {
     for (cost, best) in [(2.0, 2.0), (30.0, 10.0)] {
         let mut simulation = Simulation::with(&Options::default(), [80.0, 10.0], Some(Gpu { cost, ..Gpu::default() }));
         simulation.run(1000);
-        assert_eq!(simulation.launches(), 0);
+        assert_eq!((simulation.launches(), simulation.policy.contest(gpu()).obstacle()), (0, Reason::GpuTooShort));
         simulation.run(2000);
         assert!(simulation.launches() > 0);
         let mean = simulation.run(20_000);
         assert!(mean < 1.05 * best, "{mean} with a GPU that takes {cost}");
-        assert_eq!(simulation.policy.contest(gpu()).has_lost(), cost > best);
+        assert_eq!(simulation.policy.contest(gpu()).obstacle() == Reason::GpuNoFaster, cost > best);
         assert_eq!(simulation.policy.is_any_gpu_in_use(), cost == best);
     }
 }
@@ -224,6 +224,7 @@ fn a_named_gpu_runs_whatever_it_costs_and_ever_more_seldom_while_it_fails() {
     let mut simulation = Simulation::with(&options, [80.0, 10.0], Some(Gpu { cost: 30.0, ..Gpu::default() }));
     simulation.run(20);
     assert_eq!(simulation.run(100), 30.0);
+    assert_eq!(simulation.policy.contest(gpu()).obstacle(), Reason::GpuLate);
 
     simulation.gpu = Some(Gpu { cost: 30.0, discards: true, launches: 1 });
     simulation.policy.contest(gpu()).note_setback(Reason::SamePlace);
@@ -233,7 +234,7 @@ fn a_named_gpu_runs_whatever_it_costs_and_ever_more_seldom_while_it_fails() {
         simulation.launches() - before
     });
     assert!(failures[0] < 10 && failures[1] < failures[0], "{failures:?}");
-    assert_eq!(simulation.policy.contest(gpu()).setback(), Some(&Reason::SamePlace));
+    assert_eq!(simulation.policy.contest(gpu()).obstacle(), Reason::SamePlace);
 
     simulation.gpu = Some(Gpu { cost: 30.0, discards: false, launches: 1 });
     simulation.run(5000);

@@ -40,6 +40,7 @@ final class SundaAccount {
     private static final int FOR_EACH_ORDERED = 2;
     private static final int UNKNOWN_TERMINAL = 3;
     private static final int UNKNOWN_SOURCE = 4;
+    private static final int AFTER_STATEFUL_STAGE = 5;
 
     /** The agent's side. */
     final long address;
@@ -144,7 +145,19 @@ final class SundaAccount {
         } else if (end != null && !end.isReduction && !searches) {
             return UNKNOWN_TERMINAL;
         }
-        return kind == null ? UNKNOWN_SOURCE : ACCEPTED;
+        if (kind != null) {
+            return ACCEPTED;
+        }
+        return followsStatefulStage(last) ? AFTER_STATEFUL_STAGE : UNKNOWN_SOURCE;
+    }
+
+    /** Whether the stages up to {@code last} start at another stage, and not at the stream's own source. */
+    private static boolean followsStatefulStage(Object last) {
+        Object first = last;
+        while (stage(first) != null) {
+            first = UNSAFE.getReference(first, PREVIOUS);
+        }
+        return UNSAFE.getReference(first, PREVIOUS) != null;
     }
 
     /** The key starts as that of the source. {@code end} is the shape of the terminal operation. */
