@@ -27,8 +27,8 @@ pub struct Shared {
     pub elements: AtomicU64,
     /// Larger regions are offered whole, before they are shared among threads.
     pub whole_above: AtomicU64,
-    /// Parts should have a multiple of so many elements, as far as that leaves no processor idle. With zero they are cut
-    /// as they would be without Sunda.
+    /// Parts should have a multiple of so many elements, as far as that leaves no processor idle. With zero they are
+    /// cut as they would be without Sunda.
     pub part_multiple: AtomicU64,
     /// The time that its runs have taken, if there is a report.
     pub nanos: AtomicU64,

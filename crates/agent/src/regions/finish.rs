@@ -1,7 +1,7 @@
 //! Finishes an element that has left its kernel.
 //!
-//! One that has had no effect is run again in Java. Any other goes on from its frames in the interpreter, which is slow,
-//! so at loop headers it *goes back* into a kernel that is compiled to start there.
+//! One that has had no effect is run again in Java. Any other goes on from its frames in the interpreter, which is
+//! slow, so at loop headers it *goes back* into a kernel that is compiled to start there.
 
 use super::account::Account;
 use super::build;

@@ -1,8 +1,8 @@
 //! The agent's core. It runs a [region](region::Region) in slices, each in Java or in some device's kernel, whichever
 //! has proved faster.
 //!
-//! [`driver`] asks the [`policy`] who runs the next slice. [`build`] has missing kernels compiled, [`slice`] runs
-//! one, [`finish`] takes over the elements that give up, and [`lessons`] turns their exits into a better kernel. All that
+//! [`driver`] asks the [`policy`] who runs the next slice. [`build`] has missing kernels compiled, [`slice`] runs one,
+//! [`finish`] takes over the elements that give up, and [`lessons`] turns their exits into a better kernel. All that
 //! lasts from one run of a region to the next is in its [`account`].
 
 pub mod account;

@@ -82,7 +82,8 @@ impl<'a> Prepared<'a> {
         }))
     }
 
-    /// Whether it may be launched again. The program may have redefined one of its classes since, and then it is dropped.
+    /// Whether it may be launched again. The program may have redefined one of its classes since, and then it is
+    /// dropped.
     pub fn is_current(&self) -> bool {
         let is_current = self.loaded.context.symbols.is_current(self.jvm, self.region.env());
         if !is_current {
@@ -114,8 +115,8 @@ impl<'a> Prepared<'a> {
             buffer,
             busy,
         };
-        // SAFETY: the arguments are those that the kernel lists, its classes are pinned, the receiver has its class, and
-        // the region's array holds the range.
+        // SAFETY: the arguments are those that the kernel lists, its classes are pinned, the receiver has its class,
+        // and the region's array holds the range.
         let run = || unsafe { call.run() };
         if loaded.context.start.target().capabilities().on_java_thread { run() } else { clock::waiting_for_device(run) }
     }

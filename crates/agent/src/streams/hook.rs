@@ -2,7 +2,8 @@
 //!
 //! The class is patched by a retransform once it is prepared. To listen for class files from the start would make the
 //! JVM give up its class archives. Listening also slows the loading of every class, so it waits until there is a
-//! parallel stream, whose classes may be redefined, or a Java agent, whose retransform would otherwise remove the patch.
+//! parallel stream, whose classes may be redefined, or a Java agent, whose retransform would otherwise remove the
+//! patch.
 
 use crate::state::Agent;
 use jvmti_bindings::sys::jvmti;

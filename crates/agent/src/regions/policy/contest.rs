@@ -1,6 +1,6 @@
 //! One device's kernels against their baseline: when the first is compiled, when its rivals are, and which
-//! [race](super::race) a slice belongs to. Regions of different sizes may have different winners, so each class of sizes
-//! has a race of its own.
+//! [race](super::race) a slice belongs to. Regions of different sizes may have different winners, so each class of
+//! sizes has a race of its own.
 
 use super::race::{Race, Side};
 use super::work::{MILLISECOND, Work};

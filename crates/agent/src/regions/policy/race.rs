@@ -1,9 +1,9 @@
 //! The race between a baseline and one device's kernels, for regions of about one size.
 //!
 //! The *champion* runs. In a *trial* it takes turns with a challenger, an epoch each, until one is clearly faster or
-//! each has had three. The baseline and the best kernel challenge each other again and again, ever more seldom while the
-//! result stays the same. Each rival of the best kernel gets one trial. A kernel that [fails](Work::has_failed) loses at
-//! once.
+//! each has had three. The baseline and the best kernel challenge each other again and again, ever more seldom while
+//! the result stays the same. Each rival of the best kernel gets one trial. A kernel that [fails](Work::has_failed)
+//! loses at once.
 
 use super::work::{EPOCHS, MILLISECOND, MIN_EPOCH, Record, Work};
 use rustc_hash::FxHashMap;
