@@ -154,6 +154,7 @@ impl Translator<'_> {
             ignores_split: plan.ignores_split,
             may_wait,
             needs,
+            classes_met: lessons.classes_met,
             emitters,
         };
         Ok((Origin { job, names }, context))

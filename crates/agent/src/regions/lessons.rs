@@ -31,6 +31,8 @@ struct Access {
 pub struct Lessons {
     pub by_bytecode: sunda_hotspot::Lessons,
     failed_checks: BTreeSet<[Access; 2]>,
+    /// How often an exit has brought a new class. One may do so while the next kernel is being compiled without it.
+    pub classes_met: u32,
     pub recompilations: u32,
 }
 
@@ -39,8 +41,7 @@ pub struct Lessons {
 pub enum Verdict {
     /// Another kernel would do better there.
     Outdated,
-    /// The classes that it met were known already: the kernel tells apart as many as it can, or another element has
-    /// just taught them.
+    /// The kernel was compiled with all the classes that have been met, and tells apart as many as it can.
     NothingNew,
     /// No kernel would do better.
     AsGoodAsAny,
@@ -74,11 +75,12 @@ impl Lessons {
         }
         let Some(site) = loaded.context.site_of(deopt) else { return Verdict::Outdated };
         let lesson = self.by_bytecode.entry(site.position).or_default();
-        let is_news = note_classes(lesson, met);
+        self.classes_met += u32::from(note_classes(lesson, met));
+        let knows_all_classes = loaded.context.classes_met == self.classes_met;
         match (cause_of(deopt), deopt.hoists.checked_sub(1)) {
             (Some(Cause::Guess), _) | (Some(Cause::Unusual), None) => lesson.is_unusual = true,
             (_, Some(fewer)) => lesson.max_hoists = Some(lesson.max_hoists.unwrap_or(u8::MAX).min(fewer as u8)),
-            (_, None) if !met.is_empty() && !is_news => return Verdict::NothingNew,
+            (_, None) if !met.is_empty() && knows_all_classes => return Verdict::NothingNew,
             (_, None) => {}
         }
         Verdict::Outdated

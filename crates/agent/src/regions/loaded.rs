@@ -70,6 +70,8 @@ pub struct Context {
     /// Whether an element may wait for another, which must then be on a thread of its own.
     pub may_wait: bool,
     pub needs: Needs,
+    /// What [`super::lessons::Lessons::classes_met`] was when the kernel was compiled.
+    pub classes_met: u32,
     /// See [`sunda_front::Translation::emitters`].
     pub emitters: Vec<(MethodId, u32)>,
 }

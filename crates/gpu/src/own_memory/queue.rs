@@ -7,8 +7,9 @@ use sunda_reason::Reason;
 ///
 /// *Staging* memory is the host's, of a kind that the device can copy from and to by itself.
 ///
-/// # Safety Staging memory must be valid for its size and aligned to 8 bytes until it is freed. Once [`Queue::wait`]
-/// has returned, with an error or not, nothing that was asked for before may touch it any more.
+/// # Safety
+/// Staging memory must be valid for its size and aligned to 8 bytes until it is freed. Once [`Queue::wait`] has
+/// returned, with an error or not, nothing that was asked for before may touch it any more.
 pub unsafe trait Queue: Sized + Send {
     /// A loaded kernel.
     type Code;

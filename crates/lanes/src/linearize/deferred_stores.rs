@@ -10,7 +10,7 @@
 //! vector.
 
 use super::Linearizer;
-use crate::{End, Label, Stmt, Var};
+use crate::{End, Var};
 use sunda_ir::{Block, Kind, Loop, Op, Value};
 
 pub(super) struct DeferredStore {
@@ -53,21 +53,9 @@ impl Linearizer<'_> {
             self.block = block;
             self.set_mask(block, lanes);
             self.lower_inst(store);
-            self.clear_inner_operands(id, has_lanes);
             self.code.end(End::Jump(next));
             self.code.switch_to(next);
         }
         self.block = latch;
-    }
-
-    /// An operand of a store may come from an inner loop, and a path to the latch may pass that loop by. The store has
-    /// no lanes then. The header clears such operands, so that they are defined on every path all the same.
-    fn clear_inner_operands(&mut self, id: Loop, store: Label) {
-        let loops = &self.graph.loops;
-        let inner_loops = loops.iter().filter(|&inner| inner != id && loops.contains(id, loops[inner].header));
-        let operands: Vec<Var> = self.code.program.blocks[store].stmts.iter().flat_map(Stmt::operands).collect();
-        let inner_vars = inner_loops.filter_map(|inner| self.cleared.get(&Some(inner))).flatten();
-        let needed: Vec<Var> = inner_vars.copied().filter(|var| operands.contains(var)).collect();
-        self.cleared.entry(Some(id)).or_default().extend(needed);
     }
 }

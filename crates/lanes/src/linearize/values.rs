@@ -22,6 +22,7 @@ impl Linearizer<'_> {
                     self.vars[value] = Some(self.constant_or_argument(value));
                 }
                 self.declare_live_outs(block, value);
+                self.clear_around_use(block, value);
             }
         }
     }
@@ -29,6 +30,23 @@ impl Linearizer<'_> {
     fn declare(&mut self, value: Value, owner: Option<Loop>) {
         let varying = self.shapes.of(value) == Shape::Varying;
         self.vars[value] = Some(self.cleared_var(owner, self.graph.func.kind(value), varying));
+    }
+
+    /// A value may come from a loop that has ended before the block. Control can pass that loop by when it has no
+    /// lanes, and still get to the use, with none on. So the loop around both clears the value's variables too. They
+    /// are then defined on every path, and a pause on the way never saves junk as a reference.
+    fn clear_around_use(&mut self, block: Block, value: Value) {
+        let graph = self.graph;
+        let left = Vec::from_iter(graph.homes[value].into_iter().flat_map(|home| graph.left(home, block)));
+        let Some(&outermost) = left.last() else { return };
+        let live_outs = left.iter().filter_map(|&id| self.live_outs.get(&(id, value))).map(|live_out| live_out.var);
+        let vars = Vec::from_iter(live_outs.chain([self.var(value)]));
+        let cleared = self.cleared.entry(graph.loops[outermost].parent).or_default();
+        for var in vars {
+            if !cleared.contains(&var) {
+                cleared.push(var);
+            }
+        }
     }
 
     fn constant_or_argument(&mut self, value: Value) -> Var {
