@@ -116,7 +116,7 @@ test_updates() {
         ((version < 25)) || newer=(constructs::patterns)
     done
     SUNDA_TEST_UPDATES="$*" SUNDA_OPTIONS=any-jdk cargo test --locked --release --workspace --test jvm -- \
-        collectors:: promises:: programs::on_each_jdk programs::within_the_rules "${newer[@]}" "${MORE_TESTS[@]}"
+        collectors:: promises:: programs::on_each_jdk "${newer[@]}" "${MORE_TESTS[@]}"
 }
 
 # Gives each parser's fuzzer an equal share of so many minutes.

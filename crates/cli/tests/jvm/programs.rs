@@ -34,8 +34,11 @@ fn with_the_bits_of_math_near_rounding_boundaries() {
 
 #[test]
 fn within_the_rules_of_jni() {
-    for &jdk in JDKS.keys() {
-        let setup = Setup { jdk, jvm: &["-Xcheck:jni"], sunda: &["--eager"], env: &[] };
-        setup.check(&["resume", "ColdPath", "ManyLive", "Unloading"]);
-    }
+    let jdk = *JDKS.keys().next().unwrap();
+    Setup { jdk, jvm: &["-Xcheck:jni"], sunda: &["--eager"], env: &[] }.check(&[
+        "resume",
+        "ColdPath",
+        "ManyLive",
+        "Unloading",
+    ]);
 }

@@ -139,10 +139,9 @@ impl Env {
         Some(text)
     }
 
-    /// The code of JNI functions that start by entering the VM. Under `-Xcheck:jni` only the second does so at once.
-    pub(crate) fn sample_functions(self) -> [*const u8; 2] {
+    /// The code of a JNI function, which starts by entering the VM.
+    pub(crate) fn sample_function(self) -> *const u8 {
         // SAFETY: an environment points to the table of functions.
-        let table = unsafe { &**self.raw() };
-        [table.GetArrayLength as *const u8, table.FindClass as *const u8]
+        unsafe { (**self.raw()).GetArrayLength as *const u8 }
     }
 }

@@ -63,15 +63,18 @@ impl ThreadLayout {
     /// It is not exported, so two signs must agree: what it holds, and that a JNI function tests it.
     fn find_poll_word(&self, env: Env, thread: u64) -> Option<u64> {
         env.delete(env.local(Object::NULL));
-        // SAFETY: a thread is larger than this.
-        let word = |offset| unsafe { peek::<u64>(thread + offset) };
-        // SAFETY: a JNI function is followed by more code.
-        let functions = env.sample_functions().map(|start| unsafe { std::slice::from_raw_parts(start, CODE_BYTES) });
+        // SAFETY: a thread is larger than this, and a JNI function is followed by more code.
+        let (word, code) = unsafe {
+            (|offset| peek::<u64>(thread + offset), std::slice::from_raw_parts(env.sample_function(), CODE_BYTES))
+        };
         let is_page = |address: u64| address != 0 && address.is_multiple_of(4096);
         let looks_right = |&offset: &u64| word(offset) == DISARMED && is_page(word(offset + 8));
         let [offset] = (0..THREAD_BYTES).step_by(8).filter(looks_right).collect::<Vec<_>>()[..] else { return None };
-        let mut tested = functions.iter().flat_map(|code| (0..CODE_BYTES).filter_map(|at| tested_offset(&code[at..])));
-        tested.any(|found| found == offset as i64 || found == offset as i64 - self.env as i64).then_some(offset)
+        let tested = |at: usize| tested_offset(&code[at..]);
+        (0..CODE_BYTES)
+            .filter_map(tested)
+            .any(|found| found == offset as i64 || found == offset as i64 - self.env as i64)
+            .then_some(offset)
     }
 
     pub fn of(&self, env: Env) -> Thread {
