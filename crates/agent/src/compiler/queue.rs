@@ -4,9 +4,8 @@ use super::stored::Entry;
 use super::{cgroup, dumping};
 use crate::faults::contained;
 use crate::state::beside_agent;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
-use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, SendError, Sender};
 use std::time::{Duration, Instant};
 use sunda_dump::Origin;
@@ -48,7 +47,7 @@ pub fn submit(origin: Origin, done: impl FnOnce(Finished) + Send + 'static) {
 }
 
 fn serve(tasks: &Receiver<Task>) {
-    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| beside_agent(sunda_wire::PROGRAM));
+    let program = beside_agent(sunda_wire::PROGRAM);
     let mut compiler = None;
     loop {
         let task = tasks.recv_timeout(IDLE).or_else(|_| {
@@ -56,7 +55,7 @@ fn serve(tasks: &Receiver<Task>) {
             tasks.recv()
         });
         let Ok(Task { origin, done }) = task else { return };
-        let (reply, took) = contained(|| fetch(&origin, &PROGRAM, &mut compiler))
+        let (reply, took) = contained(|| fetch(&origin, &program, &mut compiler))
             .unwrap_or_else(|fault| (Err(fault), Some(Duration::ZERO)));
         _ = contained(|| done(Finished { origin, reply, took }));
     }

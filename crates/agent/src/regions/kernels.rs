@@ -157,8 +157,8 @@ impl Kernels {
         }
         if state.remove(loaded) {
             let failed = &loaded.context.start;
-            let exit = loaded.context.site_of(deopt).map_or("a check failed".into(), |site| site.exit.to_string());
-            log::debug!("{}: dropping {failed:?}, since {exit}", loaded.context.title);
+            let exit = || loaded.context.site_of(deopt).map_or("a check failed".into(), |site| site.exit.to_string());
+            log::debug!("{}: dropping {failed:?}, since {}", loaded.context.title, exit());
             state.lessons.recompilations += 1;
             // Other kernels for whole elements would fail there too, and a GPU's at a far higher price.
             let is_on_processor = |start: &Start| matches!(start, Start::Elements(Target::PROCESSOR, _));

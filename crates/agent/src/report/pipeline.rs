@@ -100,12 +100,14 @@ fn verdict(account: &Account, figures: &Figures) -> Reason {
     let policy = account.policy.lock();
     let is_mostly_unwatched = account.shared.least_size.load(Relaxed) > 0
         && account.shared.elements.load(Relaxed) > 2 * policy.on_processor().elements_timed();
-    match figures.conflict.clone() {
-        Some([one, other]) if policy.on_processor().has_lost() => Reason::Dependence(one, other),
-        None if policy.on_processor().has_lost() => Reason::NoFaster,
-        _ if policy.is_hot() => Reason::EndedEarly,
-        _ if is_mostly_unwatched => Reason::ShortStreams,
-        _ => Reason::TooShort,
+    if policy.on_processor().has_lost() {
+        figures.conflict.clone().map_or(Reason::NoFaster, |[one, other]| Reason::Dependence(one, other))
+    } else if policy.is_hot() {
+        Reason::EndedEarly
+    } else if is_mostly_unwatched {
+        Reason::ShortStreams
+    } else {
+        Reason::TooShort
     }
 }
 

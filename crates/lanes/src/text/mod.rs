@@ -3,5 +3,5 @@
 mod parse;
 mod print;
 
-pub use parse::{ParseError, parse};
+pub use parse::parse;
 pub(crate) use print::InText;

@@ -6,17 +6,11 @@ use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::FromStr;
 use sunda_deopt::{FrameShape, Location};
+use sunda_ir::text::ParseError;
 use sunda_ir::{Access, Kind, Op, Stamp};
 
 /// Numbers are indices, so a large one costs memory.
 const MAX_NUMBER: usize = 1 << 22;
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {problem}")]
-pub struct ParseError {
-    pub line: usize,
-    pub problem: String,
-}
 
 type Parsed<T> = Result<T, String>;
 
