@@ -33,7 +33,7 @@ unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject
     // SAFETY: the JVM passes this thread's environment.
     let env = unsafe { Env::from_raw(env) };
     let agent = agent();
-    agent.or_stand_down(|| {
+    let start = || {
         if agent.options.is_reported() {
             saving::start(agent);
         }
@@ -43,7 +43,8 @@ unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject
         Isa::of_host()?;
         _ = agent.survey.set(Survey::new(agent.tool, env, agent.options.any_jdk)?);
         hook::install(agent, env)
-    });
+    };
+    agent.starting_up(|| agent.or_stand_down(start));
 }
 
 unsafe extern "system" fn on_prepare(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject, class: jobject) {

@@ -1,12 +1,14 @@
 //! What the agent knows about the JVM that it runs in.
 
 use crate::faults::contained;
+use jvmti_bindings::sys::jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK;
+use parking_lot::Mutex;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 use sunda_hotspot::{Env, Jvm, Survey, Tool};
 use sunda_options::Options;
 use sunda_reason::Reason;
@@ -24,6 +26,10 @@ pub struct Agent {
     /// Why Sunda does nothing in this JVM.
     pub stood_down: OnceLock<Reason>,
     pub has_seen_redefinition: AtomicBool,
+    /// Whether class files are listened for.
+    watches_class_files: Mutex<bool>,
+    /// In nanoseconds: how long the program has waited for the agent to start and to patch the JDK.
+    start_up: AtomicU64,
 }
 
 static AGENT: OnceLock<Agent> = OnceLock::new();
@@ -48,6 +54,8 @@ impl Agent {
             jvm: OnceLock::new(),
             stood_down: OnceLock::new(),
             has_seen_redefinition: AtomicBool::new(false),
+            watches_class_files: Mutex::new(false),
+            start_up: AtomicU64::new(0),
         })
     }
 
@@ -66,6 +74,41 @@ impl Agent {
             let probe = || Jvm::new(survey, env, self.options.without, &self.has_seen_redefinition);
             env.frame(|| Ok(self.or_stand_down(probe))).ok()?
         })
+    }
+
+    /// The same, if it has been tested.
+    pub fn probed_jvm(&self) -> Option<&'static Jvm> {
+        self.jvm.get().copied().flatten()
+    }
+
+    /// From now on. That slows the loading of every class, so it waits until it is needed.
+    pub fn watch_class_files(&self) {
+        let mut watches = self.watches_class_files.lock();
+        if !std::mem::replace(&mut *watches, true) {
+            self.tool.listen(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
+        }
+    }
+
+    /// At least while `work` runs.
+    pub fn watching_class_files<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.tool.listen(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
+        let result = work();
+        let watches = self.watches_class_files.lock();
+        self.tool.listen(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, *watches);
+        result
+    }
+
+    /// For work that the program waits for, once.
+    pub fn starting_up<T>(&self, work: impl FnOnce() -> T) -> T {
+        let began = Instant::now();
+        let before = self.start_up.load(Relaxed);
+        let result = work();
+        self.start_up.store(before + began.elapsed().as_nanos() as u64, Relaxed);
+        result
+    }
+
+    pub fn start_up(&self) -> Duration {
+        Duration::from_nanos(self.start_up.load(Relaxed))
     }
 
     pub fn free_stack(&self, env: Env) -> u64 {

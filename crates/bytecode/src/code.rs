@@ -20,6 +20,7 @@ pub struct Code {
     pub instructions: Vec<(u32, Instruction)>,
     pub handlers: Vec<Handler>,
     pub max_locals: u16,
+    bytes: Box<[u8]>,
     /// For each bytecode index at which an instruction starts, its position in `instructions`.
     positions: Vec<Option<u32>>,
     live: OnceLock<Vec<FixedBitSet>>,
@@ -39,7 +40,7 @@ impl Code {
         if let Some(bad) = targets.find(|&bci| positions.get(bci as usize).is_none_or(Option::is_none)) {
             return Err(Error::Target(bad));
         }
-        Ok(Code { instructions, handlers, max_locals, positions, live: OnceLock::new() })
+        Ok(Code { instructions, handlers, max_locals, bytes: bytecode.into(), positions, live: OnceLock::new() })
     }
 
     /// The position in [`Code::instructions`] of the instruction that starts at `bci`.
@@ -49,6 +50,11 @@ impl Code {
 
     pub fn at(&self, bci: u32) -> &Instruction {
         &self.instructions[self.position(bci)].1
+    }
+
+    /// The bytecode from `bci` on, as it was given.
+    pub fn bytes_from(&self, bci: u32) -> &[u8] {
+        &self.bytes[bci as usize..]
     }
 
     /// The index of the instruction that follows the one at `bci`.

@@ -18,7 +18,8 @@ pub use jdk::Jdk;
 use classes::{Class, Field, Method};
 use std::collections::HashMap;
 use std::path::PathBuf;
-use sunda_front::{FieldValue, Sample, Seen};
+use std::sync::Arc;
+use sunda_front::{FieldValue, Profile, Sample, Seen};
 use sunda_ir::{ClassId, MethodId};
 
 /// The classes, fields, methods and objects of one translation. Each is numbered when it is first asked for.
@@ -38,6 +39,8 @@ pub struct ClassFiles {
     pub progress: HashMap<String, Progress>,
     /// What earlier kernels have met at each bytecode.
     pub seen: HashMap<(MethodId, u32), Seen>,
+    /// What the VM has counted.
+    pub profiles: HashMap<MethodId, Arc<Profile>>,
 }
 
 struct Object {
@@ -60,6 +63,7 @@ impl ClassFiles {
             constant_lambdas: Vec::new(),
             progress: HashMap::new(),
             seen: HashMap::new(),
+            profiles: HashMap::new(),
         }
     }
 

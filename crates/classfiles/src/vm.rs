@@ -3,7 +3,9 @@
 use crate::classes::{HEADER_SIZE, OBJECT, access, is_static};
 use crate::lambdas::descriptor;
 use crate::{ClassFiles, Progress};
+use std::sync::Arc;
 use sunda_bytecode::{Constant, Declaration, Invoke, Signature};
+use sunda_front::Profile;
 use sunda_front::{ClassInfo, FieldInfo, FieldValue, Lambda, MathSupport, MethodInfo, Sample, Seen, Vm, library};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
 
@@ -225,6 +227,14 @@ impl Vm for ClassFiles {
 
     fn seen(&mut self, method: MethodId, bci: u32) -> Seen {
         self.seen.get(&(method, bci)).cloned().unwrap_or_default()
+    }
+
+    fn profile(&mut self, method: MethodId) -> Option<Arc<Profile>> {
+        self.profiles.get(&method).cloned()
+    }
+
+    fn profiled_classes(&mut self, _: MethodId, _: u32) -> Vec<ClassId> {
+        Vec::new()
     }
 
     fn max_hoists(&mut self, _: MethodId, _: u32) -> u8 {

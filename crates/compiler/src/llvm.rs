@@ -1,25 +1,31 @@
 //! Runs LLVM, from its IR as text to an object file or to assembly.
 
+use crate::limits::Limits;
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::support::LLVMString;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+use std::sync::Arc;
 use sunda_device::{Llvm, Machine, Product};
 use sunda_kernel::Dump;
-use sunda_reason::Reason;
+use sunda_reason::{Forecast, Reason};
 
 /// The tests and the fuzzers set it. The process then ends at code whose behaviour LLVM can see to be undefined.
 const LINT_VARIABLE: &str = "SUNDA_LINT";
 const LINT: &str = "function(lint<abort-on-error>)";
 
-/// The LLVM in this program.
-pub struct Linked;
+/// The LLVM in this program, for one job.
+pub struct Linked(pub Arc<Limits>);
 
 impl Llvm for Linked {
     fn host_processor(&self) -> (String, String) {
         (TargetMachine::get_host_cpu_name().to_string(), TargetMachine::get_host_cpu_features().to_string())
+    }
+
+    fn admit(&self, forecast: Forecast) -> Result<(), Reason> {
+        self.0.admit(forecast)
     }
 
     fn compile(&self, ir: &str, machine: &Machine, dump: Dump) -> Result<Vec<u8>, Reason> {

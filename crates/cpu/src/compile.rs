@@ -1,15 +1,20 @@
 //! The processor's back end: the passes, the vectorizer, and then LLVM.
 
+use std::time::Duration;
 use sunda_device::{Llvm, Machine, Product};
 use sunda_kernel::{Compiled, Dump, Isa, Job, MAX_LANES, Reply, Style, Tables};
 use sunda_lanes::Plan;
-use sunda_opt::{Axis, Placement};
-use sunda_reason::Reason;
+use sunda_opt::{Axis, Outlook, Placement};
+use sunda_reason::{Forecast, Reason};
 
 /// Lanes compare themselves with each other in some kernels, so elements get no more.
 const MAX_ELEMENT_LANES: u32 = 32;
 /// A kernel of more statements has enough to do while it waits for a result, and too few registers for more lanes.
 const MAX_SIZE_TO_WIDEN: usize = 4000;
+
+/// What LLVM takes on a usual processor: for any kernel, and for each line of its IR.
+const LEAST_TIME: Duration = Duration::from_millis(8);
+const TIME_PER_LINE: Duration = Duration::from_micros(38);
 
 /// The kernel is already vectorized and its guards hoisted, so most of LLVM's loop passes would only take time.
 const PASSES: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sccp,\
@@ -17,14 +22,14 @@ const PASSES: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-
     loop-mssa(licm),adce,instcombine<no-verify-fixpoint>,simplifycfg)";
 
 pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
-    let options = sunda_opt::Options::of(&job);
-    let Job { mut func, layout, resumes, tuning, .. } = job;
-    let isa = match tuning.isa {
+    let isa = match job.tuning.isa {
         Some(Isa::Neon) => Isa::Neon,
         most => Isa::of_host()?.min(most.unwrap_or(Isa::Avx512)),
     };
+    let options = sunda_opt::Options { isa: Some(isa), ..sunda_opt::Options::of(&job) };
+    let Job { mut func, layout, resumes, tuning, .. } = job;
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
-    let Placement { axis, can_turn, can_refill, is_waiting, races, conflict } =
+    let Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook } =
         sunda_opt::optimize(&mut func, &layout, options, observe).map_err(Reason::compiler_fault)?;
 
     let style = tuning.style;
@@ -35,7 +40,10 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
         style.refills && can_refill && sunda_opt::refill(&mut func, lanes, observe).map_err(Reason::compiler_fault)?;
     let plan = Plan { lanes, across_elements, can_replay: !resumes, load_check: layout.load_check };
     let (program, tables) = sunda_lanes::vectorize(&func, plan, dump).map_err(Reason::compiler_fault)?;
-    let object = llvm.compile(&sunda_llvm::module(&program, &layout, isa), &machine(llvm, isa), dump)?;
+    let module = sunda_llvm::module(&program, &layout, isa);
+    let forecast = forecast(outlook, &module, lanes / isa.ints());
+    llvm.admit(forecast)?;
+    let object = llvm.compile(&module, &machine(llvm, isa), dump)?;
 
     let size: usize = program.blocks.values().map(|block| block.stmts.len()).sum();
     let can_widen = tuning.lanes.is_none() && lanes < most && size <= MAX_SIZE_TO_WIDEN;
@@ -46,7 +54,15 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
         (tuning.lanes.is_none() && lanes > isa.ints(), Style { doublings: style.doublings - 1, ..style }),
     ];
     let rivals = rivals.into_iter().filter_map(|(differs, rival)| differs.then_some(rival)).collect();
-    Ok(Compiled { object, tables: Tables { refills, rivals, races, conflict, ..tables } })
+    Ok(Compiled { object, tables: Tables { refills, rivals, races, conflict, forecast, ..tables } })
+}
+
+/// Each vector of ints takes so many registers.
+fn forecast(Outlook { gain, hindrance }: Outlook, module: &str, registers: u32) -> Forecast {
+    let lines = module.lines().count() as u32;
+    let cost = LEAST_TIME + TIME_PER_LINE * lines * (3 + registers.max(1)) / 4;
+    log::debug!("{lines} lines with {registers} registers would take {cost:?} and gain {gain:.1}x ({hindrance:?})");
+    Forecast { speed: (100.0 * gain) as u32, cost, hindrance }
 }
 
 fn machine(llvm: &dyn Llvm, isa: Isa) -> Machine {

@@ -1,7 +1,7 @@
 //! A device's part of the compiler's process.
 
 use sunda_kernel::{Dump, Job, Reply};
-use sunda_reason::Reason;
+use sunda_reason::{Forecast, Reason};
 
 /// Compiles a job to what the device [loads](crate::Device::load).
 pub type BackEnd = fn(Job, &dyn Llvm, Dump) -> Reply;
@@ -10,6 +10,9 @@ pub type BackEnd = fn(Job, &dyn Llvm, Dump) -> Reply;
 pub trait Llvm {
     /// LLVM's name for this machine's processor, and its features.
     fn host_processor(&self) -> (String, String);
+
+    /// Whether a kernel is worth what LLVM would take for it. The error says why not.
+    fn admit(&self, forecast: Forecast) -> Result<(), Reason>;
 
     fn compile(&self, ir: &str, machine: &Machine, dump: Dump) -> Result<Vec<u8>, Reason>;
 }

@@ -35,12 +35,19 @@ pub(crate) struct Flow {
     pub nodes: Vec<Node>,
     /// The reachable nodes in reverse post-order.
     pub order: Vec<usize>,
-    /// For each loop header, the locals that its loop writes.
-    pub loops: FxHashMap<usize, FxHashSet<usize>>,
+    /// By their headers.
+    pub loops: FxHashMap<usize, Loop>,
     /// The nodes from which every path throws.
     pub throwing: FxHashSet<usize>,
     /// In [unrolled](Flow::unrolled) code: the nodes from which no path returns, and some go beyond the last copy.
     pub cut_off: FxHashSet<usize>,
+}
+
+pub(crate) struct Loop {
+    /// Its nodes, with the header among them.
+    pub members: FxHashSet<usize>,
+    /// The locals that it writes.
+    pub written: FxHashSet<usize>,
 }
 
 /// A natural loop: its header, and its nodes with the header among them.
@@ -57,15 +64,15 @@ impl Flow {
         for (header, members) in natural_loops(&nodes)? {
             rotate(code, &mut nodes, header, &members);
         }
-        let writes = |members: FxHashSet<usize>| {
-            let instructions = members.into_iter().flat_map(|node| &code.instructions[nodes[node].body.clone()]);
+        let describe = |members: FxHashSet<usize>| {
+            let instructions = members.iter().flat_map(|&node| &code.instructions[nodes[node].body.clone()]);
             let written = instructions.filter_map(|(_, instruction)| match *instruction {
                 Instruction::Store(_, local) | Instruction::Increment(local, _) => Some(usize::from(local)),
                 _ => None,
             });
-            written.collect()
+            Loop { written: written.collect(), members }
         };
-        let loops = natural_loops(&nodes)?.into_iter().map(|(header, members)| (header, writes(members))).collect();
+        let loops = natural_loops(&nodes)?.into_iter().map(|(header, members)| (header, describe(members))).collect();
         Some(Flow::of(code, nodes, loops))
     }
 
@@ -99,7 +106,7 @@ impl Flow {
         flow
     }
 
-    fn of(code: &Code, nodes: Vec<Node>, loops: FxHashMap<usize, FxHashSet<usize>>) -> Flow {
+    fn of(code: &Code, nodes: Vec<Node>, loops: FxHashMap<usize, Loop>) -> Flow {
         let order = reverse_post_order(&nodes);
         let mut throwing = FxHashSet::default();
         for &index in order.iter().rev() {
@@ -118,7 +125,7 @@ impl Node {
         Node { bci, body: 0..0, successors: vec![successor] }
     }
 
-    fn last<'a>(&self, code: &'a Code) -> Option<&'a Instruction> {
+    pub fn last<'a>(&self, code: &'a Code) -> Option<&'a Instruction> {
         code.instructions[self.body.clone()].last().map(|(_, instruction)| instruction)
     }
 }

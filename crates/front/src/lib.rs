@@ -11,10 +11,12 @@
 mod flow;
 pub mod library;
 mod parse;
+mod profile;
 mod request;
 mod vm;
 
 pub use parse::{operator, translate};
+pub use profile::Profile;
 pub use request::{
     Argument, Continuation, Entry, NoEffects, Refusal, Request, Resumed, ResumedScope, Site, Source, Stacked,
     Translation,

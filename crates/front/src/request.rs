@@ -49,6 +49,10 @@ pub struct Request {
     pub forbids_effects: Option<NoEffects>,
     /// Whether divisors and the bounds of short loops may be taken to stay as they are.
     pub may_guess: bool,
+    /// Whether a hoisted guard has failed in an earlier kernel.
+    pub doubts_guards: bool,
+    /// The most bytecodes to parse, over all passes.
+    pub max_bytecodes: usize,
 }
 
 /// Why elements may have no visible effect in a kernel.
@@ -107,6 +111,8 @@ pub struct Translation {
     pub continuations: Vec<Continuation>,
     /// Whether an element may give up in order to wait for another.
     pub may_wait: bool,
+    /// If no element can get to its end, what stops it.
+    pub stopped_by: Option<Site>,
     /// The methods and bytecodes from which Java would call the last sink, innermost first.
     pub emitters: Vec<(MethodId, u32)>,
 }
@@ -139,6 +145,10 @@ pub enum Stacked {
     Kept(usize),
 }
 
-/// No element could get through a kernel, because of this.
 #[derive(Debug)]
-pub struct Refusal(pub Site);
+pub enum Refusal {
+    /// No element could get through a kernel, because of this.
+    AlwaysExits(Site),
+    /// See [`Request::max_bytecodes`].
+    TooMuchWork,
+}

@@ -1,6 +1,7 @@
 //! What the front end asks of a VM. No question initializes a class of the program. To link a class of the class path
 //! may load one.
 
+use crate::Profile;
 use std::sync::Arc;
 use sunda_bytecode::{Code, ConstantPool, Invoke, Signature};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
@@ -76,6 +77,8 @@ pub struct Seen {
     pub null: bool,
     /// Whether a guard of [`sunda_ir::Cause::Unusual`] or [`sunda_ir::Cause::Guess`] has failed there.
     pub is_unusual: bool,
+    /// Whether one of [`sunda_ir::Cause::Untaken`] has.
+    pub has_run: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,6 +142,10 @@ pub trait Vm {
     /// that has no such place gives nothing.
     fn sample_load(&mut self, sample: Sample, place: Place) -> Vec<Option<Sample>>;
     fn seen(&mut self, method: MethodId, bci: u32) -> Seen;
+    /// `None` if the VM has counted nothing.
+    fn profile(&mut self, method: MethodId) -> Option<Arc<Profile>>;
+    /// Some of the classes that the VM has seen at a call, a cast or a store.
+    fn profiled_classes(&mut self, method: MethodId, bci: u32) -> Vec<ClassId>;
     /// How many loops a guard of this bytecode may be moved out of, as earlier failures have taught.
     fn max_hoists(&mut self, method: MethodId, bci: u32) -> u8;
 }

@@ -83,6 +83,7 @@ impl TableBuilder {
             races: Vec::new(),
             checks: func.checks.clone(),
             conflict: None,
+            forecast: Default::default(),
             grid: None,
         })
     }

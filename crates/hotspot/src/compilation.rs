@@ -3,10 +3,12 @@
 use crate::classes::{Body, Class, Field, Loading, Method, Weak, access};
 use crate::jni::{Env, Id, Java, JavaValue, Object, Thrown};
 use crate::known::{component_type, new_array_of};
+use crate::profiling::Snapshots;
 use crate::{Interpreter, Jvm, Symbols};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use sunda_bytecode::{Invoke, Signature};
+use sunda_front::Profile;
 use sunda_front::{ClassInfo, FieldInfo, FieldValue, Lambda, MathSupport, MethodInfo, Sample, Seen, Vm, library};
 use sunda_ir::{ClassId, JavaType, MathFn, MethodId, Place};
 
@@ -20,17 +22,28 @@ pub struct Lesson {
     pub null: bool,
     pub max_hoists: Option<u8>,
     pub is_unusual: bool,
+    pub has_run: bool,
 }
 
 /// By [`Body::serial`] and bytecode index.
 pub type Lessons = FxHashMap<(u64, u32), Lesson>;
 
+/// What a compilation may take from earlier kernels, and from the VM.
+#[derive(Clone, Copy)]
+pub struct Hints<'a> {
+    pub lessons: &'a Lessons,
+    /// For any guard.
+    pub max_hoists: u8,
+    /// Whether paths that have never run may be left out.
+    pub trusts_profile: bool,
+}
+
 /// It makes local handles, so it belongs in a local frame.
 pub struct Compilation<'a> {
     jvm: &'static Jvm,
     env: Env,
-    lessons: &'a Lessons,
-    max_hoists: u8,
+    hints: Hints<'a>,
+    snapshots: Snapshots,
     symbols: Symbols,
     class_ids: FxHashMap<u64, ClassId>,
     method_ids: FxHashMap<Id, MethodId>,
@@ -46,9 +59,13 @@ fn or_unwind<T>(result: Java<T>) -> T {
 }
 
 impl<'a> Compilation<'a> {
-    pub fn new(jvm: &'static Jvm, env: Env, lessons: &'a Lessons, max_hoists: u8) -> Compilation<'a> {
-        let (symbols, class_ids, method_ids, samples, virtual_fields) = Default::default();
-        Compilation { jvm, env, lessons, max_hoists, symbols, class_ids, method_ids, samples, virtual_fields }
+    pub fn new(jvm: &'static Jvm, env: Env, hints: Hints<'a>) -> Compilation<'a> {
+        let (snapshots, symbols, class_ids, method_ids, samples, virtual_fields) = Default::default();
+        Compilation { jvm, env, hints, snapshots, symbols, class_ids, method_ids, samples, virtual_fields }
+    }
+
+    pub fn env(&self) -> Env {
+        self.env
     }
 
     pub fn finish(self) -> Symbols {
@@ -95,7 +112,7 @@ impl<'a> Compilation<'a> {
     }
 
     fn lesson(&self, method: MethodId, bci: u32) -> Option<&'a Lesson> {
-        self.lessons.get(&(self.body_at(method).serial, bci))
+        self.hints.lessons.get(&(self.body_at(method).serial, bci))
     }
 
     fn field_info(&mut self, field: &Field) -> FieldInfo {
@@ -320,10 +337,27 @@ impl Vm for Compilation<'_> {
             classes: alive.map(|class| self.class_id(class)).collect(),
             null: lesson.null,
             is_unusual: lesson.is_unusual,
+            has_run: lesson.has_run,
         }
     }
 
+    fn profile(&mut self, method: MethodId) -> Option<Arc<Profile>> {
+        let body = self.body_at(method);
+        if self.hints.trusts_profile { self.snapshots.profile(self.jvm, self.env, &body) } else { None }
+    }
+
+    fn profiled_classes(&mut self, method: MethodId, bci: u32) -> Vec<ClassId> {
+        if !self.hints.trusts_profile {
+            return Vec::new();
+        }
+        let body = self.body_at(method);
+        let mut classes = self.snapshots.classes(self.jvm, self.env, &body, bci);
+        // Their order in the profile differs from run to run.
+        classes.sort_by(|one, other| one.name.cmp(&other.name));
+        classes.iter().map(|class| self.class_id(class)).collect()
+    }
+
     fn max_hoists(&mut self, method: MethodId, bci: u32) -> u8 {
-        self.lesson(method, bci).and_then(|lesson| lesson.max_hoists).unwrap_or(u8::MAX).min(self.max_hoists)
+        self.lesson(method, bci).and_then(|lesson| lesson.max_hoists).unwrap_or(u8::MAX).min(self.hints.max_hoists)
     }
 }

@@ -1,6 +1,7 @@
 //! The JVMTI functions that Sunda uses. An error is `None`.
 
 use crate::jni::{Id, JniMember, Object, from_modified_utf8, modified_utf8};
+use crate::vm::Notifications;
 use jvmti_bindings::sys::jni::{JavaVM, jobject};
 use jvmti_bindings::sys::jvmti::{self, jvmtiCapabilities, jvmtiEnv, jvmtiError, jvmtiEventCallbacks};
 use std::ffi::{CStr, c_char, c_void};
@@ -41,13 +42,16 @@ impl Tool {
     /// Asks only for capabilities that leave the JVM's speed and its class archives alone.
     ///
     /// # Safety
-    /// `vm` must be what the JVM passed to the agent, and the callbacks must do what JVMTI demands of them.
+    /// `vm` must be what the JVM passed to the agent, which is loading, and the callbacks must do what JVMTI demands of them.
     pub unsafe fn new(vm: *mut JavaVM, callbacks: &jvmtiEventCallbacks) -> Option<Tool> {
         let mut env = null_mut();
+        let notifications = Notifications::before_jvmti();
         // SAFETY: the caller vouches for `vm`.
         if unsafe { ((**vm).GetEnv)(vm, &mut env, jvmti::JVMTI_VERSION_1_2) } != 0 {
             return None;
         }
+        // SAFETY: the JVM passes `vm` to an agent that is loading.
+        unsafe { notifications.restore() };
         let tool = Tool(env.cast());
         let mut capabilities = jvmtiCapabilities::default();
         capabilities.set_can_get_bytecodes(true);
@@ -141,6 +145,21 @@ impl Tool {
 
     pub fn retransform(self, class: Object) -> Option<()> {
         jvmti!(self, RetransformClasses, 1, &class.raw());
+        Some(())
+    }
+
+    /// Starts a daemon thread that the program cannot list.
+    ///
+    /// # Safety
+    /// The function must be safe to call with the argument, once.
+    pub(crate) unsafe fn run_thread(
+        self,
+        thread: Object,
+        start: jvmti::jvmtiStartFunction,
+        argument: *const c_void,
+    ) -> Option<()> {
+        const USUAL_PRIORITY: i32 = 5;
+        jvmti!(self, RunAgentThread, thread.raw(), Some(start), argument, USUAL_PRIORITY);
         Some(())
     }
 

@@ -154,3 +154,8 @@ pub fn describe(env: Env, thrown: crate::Thrown) -> String {
     let text = thrown.0.non_null().and_then(|thrown| TO_STRING.object(env, args![thrown]).ok());
     text.and_then(|text| env.text(text)).unwrap_or("an exception".into())
 }
+
+pub fn has_security_manager(env: Env) -> bool {
+    static GET: Known = Known::on_class("java/lang/System", "getSecurityManager", "()Ljava/lang/SecurityManager;");
+    env.frame(|| GET.object(env, &[])).is_ok_and(|manager| manager != Object::NULL)
+}

@@ -3,6 +3,7 @@
 //!
 //! The module `jni` says what its types guarantee of handles, and what is left to the code that uses them.
 
+mod background;
 mod classes;
 mod compilation;
 mod heap;
@@ -11,18 +12,22 @@ mod interruption;
 mod jni;
 mod jvmti;
 mod known;
+mod profiling;
 mod resuming;
 mod symbols;
 mod vm;
 
 pub use classes::{Body, Class, Field, Method, Pool};
-pub use compilation::{Compilation, Lesson, Lessons, Unwound};
+pub use compilation::{Compilation, Hints, Lesson, Lessons, Unwound};
 pub use heap::{Heap, Needs};
-pub use interpreter::{Activation, Call, Interpreter, Skipped, Stop, Value, complete_trace, continue_call};
+pub use interpreter::{
+    Activation, Call, Continued, Interpreter, Skipped, Stop, Value, complete_trace, continue_call, hold_monitor,
+};
 pub use interruption::{bad_page, is_interrupted, take_interruption};
 pub use jni::{Env, Java, JavaValue, Object, Thrown};
 pub use jvmti::Tool;
-pub use known::{Known, describe, load_boot_class};
+pub use known::{Known, describe, has_security_manager, load_boot_class};
+pub use resuming::Suspended;
 pub use symbols::Symbols;
 pub use vm::{Survey, is_dumping_archive, on_stub};
 

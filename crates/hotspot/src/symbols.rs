@@ -63,6 +63,12 @@ impl Symbols {
         }
     }
 
+    /// Whether it is a field in which the JDK keeps a hash code once it has computed it. Threads race there by design.
+    pub fn is_cached_hash(&self, place: Place) -> bool {
+        let field = Place::field_of(place.alias()).and_then(|id| self.fields.get(id as usize));
+        field.is_some_and(|field| field.class.is_jdk && field.name.starts_with("hash"))
+    }
+
     /// In words for the report.
     pub fn describe(&self, place: Place) -> String {
         match (place, Place::field_of(place.alias()).and_then(|id| self.fields.get(id as usize))) {

@@ -78,6 +78,8 @@ pub struct BlockData {
     pub entry_state: Option<State>,
     /// On the header of an inner loop, that its iterations are independent and are to run in lanes.
     pub in_lanes: bool,
+    /// On the header of an inner loop, about how often the VM has seen it go round. It is only a hint.
+    pub trips: Option<u32>,
 }
 
 /// What becomes of the values that elements emit.

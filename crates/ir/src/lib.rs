@@ -28,7 +28,7 @@ pub use fold::Folded;
 pub use function::{Block, BlockData, Function, Inst, Output, Stage, Terminator, Value};
 pub use layout::{ClassWord, Layout, LoadCheck, NarrowRefs};
 pub use loops::{Loop, LoopData, Loops};
-pub use op::{AtomicOp, BinaryOp, Cause, Condition, Guard, MathFn, Op, UnaryOp};
+pub use op::{AtomicOp, BinaryOp, Cause, Condition, Evidence, Guard, MathFn, Op, UnaryOp};
 pub use pair::{AccessName, Bytecode, Pair};
 pub use place::{Access, Arena, Place, Scratch, alias};
 pub use stamp::{ClassId, JavaType, Kind, Stamp};

@@ -181,6 +181,8 @@ pub enum Cause {
     Safepoint,
     /// An int is not what it was when the kernel was compiled.
     Guess,
+    /// The VM had never seen the path run, so it was not compiled.
+    Untaken,
 }
 
 impl Cause {
@@ -188,6 +190,17 @@ impl Cause {
     pub fn throws(self) -> bool {
         matches!(self, Cause::Null | Cause::Bounds | Cause::Zero | Cause::Throw)
     }
+}
+
+/// What is known of a guard's condition where its path does not run. That decides how far it may be hoisted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Evidence {
+    None,
+    /// It held for all the live objects that the front end looked at.
+    Held,
+    /// It failed for one of them, or hoisted guards have failed in an earlier kernel.
+    Doubted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -202,6 +215,7 @@ pub struct Guard {
     /// The loops that the guard has been moved out of. It may then fail although the bytecode would not.
     pub hoists: u8,
     pub max_hoists: u8,
+    pub evidence: Evidence,
 }
 
 impl Guard {
@@ -220,7 +234,7 @@ impl Guard {
     }
 
     pub fn new(cause: Cause, site: u32, state: Option<State>) -> Guard {
-        Guard { cause, site, state, was_branch: false, hoists: 0, max_hoists: u8::MAX }
+        Guard { cause, site, state, was_branch: false, hoists: 0, max_hoists: u8::MAX, evidence: Evidence::None }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::{Capabilities, Grid, Isa};
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use sunda_ir::{Function, Layout, Output, Pair, Place, Scratch};
-use sunda_reason::Reason;
+use sunda_reason::{Forecast, Reason};
 
 /// Whether `Math` must give this JVM's bits, or any that its specification allows.
 #[derive(
@@ -91,6 +91,8 @@ pub struct Tables {
     pub checks: Vec<Vec<Pair>>,
     /// The accesses that keep elements from running side by side, if any do.
     pub conflict: Option<Pair>,
+    /// For the processor.
+    pub forecast: Forecast,
     /// For a GPU.
     pub grid: Option<Grid>,
 }

@@ -2,6 +2,7 @@
 //! its tables. It knows neither the JVM nor any device.
 #![forbid(unsafe_code)]
 
+mod budget;
 mod capabilities;
 mod context;
 mod grid;
@@ -9,6 +10,7 @@ mod isa;
 mod job;
 mod value_kind;
 
+pub use budget::Budget;
 pub use capabilities::{Capabilities, Memory};
 pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
 pub use grid::{Grid, IN_PLACE_ITEMS, Launch, Reach, Use, image_layout};

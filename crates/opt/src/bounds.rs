@@ -33,7 +33,7 @@ pub(crate) fn hoist(func: &mut Function, nest: &Nest, id: Loop) -> bool {
 }
 
 /// Whether each iteration that does not give up or leave passes the block.
-fn always_runs(func: &Function, nest: &Nest, id: Loop, block: Block) -> bool {
+pub(crate) fn always_runs(func: &Function, nest: &Nest, id: Loop, block: Block) -> bool {
     let cfg = &nest.cfg;
     let end = if id == nest.elements { func.element_end() } else { None };
     let finishes = |pred: &&Block| !func[**pred].insts.last().is_some_and(|&last| func.gives_up(last));

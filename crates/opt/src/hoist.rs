@@ -2,15 +2,18 @@
 //! stage.
 //!
 //! A load moves once its operands have, and those are refined by its guards, so it stays behind them. A guard that
-//! moves takes the state of the loop's entry. It may then fail for an iteration or a branch that would never have
-//! run; the element is still finished correctly, and the next compilation lowers the guard's `max_hoists`.
+//! moves takes the state of the loop's entry. It may then fail for an iteration that would never have run; the
+//! element is still finished correctly, and the next compilation lowers the guard's `max_hoists`.
+//!
+//! A branch often protects the guards behind it, as `y > 0` does `rows[y - 1]`. So a guard [stays](may_leave) on a path
+//! that may not run in any iteration.
 
 use crate::bounds;
 use crate::numbering::stored_in;
 use rustc_hash::FxHashSet;
 use sunda_analysis::Nest;
 use sunda_ir::alias::{WATCHED, is_private};
-use sunda_ir::{Block, Function, Guard, Loop, Op, Terminator, Value};
+use sunda_ir::{Block, Evidence, Function, Guard, Loop, Op, Terminator, Value};
 
 pub(crate) fn hoist(func: &mut Function) {
     let mut nest = Nest::new(func);
@@ -37,12 +40,14 @@ fn hoist_invariants(func: &mut Function, nest: &mut Nest, id: Loop) {
     let tested = branch_conditions(func, &nest[id].blocks);
     let ordered = behind_synchronization(func, nest, id);
     for block in nest.own_blocks(id).collect::<Vec<_>>() {
+        let frequency = frequency(func, nest, id, block);
         for inst in std::mem::take(&mut func[block].insts) {
             let is_invariant = func[inst].args.iter().all(|&arg| nest.is_invariant(id, arg));
             let moved = match func[inst].op {
                 _ if !is_invariant || func.gives_up(inst) => None,
                 // Code that tests a condition itself expects it to be false at times.
                 Op::Guard(_) if tested.contains(&func.polarity(func[inst].args[0]).0) => None,
+                Op::Guard(guard) if !may_leave(guard, frequency) => None,
                 Op::Guard(guard) => hoisted(func, nest, id, guard).map(Op::Guard),
                 op if op.is_arithmetic() || op == Op::Refine => Some(op),
                 op if op.alias() == Some(WATCHED) || (op.alias() > Some(0) && ordered.contains(&inst)) => None,
@@ -54,6 +59,42 @@ fn hoist_invariants(func: &mut Function, nest: &mut Nest, id: Loop) {
             func[home].insts.push(inst);
             nest.homes[inst] = Some(home);
         }
+    }
+}
+
+/// In which iterations of a loop one of its blocks runs.
+#[derive(Clone, Copy)]
+enum Frequency {
+    Each,
+    /// The branches that lead to it differ from one iteration to the next.
+    Some,
+    /// One of them is the same for all iterations.
+    PerhapsNone,
+}
+
+fn frequency(func: &Function, nest: &Nest, id: Loop, block: Block) -> Frequency {
+    let is_conditional = |block: &Block| !bounds::always_runs(func, nest, id, *block);
+    let dominators = std::iter::successors(Some(block), |&block| nest.cfg.idom(block));
+    let mut frequency = Frequency::Each;
+    for dominator in dominators.take_while(is_conditional) {
+        frequency = Frequency::Some;
+        // The test in front of an inner loop only spares it an empty range.
+        let enters_loop = nest.loops.iter().any(|inner| nest[inner].preheader == dominator);
+        if let Some(parent) = nest.cfg.idom(dominator).filter(|_| !enters_loop)
+            && let Terminator::Branch(condition, _) = func[parent].end
+            && nest.is_invariant(id, condition)
+        {
+            return Frequency::PerhapsNone;
+        }
+    }
+    frequency
+}
+
+fn may_leave(guard: Guard, frequency: Frequency) -> bool {
+    match frequency {
+        Frequency::Each => true,
+        Frequency::Some => guard.evidence != Evidence::Doubted,
+        Frequency::PerhapsNone => guard.evidence == Evidence::Held,
     }
 }
 

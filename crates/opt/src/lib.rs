@@ -14,6 +14,7 @@ mod counters;
 mod cursor;
 mod dead_code;
 mod force;
+mod forecast;
 mod give_up;
 mod hoist;
 mod low_bits;
@@ -34,11 +35,12 @@ mod simple_loop;
 mod steps;
 mod unroll;
 
+pub use forecast::Outlook;
 pub use pass::Pass;
 pub use pipeline::{optimize, optimize_for_items, refill};
 
 use sunda_ir::{Function, Pair, Place, Value, VerifyError};
-use sunda_kernel::{Job, MathMode, Style, Tuning};
+use sunda_kernel::{Isa, Job, MathMode, Style, Tuning};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -52,13 +54,15 @@ pub struct Options {
     pub style: Style,
     /// See [`Tuning::short_leaves`].
     pub short_leaves: u8,
+    /// What the [`Outlook`] is for, if not AVX-512.
+    pub isa: Option<Isa>,
 }
 
 impl Options {
     pub fn of(job: &Job) -> Options {
-        let Tuning { force_deopt, style, short_leaves, .. } = job.tuning;
+        let Tuning { force_deopt, style, short_leaves, isa, .. } = job.tuning;
         let failed_checks = job.failed_checks.clone();
-        Options { failed_checks, force_deopt, resumes: job.resumes, math: job.math, style, short_leaves }
+        Options { failed_checks, force_deopt, resumes: job.resumes, math: job.math, style, short_leaves, isa }
     }
 }
 
@@ -91,6 +95,7 @@ pub struct Placement {
     /// The accesses that kept lanes from running across elements, or at which those go one at a time. Failing that, if
     /// no loop has lanes, the accesses that kept them from an inner loop.
     pub conflict: Option<Pair>,
+    pub outlook: Outlook,
 }
 
 /// What a GPU's work-items must know beyond the function.

@@ -3,10 +3,10 @@
 use crate::math::{self, Expansion};
 use crate::pass::{Pass, simplify};
 use crate::{Axis, Error, Items, Observer, Options, Placement};
-use crate::{axis, conflicts, counters, force, hoist, lower, promote, races, rows, steps, unroll};
+use crate::{axis, conflicts, counters, force, forecast, hoist, lower, promote, races, rows, steps, unroll};
 use sunda_analysis::{Iterations, Nest};
 use sunda_ir::{Function, Layout, Pair, Place, verify};
-use sunda_kernel::MathMode;
+use sunda_kernel::{Isa, MathMode};
 
 /// The most loops inside each other that are written out.
 const MAX_UNROLLED_DEPTH: usize = 3;
@@ -30,6 +30,7 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
         finish(Pass::Lower, func, observe)?;
     }
 
+    let outlook = forecast::outlook(func, axis, options.isa.unwrap_or(Isa::Avx512).ints(), options.short_leaves);
     steps::widen_walks(func, axis);
     finish(Pass::Steps, func, observe)?;
     math::expand(func, options.math.into());
@@ -38,7 +39,7 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     let nest = Nest::new(func);
     let can_refill = axis == Axis::Elements && crate::refill::uneven_loop(func, &nest).is_some();
     let is_waiting = axis::is_latency_bound(func, &nest, axis);
-    Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict })
+    Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook })
 }
 
 /// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have

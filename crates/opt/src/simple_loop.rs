@@ -117,6 +117,7 @@ impl SimpleLoop {
                 func[block].entry_state = data.entry_state.map(|state| renaming.state(func, state));
             }
             func[block].in_lanes = data.in_lanes;
+            func[block].trips = data.trips;
             for param in data.params {
                 renaming.0.insert(param, func.add_param(block, func[param].stamp));
             }

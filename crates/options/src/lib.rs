@@ -28,9 +28,9 @@ pub const LIBRARY_PATH_PROPERTY: &str = "sun.boot.library.path";
 /// The JVM splits `JAVA_TOOL_OPTIONS` at spaces and quotes.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b'%').add(b' ').add(b'"').add(b'\'');
 #[rustfmt::skip]
-const NAMES: [&str; 19] = [
+const NAMES: [&str; 20] = [
     "device", "math", "eager", "report", "summary", "include", "exclude", "cache", "perf-map", "dump", "any-jdk",
-    "max-kernels", "isa", "lanes", "turn", "refill", "force-deopt", "without", "owner",
+    "max-kernels", "isa", "lanes", "turn", "refill", "profile", "force-deopt", "without", "owner",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -53,6 +53,8 @@ pub struct Options {
     pub lanes: Option<u32>,
     pub turn: bool,
     pub refill: bool,
+    /// Whether HotSpot's profile is used even with `eager`.
+    pub profile: bool,
     pub force_deopt: Option<u64>,
     pub without: Option<Capability>,
 }
@@ -137,6 +139,7 @@ impl Options {
             "lanes" => self.lanes = Some(value.read("a number")?),
             "turn" => self.turn = value.flag()?,
             "refill" => self.refill = value.flag()?,
+            "profile" => self.profile = value.flag()?,
             "force-deopt" => self.force_deopt = Some(value.read("a number")?),
             "without" => self.without = Some(value.one_of()?),
             name => return Err(OptionsError::Unknown(name.into())),
@@ -192,6 +195,7 @@ impl fmt::Display for Options {
             (self.any_jdk, "any-jdk"),
             (self.turn, "turn"),
             (self.refill, "refill"),
+            (self.profile, "profile"),
         ];
         flags.iter().filter(|flag| flag.0).try_for_each(|(_, name)| write!(f, ",{name}"))?;
         self.isa.map_or(Ok(()), |isa| write!(f, ",isa={isa}"))?;

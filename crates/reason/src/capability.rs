@@ -16,4 +16,6 @@ pub enum Capability {
     CallSites,
     /// Without it, an element leaves its kernel at a memory segment.
     Segments,
+    /// Without it, all paths are compiled, whether they have run or not.
+    Profile,
 }

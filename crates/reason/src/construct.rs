@@ -82,6 +82,14 @@ pub enum Construct {
     #[error("finds another number than the kernel was compiled for")]
     #[strum(props(advice = "nothing needs to change: the kernel is compiled again for any number"))]
     ChangedNumber,
+    /// The code takes a path that HotSpot had never seen it take.
+    #[error("takes a path that had never run when the kernel was compiled")]
+    #[strum(props(advice = "nothing needs to change: the kernel is compiled again with that path, if that pays"))]
+    UntakenPath,
+    /// A check that Sunda has moved in front of a loop fails, though the code itself throws nothing.
+    #[error("fails a check that Sunda had moved in front of its loop")]
+    #[strum(props(advice = "nothing needs to change: the kernel is compiled again with the check in its place"))]
+    EarlyCheck,
     /// A new array is longer than the memory that the kernel has set aside for it.
     #[error("makes an array of more than {limit} elements")]
     #[strum(props(advice = "nothing needs to change: the kernel is compiled again to make that array in the heap"))]

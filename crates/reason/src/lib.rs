@@ -12,9 +12,11 @@
 mod capability;
 mod catalog;
 mod construct;
+mod forecast;
 mod reason;
 
 pub use capability::Capability;
 pub use catalog::{Entry, catalog};
 pub use construct::Construct;
+pub use forecast::{Forecast, Hindrance};
 pub use reason::{Exit, Reason};

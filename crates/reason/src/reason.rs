@@ -1,6 +1,6 @@
 //! Every reason, apart from [what code does](Construct) where an element leaves its kernel.
 
-use crate::Construct;
+use crate::{Construct, Forecast, Hindrance};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use strum::{EnumIter, EnumMessage, EnumProperty, IntoStaticStr};
@@ -8,7 +8,7 @@ use strum::{EnumIter, EnumMessage, EnumProperty, IntoStaticStr};
 /// A place at which elements leave their kernel, and what the code does there.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Exit {
-    /// As in a stack trace: `Main.step (Main.java:12)`.
+    /// Such as `Main.java:12`.
     pub place: String,
     /// The method of the JDK that is called there, if the construct is inside it.
     pub through: Option<String>,
@@ -100,18 +100,33 @@ pub enum Reason {
     #[error("each of its streams takes too little time for a kernel to gain")]
     #[strum(props(advice = "run fewer and larger streams"))]
     ShortStreams,
-    /// The program ended while the kernel was being compiled.
-    #[error("it ended before a kernel could run")]
+    /// Most of the pipeline ran before its kernel was ready.
+    #[error("most of it ran before a kernel was ready")]
     EndedEarly,
+    /// Sunda expects little of a kernel, and tries one only when that costs a small part of the pipeline's time.
+    #[error("a kernel would gain too little to repay compiling, since {}", .0.hindrance)]
+    Unpromising(Forecast),
+    /// The body is large, and the pipeline has not run long enough to pay for compiling it.
+    #[error("it has not run long enough to pay for {:.1} s or more of compiling", .0.cost.as_secs_f64())]
+    #[strum(props(advice = "split the body into several streams"))]
+    CostlyToCompile(Forecast),
+    /// The kernel lost its race in an earlier run. It gets another trial if the pipeline runs long, or after a week.
+    #[error("its kernel was no faster than Java in an earlier run, since {}", .0.hindrance)]
+    #[strum(props(advice = "to try it again at once, run sunda cache clear"))]
+    LostBefore(Forecast),
     /// The kernel was timed against Java, and did not win.
-    #[error("its kernel was no faster than Java")]
-    NoFaster,
+    #[error("its kernel was no faster than Java, since {0}")]
+    NoFaster(Hindrance),
+    /// The thread has too little stack left for a kernel, or a new thread too little for compiling.
+    #[error("its threads have less than {0} KiB of stack to spare")]
+    #[strum(props(advice = "give threads the usual stack of 1 MiB, with -Xss1m"))]
+    SmallStack(u64),
     /// The kernel did not win, and a store kept it from running elements side by side.
     #[error("its kernel was no faster than Java, since {0} and {1} may touch the same place")]
     #[strum(props(advice = "let each element store only to places of its own, in arrays that no other element reads"))]
     Dependence(String, String),
 
-    /// The kernel needs more time or memory to compile than the compiler is allowed.
+    /// The kernel needs more processor time or memory to compile than the compiler is allowed.
     #[error("the compiler failed: {0}")]
     #[strum(props(area = "The compiler"))]
     #[strum(props(advice = "split the body into several streams"))]
@@ -256,6 +271,10 @@ pub enum Reason {
     #[error("a debugger may attach, and kernels would not stop at its breakpoints")]
     #[strum(props(advice = "remove -agentlib:jdwp from the JVM's flags"))]
     Debugger,
+    /// The JVM has a security manager that denies what Sunda needs.
+    #[error("a security manager keeps Sunda from looking at the program's streams")]
+    #[strum(props(advice = "run without a security manager"))]
+    SecurityManager,
     /// The JVM compiles with Graal.
     #[error("the JVM compiles with Graal, whose Math may differ from its interpreter's")]
     #[strum(props(advice = "add -XX:-UseJVMCICompiler to the JVM's flags"))]
@@ -313,6 +332,16 @@ impl Reason {
     /// Whether its cause may go away by itself, so that a later try could succeed.
     pub fn is_passing(&self) -> bool {
         matches!(self, Reason::MemoryLimit(_) | Reason::NoResources(_) | Reason::JvmThrew(_) | Reason::GpuMemory)
+    }
+
+    /// That of a kernel which waits only until its region can pay for it.
+    pub fn forecast(&self) -> Option<Forecast> {
+        match self {
+            Reason::Unpromising(forecast) | Reason::CostlyToCompile(forecast) | Reason::LostBefore(forecast) => {
+                Some(*forecast)
+            }
+            _ => None,
+        }
     }
 
     /// Whether it shows a bug in Sunda.

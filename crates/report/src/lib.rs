@@ -19,6 +19,10 @@ pub const IN_JAVA: &str = "jvm";
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub format: u32,
+    /// Below zero if time was lost.
+    pub won_seconds: Option<f64>,
+    #[serde(default)]
+    pub start_up_seconds: f64,
     pub stood_down: Option<String>,
     /// This and the other codes are those of [`Reason::code`].
     pub stood_down_code: Option<String>,
@@ -51,6 +55,8 @@ pub struct Jvm {
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pipeline {
     pub source: String,
+    pub method: Option<String>,
+    pub jar: Option<String>,
     pub device: String,
     pub elements: u64,
     pub kernel_elements: u64,
@@ -59,11 +65,20 @@ pub struct Pipeline {
     pub code: Option<String>,
     pub advice: Option<String>,
     pub seconds: Option<f64>,
+    pub won_seconds: Option<f64>,
+    /// In a report that has neither `won_seconds` nor `kernel_gain`, it is the kernel's.
     pub gain: Option<f64>,
+    pub kernel_gain: Option<f64>,
+    pub hindrance: Option<String>,
+    pub hindrance_code: Option<String>,
     #[serde(default)]
     pub exits: BTreeMap<String, u64>,
     #[serde(default)]
     pub exit_codes: BTreeMap<String, String>,
+    #[serde(default)]
+    pub places: BTreeMap<String, Location>,
+    #[serde(default)]
+    pub continuations: u64,
     #[serde(default)]
     pub races: Vec<String>,
     pub conflict: Option<[String; 2]>,
@@ -80,6 +95,14 @@ pub struct Pipeline {
     pub compile_seconds: f64,
     #[serde(default)]
     pub cache_hits: u64,
+}
+
+/// Where a line lies.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    /// With its class.
+    pub method: Option<String>,
+    pub jar: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -25,7 +25,23 @@ fn with_code(words: &str, code: &Option<String>) -> String {
     code.as_ref().map_or(words.into(), |code| format!("{words} [{code}]"))
 }
 
+/// Such as `org.ejml.Solver.step in ejml.jar`.
+fn location(method: &Option<String>, jar: &Option<String>) -> Option<String> {
+    let jar = jar.as_ref().map(|jar| format!(" in {jar}")).unwrap_or_default();
+    method.as_ref().map(|method| format!("{method}{jar}"))
+}
+
 impl Report {
+    fn balance(&self) -> Option<String> {
+        let won = self.won_seconds.filter(|_| self.stood_down.is_none())?;
+        let time = seconds(won.abs());
+        let outcome = if won > 0.0 { format!("saved about {time}") } else { format!("cost about {time}") };
+        let compiling: f64 = self.pipelines.iter().map(|pipeline| pipeline.compile_seconds).sum();
+        let compiled =
+            if compiling > 0.0 { format!(" and {} of compiling", seconds(compiling)) } else { String::new() };
+        Some(format!("In all, Sunda {outcome}, counting its start{compiled}."))
+    }
+
     pub fn title(&self) -> String {
         let Some(jvm) = &self.jvm else { return "A JVM".into() };
         let version = jvm.version.as_ref().map(|version| format!(", JDK {version}")).unwrap_or_default();
@@ -36,12 +52,13 @@ impl Report {
     /// Sentences about the whole JVM.
     pub fn overview(&self) -> Vec<String> {
         let (all, in_kernels) = (self.pipelines.len(), self.pipelines.iter().filter(|one| one.is_in_kernel()).count());
-        let mut lines = vec![match &self.stood_down {
+        let mut lines = Vec::from_iter(self.balance());
+        lines.push(match &self.stood_down {
             Some(why) => format!("Sunda stood down: {}.", with_code(why, &self.stood_down_code)),
             None if all == 0 && !self.faults.is_empty() => "Sunda saw no parallel stream.".into(),
             None if all == 0 => "It ran no parallel stream, so Sunda had nothing to do.".into(),
             None => format!("{in_kernels} of {} ran in kernels.", count(all as u64, "pipeline")),
-        }];
+        });
         if let Some(jvm) = self.jvm.as_ref().filter(|_| self.stood_down.is_none()) {
             lines.push(format!(
                 "It {} {}. Of its {} of CPU time, {:.0}% was outside parallel streams, where Sunda cannot help.",
@@ -68,11 +85,31 @@ impl Pipeline {
                 _ => format!("{lanes} lanes"),
             }
         });
+        let in_kernel = self.kernel_gain.map(|gain| format!(" ({gain:.1}x while its kernel ran)")).unwrap_or_default();
+        let kernel_gain = if self.won_seconds.is_some() { self.kernel_gain } else { self.kernel_gain.or(self.gain) };
         let parts = match self.is_in_kernel() {
-            true => [Some(self.device.clone()), lanes, self.gain.map(|gain| format!("{gain:.1}x as fast as Java"))],
-            false => [Some("in Java".into()), None, self.gain.map(|gain| format!("its kernel was {gain:.1}x as fast"))],
+            true => [
+                Some(self.device.clone()),
+                lanes,
+                self.gain.map(|gain| format!("{gain:.1}x as fast as Java{in_kernel}")),
+            ],
+            false => {
+                [Some("in Java".into()), None, kernel_gain.map(|gain| format!("its kernel was {gain:.1}x as fast"))]
+            }
         };
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    /// Its class, method and jar.
+    pub fn location(&self) -> Option<String> {
+        location(&self.method, &self.jar)
+    }
+
+    /// With the method and the jar of the line that the words name, unless that is the pipeline's own method.
+    fn located(&self, words: &str) -> String {
+        let named = self.places.iter().find(|(place, _)| words.split(' ').any(|word| word == *place));
+        let other = named.filter(|(_, at)| at.method != self.method).and_then(|(_, at)| location(&at.method, &at.jar));
+        other.map_or(words.into(), |location| format!("{words}; that line is in {location}"))
     }
 
     pub fn counts(&self) -> String {
@@ -88,13 +125,20 @@ impl Pipeline {
     pub fn remarks(&self) -> Vec<(&'static str, String)> {
         let mut exits = Vec::from_iter(&self.exits);
         exits.sort_by_key(|(_, times)| Reverse(**times));
-        let mut remarks = Vec::from_iter(self.reason.as_ref().map(|reason| ("why", with_code(reason, &self.code))));
+        let mut remarks =
+            Vec::from_iter(self.reason.as_ref().map(|reason| ("why", self.located(&with_code(reason, &self.code)))));
         // A reason may have told it already.
         if let Some([one, other]) = self.conflict.as_ref().filter(|_| self.is_in_kernel()) {
             remarks.push(("lanes held back", format!("{one} and {other} may touch the same place")));
         }
+        if let Some(hindrance) = self.hindrance.as_ref().filter(|_| self.is_in_kernel()) {
+            remarks.push(("held back", with_code(hindrance, &self.hindrance_code)));
+        }
         remarks.extend(
-            exits.iter().take(MAX_EXITS).map(|(at, times)| ("exit", format!("{at} ({})", count(**times, "time")))),
+            exits
+                .iter()
+                .take(MAX_EXITS)
+                .map(|(at, times)| ("exit", self.located(&format!("{at} ({})", count(**times, "time"))))),
         );
         let more = exits.len().checked_sub(MAX_EXITS).filter(|more| *more > 0);
         remarks.extend(more.map(|more| ("exit", format!("{} more", count(more as u64, "place")))));
@@ -111,6 +155,7 @@ impl fmt::Display for Report {
         for pipeline in self.by_time() {
             let time = pipeline.seconds.map(|time| format!("  {}", seconds(time))).unwrap_or_default();
             lines.extend([String::new(), format!("{}{time}  {}", pipeline.source, pipeline.verdict())]);
+            lines.extend(pipeline.location().map(|location| format!("    {location}")));
             lines.push(format!("    {}", pipeline.counts()));
             lines.extend(pipeline.remarks().into_iter().map(|(label, words)| format!("    {label}: {words}")));
         }

@@ -1,6 +1,6 @@
 //! The end that asks: it starts the compiler's process, and kills it when it is dropped.
 
-use crate::{Answer, COMPILER_TIME, Request, receive, send};
+use crate::{Answer, Request, receive, send};
 use rustix::io::Errno;
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
@@ -8,8 +8,12 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use sunda_kernel::{Job, Reply};
+use std::time::Duration;
+use sunda_kernel::{Budget, Job, Reply};
 use sunda_reason::Reason;
+
+/// A process that has been silent for so long has been stopped.
+const PATIENCE: Duration = Duration::from_secs(40);
 
 /// Gets the name and the text of each form that a kernel goes through.
 pub type FormReader<'a> = &'a mut dyn FnMut(String, String);
@@ -18,6 +22,7 @@ pub type FormReader<'a> = &'a mut dyn FnMut(String, String);
 pub struct Compiler {
     process: Child,
     socket: UnixStream,
+    has_ended: bool,
 }
 
 impl Compiler {
@@ -33,10 +38,8 @@ impl Compiler {
 
     fn spawn(program: &Path, errors: Stdio) -> io::Result<Compiler> {
         let (socket, theirs) = UnixStream::pair()?;
-        // It keeps to its time limit by itself, unless it has been stopped.
-        let patience = Some(COMPILER_TIME + COMPILER_TIME / 4);
-        socket.set_read_timeout(patience)?;
-        socket.set_write_timeout(patience)?;
+        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_write_timeout(Some(PATIENCE))?;
         let process = Command::new(program)
             // In a group of its own, it does not get the signals that a terminal sends the program.
             .process_group(0)
@@ -44,19 +47,48 @@ impl Compiler {
             .stdout(OwnedFd::from(theirs))
             .stderr(errors)
             .spawn()?;
-        Ok(Compiler { process, socket })
+        Ok(Compiler { process, socket, has_ended: false })
     }
 
     /// After an error the process may have ended, so the next job needs a new one.
     pub fn compile(&mut self, job: &Job, reader: Option<FormReader>) -> Reply {
-        self.ask(job, reader).unwrap_or_else(|_| Err(Reason::compiler_fault("its process gave no answer")))
+        self.compile_within(job, None, reader, &|_| ())
     }
 
-    fn ask(&mut self, job: &Job, mut reader: Option<FormReader>) -> io::Result<Reply> {
-        send(&Request { job, wants_forms: reader.is_some() }, &mut self.socket)?;
+    /// `pay` gets the processor time that the job takes, bit by bit.
+    pub fn compile_within(
+        &mut self,
+        job: &Job,
+        budget: Option<Budget>,
+        reader: Option<FormReader>,
+        pay: &dyn Fn(Duration),
+    ) -> Reply {
+        let request = Request { job, wants_forms: reader.is_some(), budget };
+        self.ask(&request, reader, pay).unwrap_or_else(|_| {
+            self.has_ended = true;
+            Err(Reason::compiler_fault("its process gave no answer"))
+        })
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    fn ask(
+        &mut self,
+        request: &Request<&Job>,
+        mut reader: Option<FormReader>,
+        pay: &dyn Fn(Duration),
+    ) -> io::Result<Reply> {
+        send(request, &mut self.socket)?;
         loop {
             match (receive(&mut self.socket)?, &mut reader) {
                 (Answer::Reply(reply), _) => return Ok(*reply),
+                (Answer::Ending(reason), _) => {
+                    self.has_ended = true;
+                    return Ok(Err(reason));
+                }
+                (Answer::Bill(time), _) => pay(time),
                 (Answer::Form { name, text }, Some(read)) => read(name, text),
                 (Answer::Form { .. }, None) => return Err(ErrorKind::InvalidData.into()),
             }

@@ -12,11 +12,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read, Write};
 use std::time::Duration;
-use sunda_kernel::Reply;
+use sunda_kernel::{Budget, Reply};
+use sunda_reason::Reason;
 
 /// The compiler's program. It lies beside the agent.
 pub const PROGRAM: &str = "sunda-compiler";
-/// The compiler's process ends rather than take more time for a job, or more memory, than this.
+/// The compiler's process ends rather than take more processor time for a job, or more memory, than this.
 pub const COMPILER_TIME: Duration = Duration::from_secs(30);
 pub const COMPILER_BYTES: u64 = 200 << 20;
 
@@ -25,9 +26,11 @@ pub const COMPILER_BYTES: u64 = 200 << 20;
 pub struct Request<Job> {
     pub job: Job,
     pub wants_forms: bool,
+    /// With none, the kernel is compiled whatever it costs.
+    pub budget: Option<Budget>,
 }
 
-/// A request is answered by any number of forms, and then by its reply.
+/// A request is answered by any number of forms and bills, and then by its reply.
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
     /// The kernel after one step of the compiler. Each is sent at once, so a crash loses none.
@@ -35,7 +38,11 @@ pub enum Answer {
         name: String,
         text: String,
     },
+    /// The processor time that the job has taken since the last. They also show that the process is alive.
+    Bill(Duration),
     Reply(Box<Reply>),
+    /// In place of the reply, if the job has reached a limit. The process ends.
+    Ending(Reason),
 }
 
 pub fn send(message: &impl Serialize, to: &mut impl Write) -> io::Result<()> {

@@ -1,84 +1,129 @@
-//! The jobs that wait for the compiler, and the agent's thread that serves them.
+//! The jobs that wait for the compiler, and the agent's threads that serve them. Each thread has a process of its own,
+//! so a slow job holds up no other.
 
 use super::stored::Entry;
 use super::{cgroup, dumping};
 use crate::faults::contained;
 use crate::state::beside_agent;
+use parking_lot::{Condvar, Mutex};
+use std::cell::Cell;
+use std::collections::VecDeque;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::mpsc::{self, Receiver, SendError, Sender};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use sunda_dump::Origin;
-use sunda_kernel::Reply;
+use sunda_kernel::{Budget, Reply};
 use sunda_reason::Reason;
 use sunda_wire::{COMPILER_BYTES, Compiler};
 
-/// The process ends when it has had no work for this long.
+/// A thread and its process end when they have had no work for this long.
 const IDLE: Duration = Duration::from_secs(10);
+const MAX_THREADS: usize = 4;
+
+/// It is called on a thread that the JVM does not know.
+pub trait Client: Send {
+    /// The compiler has had so much more time on a processor.
+    fn pay(&self, time: Duration);
+
+    fn receive(self: Box<Self>, finished: Finished);
+}
+
+pub struct Task {
+    pub origin: Origin,
+    pub budget: Option<Budget>,
+    /// That of the region. A race that was lost for other sizes says nothing.
+    pub size_class: u32,
+    pub client: Box<dyn Client>,
+}
 
 pub struct Finished {
     pub origin: Origin,
     pub reply: Reply,
-    /// The compiler's time, unless the cache had the kernel.
+    /// The compiler's time on a processor, unless the cache had the answer.
     pub took: Option<Duration>,
+    pub entry: Option<Entry>,
 }
 
-struct Task {
-    origin: Origin,
-    done: Box<dyn FnOnce(Finished) + Send>,
+struct Queue {
+    tasks: VecDeque<Task>,
+    threads: usize,
+    idle: usize,
 }
 
-/// Calls `done` on the agent's own thread, which the JVM does not know.
-pub fn submit(origin: Origin, done: impl FnOnce(Finished) + Send + 'static) {
-    static QUEUE: parking_lot::Mutex<Option<Sender<Task>>> = parking_lot::Mutex::new(None);
+static QUEUE: Mutex<Queue> = Mutex::new(Queue { tasks: VecDeque::new(), threads: 0, idle: 0 });
+static ARRIVED: Condvar = Condvar::new();
+
+pub fn submit(task: Task) {
     let mut queue = QUEUE.lock();
-    let sender = queue.get_or_insert_with(|| {
-        let (sender, tasks) = mpsc::channel();
-        _ = std::thread::Builder::new().name("sunda".into()).spawn(move || serve(&tasks));
-        sender
-    });
-    if let Err(SendError(Task { origin, done })) = sender.send(Task { origin, done: Box::new(done) }) {
-        // The next job tries again to start the thread.
-        *queue = None;
+    if queue.tasks.len() >= queue.idle && queue.threads < MAX_THREADS && in_background(serve) {
+        queue.threads += 1;
+    }
+    if queue.threads == 0 {
         drop(queue);
         let reply = Err(Reason::NoResources("no thread can be started".into()));
-        done(Finished { origin, reply, took: Some(Duration::ZERO) });
+        return task.client.receive(Finished { origin: task.origin, reply, took: Some(Duration::ZERO), entry: None });
+    }
+    queue.tasks.push_back(task);
+    ARRIVED.notify_one();
+}
+
+/// Says whether a thread has started.
+pub fn in_background(work: impl FnOnce() + Send + 'static) -> bool {
+    std::thread::Builder::new().name("sunda".into()).spawn(|| _ = contained(work)).is_ok()
+}
+
+fn serve() {
+    let program = beside_agent(sunda_wire::PROGRAM);
+    let mut compiler = None;
+    let mut next = next_task(false);
+    while let Some(task) = next {
+        let entry = contained(|| Entry::of(&task.origin.job, task.size_class, &program)).ok().flatten();
+        let (reply, took) = contained(|| fetch(&task, entry, &program, &mut compiler))
+            .unwrap_or_else(|fault| (Err(fault), Some(Duration::ZERO)));
+        // The client may ask for its next kernel as soon as it has this one, and that needs no further process.
+        QUEUE.lock().idle += 1;
+        _ = contained(|| task.client.receive(Finished { origin: task.origin, reply, took, entry }));
+        next = next_task(true);
     }
 }
 
-fn serve(tasks: &Receiver<Task>) {
-    let program = beside_agent(sunda_wire::PROGRAM);
-    let mut compiler = None;
-    loop {
-        let task = tasks.recv_timeout(IDLE).or_else(|_| {
-            compiler = None;
-            tasks.recv()
-        });
-        let Ok(Task { origin, done }) = task else { return };
-        let (reply, took) = contained(|| fetch(&origin, &program, &mut compiler))
-            .unwrap_or_else(|fault| (Err(fault), Some(Duration::ZERO)));
-        _ = contained(|| done(Finished { origin, reply, took }));
-    }
+/// `None` if the thread is to end.
+fn next_task(counts_as_idle: bool) -> Option<Task> {
+    let mut queue = QUEUE.lock();
+    queue.idle += usize::from(!counts_as_idle);
+    ARRIVED.wait_while_for(&mut queue, |queue| queue.tasks.is_empty(), IDLE);
+    queue.idle -= 1;
+    let task = queue.tasks.pop_front();
+    queue.threads -= usize::from(task.is_none());
+    task
 }
 
 /// See [`Finished`].
-fn fetch(origin: &Origin, program: &Path, compiler: &mut Option<Compiler>) -> (Reply, Option<Duration>) {
-    let entry = Entry::of(&origin.job, program);
-    if let Some(compiled) = entry.as_ref().and_then(Entry::get) {
-        return (Ok(compiled), None);
+fn fetch(
+    task: &Task,
+    entry: Option<Entry>,
+    program: &Path,
+    compiler: &mut Option<Compiler>,
+) -> (Reply, Option<Duration>) {
+    if let Some(reply) = entry.and_then(|entry| entry.get(task.budget)) {
+        return (reply, None);
     }
-    let began = Instant::now();
-    let reply = dumping::around(origin, |reader| {
+    let took = Cell::new(Duration::ZERO);
+    let pay = |time| {
+        took.set(took.get() + time);
+        task.client.pay(time);
+    };
+    let reply = dumping::around(&task.origin, |reader| {
         let mut running = compiler.take().map_or_else(|| start(program), Ok)?;
-        let compiled = running.compile(&origin.job, reader)?;
-        // After an error it may have ended, so only now is it kept.
-        *compiler = Some(running);
-        Ok(compiled)
+        let reply = running.compile_within(&task.origin.job, task.budget, reader, &pay);
+        // After a fault, nothing in the process can be trusted.
+        if !running.has_ended() && !reply.as_ref().is_err_and(Reason::is_fault) {
+            *compiler = Some(running);
+        }
+        reply
     });
-    if let (Ok(compiled), Some(entry)) = (&reply, entry) {
-        entry.put(compiled);
-    }
-    (reply, Some(began.elapsed()))
+    entry.inspect(|entry| entry.put(&reply));
+    (reply, Some(took.get()))
 }
 
 fn start(program: &Path) -> Result<Compiler, Reason> {

@@ -1,12 +1,15 @@
 //! All that is known about one region's code, from all its runs.
 
 use super::devices::processors;
-use super::figures::Figures;
+use super::figures::{Figures, Place};
 use super::kernels::Kernels;
 use super::policy::Policy;
+use super::warmth::Warmth;
+use crate::compiler::stored::Entry;
 use parking_lot::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::{Duration, Instant};
 use sunda_devices::Target;
 use sunda_options::Options;
 use sunda_reason::Reason;
@@ -18,11 +21,13 @@ pub const NEVER: u64 = i64::MAX as u64;
 const MAX_KEPT: usize = 20_000;
 
 static ACCOUNTS: Mutex<Vec<Arc<Account>>> = Mutex::new(Vec::new());
+/// In nanoseconds.
+static LOSSES: AtomicU64 = AtomicU64::new(0);
 
 /// What the Java code that offers regions reads and writes without calling the agent.
 #[repr(C)]
 pub struct Shared {
-    /// Smaller regions run as they would without Sunda.
+    /// Smaller regions run as they would without Sunda, but for a sample now and then.
     pub least_size: AtomicU64,
     pub elements: AtomicU64,
     /// Larger regions are offered whole, before they are shared among threads.
@@ -32,13 +37,16 @@ pub struct Shared {
     pub part_multiple: AtomicU64,
     /// The time that its runs have taken, if there is a report.
     pub nanos: AtomicU64,
+    /// The elements of those smaller regions that have at least the next size, since the agent last looked.
+    pub unwatched: AtomicU64,
+    pub tiny_size: AtomicU64,
 }
 
 /// How a region's code is told in the report.
 pub struct Label {
     /// Accounts with the same number and the same source are told as one.
     pub family: u64,
-    pub source: String,
+    pub source: Place,
 }
 
 #[repr(C)]
@@ -58,6 +66,16 @@ pub struct Account {
     /// See [`sunda_kernel::Tuning::short_leaves`]. It stays, so that each style keeps its meaning.
     pub short_leaves: OnceLock<u8>,
     pub figures: Mutex<Figures>,
+    pub warmth: Warmth,
+    /// How many threads are running its regions, if there is a report.
+    pub threads: AtomicU32,
+    /// When the agent last looked at [`Shared::unwatched`].
+    pub looked_at: Mutex<Instant>,
+    /// Where the next run of the program will look for its first kernel, and whether that is on record as a loser.
+    pub first_entry: OnceLock<Entry>,
+    pub is_known_loser: Mutex<Option<bool>>,
+    /// Its part of [`Account::all_losses`].
+    loss: AtomicU64,
 }
 
 impl Account {
@@ -70,6 +88,8 @@ impl Account {
                 whole_above: NEVER.into(),
                 part_multiple: 0.into(),
                 nanos: 0.into(),
+                unwatched: 0.into(),
+                tiny_size: 0.into(),
             },
             me: me.clone(),
             label,
@@ -81,6 +101,12 @@ impl Account {
             calls_out: false.into(),
             short_leaves: OnceLock::new(),
             figures: Mutex::default(),
+            warmth: Warmth::default(),
+            threads: 0.into(),
+            looked_at: Mutex::new(Instant::now()),
+            first_entry: OnceLock::new(),
+            is_known_loser: Mutex::new(None),
+            loss: 0.into(),
         });
         ACCOUNTS.lock().push(account.clone());
         Arc::as_ptr(&account)
@@ -98,8 +124,39 @@ impl Account {
         ACCOUNTS.lock().clone()
     }
 
+    /// What all accounts have spent and not won back.
+    pub fn all_losses() -> Duration {
+        Duration::from_nanos(LOSSES.load(Relaxed))
+    }
+
+    /// Changes the policy, and tells the Java code and the other accounts what follows from that.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Policy) -> T) -> T {
+        let mut policy = self.policy.lock();
+        let result = change(&mut policy);
+        publish(&self.shared.least_size, policy.least_size().min(NEVER));
+        publish(&self.shared.tiny_size, policy.tiny_size().min(NEVER));
+        let loss = policy.ledger.loss() as u64;
+        let before = self.loss.swap(loss, Relaxed);
+        if loss != before {
+            LOSSES.fetch_add(loss.wrapping_sub(before), Relaxed);
+        }
+        result
+    }
+
+    /// For time on a processor that went into making kernels.
+    pub fn pay(&self, time: Duration) {
+        self.update(|policy| policy.ledger.spent += time.as_nanos() as f64);
+    }
+
     /// Why the device has no kernel for it, if that is settled or was so when it was last tried.
     pub fn refusal_on(&self, target: Target) -> Option<Reason> {
         self.refusal.clone().or_else(|| self.kernels.refusal(target))
+    }
+}
+
+/// Every thread that starts a region reads it, so it is written only if it changes.
+fn publish(word: &AtomicU64, value: u64) {
+    if word.load(Relaxed) != value {
+        word.store(value, Relaxed);
     }
 }

@@ -1,67 +1,156 @@
-//! Has a region's kernels compiled.
-//!
-//! The front end needs live objects, so it runs on the region's own thread. The rest is done in the background.
+//! Has a region's kernels compiled. The region's own thread only starts that: the [front end](super::translate) runs on
+//! a new thread of the JVM, and the compiler in its own process.
 
 use super::account::Account;
+use super::kernels::Need;
 use super::lessons::Lessons;
-use super::loaded::{Context, GuardSite, Loaded, Start};
+use super::loaded::{Context, Loaded, Start};
+use super::policy::class_of;
 use super::region::{Order, Region};
-use super::{eviction, perf, scopes};
-use crate::compiler::queue::{self, Finished};
+use super::translate::{Commission, Translated, translate};
+use super::{clock, eviction, funding, perf};
+use crate::compiler::queue::{self, Client, Finished, Task};
 use crate::faults::contained;
 use crate::state::agent;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 use sunda_devices::Target;
-use sunda_dump::{Names, Origin};
-use sunda_front::{Refusal, Request, Site, Translation};
-use sunda_hotspot::{Activation, Compilation, Jvm, Needs, Symbols, describe, is_interrupted};
-use sunda_ir::Op;
-use sunda_kernel::{Job, Tables, Tuning};
-use sunda_reason::{Construct, Exit, Reason};
+use sunda_dump::Names;
+use sunda_hotspot::{Activation, Env, Object, Suspended, describe, is_interrupted};
+use sunda_kernel::{Budget, Tables, Tuning};
+use sunda_reason::Reason;
 
 /// The front end recurses.
 const STACK_TO_COMPILE: u64 = 512 << 10;
+/// No kernel is made in less time.
+const LEAST_COST: Duration = Duration::from_millis(20);
 
-/// Asks for a kernel if it is missing. `frames` are those at which it starts, if any.
-pub fn request(jvm: &'static Jvm, account: &Account, region: &dyn Region, start: &Start, frames: &[Activation]) {
-    let env = region.env();
-    if agent().free_stack(env) < STACK_TO_COMPILE {
-        return;
+/// Gives the kernel if it is there, and has it compiled if it is needed. `frames` are those at which it starts, if any.
+pub fn obtain(account: &Account, region: &dyn Region, start: &Start, frames: &[Activation]) -> Option<Arc<Loaded>> {
+    let waits = agent().options.eager;
+    let (loaded, need) = account.kernels.look_up(start, waits);
+    let Some(Need { forecast }) = need else { return loaded };
+    let budget = funding::budget(account, region, start);
+    let can_pay = |budget: Budget| forecast.map_or(budget.most() >= LEAST_COST, |forecast| budget.covers(forecast));
+    if budget.is_none_or(can_pay) {
+        if let Some(lessons) = account.kernels.claim(start) {
+            commission(account, region, start, frames, lessons, budget);
+        }
+    } else if start.is_rival() && loaded.is_none() {
+        account.update(|policy| {
+            policy.contest(start.target()).postpone(start.style(), forecast.map_or(LEAST_COST, |it| it.cost))
+        });
     }
-    let Some(lessons) = account.kernels.claim(start) else { return };
-    let began = Instant::now();
-    let translate = || {
-        Account::all().iter().for_each(|account| account.kernels.forget_unloaded(env));
-        jvm.sweep(env);
-        Translator { jvm, account, region, start }.translate(lessons, frames)
+    if waits { account.kernels.look_up(start, true).0 } else { loaded }
+}
+
+fn commission(
+    account: &Account,
+    region: &dyn Region,
+    start: &Start,
+    frames: &[Activation],
+    lessons: Lessons,
+    budget: Option<Budget>,
+) {
+    let env = region.env();
+    let (planner, mut objects) = region.planner();
+    let suspended = start.is_resume().then(|| Suspended::of(frames, &mut objects));
+    let commission = Commission {
+        start: start.clone(),
+        planner,
+        suspended,
+        lessons,
+        tuning: tuning(account, region, start),
+        budget,
     };
-    let translated = env.frame(|| Ok(contained(translate).flatten()));
-    match translated.unwrap_or_else(|_| Err(Reason::JvmThrew("OutOfMemoryError".into()))) {
+    let size_class = class_of(region.extent().elements);
+    let me = account.me.clone();
+    let work = move |env: Env, objects: &[Object]| {
+        if let Some(account) = me.upgrade() {
+            _ = contained(|| prepare(env, &account, commission, objects, size_class));
+        }
+    };
+    match agent().tool.spawn(env, &objects, work) {
+        Ok(true) => {}
+        Ok(false) => settle(account, start.clone(), Err(Reason::NoResources("no thread can be started".into()))),
         // The exception says nothing against the region.
         Err(_) if is_interrupted() => account.kernels.abandon(start),
-        Err(reason) => settle(account, start.clone(), Err(reason), Duration::ZERO),
-        Ok((origin, context)) => {
-            log::debug!("{}: the front end took {:?} for {start:?}", context.title, began.elapsed());
-            let account = account.me.clone();
-            queue::submit(origin, move |finished| {
-                if let Some(account) = account.upgrade() {
-                    let start = context.start.clone();
-                    let loaded = contained(|| load(&account, finished, context)).flatten();
-                    settle(&account, start, loaded, began.elapsed());
-                }
-            });
-        }
+        Err(thrown) => settle(account, start.clone(), Err(Reason::JvmThrew(describe(env, thrown)))),
     }
 }
 
-fn load(
-    account: &Account,
-    Finished { origin, reply, took }: Finished,
+fn tuning(account: &Account, region: &dyn Region, start: &Start) -> Tuning {
+    let options = &agent().options;
+    let fills_lanes = matches!(start, Start::Elements(Target::PROCESSOR, _)) && region.order() == Order::Any;
+    let halvings = || 4 - region.extent().fair_share.clamp(1, 16).ilog2() as u8;
+    Tuning {
+        isa: options.isa,
+        lanes: options.lanes,
+        style: start.style(),
+        short_leaves: if fills_lanes { *account.short_leaves.get_or_init(halvings) } else { 0 },
+        force_deopt: options.force_deopt,
+    }
+}
+
+/// On the front end's thread.
+fn prepare(env: Env, account: &Account, commission: Commission, objects: &[Object], size_class: u32) {
+    let start = commission.start.clone();
+    let work = || {
+        if agent().free_stack(env) < STACK_TO_COMPILE {
+            return Err(Reason::SmallStack(STACK_TO_COMPILE >> 10));
+        }
+        agent().watch_class_files();
+        let stood_down =
+            || agent().stood_down.get().cloned().unwrap_or(Reason::UnexpectedJvm("it failed a probe".into()));
+        let jvm = agent().jvm(env).ok_or_else(stood_down)?;
+        Account::all().iter().for_each(|account| account.kernels.forget_unloaded(env));
+        jvm.sweep(env);
+        translate(jvm, env, account, commission, objects)
+    };
+    let translated = env.frame(|| Ok(contained(work).flatten()));
+    // The thread has done nothing else.
+    let took = clock::now();
+    log::debug!("the front end took {took:?} for {start:?}");
+    account.pay(took);
+    match translated.unwrap_or_else(|_| Err(Reason::JvmThrew("OutOfMemoryError".into()))) {
+        Ok(Translated { origin, context, budget }) => queue::submit(Task {
+            origin,
+            budget,
+            size_class,
+            client: Box::new(Recipient { account: account.me.clone(), context }),
+        }),
+        Err(reason) => settle(account, start, Err(reason)),
+    }
+}
+
+struct Recipient {
+    account: Weak<Account>,
     context: Context,
-) -> Result<Arc<Loaded>, Reason> {
-    account.figures.lock().add_compilation(took);
+}
+
+impl Client for Recipient {
+    fn pay(&self, time: Duration) {
+        self.account.upgrade().inspect(|account| account.pay(time));
+    }
+
+    fn receive(self: Box<Self>, finished: Finished) {
+        let Some(account) = self.account.upgrade() else { return };
+        let start = self.context.start.clone();
+        let loaded = contained(|| load(&account, finished, self.context)).flatten();
+        settle(&account, start, loaded);
+    }
+}
+
+fn load(account: &Account, finished: Finished, context: Context) -> Result<Arc<Loaded>, Reason> {
+    let Finished { origin, reply, took, entry } = finished;
+    if !reply.as_ref().is_err_and(|reason| reason.forecast().is_some()) {
+        account.figures.lock().add_compilation(took);
+    }
     let compiled = reply?;
+    log::debug!("{}: {:?} took {took:?}, against {:?}", context.title, context.start, compiled.tables.forecast);
+    if let Some(entry) = entry.filter(|_| context.start == Start::first(Target::PROCESSOR)) {
+        _ = account.first_entry.set(entry);
+    }
     note_findings(account, &compiled.tables, &origin.names, &context);
     let loaded = Loaded::new(origin, compiled, context)?;
     perf::announce(&loaded);
@@ -71,129 +160,39 @@ fn load(
 /// What the compiler has found out about the code, for the report.
 fn note_findings(account: &Account, tables: &Tables, names: &Names, context: &Context) {
     let mut figures = account.figures.lock();
-    figures.races.extend(tables.races.iter().map(|&place| context.symbols.describe(place)));
+    let races = tables.races.iter().filter(|&&place| !context.symbols.is_cached_hash(place));
+    figures.races.extend(races.map(|&place| context.symbols.describe(place)));
+    if let Start::Elements(Target::PROCESSOR, style) = context.start {
+        figures.forecasts.insert(style, tables.forecast);
+    }
     if context.start == Start::first(Target::PROCESSOR) {
         figures.conflict = tables.conflict.map(|pair| names.pair(pair));
     }
 }
 
 /// The policy hears first, so that a thread which waits for the kernel finds it in the race.
-fn settle(account: &Account, start: Start, outcome: Result<Arc<Loaded>, Reason>, took: Duration) {
-    match &outcome {
-        Ok(loaded) => log::debug!("{}: {start:?} is ready after {took:?}", loaded.context.title),
-        Err(reason) => log::debug!("{start:?} is refused: {reason}"),
+fn settle(account: &Account, start: Start, outcome: Result<Arc<Loaded>, Reason>) {
+    if let Err(reason) = &outcome {
+        log::debug!("{start:?} is refused: {reason} ({:?})", reason.forecast());
     }
-    let mut policy = account.policy.lock();
-    let contest = policy.contest(start.target());
-    match (&outcome, &start) {
-        (Ok(loaded), &Start::Elements(_, style)) => {
-            contest.kernel_arrived(style, loaded.kernel.tables.rivals.clone(), took)
+    let has_older = account.kernels.look_up(&start, false).0.is_some();
+    account.update(|policy| {
+        let contest = policy.contest(start.target());
+        match (&outcome, &start) {
+            (Ok(loaded), &Start::Elements(_, style)) => {
+                let tables = &loaded.kernel.tables;
+                contest.kernel_arrived(style, tables.rivals.clone(), tables.forecast.cost)
+            }
+            (Ok(_), Start::Resume(_)) => contest.renew(None),
+            (Err(reason), &Start::Elements(_, style)) if !has_older => match reason.forecast() {
+                Some(forecast) if start.is_rival() && style != contest.best() => contest.postpone(style, forecast.cost),
+                _ => contest.withdraw(style),
+            },
+            (Err(_), _) => {}
         }
-        (Err(_), &Start::Elements(_, style)) => contest.withdraw(style),
-        (Ok(_), Start::Resume(_)) => contest.renew(None),
-        (Err(_), Start::Resume(_)) => {}
-    }
-    drop(policy);
+    });
     if outcome.is_ok() {
         eviction::make_room(agent().options.max_kernels.unwrap_or(eviction::MAX_KERNELS));
     }
     account.kernels.settle(start, outcome);
-}
-
-struct Translator<'a> {
-    jvm: &'static Jvm,
-    account: &'a Account,
-    region: &'a dyn Region,
-    start: &'a Start,
-}
-
-impl Translator<'_> {
-    fn translate(&self, lessons: Lessons, frames: &[Activation]) -> Result<(Origin, Context), Reason> {
-        let Translator { jvm, region, start, .. } = *self;
-        let env = region.env();
-        let target = start.target();
-        let receiver =
-            jvm.class_of(env, region.receiver()).map_err(|thrown| Reason::JvmThrew(describe(env, thrown)))?;
-        let mut vm = Compilation::new(jvm, env, &lessons.by_bytecode, lessons.max_hoists());
-        let plan = region.plan(jvm, &mut vm, target.capabilities(), frames)?;
-        let translation = sunda_front::translate(&mut vm, &Request { may_guess: lessons.may_guess(), ..plan.request });
-        let mut symbols = vm.finish();
-
-        scopes::check(&symbols)?;
-        let always_exits = |site: &Site| Reason::AlwaysExits(exit_at(&symbols, site).into());
-        let Translation { func, arguments, sites, continuations, may_wait, emitters } =
-            translation.map_err(|Refusal(site)| always_exits(&site))?;
-        // Such code runs in lanes already.
-        if let Some(site) = sites.iter().find(|site| matches!(site.what, Construct::VectorApi { .. })) {
-            return Err(always_exits(site));
-        }
-        symbols.continuations = continuations;
-        let sites: Vec<GuardSite> = sites.iter().map(|site| guard_site(&symbols, site)).collect();
-        let names = names(&symbols, &sites);
-        let needs = Needs {
-            allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
-            has_handlers: symbols.has_handlers(),
-        };
-        let job = Job {
-            func,
-            layout: jvm.layout(),
-            device: target.name().into(),
-            capabilities: target.capabilities(),
-            math: agent().options.math,
-            resumes: start.is_resume(),
-            tuning: self.tuning(),
-            failed_checks: lessons.failed_checks(&symbols),
-        };
-        let context = Context {
-            start: start.clone(),
-            title: names.title.clone(),
-            arguments,
-            symbols,
-            receiver,
-            sites,
-            ignores_split: plan.ignores_split,
-            may_wait,
-            needs,
-            classes_met: lessons.classes_met,
-            emitters,
-        };
-        Ok((Origin { job, names }, context))
-    }
-
-    fn tuning(&self) -> Tuning {
-        let options = &agent().options;
-        let fills_lanes =
-            matches!(self.start, Start::Elements(Target::PROCESSOR, _)) && self.region.order() == Order::Any;
-        let halvings = || 4 - self.region.extent().fair_share.clamp(1, 16).ilog2() as u8;
-        Tuning {
-            isa: options.isa,
-            lanes: options.lanes,
-            style: self.start.style(),
-            short_leaves: if fills_lanes { *self.account.short_leaves.get_or_init(halvings) } else { 0 },
-            force_deopt: options.force_deopt,
-        }
-    }
-}
-
-fn exit_at(symbols: &Symbols, site: &Site) -> Exit {
-    let (method, bci) = site.shown;
-    let place = symbols.bodies[method.0 as usize].place(bci);
-    Exit { place, through: site.through.clone(), construct: site.what.clone() }
-}
-
-fn guard_site(symbols: &Symbols, site: &Site) -> GuardSite {
-    let (method, bci) = site.bytecode;
-    GuardSite { position: (symbols.bodies[method.0 as usize].serial, bci), exit: exit_at(symbols, site).into() }
-}
-
-/// A kernel is named after the first method in it that the user wrote.
-fn names(symbols: &Symbols, sites: &[GuardSite]) -> Names {
-    let written = || symbols.bodies.iter().filter(|body| !body.method.class.is_hidden() && !body.method.is_bridge());
-    let first = written().find(|body| !body.method.class.is_jdk).or(written().next_back());
-    Names {
-        title: first.map_or("(unknown)".into(), |body| body.names().frame(0)),
-        methods: symbols.bodies.iter().map(|body| body.names()).collect(),
-        classes: symbols.classes.iter().map(|class| class.java_name()).collect(),
-        sites: sites.iter().map(|site| site.exit.to_string()).collect(),
-    }
 }

@@ -26,6 +26,11 @@ pub fn waiting_for_device<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// The time that all threads of the process have had on processors.
+pub fn of_process() -> Duration {
+    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+}
+
 fn on_processor() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

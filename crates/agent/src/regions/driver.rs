@@ -8,10 +8,11 @@ use super::loaded::{Loaded, Start};
 use super::policy::{Side, Turn, Work};
 use super::prepared::TOLERATED_EXITS;
 use super::region::Region;
-use super::{build, clock, devices, slice};
+use super::{build, clock, devices, slice, verdicts};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 use sunda_device::Discarded;
 use sunda_devices::Target;
 use sunda_hotspot::{Java, Jvm, take_interruption};
@@ -36,57 +37,84 @@ struct Driver<'a> {
 
 /// Runs `count` elements, and says whether it did. Only a whole region may be turned down, and then none has run.
 pub fn drive(account: &Account, region: &dyn Region, first: i64, count: u64) -> Java<bool> {
-    let env = region.env();
-    let has_stack = agent().free_stack(env) >= STACK_TO_RUN;
-    let mut driver = Driver { account, region, first, left: count };
-    while driver.left > 0 && !region.has_ended()? {
-        take_interruption(env)?;
-        let is_hot = has_stack && account.policy.lock().is_hot();
-        let jvm = if is_hot { agent().jvm(env) } else { None };
-        let has_run_on_gpu = jvm.map_or(Ok(false), |jvm| driver.try_gpus(jvm))?;
-        if region.extent().is_whole {
-            return Ok(has_run_on_gpu);
-        } else if has_run_on_gpu {
-            continue;
-        }
-        let kernel = jvm.and_then(|jvm| Some((jvm, driver.kernel_for(jvm, Target::PROCESSOR)?)));
-        match kernel {
-            Some((jvm, loaded)) => _ = driver.run_kernel(jvm, loaded)?,
-            None if is_hot && (jvm.is_none() || driver.is_refused_for_good()) => driver.leave_to_java()?,
-            None => driver.run_java()?,
-        }
+    let driver = Driver { account, region, first, left: count };
+    if !agent().options.is_reported() {
+        return driver.run();
     }
-    Ok(true)
+    account.threads.fetch_add(1, Relaxed);
+    let has_run = driver.run();
+    account.threads.fetch_sub(1, Relaxed);
+    has_run
 }
 
 impl Driver<'_> {
+    fn run(mut self) -> Java<bool> {
+        let Driver { account, region, .. } = self;
+        let env = region.env();
+        let has_stack = agent().free_stack(env) >= STACK_TO_RUN;
+        if !has_stack {
+            account.figures.lock().lacked_stack = Some(STACK_TO_RUN >> 10);
+        }
+        while self.left > 0 && !region.has_ended()? {
+            take_interruption(env)?;
+            let is_hot = has_stack && account.policy.lock().is_hot();
+            // The first compilation probes the JVM. Only a thread that will wait for its kernel does that itself.
+            let jvm = if agent().options.eager && is_hot { agent().jvm(env) } else { agent().probed_jvm() };
+            let has_run_on_gpu = jvm.filter(|_| is_hot).map_or(Ok(false), |jvm| self.try_gpus(jvm))?;
+            if region.extent().is_whole {
+                return Ok(has_run_on_gpu);
+            } else if has_run_on_gpu {
+                continue;
+            }
+            let kernel = if is_hot { self.kernel_for(Target::PROCESSOR) } else { None };
+            match kernel.zip(agent().probed_jvm()) {
+                Some((loaded, jvm)) => _ = self.run_kernel(jvm, loaded)?,
+                None if is_hot && self.is_refused_for_good() => self.leave_to_java()?,
+                None => self.run_java(jvm)?,
+            }
+        }
+        Ok(true)
+    }
+
     fn advance(&mut self, elements: u64) {
         self.first = self.first.wrapping_add_unsigned(elements);
         self.left -= elements;
     }
 
     fn is_refused_for_good(&self) -> bool {
-        self.account.kernels.refusal(Target::PROCESSOR).is_some_and(|reason| !reason.is_passing())
+        self.account
+            .kernels
+            .refusal(Target::PROCESSOR)
+            .is_some_and(|reason| !reason.is_passing() && reason.forecast().is_none())
     }
 
     /// The rest, and all later regions of the account.
     fn leave_to_java(&mut self) -> Java<()> {
         self.account.shared.least_size.store(NEVER, Relaxed);
+        self.account.shared.tiny_size.store(NEVER, Relaxed);
         self.account.shared.elements.fetch_add(self.left, Relaxed);
         self.region.run_in_java(self.first, self.left)?;
         self.advance(self.left);
         Ok(())
     }
 
-    fn run_java(&mut self) -> Java<()> {
-        let size = self.region.extent().elements;
-        let turn = self.account.policy.lock().turn(Target::PROCESSOR, Side::Baseline, size);
+    fn run_java(&mut self, jvm: Option<&Jvm>) -> Java<()> {
+        let Driver { account, region, first, .. } = *self;
+        let turn = account.policy.lock().turn(Target::PROCESSOR, Side::Baseline, region.extent().elements);
         let elements = turn.elements.min(self.left);
+        let events = || jvm.and_then(|jvm| account.warmth.events(jvm, region.env()));
+        let events_before = events();
         let began = clock::now();
-        self.account.shared.elements.fetch_add(elements, Relaxed);
-        self.region.run_in_java(self.first, elements)?;
-        let work = Work { elements, ..Work::default() }.took(clock::now().saturating_sub(began));
-        self.record(Target::PROCESSOR, turn, work);
+        account.shared.elements.fetch_add(elements, Relaxed);
+        region.run_in_java(first, elements)?;
+        let took = clock::now().saturating_sub(began);
+        if let Some(before) = events_before
+            && let Some(after) = events()
+        {
+            account.warmth.note_slice(took, after.wrapping_sub(before));
+        }
+        let work = Work { elements, is_cold: !account.warmth.is_warm() && !agent().options.eager, ..Work::default() };
+        self.record(Target::PROCESSOR, turn, work.took(took));
         Ok(())
     }
 
@@ -98,7 +126,7 @@ impl Driver<'_> {
         let turn = account.policy.lock().turn(target, Side::Kernel(loaded.context.start.style()), extent.elements);
         let count = self.slice_length(&loaded, turn.elements).min(self.left) as u32;
         let began = clock::now();
-        let done = region.env().frame(|| slice::run(jvm, account, region, loaded, first, count))?;
+        let done = region.env().frame(|| slice::run(jvm, account, region, loaded.clone(), first, count))?;
         // A whole region takes the place of all the processor's threads.
         let threads = if extent.is_whole { devices::processors() } else { 1 };
         let mut work = done.work.took(clock::now().saturating_sub(began) * threads);
@@ -111,6 +139,9 @@ impl Driver<'_> {
             account.policy.lock().contest(target).note_setback(discarded.into());
         }
         self.record(target, turn, work);
+        if target == Target::PROCESSOR && !agent().options.eager && verdicts::review(account, &loaded) {
+            build::obtain(account, region, &loaded.context.start, &[]);
+        }
         Ok(work.elements)
     }
 
@@ -130,16 +161,22 @@ impl Driver<'_> {
         }
     }
 
-    fn record(&mut self, target: Target, turn: Turn, work: Work) {
-        let mut policy = self.account.policy.lock();
-        policy.record(target, turn, work);
-        self.account.shared.least_size.store(policy.least_size().min(NEVER), Relaxed);
-        drop(policy);
+    fn record(&mut self, target: Target, turn: Turn, mut work: Work) {
+        let account = self.account;
+        let threads = if self.region.extent().is_whole { u32::MAX } else { account.threads.load(Relaxed) };
+        work.other_threads = threads.clamp(1, devices::processors()) - 1;
+        account.update(|policy| {
+            policy.record(target, turn, work);
+            if account.shared.unwatched.load(Relaxed) > 0 {
+                let since = std::mem::replace(&mut *account.looked_at.lock(), Instant::now()).elapsed();
+                policy.pass(account.shared.unwatched.swap(0, Relaxed), since * devices::processors());
+            }
+        });
         self.advance(work.elements);
     }
 
     /// The device's kernel for the next slice, if it is the turn of one and that is there.
-    fn kernel_for(&self, jvm: &'static Jvm, target: Target) -> Option<Arc<Loaded>> {
+    fn kernel_for(&self, target: Target) -> Option<Arc<Loaded>> {
         let extent = self.region.extent();
         let sides = self.account.policy.lock().contest(target).sides(extent.elements);
         if sides.challenger == Some(Side::Baseline) {
@@ -147,7 +184,8 @@ impl Driver<'_> {
         }
         let kernel_of = |side| {
             let Side::Kernel(style) = side else { return None };
-            self.can_use(jvm, target).then(|| self.kernel(jvm, &Start::Elements(target, style)))?
+            self.can_use(target)
+                .then(|| build::obtain(self.account, self.region, &Start::Elements(target, style), &[]))?
         };
         let challenger = sides.challenger.and_then(kernel_of);
         let champion = kernel_of(sides.champion);
@@ -160,17 +198,13 @@ impl Driver<'_> {
         challenger.filter(|loaded| self.left >= extent.fair_share.min(self.part_multiple(loaded))).or(champion)
     }
 
-    fn kernel(&self, jvm: &'static Jvm, start: &Start) -> Option<Arc<Loaded>> {
-        build::request(jvm, self.account, self.region, start, &[]);
-        self.account.kernels.get(start, agent().options.eager)
-    }
-
-    fn can_use(&self, jvm: &Jvm, target: Target) -> bool {
+    fn can_use(&self, target: Target) -> bool {
         if target == Target::PROCESSOR {
             return true;
         }
         let is_found = devices::is_found(target);
-        if is_found && jvm.layout().load_check != LoadCheck::None && !target.capabilities().follows_moving_objects() {
+        let moves_objects = agent().probed_jvm().is_some_and(|jvm| jvm.layout().load_check != LoadCheck::None);
+        if is_found && moves_objects && !target.capabilities().follows_moving_objects() {
             self.account.policy.lock().contest(target).note_setback(Reason::MovingCollector);
             return false;
         }
@@ -190,7 +224,7 @@ impl Driver<'_> {
         let mut is_wanted_whole = false;
         let mut has_run = false;
         for target in agent().options.device.targets().filter(|&target| target != Target::PROCESSOR) {
-            let Some(loaded) = self.kernel_for(jvm, target) else { continue };
+            let Some(loaded) = self.kernel_for(target) else { continue };
             let takes_whole = target.capabilities().memory == Memory::Own
                 && loaded.context.ignores_split
                 && extent.elements <= MAX_WHOLE;

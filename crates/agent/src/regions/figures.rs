@@ -1,12 +1,13 @@
 //! What an account counts, mostly for the report.
 
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 use sunda_devices::Target;
+use sunda_hotspot::{Body, Env};
 use sunda_kernel::{Style, Tables};
-use sunda_reason::Exit;
+use sunda_reason::{Exit, Forecast, Reason};
 
 #[derive(Clone, Default)]
 pub struct Figures {
@@ -23,8 +24,50 @@ pub struct Figures {
     pub races: BTreeSet<String>,
     /// The two accesses that keep the lanes of the processor's first kernel from running side by side, in words.
     pub conflict: Option<[String; 2]>,
-    /// How often elements gave up.
-    pub exits: FxHashMap<Arc<Exit>, u64>,
+    /// What the compiler expected of the processor's kernels.
+    pub forecasts: FxHashMap<Style, Forecast>,
+    pub exits: FxHashMap<Arc<Exit>, Taken>,
+    /// Why no element can get through its kernel, if there is one all the same.
+    pub stopped_by: Option<Reason>,
+    /// The KiB of stack that a thread lacked, if one did.
+    pub lacked_stack: Option<u64>,
+    /// The time of the kernels' slices, and the part in which Java took the values that they emitted.
+    pub time_in_slices: Duration,
+    pub time_delivering: Duration,
+    /// How often the interpreter has run compiled bytecode.
+    pub continuations: u64,
+    /// Those of its exits, by their words.
+    pub places: BTreeMap<String, Place>,
+}
+
+/// How often elements gave up at one place, and how long it took to finish them.
+#[derive(Clone, Copy, Default)]
+pub struct Taken {
+    pub count: u64,
+    pub time: Duration,
+}
+
+impl Taken {
+    pub fn add(&mut self, time: Duration) {
+        self.count += 1;
+        self.time += time;
+    }
+}
+
+/// A line of the program.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Place {
+    /// Such as `NBody.java:10`.
+    pub words: String,
+    /// With its class.
+    pub method: Option<String>,
+    pub jar: Option<String>,
+}
+
+impl Place {
+    pub fn in_method(env: Env, body: &Body, words: String) -> Place {
+        Place { words, method: Some(body.name()), jar: body.method.class.jar(env) }
+    }
 }
 
 impl Figures {

@@ -1,7 +1,8 @@
 //! Finishes an element that has left its kernel.
 //!
 //! One that has had no effect is run again in Java. Any other goes on from its frames in the interpreter, which is
-//! slow, so at loop headers it *goes back* into a kernel that is compiled to start there.
+//! slow, so at loop headers it *goes back* into a kernel that is compiled to start there. While there is none, or if
+//! the element would only leave that again, the loop runs as bytecode that HotSpot compiles.
 
 use super::account::Account;
 use super::build;
@@ -9,6 +10,8 @@ use super::lessons::Met;
 use super::loaded::{Loaded, Start, cause_of};
 use super::prepared::Prepared;
 use super::region::{Order, Region};
+use super::translate::note_place;
+use crate::faults;
 use crate::state::agent;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -16,15 +19,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_deopt::Deopt;
 use sunda_host::{Abandoned, GaveUp, Ran};
-use sunda_hotspot::{Activation, Interpreter, Java, Jvm, Stop, bad_page, fault, take_interruption};
+use sunda_hotspot::{Activation, Continued, Interpreter, Java, Jvm, Stop, bad_page, fault, take_interruption};
 use sunda_ir::Cause;
+use sunda_reason::{Construct, Exit};
 
 /// The interpreter goes round loops this often before a kernel to go back to is worth compiling.
 const BACK_EDGES_TO_COMPILE: u64 = 1000;
 /// While there is no such kernel, it asks again after at most this many.
 const MAX_BACK_EDGES: u32 = 512;
 /// An element that gives up again sooner than this stays longer in the interpreter before its next try.
-const WORTH_GOING_BACK: Duration = Duration::from_micros(2);
+const WORTH_GOING_BACK: Duration = Duration::from_micros(10);
+/// With forced failures, one element in so many gets its continuations at once.
+const HASTY: u64 = 3;
 
 /// It lives no longer than the local frame in which it was made.
 pub struct Finisher<'a> {
@@ -73,27 +79,49 @@ impl<'a> Finisher<'a> {
         if cause_of(&deopt) == Some(Cause::Unsupported) {
             self.account.calls_out.store(true, Relaxed);
         }
-        let is_reported = agent().options.is_reported() && cause_of(&deopt) != Some(Cause::Forced);
-        if let Some(site) = loaded.context.site_of(&deopt).filter(|_| is_reported) {
-            *self.account.figures.lock().exits.entry(site.exit.clone()).or_default() += 1;
-        }
         Ok(deopt)
+    }
+
+    /// For the report, once it is known what the exit has led to. Gives the time since it `began`.
+    pub fn charge_exit(&self, loaded: &Loaded, deopt: &Deopt, began: Instant, has_thrown: bool) -> Duration {
+        let took = began.elapsed();
+        let is_reported = agent().options.is_reported() && cause_of(deopt) != Some(Cause::Forced);
+        if let Some(site) = loaded.context.site_of(deopt).filter(|_| is_reported) {
+            note_place(self.region.env(), self.account, &loaded.context.symbols, site.shown, &site.exit);
+            let is_false_alarm = deopt.hoists > 0 && !has_thrown && cause_of(deopt).is_some_and(Cause::throws);
+            let early = || Arc::new(Exit { construct: Construct::EarlyCheck, ..(*site.exit).clone() });
+            let exit = if is_false_alarm { early() } else { site.exit.clone() };
+            self.account.figures.lock().exits.entry(exit).or_default().add(took);
+        }
+        took
     }
 
     pub fn finish(&mut self, loaded: &Arc<Loaded>, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<Finished> {
         let mut met = Vec::new();
         let mut went_back = false;
         if deopt.had_effect || self.prefers_interpreter(loaded, deopt) {
-            let interpreter = self.take_over(loaded, deopt, gave_up, element)?;
+            let mut interpreter = self.take_over(loaded, deopt, gave_up, element)?;
             met = self.classes_met(&interpreter, deopt)?;
-            went_back = self.interpret(interpreter, element)?;
+            let outcome = self.interpret(&mut interpreter, element);
+            self.note_continuations(&mut interpreter);
+            went_back = outcome?;
         } else {
             if cause_of(deopt) == Some(Cause::Class) {
                 met = self.classes_met(&self.take_over(loaded, deopt, gave_up, element)?, deopt)?;
             }
             self.region.run_in_java(element, 1)?;
         }
-        Ok(Finished { went_back, has_learned: self.account.kernels.learn(loaded, deopt, &met) })
+        // On a GPU an exit costs too much to live with.
+        let drops_it = agent().options.eager || !loaded.context.start.target().capabilities().on_java_thread;
+        Ok(Finished { went_back, has_learned: self.account.kernels.learn(loaded, deopt, &met, drops_it) })
+    }
+
+    fn note_continuations(&self, interpreter: &mut Interpreter) {
+        let Continued { runs, fault } = std::mem::take(&mut interpreter.continued);
+        if runs > 0 && agent().options.is_reported() {
+            self.account.figures.lock().continuations += runs;
+        }
+        fault.into_iter().for_each(|fault| _ = faults::note(fault));
     }
 
     /// For an element that could be run again.
@@ -120,7 +148,11 @@ impl<'a> Finisher<'a> {
         let skipped = self.region.skipped(element);
         // SAFETY: an element is finished before its kernel is launched again, in the local frame of that launch, and
         // `note_exit` has looked up `deopt` by the frame's pc.
-        unsafe { Interpreter::new(self.jvm, self.region.env(), &loaded.context.symbols, deopt, gave_up, skipped) }
+        let mut interpreter =
+            unsafe { Interpreter::new(self.jvm, self.region.env(), &loaded.context.symbols, deopt, gave_up, skipped) }?;
+        interpreter.is_hasty =
+            agent().options.force_deopt.is_some() && self.account.deopts.load(Relaxed).is_multiple_of(HASTY);
+        Ok(interpreter)
     }
 
     /// Those of the objects that a guard on classes has tested. A hoisted guard stands at another bytecode.
@@ -133,13 +165,13 @@ impl<'a> Finisher<'a> {
     }
 
     /// Says whether a kernel finished the element.
-    fn interpret(&mut self, mut interpreter: Interpreter, element: i64) -> Java<bool> {
+    fn interpret(&mut self, interpreter: &mut Interpreter, element: i64) -> Java<bool> {
         let mut back_edges = 1;
         let mut pending = None;
         loop {
             let stop = interpreter.run(back_edges)?;
             if let Some(PendingLesson { loaded, deopt, met }) = pending.take()
-                && self.account.kernels.learn(&loaded, &deopt, &met)
+                && self.account.kernels.learn(&loaded, &deopt, &met, true)
             {
                 self.resumes.retain(|kept| !Arc::ptr_eq(&kept.loaded, &loaded));
             }
@@ -147,25 +179,42 @@ impl<'a> Finisher<'a> {
                 return Ok(false);
             }
             let is_hot = self.account.back_edges.fetch_add(back_edges.into(), Relaxed) >= BACK_EDGES_TO_COMPILE;
+            let rounds = back_edges;
             back_edges = MAX_BACK_EDGES.min(2 * back_edges);
-            let Some(index) = self.resume_kernel(interpreter.frames(), is_hot)? else { continue };
+            let may_go_back = !interpreter.holds_monitors() && !interpreter.is_hasty;
+            let kernel = if may_go_back { self.resume_kernel(interpreter.frames(), is_hot)? } else { None };
+            let Some(index) = kernel else {
+                if interpreter.hasten_loops(rounds)? {
+                    back_edges = 1;
+                }
+                continue;
+            };
 
             let began = Instant::now();
             let Ok(ran) = self.resumes[index].launch(0, 1, interpreter.frames()) else { continue };
             self.check_ending(&ran)?;
-            if began.elapsed() > WORTH_GOING_BACK {
+            let is_short = began.elapsed() < WORTH_GOING_BACK;
+            if !is_short {
                 back_edges = 1;
             }
             let kernel = &self.resumes[index];
             let Some(pc) = ran.declined.or(ran.gave_up.first().map(|gave_up| gave_up.frame.pc())) else {
+                kernel.loaded.short_stays.store(0, Relaxed);
                 return kernel.deliver(&ran, 0..ran.emitted, element).map(|()| true);
             };
             let loaded = kernel.loaded.clone();
             let deopt = self.note_exit(&loaded, pc)?;
+            self.charge_exit(&loaded, &deopt, Instant::now(), false);
+            match cause_of(&deopt) {
+                Some(Cause::Forced) => {}
+                _ if is_short => _ = loaded.short_stays.fetch_add(1, Relaxed),
+                _ => loaded.short_stays.store(0, Relaxed),
+            }
             let mut met = Vec::new();
             if let Some(gave_up) = ran.gave_up.first() {
-                interpreter = self.take_over(&loaded, &deopt, gave_up, element)?;
-                met = self.classes_met(&interpreter, &deopt)?;
+                self.note_continuations(interpreter);
+                *interpreter = self.take_over(&loaded, &deopt, gave_up, element)?;
+                met = self.classes_met(interpreter, &deopt)?;
             }
             pending = Some(PendingLesson { loaded, deopt, met });
         }
@@ -176,17 +225,19 @@ impl<'a> Finisher<'a> {
         let start = Start::at(frames);
         self.resumes.retain(|kernel| kernel.loaded.context.start != start || kernel.is_current());
         if let Some(index) = self.resumes.iter().position(|kernel| kernel.loaded.context.start == start) {
-            return Ok(Some(index));
+            return Ok(Some(index).filter(|_| !self.resumes[index].loaded.is_futile()));
         }
         // No kernel may hold a method that has been redefined, as a running one may have been.
         if !frames.iter().all(|frame| frame.body.is_current(self.region.env())) {
             return Ok(None);
         }
         // In a recursion each depth would need a kernel of its own.
-        if may_compile && !is_recursion(frames) {
-            build::request(self.jvm, self.account, self.region, &start, frames);
-        }
-        let Some(loaded) = self.account.kernels.get(&start, agent().options.eager) else { return Ok(None) };
+        let loaded = if may_compile && !is_recursion(frames) {
+            build::obtain(self.account, self.region, &start, frames)
+        } else {
+            self.account.kernels.look_up(&start, agent().options.eager).0
+        };
+        let Some(loaded) = loaded.filter(|loaded| !loaded.is_futile()) else { return Ok(None) };
         let Some(kernel) = Prepared::new(self.jvm, self.account, self.region, loaded, 1)? else { return Ok(None) };
         self.resumes.push(kernel);
         Ok(Some(self.resumes.len() - 1))

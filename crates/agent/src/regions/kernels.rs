@@ -1,15 +1,17 @@
-//! The kernels of one account: those that are ready, those that are being compiled, and those that were refused.
+//! The kernels of one account: those that are ready, those that are being compiled, and those that were refused. One
+//! that a few exits have outdated runs on until its successor is there.
 
 use super::lessons::{Lessons, Met, Verdict};
 use super::loaded::{Loaded, Start};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_deopt::Deopt;
 use sunda_devices::Target;
 use sunda_hotspot::Env;
-use sunda_reason::Reason;
+use sunda_reason::{Forecast, Reason};
 
 /// The most loop headers at which elements go back.
 const MAX_RESUMES: usize = 12;
@@ -17,10 +19,29 @@ const MAX_RESUMES: usize = 12;
 const FIRST_DELAY: Duration = Duration::from_millis(500);
 const MAX_DELAY: Duration = Duration::from_secs(60);
 
-enum Slot {
+#[derive(Default)]
+struct Slot {
+    ready: Option<Arc<Loaded>>,
+    next: Next,
+}
+
+/// What becomes of the slot's next kernel.
+#[derive(Default)]
+enum Next {
+    #[default]
+    Wanted,
+    Unwanted,
     Compiling,
-    Ready(Arc<Loaded>),
-    Refused { reason: Reason, until: Option<Instant> },
+    Refused {
+        reason: Reason,
+        until: Option<Instant>,
+    },
+}
+
+/// A kernel that should be compiled, if the region can pay for it.
+#[derive(Clone, Copy)]
+pub struct Need {
+    pub forecast: Option<Forecast>,
 }
 
 #[derive(Default)]
@@ -30,29 +51,64 @@ struct State {
     last_delay: Duration,
 }
 
-impl State {
+impl Slot {
     fn is_compiling(&self) -> bool {
-        self.slots.values().any(|slot| matches!(slot, Slot::Compiling))
+        matches!(self.next, Next::Compiling)
     }
 
+    /// Its kernel is compiled again when it is needed.
+    fn clear(&mut self) {
+        self.ready = None;
+        self.want_successor();
+    }
+
+    fn want_successor(&mut self) {
+        if matches!(self.next, Next::Unwanted) {
+            self.next = Next::Wanted;
+        }
+    }
+}
+
+impl State {
     fn resumes(&self) -> impl Iterator<Item = &Slot> {
         self.slots.iter().filter(|(start, _)| start.is_resume()).map(|(_, slot)| slot)
     }
 
-    fn is_missing(&self, start: &Start) -> bool {
-        match self.slots.get(start) {
-            None => !start.is_resume() || self.resumes().count() < MAX_RESUMES,
-            Some(Slot::Refused { until: Some(end), .. }) => Instant::now() >= *end,
-            Some(_) => false,
+    fn need(&self, start: &Start) -> Option<Need> {
+        let Some(slot) = self.slots.get(start) else {
+            // What one costs must be known before the next is begun.
+            let has_room =
+                !start.is_resume() || (self.resumes().count() < MAX_RESUMES && !self.resumes().any(Slot::is_compiling));
+            return if has_room { Some(Need { forecast: None }) } else { None };
+        };
+        match &slot.next {
+            Next::Wanted => Some(Need { forecast: slot.ready.as_ref().map(|old| old.kernel.tables.forecast) }),
+            Next::Refused { until: Some(end), .. } if Instant::now() >= *end => Some(Need { forecast: None }),
+            Next::Refused { reason, .. } => reason.forecast().map(|forecast| Need { forecast: Some(forecast) }),
+            Next::Unwanted | Next::Compiling => None,
         }
     }
 
-    fn is_current(&self, loaded: &Arc<Loaded>) -> bool {
-        matches!(self.slots.get(&loaded.context.start), Some(Slot::Ready(ready)) if Arc::ptr_eq(ready, loaded))
+    fn slot_of(&mut self, loaded: &Arc<Loaded>) -> Option<&mut Slot> {
+        let has_it = |slot: &&mut Slot| slot.ready.as_ref().is_some_and(|ready| Arc::ptr_eq(ready, loaded));
+        self.slots.get_mut(&loaded.context.start).filter(has_it)
     }
 
     fn remove(&mut self, loaded: &Arc<Loaded>) -> bool {
-        self.is_current(loaded) && self.slots.remove(&loaded.context.start).is_some()
+        self.slot_of(loaded).map(Slot::clear).is_some()
+    }
+
+    /// Other kernels for whole elements would fail where this one has, and a GPU's at a far higher price.
+    fn outdate_others(&mut self, failed: &Start, keeps_them: bool) {
+        self.lessons.recompilations += 1;
+        let is_on_processor = |start: &Start| matches!(start, Start::Elements(Target::PROCESSOR, _));
+        for (start, slot) in self.slots.iter_mut().filter(|(start, _)| !start.is_resume()) {
+            match is_on_processor(start) {
+                true if !is_on_processor(failed) => {}
+                true if keeps_them => slot.want_successor(),
+                _ => slot.clear(),
+            }
+        }
     }
 }
 
@@ -66,7 +122,7 @@ impl Kernels {
     /// Why there is no first kernel for whole elements.
     pub fn refusal(&self, target: Target) -> Option<Reason> {
         match self.state.lock().slots.get(&Start::first(target)) {
-            Some(Slot::Refused { reason, .. }) => Some(reason.clone()),
+            Some(Slot { ready: None, next: Next::Refused { reason, .. } }) => Some(reason.clone()),
             _ => None,
         }
     }
@@ -74,57 +130,53 @@ impl Kernels {
     /// Whether an element in the interpreter can expect to go back at a loop header.
     pub fn can_resume(&self) -> bool {
         let state = self.state.lock();
-        state.resumes().count() < MAX_RESUMES && state.resumes().all(|slot| matches!(slot, Slot::Ready(_)))
+        let serves = |slot: &Slot| slot.ready.as_ref().map_or(matches!(slot.next, Next::Wanted), |it| !it.is_futile());
+        state.resumes().count() < MAX_RESUMES && state.resumes().all(serves)
     }
 
     pub fn ready(&self) -> Vec<Arc<Loaded>> {
-        let ready = |slot: &Slot| if let Slot::Ready(loaded) = slot { Some(loaded.clone()) } else { None };
-        self.state.lock().slots.values().filter_map(ready).collect()
+        self.state.lock().slots.values().filter_map(|slot| slot.ready.clone()).collect()
     }
 
     /// If it `waits`, then until no kernel of this account is being compiled.
-    pub fn get(&self, start: &Start, waits: bool) -> Option<Arc<Loaded>> {
+    pub fn look_up(&self, start: &Start, waits: bool) -> (Option<Arc<Loaded>>, Option<Need>) {
         let mut state = self.state.lock();
-        while waits && state.is_compiling() {
+        while waits && state.slots.values().any(Slot::is_compiling) {
             self.changed.wait(&mut state);
         }
-        // New elements would only crawl in the interpreter until the kernel that they go back to is there.
-        if !start.is_resume() && state.resumes().any(|slot| matches!(slot, Slot::Compiling)) {
-            return None;
-        }
-        let Some(Slot::Ready(loaded)) = state.slots.get(start) else { return None };
-        loaded.note_use();
-        Some(loaded.clone())
+        // New elements would only lose time until the kernel that they go back to is there.
+        let is_held_back = !start.is_resume() && state.resumes().any(Slot::is_compiling);
+        let loaded = state.slots.get(start).filter(|_| !is_held_back).and_then(|slot| slot.ready.clone());
+        (loaded.inspect(|loaded| loaded.note_use()), state.need(start))
     }
 
-    /// If the kernel is missing, the caller must compile it with these lessons, and then [settle](Kernels::settle) or
+    /// If the kernel is needed, the caller must compile it with these lessons, and then [settle](Kernels::settle) or
     /// [abandon](Kernels::abandon) it.
     pub fn claim(&self, start: &Start) -> Option<Lessons> {
         let mut state = self.state.lock();
-        if !state.is_missing(start) {
-            return None;
-        }
-        state.slots.insert(start.clone(), Slot::Compiling);
+        state.need(start)?;
+        state.slots.entry(start.clone()).or_default().next = Next::Compiling;
         Some(state.lessons.clone())
     }
 
     pub fn settle(&self, start: Start, outcome: Result<Arc<Loaded>, Reason>) {
         let mut state = self.state.lock();
-        let slot = match outcome {
-            Ok(loaded) => Slot::Ready(loaded),
-            Err(reason) if reason.is_passing() => {
-                state.last_delay = (2 * state.last_delay).clamp(FIRST_DELAY, MAX_DELAY);
-                Slot::Refused { reason, until: Some(Instant::now() + state.last_delay) }
-            }
-            Err(reason) => Slot::Refused { reason, until: None },
-        };
-        state.slots.insert(start, slot);
+        let mut until = None;
+        if outcome.as_ref().is_err_and(Reason::is_passing) {
+            state.last_delay = (2 * state.last_delay).clamp(FIRST_DELAY, MAX_DELAY);
+            until = Some(Instant::now() + state.last_delay);
+        }
+        let slot = state.slots.entry(start).or_default();
+        match outcome {
+            Ok(loaded) => *slot = Slot { ready: Some(loaded), next: Next::Unwanted },
+            Err(reason) => slot.next = Next::Refused { reason, until },
+        }
         self.changed.notify_all();
     }
 
     /// The next thread that wants the kernel compiles it.
     pub fn abandon(&self, start: &Start) {
-        self.state.lock().slots.remove(start);
+        self.state.lock().slots.entry(start.clone()).or_default().next = Next::Wanted;
         self.changed.notify_all();
     }
 
@@ -142,9 +194,9 @@ impl Kernels {
         }
     }
 
-    /// Drops the kernel if another could do better at this guard, and says whether it could. The failure must not
-    /// have led to an exception, or the guard was right.
-    pub fn learn(&self, loaded: &Arc<Loaded>, deopt: &Deopt, met: &[Met]) -> bool {
+    /// Notes what a guard's failure teaches, which must not have led to an exception. If another kernel could do better
+    /// there, this one is [outdated](Loaded::is_outdated) or else dropped at once. Says whether it is gone.
+    pub fn learn(&self, loaded: &Arc<Loaded>, deopt: &Deopt, met: &[Met], drops_it: bool) -> bool {
         if !Lessons::can_teach(loaded, deopt) {
             return false;
         }
@@ -152,26 +204,31 @@ impl Kernels {
         match state.lessons.learn(loaded, deopt, met) {
             Verdict::AsGoodAsAny => return false,
             // If another element has dropped it, its exits say nothing against the device.
-            Verdict::NothingNew => return !state.is_current(loaded),
+            Verdict::NothingNew => return state.slot_of(loaded).is_none(),
             Verdict::Outdated => {}
         }
-        if state.remove(loaded) {
-            let failed = &loaded.context.start;
+        if !loaded.is_outdated.swap(true, Relaxed) {
             let exit = || loaded.context.site_of(deopt).map_or("a check failed".into(), |site| site.exit.to_string());
-            log::debug!("{}: dropping {failed:?}, since {}", loaded.context.title, exit());
-            state.lessons.recompilations += 1;
-            // Other kernels for whole elements would fail there too, and a GPU's at a far higher price.
-            let is_on_processor = |start: &Start| matches!(start, Start::Elements(Target::PROCESSOR, _));
-            let is_kept = |start: &Start| start.is_resume() || (is_on_processor(start) && !is_on_processor(failed));
-            state.slots.retain(|start, slot| is_kept(start) || !matches!(slot, Slot::Ready(_)));
+            log::debug!("{}: {:?} is outdated, since {}", loaded.context.title, loaded.context.start, exit());
         }
-        true
+        if drops_it && state.remove(loaded) {
+            state.outdate_others(&loaded.context.start, false);
+        }
+        drops_it
+    }
+
+    /// An outdated kernel gets a successor.
+    pub fn replace(&self, loaded: &Arc<Loaded>) {
+        let mut state = self.state.lock();
+        if state.slot_of(loaded).is_some_and(|slot| matches!(slot.next, Next::Unwanted)) {
+            state.outdate_others(&loaded.context.start, true);
+        }
     }
 
     pub fn forget_unloaded(&self, env: Env) {
-        let is_alive = |loaded: &Loaded| loaded.context.symbols.classes.iter().all(|class| class.is_alive(env));
+        let is_alive = |loaded: &Arc<Loaded>| loaded.context.symbols.classes.iter().all(|class| class.is_alive(env));
         let mut state = self.state.lock();
-        state.slots.retain(|_, slot| !matches!(slot, Slot::Ready(loaded) if !is_alive(loaded)));
+        state.slots.retain(|_, slot| slot.ready.as_ref().is_none_or(is_alive) || slot.is_compiling());
         state.lessons.forget_unloaded(env);
     }
 }

@@ -12,7 +12,7 @@ use sunda_ir::{AccessName, Bytecode, Cause, MethodId, Pair};
 
 /// After this many recompilations no guard is hoisted, and after twice as many the kernels stay as they are.
 const MAX_LESSONS: u32 = 16;
-/// After this many, no int is guessed.
+/// After this many, no int is guessed and no path is left out.
 const MAX_WRONG_GUESSES: u32 = 4;
 /// After this many, a check that fails takes all the others of its kernel with it.
 const MAX_FAILED_CHECKS: u32 = 4;
@@ -34,6 +34,8 @@ pub struct Lessons {
     /// How often an exit has brought a new class. One may do so while the next kernel is being compiled without it.
     pub classes_met: u32,
     pub recompilations: u32,
+    /// Whether a hoisted guard has failed. It hides those behind it, so the next kernel is wary of all.
+    pub doubts_guards: bool,
 }
 
 /// What an exit says about its kernel.
@@ -59,7 +61,7 @@ impl Lessons {
     /// Whether an exit is of a kind that can teach anything.
     pub fn can_teach(loaded: &Loaded, deopt: &Deopt) -> bool {
         match cause_of(deopt) {
-            Some(Cause::Unlinked | Cause::Class | Cause::Alias | Cause::Guess) => true,
+            Some(Cause::Unlinked | Cause::Class | Cause::Alias | Cause::Guess | Cause::Untaken) => true,
             // The cure is to allocate in the heap.
             Some(Cause::Unusual) if loaded.context.start.target().capabilities().on_java_thread => true,
             _ => deopt.hoists > 0,
@@ -79,7 +81,11 @@ impl Lessons {
         let knows_all_classes = loaded.context.classes_met == self.classes_met;
         match (cause_of(deopt), deopt.hoists.checked_sub(1)) {
             (Some(Cause::Guess), _) | (Some(Cause::Unusual), None) => lesson.is_unusual = true,
-            (_, Some(fewer)) => lesson.max_hoists = Some(lesson.max_hoists.unwrap_or(u8::MAX).min(fewer as u8)),
+            (Some(Cause::Untaken), _) => lesson.has_run = true,
+            (_, Some(fewer)) => {
+                lesson.max_hoists = Some(lesson.max_hoists.unwrap_or(u8::MAX).min(fewer as u8));
+                self.doubts_guards = true;
+            }
             (_, None) if !met.is_empty() && knows_all_classes => return Verdict::NothingNew,
             (_, None) => {}
         }

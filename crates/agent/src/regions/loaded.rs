@@ -3,7 +3,7 @@
 use crate::directory::Listed;
 use crate::state::agent;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use sunda_deopt::Deopt;
 use sunda_device::Kernel;
 use sunda_devices::Target;
@@ -42,6 +42,10 @@ impl Start {
         matches!(self, Start::Resume(_))
     }
 
+    pub fn is_rival(&self) -> bool {
+        !self.is_resume() && *self != Start::first(self.target())
+    }
+
     /// That of the first kernel for whole elements.
     pub fn first(target: Target) -> Start {
         Start::Elements(target, agent().options.style())
@@ -52,6 +56,8 @@ impl Start {
 pub struct GuardSite {
     pub position: Position,
     pub exit: Arc<Exit>,
+    /// The method in which the exit's place lies.
+    pub shown: MethodId,
 }
 
 /// What goes with a kernel's code.
@@ -88,12 +94,21 @@ pub fn cause_of(deopt: &Deopt) -> Option<Cause> {
     Cause::from_repr(deopt.cause as u8)
 }
 
+const MAX_SHORT_STAYS: u32 = 32;
+
 /// It ticks whenever a kernel arrives. Uses between two arrivals need no order.
 static ARRIVALS: AtomicU64 = AtomicU64::new(0);
 
 pub struct Loaded {
     pub kernel: Kernel,
     pub context: Context,
+    /// Whether its exits have taught something that a new kernel would know.
+    pub is_outdated: AtomicBool,
+    /// In nanoseconds: the time of its slices, and the part that went into finishing elements.
+    pub time: AtomicU64,
+    pub time_finishing: AtomicU64,
+    /// For a kernel that elements go back to: how often in a row they have left it again at once.
+    pub short_stays: AtomicU32,
     last_use: AtomicU64,
     _listed: Listed,
 }
@@ -102,7 +117,21 @@ impl Loaded {
     pub fn new(origin: Origin, compiled: Compiled, context: Context) -> Result<Loaded, Reason> {
         let record = Record { origin, tables: compiled.tables.clone(), digest: Record::digest_of(&compiled.object) };
         let kernel = Kernel::load(&*context.start.target(), compiled)?;
-        Ok(Loaded { kernel, context, last_use: ARRIVALS.fetch_add(1, Relaxed).into(), _listed: Listed::new(&record) })
+        Ok(Loaded {
+            kernel,
+            context,
+            is_outdated: false.into(),
+            time: 0.into(),
+            time_finishing: 0.into(),
+            short_stays: 0.into(),
+            last_use: ARRIVALS.fetch_add(1, Relaxed).into(),
+            _listed: Listed::new(&record),
+        })
+    }
+
+    /// Whether elements had better not go back to it.
+    pub fn is_futile(&self) -> bool {
+        self.short_stays.load(Relaxed) >= MAX_SHORT_STAYS
     }
 
     pub fn note_use(&self) {

@@ -1,18 +1,19 @@
 //! The agent's core. It runs a [region](region::Region) in slices, each in Java or in some device's kernel, whichever
 //! has proved faster.
 //!
-//! [`driver`] asks the [`policy`] who runs the next slice. [`build`] has missing kernels compiled, [`slice`] runs one,
-//! [`finish`] takes over the elements that give up, and [`lessons`] turns their exits into a better kernel. All that
+//! [`driver`] asks the [`policy`] who runs the next slice. [`build`] has missing kernels compiled as far as
+//! [`funding`] allows, [`slice`] runs one, [`finish`] takes over the elements that give up, and [`lessons`] turns their exits into a better kernel. All that
 //! lasts from one run of a region to the next is in its [`account`].
 
 pub mod account;
 mod build;
-mod clock;
+pub mod clock;
 pub mod devices;
 pub mod driver;
 mod eviction;
 pub mod figures;
 mod finish;
+mod funding;
 mod kernels;
 mod lessons;
 mod loaded;
@@ -22,3 +23,6 @@ mod prepared;
 pub mod region;
 mod scopes;
 mod slice;
+mod translate;
+mod verdicts;
+mod warmth;

@@ -1,7 +1,7 @@
 //! What may become a kernel.
 
-use sunda_front::Request;
-use sunda_hotspot::{Activation, Compilation, Env, Java, Jvm, Object, Skipped};
+use sunda_front::{Entry, Request};
+use sunda_hotspot::{Compilation, Env, Java, Jvm, Object, Skipped};
 use sunda_kernel::Capabilities;
 use sunda_reason::Reason;
 
@@ -20,14 +20,8 @@ pub trait Region {
     /// Whether no more elements are wanted. That happens only with [`Order::UntilEnded`].
     fn has_ended(&self) -> Java<bool>;
 
-    /// What to compile for a device: whole elements, or one that goes on from `frames` if there are any.
-    fn plan(
-        &self,
-        jvm: &Jvm,
-        vm: &mut Compilation,
-        capabilities: Capabilities,
-        frames: &[Activation],
-    ) -> Result<Plan, Reason>;
+    /// What another thread needs in order to have a kernel compiled. The objects start with the receiver.
+    fn planner(&self) -> (Box<dyn Planner>, Vec<Object>);
 
     /// The object whose method runs an element. A kernel holds only for its class.
     fn receiver(&self) -> Object;
@@ -43,6 +37,20 @@ pub trait Region {
 
     /// The frames that Java would have between the region's caller and this element, for stack traces.
     fn skipped(&self, element: i64) -> Skipped;
+}
+
+/// Knows a region's code, and none of its handles.
+pub trait Planner: Send {
+    /// What to compile for a device: whole elements, unless one is to be `resumed`. The objects are those that
+    /// [`Region::planner`] gave.
+    fn plan(
+        &self,
+        jvm: &Jvm,
+        vm: &mut Compilation,
+        objects: &[Object],
+        capabilities: Capabilities,
+        resumed: Option<Entry>,
+    ) -> Result<Plan, Reason>;
 }
 
 /// How large one run of a region is. That may be shared among threads, so that each is offered a *part*.

@@ -13,6 +13,7 @@ use super::region::{Order, Region};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 use sunda_device::Discarded;
 use sunda_host::Ran;
 use sunda_hotspot::{Java, Jvm, take_interruption};
@@ -36,6 +37,9 @@ struct Slice<'a> {
     region: &'a dyn Region,
     finisher: Finisher<'a>,
     done: Done,
+    /// The time that Java has taken: for elements that gave up, and for the values that the kernel emitted.
+    finishing: Duration,
+    delivering: Duration,
 }
 
 /// Runs at most `count` elements. It makes local handles.
@@ -50,7 +54,16 @@ pub fn run(
     let is_buffered = loaded.kernel.tables.grid.is_none() && matches!(loaded.kernel.tables.output, Output::Ordered(_));
     let most = if is_buffered { MAX_BUFFERED.min(count) } else { count };
     let Some(mut kernel) = Prepared::new(jvm, account, region, loaded, most)? else { return Ok(Done::default()) };
-    let mut slice = Slice { account, region, finisher: Finisher::new(jvm, account, region), done: Done::default() };
+    let began = Instant::now();
+    let finisher = Finisher::new(jvm, account, region);
+    let mut slice = Slice {
+        account,
+        region,
+        finisher,
+        done: Done::default(),
+        finishing: Duration::ZERO,
+        delivering: Duration::ZERO,
+    };
     let mut end = count;
     while slice.done.work.elements < end.into()
         && !slice.done.has_learned
@@ -76,8 +89,16 @@ pub fn run(
             }
         }
     }
-    if !kernel.busy.is_zero() {
-        account.figures.lock().gpu_time += kernel.busy;
+    let took = began.elapsed();
+    kernel.loaded.time.fetch_add(took.as_nanos() as u64, Relaxed);
+    if !slice.finishing.is_zero() {
+        kernel.loaded.time_finishing.fetch_add(slice.finishing.as_nanos() as u64, Relaxed);
+    }
+    if agent().options.is_reported() {
+        let mut figures = account.figures.lock();
+        figures.gpu_time += kernel.busy;
+        figures.time_in_slices += took;
+        figures.time_delivering += slice.delivering;
     }
     Ok(slice.done)
 }
@@ -100,15 +121,18 @@ impl Slice<'_> {
     /// A guard in front of all the elements has failed.
     fn run_declined(&mut self, loaded: &Arc<Loaded>, pc: i32, first: i64, count: u32) -> Java<()> {
         let guess = loaded.kernel.debug_info.at(pc).ok().filter(|deopt| cause_of(deopt) == Some(Cause::Guess));
-        if guess.is_some_and(|deopt| self.account.kernels.learn(loaded, &deopt, &[])) {
+        if guess.is_some_and(|deopt| self.account.kernels.learn(loaded, &deopt, &[], true)) {
             // No exception can follow from a wrong guess, so the elements are left for the next kernel.
             self.done.has_learned = true;
             return Ok(());
         }
         self.count_started(count);
         let deopt = self.finisher.note_exit(loaded, pc)?;
-        self.region.run_in_java(first, count.into())?;
-        self.done.has_learned |= self.account.kernels.learn(loaded, &deopt, &[]);
+        let began = Instant::now();
+        let outcome = self.region.run_in_java(first, count.into());
+        self.finishing += self.finisher.charge_exit(loaded, &deopt, began, outcome.is_err());
+        outcome?;
+        self.done.has_learned |= self.account.kernels.learn(loaded, &deopt, &[], true);
         Ok(())
     }
 
@@ -134,7 +158,10 @@ impl Slice<'_> {
                 continue;
             }
             let element = first.wrapping_add(gave_up.element.into());
-            let finished = self.finisher.finish(loaded, &deopt, gave_up, element).map(|finished| {
+            let began = Instant::now();
+            let finished = self.finisher.finish(loaded, &deopt, gave_up, element);
+            self.finishing += self.finisher.charge_exit(loaded, &deopt, began, finished.is_err());
+            let finished = finished.map(|finished| {
                 self.count_finished(loaded, finished.went_back.into(), 0);
                 let is_avoidable = !matches!(cause_of(&deopt), Some(Cause::Forced | Cause::Safepoint));
                 self.done.work.exits += u64::from(is_avoidable && !finished.went_back);
@@ -142,7 +169,11 @@ impl Slice<'_> {
             });
             outcome = outcome.and(finished);
         }
-        outcome.and_then(|()| deliver_up_to(ran.emitted))
+        outcome?;
+        let began = Instant::now();
+        let outcome = deliver_up_to(ran.emitted);
+        self.delivering += began.elapsed();
+        outcome
     }
 
     /// So many elements have ended in a kernel, and so many were started in this one.

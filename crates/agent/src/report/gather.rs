@@ -4,6 +4,7 @@ use super::{meter, pipeline};
 use crate::compiler::stored;
 use crate::faults;
 use crate::regions::account::Account;
+use crate::regions::clock;
 use crate::state::Agent;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -11,12 +12,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use sunda_devices::Target;
 use sunda_hotspot::Survey;
 use sunda_reason::Reason;
-use sunda_report::{FORMAT, Jvm, Report};
+use sunda_report::{FORMAT, Jvm, Pipeline, Report};
 
 pub fn report(agent: &Agent, finished: bool) -> Report {
     let stood_down = agent.stood_down.get();
     let accounts = Account::all();
-    let pipelines = families(&accounts).iter().map(|family| pipeline::describe(agent, family)).collect();
+    let pipelines: Vec<Pipeline> = families(&accounts).iter().map(|family| pipeline::describe(agent, family)).collect();
     let jvm = Jvm {
         pid: std::process::id(),
         program: agent.program.clone(),
@@ -26,11 +27,15 @@ pub fn report(agent: &Agent, finished: bool) -> Report {
         finished,
         seconds: agent.started.elapsed().as_secs_f64(),
         cpu_seconds_in_streams: meter::in_streams().as_secs_f64(),
-        cpu_seconds: meter::cpu_time().as_secs_f64(),
+        cpu_seconds: clock::of_process().as_secs_f64(),
     };
     let dropped = agent.jvm.get().copied().flatten().into_iter().flat_map(|jvm| jvm.dropped());
+    let start_up_seconds = agent.start_up().as_secs_f64();
+    let won: Option<f64> = pipelines.iter().map(|pipeline| pipeline.won_seconds).sum();
     Report {
         format: FORMAT,
+        won_seconds: won.map(|won| won - start_up_seconds),
+        start_up_seconds,
         stood_down: stood_down.map(Reason::to_string),
         stood_down_code: stood_down.map(|reason| reason.code().into()),
         cache_reason: stored::reason().map(Reason::to_string),

@@ -4,3 +4,4 @@ pub mod gather;
 pub mod meter;
 mod pipeline;
 pub mod saving;
+mod why;

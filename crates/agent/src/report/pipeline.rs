@@ -1,8 +1,9 @@
 //! One pipeline of the report: where it ran, and why.
 
+use super::why::{Findings, why_not_on};
 use crate::regions::account::Account;
 use crate::regions::devices;
-use crate::regions::figures::Figures;
+use crate::regions::figures::{Figures, Place};
 use crate::state::Agent;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -11,10 +12,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use sunda_devices::Target;
 use sunda_options::DeviceChoice;
 use sunda_reason::{Exit, Reason};
-use sunda_report::{IN_JAVA, Pipeline};
+use sunda_report::{IN_JAVA, Location, Pipeline};
 
-/// An exit gets advice if it is taken once for so many elements that a kernel finished.
-const FREQUENT: u64 = 1000;
+/// A kernel that has won counts only if it has run one element in so many.
+const LEAST_SHARE: u64 = 10;
+/// For a kernel that gains less, the report says what holds it back.
+const GOOD_GAIN: f64 = 2.0;
 
 /// The accounts have the same functions. The busiest speaks for them.
 pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
@@ -27,7 +30,12 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
     let elements = total(|account| &account.shared.elements);
 
     let has_lost = busiest.policy.lock().on_processor().has_lost();
-    let is_in_kernel = kernel_elements > elements / 2 || (kernel_elements > 0 && !has_lost);
+    // Under `eager` Java runs seldom, and is cold when it does.
+    let kernel_gain = |device| busiest.policy.lock().gain(device).filter(|_| !agent.options.eager);
+    let findings =
+        Findings { account: busiest, figures: &own_figures, kernel_gain: kernel_gain(Target::PROCESSOR), has_lost };
+    let has_share = kernel_elements > elements / 2 || (kernel_elements > elements / LEAST_SHARE && !has_lost);
+    let is_in_kernel = has_share && !findings.is_terminal_work();
     // The GPU that has run most speaks for all, or else one that is there.
     let gpus = agent.options.device.targets().filter(|&target| target != Target::PROCESSOR);
     let gpu = gpus.min_by_key(|&gpu| (Reverse(elements_on(gpu)), devices::why_missing(gpu).is_some()));
@@ -36,23 +44,30 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
     let gpu_reason = gpu.filter(|_| gpu_in_use.is_none()).map(|gpu| why_not_on(gpu, busiest));
 
     let exits = exits(&figures);
-    let commonest = exits.iter().max_by_key(|(exit, count)| (**count, exit.to_string()));
-    let telling = commonest.filter(|(_, count)| **count * FREQUENT >= kernel_elements || !(has_lost || is_in_kernel));
-    let refusal = agent.stood_down.get().cloned().or_else(|| busiest.refusal_on(Target::PROCESSOR));
-    let obstacle = refusal.or(telling.map(|(exit, _)| Reason::OftenExits(Box::new((*exit).clone()))));
     let reason = if is_in_kernel {
         gpu_reason.clone().filter(|_| agent.options.device != DeviceChoice::Auto)
     } else {
-        Some(obstacle.clone().unwrap_or_else(|| verdict(busiest, &own_figures)))
+        Some(agent.stood_down.get().cloned().unwrap_or_else(|| findings.why_in_java()))
     };
-    let advice = obstacle.as_ref().or(reason.as_ref()).and_then(Reason::advice);
+    let to_avoid = findings.exit_to_avoid().filter(|_| is_in_kernel);
+    let advice = to_avoid.as_ref().or(reason.as_ref()).and_then(Reason::advice);
+    let hindrance = findings.hindrance().filter(|_| findings.kernel_gain.is_some_and(|gain| gain < GOOD_GAIN));
 
     let lanes = own_figures.lanes.values().max_by_key(|lanes| lanes.elements);
     // A stream that is still running has not been timed yet, but its slices have.
     let in_slices: f64 = accounts.iter().map(|it| it.policy.lock().on_processor().time_spent().as_secs_f64()).sum();
     let in_streams = total(|account| &account.shared.nanos) as f64 / 1e9;
+    let seconds = in_streams.max(in_slices / f64::from(devices::processors()));
+    let won_seconds =
+        accounts.iter().map(|account| seconds_won(account)).sum::<Option<f64>>().filter(|_| !agent.options.eager);
+    let gain = won_seconds.filter(|_| kernel_elements > 0).map(|won| (1.0 + won / seconds).max(0.0));
+    let Place { words: source, method, jar } = busiest.label.source.clone();
+    let places = figures.iter().flat_map(|figures| figures.places.values().cloned());
     Pipeline {
-        source: busiest.label.source.clone(),
+        source,
+        method,
+        jar,
+        places: places.map(|Place { words, method, jar }| (words, Location { method, jar })).collect(),
         device: if is_in_kernel { device.name() } else { IN_JAVA }.into(),
         elements,
         kernel_elements,
@@ -60,8 +75,13 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
         reason: reason.as_ref().map(Reason::to_string),
         code: reason.as_ref().map(|reason| reason.code().into()),
         advice: advice.map(String::from),
-        seconds: Some(in_streams.max(in_slices / f64::from(devices::processors()))),
-        gain: busiest.policy.lock().gain(device).map(hundredths),
+        seconds: Some(seconds),
+        won_seconds,
+        gain: gain.map(hundredths),
+        kernel_gain: kernel_gain(device).map(hundredths),
+        hindrance: hindrance.map(|hindrance| hindrance.to_string()),
+        hindrance_code: hindrance.map(|hindrance| <&str>::from(hindrance).into()),
+        continuations: figures.iter().map(|figures| figures.continuations).sum(),
         exits: by_words(&exits),
         exit_codes: exits.keys().map(|exit| (exit.to_string(), exit.code().into())).collect(),
         races: Vec::from_iter(BTreeSet::from_iter(figures.iter().flat_map(|figures| figures.races.clone()))),
@@ -80,8 +100,8 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
 
 fn exits(figures: &[Figures]) -> FxHashMap<&Exit, u64> {
     let mut exits = FxHashMap::default();
-    for (exit, count) in figures.iter().flat_map(|figures| &figures.exits) {
-        *exits.entry(&**exit).or_default() += count;
+    for (exit, taken) in figures.iter().flat_map(|figures| &figures.exits) {
+        *exits.entry(&**exit).or_default() += taken.count;
     }
     exits
 }
@@ -95,25 +115,10 @@ fn by_words(exits: &FxHashMap<&Exit, u64>) -> BTreeMap<String, u64> {
     by_words
 }
 
-/// Why Java runs a region that nothing keeps from having a kernel.
-fn verdict(account: &Account, figures: &Figures) -> Reason {
-    let policy = account.policy.lock();
-    let is_mostly_unwatched = account.shared.least_size.load(Relaxed) > 0
-        && account.shared.elements.load(Relaxed) > 2 * policy.on_processor().elements_timed();
-    if policy.on_processor().has_lost() {
-        figures.conflict.clone().map_or(Reason::NoFaster, |[one, other]| Reason::Dependence(one, other))
-    } else if policy.is_hot() {
-        Reason::EndedEarly
-    } else if is_mostly_unwatched {
-        Reason::ShortStreams
-    } else {
-        Reason::TooShort
-    }
-}
-
-fn why_not_on(gpu: Target, account: &Account) -> Reason {
-    let refusal = devices::why_missing(gpu).or_else(|| account.refusal_on(gpu));
-    refusal.unwrap_or_else(|| account.policy.lock().contest(gpu).obstacle())
+/// On the clock. Compiling is taken to have kept the program from its share of the processors.
+fn seconds_won(account: &Account) -> Option<f64> {
+    let ledger = &account.policy.lock().ledger;
+    Some((ledger.saved()?.elapsed - ledger.spent / f64::from(devices::processors())) / 1e9)
 }
 
 fn hundredths(number: f64) -> f64 {

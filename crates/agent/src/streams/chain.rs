@@ -3,7 +3,7 @@
 use crate::regions::region::Plan;
 use sunda_front::{Entry, NoEffects, Request, Source};
 use sunda_helpers::{sinks, source};
-use sunda_hotspot::{Activation, Compilation, Env, Java, Jvm, Known, Object, args};
+use sunda_hotspot::{Compilation, Env, Java, Jvm, Known, Object, args};
 use sunda_ir::{BinaryOp, JavaType, Kind, Output, eval};
 use sunda_kernel::Capabilities;
 use sunda_reason::Reason;
@@ -45,13 +45,13 @@ struct Ending {
 }
 
 impl Chain {
-    /// See [`crate::regions::region::Region::plan`].
+    /// See [`crate::regions::region::Planner::plan`].
     pub fn plan(
         &self,
         jvm: &Jvm,
         vm: &mut Compilation,
         capabilities: Capabilities,
-        frames: &[Activation],
+        resumed: Option<Entry>,
     ) -> Java<Result<Plan, Reason>> {
         if let Some(stage) = self.unknown_stage(jvm)? {
             return Ok(Err(Reason::UnknownStage(stage)));
@@ -61,7 +61,7 @@ impl Chain {
             return Ok(Err(Reason::GpuObjects));
         }
         let last_sink = vm.class_id(&jvm.class_of(self.env, self.last_sink)?);
-        let entry = if frames.is_empty() { self.elements(jvm, vm)? } else { Some(vm.resume(frames)) };
+        let entry = if resumed.is_some() { resumed } else { self.elements(jvm, vm)? };
         let Some(entry) = entry else { return Ok(Err(Reason::UnknownTerminal)) };
         let forbids_effects = if self.searches {
             Some(NoEffects::Search)
@@ -78,6 +78,8 @@ impl Chain {
             last_sink_runs_program: matches!(output, Output::Ordered(_)) && self.last_sink_runs_program(jvm)?,
             forbids_effects,
             may_guess: false,
+            doubts_guards: false,
+            max_bytecodes: usize::MAX,
         };
         Ok(Ok(Plan { request, ignores_split: self.ignores_split(jvm, output)? }))
     }

@@ -1,14 +1,13 @@
 //! The patch that makes `AbstractPipeline` call `SundaHook`.
 //!
 //! The class is patched by a retransform once it is prepared. To listen for class files from the start would make the
-//! JVM give up its class archives. Listening also slows the loading of every class, so it waits until there is a
-//! parallel stream, whose classes may be redefined, or a Java agent, whose retransform would otherwise remove the
-//! patch.
+//! JVM give up its class archives. Afterwards the agent listens only once it compiles, since a kernel's classes may be
+//! redefined, or once there is a Java agent, whose retransform would otherwise remove the patch.
 
 use crate::state::Agent;
 use jvmti_bindings::sys::jvmti;
-use parking_lot::Mutex;
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use sunda_bytecode::{Hook, Redirect, redirect_calls};
 use sunda_hotspot::{Env, Object, describe};
 use sunda_reason::Reason;
@@ -48,34 +47,20 @@ pub fn install(agent: &Agent, env: Env) -> Result<(), Reason> {
     env.frame(|| Ok(patch_loaded())).map_err(|thrown| Reason::JvmThrew(describe(env, thrown)))?
 }
 
-struct Stage {
-    has_begun_patch: bool,
-    /// Whether class files must be listened for once it has.
-    watches: bool,
-}
-
-static STAGE: Mutex<Stage> = Mutex::new(Stage { has_begun_patch: false, watches: false });
-
-pub fn watch_class_files(agent: &Agent) {
-    let mut stage = STAGE.lock();
-    if !std::mem::replace(&mut stage.watches, true) && stage.has_begun_patch {
-        settle_events(agent, true);
-    }
-}
-
-fn settle_events(agent: &Agent, watches: bool) {
-    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, watches);
-    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, !watches);
-}
-
 /// A class has been prepared.
 pub fn notice(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
+    static HAS_PIPELINE: AtomicBool = AtomicBool::new(false);
+    static HAS_JAVA_AGENT: AtomicBool = AtomicBool::new(false);
     match agent.tool.signature(class).as_deref() {
-        Some(PIPELINE_SIGNATURE) if !std::mem::replace(&mut STAGE.lock().has_begun_patch, true) => {
-            patch(agent, env, class)?
+        Some(PIPELINE_SIGNATURE) if !HAS_PIPELINE.swap(true, Ordering::SeqCst) => {
+            agent.starting_up(|| patch(agent, env, class))?
         }
-        Some(INSTRUMENTATION_SIGNATURE) => watch_class_files(agent),
-        _ => {}
+        Some(INSTRUMENTATION_SIGNATURE) => HAS_JAVA_AGENT.store(true, Ordering::SeqCst),
+        _ => return Ok(()),
+    }
+    if HAS_PIPELINE.load(Ordering::SeqCst) && HAS_JAVA_AGENT.load(Ordering::SeqCst) {
+        agent.watch_class_files();
+        agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, false);
     }
     Ok(())
 }
@@ -92,10 +77,7 @@ fn patch(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
         .into_iter()
         .try_for_each(load)
         .map_err(|thrown| Reason::JvmThrew(describe(env, thrown)))?;
-    agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
-    let patched = agent.tool.retransform(class);
-    let stage = STAGE.lock();
-    settle_events(agent, stage.watches);
+    let patched = agent.watching_class_files(|| agent.tool.retransform(class));
     patched.ok_or(Reason::UnexpectedJvm("the JVM refuses to change its stream library".into()))
 }
 

@@ -1,8 +1,9 @@
 //! One leaf of a stream's fork/join tree as a region, and the ways back into its Java side.
 
 use super::chain::{Chain, SINKS};
-use crate::regions::region::{Emitted, Extent, Order, Plan, Region};
-use sunda_hotspot::{Activation, Compilation, Env, Java, JavaValue, Jvm, Known, Object, Skipped, args, describe};
+use crate::regions::region::{Emitted, Extent, Order, Plan, Planner, Region};
+use sunda_front::Entry;
+use sunda_hotspot::{Compilation, Env, Java, JavaValue, Jvm, Known, Object, Skipped, args, describe};
 use sunda_kernel::Capabilities;
 use sunda_reason::Reason;
 
@@ -11,6 +12,29 @@ pub struct Leaf {
     pub object: Object,
     pub chain: Chain,
     pub extent: Extent,
+}
+
+/// What a [`Chain`] has beside its handles.
+struct LeafPlanner {
+    element: u16,
+    searches: bool,
+}
+
+impl Planner for LeafPlanner {
+    fn plan(
+        &self,
+        jvm: &Jvm,
+        vm: &mut Compilation,
+        objects: &[Object],
+        capabilities: Capabilities,
+        resumed: Option<Entry>,
+    ) -> Result<Plan, Reason> {
+        let env = vm.env();
+        let &[sink, last_sink, array, ..] = objects else { panic!("a leaf has three objects") };
+        let chain = Chain { env, sink, last_sink, array, element: self.element, searches: self.searches };
+        let plan = chain.plan(jvm, vm, capabilities, resumed);
+        plan.unwrap_or_else(|thrown| Err(Reason::JvmThrew(describe(env, thrown))))
+    }
 }
 
 impl Region for Leaf {
@@ -37,15 +61,9 @@ impl Region for Leaf {
         Ok(self.chain.searches && ASK.boolean(self.env(), args![self.chain.sink])?)
     }
 
-    fn plan(
-        &self,
-        jvm: &Jvm,
-        vm: &mut Compilation,
-        capabilities: Capabilities,
-        frames: &[Activation],
-    ) -> Result<Plan, Reason> {
-        let plan = self.chain.plan(jvm, vm, capabilities, frames);
-        plan.unwrap_or_else(|thrown| Err(Reason::JvmThrew(describe(self.env(), thrown))))
+    fn planner(&self) -> (Box<dyn Planner>, Vec<Object>) {
+        let Chain { sink, last_sink, array, element, searches, .. } = self.chain;
+        (Box::new(LeafPlanner { element, searches }), vec![sink, last_sink, array])
     }
 
     fn receiver(&self) -> Object {

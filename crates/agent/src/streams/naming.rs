@@ -1,5 +1,6 @@
 //! The name of a pipeline, by the user's first function in it.
 
+use crate::regions::figures::Place;
 use std::sync::Arc;
 use sunda_bytecode::Instruction;
 use sunda_hotspot::{Body, Env, Jvm, Object};
@@ -8,13 +9,14 @@ use sunda_hotspot::{Body, Env, Jvm, Object};
 const FUNCTIONAL: [&str; 4] = ["accept", "apply", "test", "get"];
 
 /// A pipeline that has only the JDK's functions is named after the place that evaluates it.
-pub fn source(jvm: Option<&Jvm>, env: Env, functions: Object) -> String {
+pub fn source(jvm: Option<&Jvm>, env: Env, functions: Object) -> Place {
     let find = |jvm: &Jvm| {
         let functions = (0..env.length(functions)).filter_map(|index| env.object_at(functions, index).ok());
         let first = functions.into_iter().find_map(|function| users_code(jvm, env, function));
         first.map(|body| (body, 0)).or_else(|| jvm.user_frame(env))
     };
-    jvm.and_then(find).map_or("(unknown)".into(), |(body, bci)| body.place(bci))
+    let unknown = Place { words: "(unknown)".into(), ..Place::default() };
+    jvm.and_then(find).map_or(unknown, |(body, bci)| Place::in_method(env, &body, body.place(bci)))
 }
 
 fn users_code(jvm: &Jvm, env: Env, function: Object) -> Option<Arc<Body>> {

@@ -7,7 +7,7 @@
 
 use super::chain::Chain;
 use super::leaf::Leaf;
-use super::{hook, naming, nesting};
+use super::{naming, nesting};
 use crate::faults::{self, contained};
 use crate::regions::account::{Account, Label};
 use crate::regions::driver;
@@ -17,6 +17,7 @@ use crate::state::agent;
 use std::mem::offset_of;
 use sunda_helpers::account as java;
 use sunda_hotspot::{Call, Env, Java, Object, Thrown, continue_call, describe, fault, take_interruption};
+use sunda_hotspot::{has_security_manager, hold_monitor};
 use sunda_reason::Reason;
 
 // `SundaAccount` reads and writes these longs through `Unsafe`.
@@ -26,6 +27,8 @@ const _: () = {
     assert!(offset_of!(Account, shared.whole_above) as i64 == java::WHOLE_ABOVE);
     assert!(offset_of!(Account, shared.part_multiple) as i64 == java::PART_MULTIPLE);
     assert!(offset_of!(Account, shared.nanos) as i64 == java::NANOS);
+    assert!(offset_of!(Account, shared.unwatched) as i64 == java::UNWATCHED);
+    assert!(offset_of!(Account, shared.tiny_size) as i64 == java::TINY_SIZE);
 };
 
 /// Leaves an exception for the JVM to throw. An asynchronous one goes before any other.
@@ -39,9 +42,22 @@ fn or_throw<T>(env: Env, work: impl FnOnce() -> Java<T>) -> Java<T> {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn Java_java_util_stream_SundaHook_report(env: Env, _: Object, thrown: Object) {
-    _ = contained(|| faults::note(describe(env, Thrown(thrown))));
+unsafe extern "system" fn Java_java_util_stream_SundaHook_report(env: Env, _: Object, thrown: Object) -> bool {
+    let note = || {
+        if has_security_manager(env) {
+            agent().or_stand_down(|| Err::<(), _>(Reason::SecurityManager));
+        } else {
+            faults::note(describe(env, Thrown(thrown)));
+        }
+    };
+    _ = contained(note);
     returning(env, Ok(()));
+    agent().stood_down.get().is_some()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_java_lang_invoke_SundaContinuations_hold(env: Env, _: Object, object: Object) {
+    returning(env, or_throw(env, || hold_monitor(env, object)));
 }
 
 #[unsafe(no_mangle)]
@@ -73,7 +89,6 @@ unsafe extern "system" fn Java_java_util_stream_SundaAccount_open(
     refusal: i32,
 ) -> *const Account {
     let open = || {
-        hook::watch_class_files(agent());
         let name = || env.frame(|| Ok(naming::source(agent().jvm(env), env, functions))).ok();
         let source = agent().options.is_reported().then(name).flatten().unwrap_or_default();
         Account::open(Label { family, source }, reason_for(refusal), &agent().options)

@@ -54,12 +54,20 @@ impl Explain {
     }
 }
 
-/// The JVMs that spent most time in streams come first.
+/// The JVMs that spent most time in streams come first. A file in a folder that cannot be read is named and left out, as
+/// long as another there can.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Report>> {
     let mut reports = Vec::new();
     for path in paths {
-        for file in files(path)? {
-            reports.push(read_one(&file).with_context(|| format!("cannot read the report {file:?}"))?);
+        let read_named = |file: PathBuf| read_one(&file).with_context(|| format!("cannot read the report {file:?}"));
+        let (readable, mut unreadable): (Vec<_>, Vec<_>) =
+            files(path)?.into_iter().map(read_named).partition(Result::is_ok);
+        let fatal = unreadable.pop_if(|_| readable.is_empty());
+        for error in unreadable.into_iter().filter_map(Result::err) {
+            eprintln!("sunda: {}", printable(&format!("{error:#}")));
+        }
+        for report in readable.into_iter().chain(fatal) {
+            reports.push(report?);
         }
     }
     let time = |report: &Report| report.pipelines.iter().filter_map(|pipeline| pipeline.seconds).sum::<f64>();

@@ -36,7 +36,7 @@ fn one_jvm(report: &Report) -> Markup {
             p { @for sentence in report.overview() { (sentence) " " } }
             @if !all.is_empty() {
                 @if let Some(jvm) = &report.jvm { (shares(jvm)) }
-                div.charts { (chart("Time in each pipeline", &times)) (chart("Speed of its kernel, against Java", &gains)) }
+                div.charts { (chart("Time in each pipeline", &times)) (chart("Its speed, against Java", &gains)) }
                 p.legend { span.key.kernel {} "Ran in a kernel" span.key.java {} "Ran in Java" }
                 @for pipeline in all { (card(pipeline)) }
             }
@@ -84,6 +84,7 @@ fn card(pipeline: &Pipeline) -> Markup {
     html! {
         article.(side(pipeline)) {
             h3 { (pipeline.source) @if let Some(time) = pipeline.seconds { " " small { (seconds(time)) } } }
+            @if let Some(location) = pipeline.location() { p { (location) } }
             p { strong { (pipeline.verdict()) } ". " (pipeline.counts()) "." }
             dl { @for (label, words) in pipeline.remarks() { dt { (label) } dd { (words) } } }
         }

@@ -74,6 +74,11 @@ impl Parser<'_> {
         }
         let in_bounds = self.compare(Condition::Below, index, length);
         let guard = self.guard(in_bounds, Construct::IndexOutOfBounds)?;
+        if let (Storage::Heap(array), Some(index)) = (storage, self.func.as_int(index)) {
+            let samples = self.samples(array).into_iter().flatten();
+            let lengths = Vec::from_iter(samples.filter_map(|sample| self.vm.sample_length(sample)));
+            self.note_evidence(guard, lengths.into_iter().map(|length| (0..length.into()).contains(&index)));
+        }
         Ok((storage, self.refine(index, guard, index_stamp())))
     }
 

@@ -137,7 +137,9 @@ impl Parser<'_> {
     /// Counts one more bytecode, and refuses the whole function if it has grown too large.
     pub(super) fn count_bytecode(&mut self) -> Parsed {
         self.bytecodes += 1;
-        if self.func.insts.len() >= REFUSED_SIZE && !self.findings.is_refused {
+        self.findings.bytecodes += 1;
+        let is_too_much = self.request.is_some_and(|request| self.findings.bytecodes > request.max_bytecodes);
+        if (is_too_much || self.func.insts.len() >= REFUSED_SIZE) && !self.findings.is_refused {
             self.refuse(Construct::KernelSize);
         }
         if self.findings.is_refused { Err(Ended) } else { Ok(()) }

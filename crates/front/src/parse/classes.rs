@@ -1,6 +1,7 @@
-//! Which class an object has. The parser guesses from [samples](super::samples), adds what elements that gave up have
-//! seen, and guards the guess.
+//! Which class an object has. The parser guesses from [samples](super::samples), adds what the VM and elements that
+//! gave up have seen, and guards the guess.
 
+use super::sites::Author;
 use super::stack::value_of;
 use super::{Parsed, Parser};
 use crate::{Argument, ClassInfo, Seen};
@@ -50,6 +51,9 @@ impl Parser<'_> {
         };
         if others.is_empty() {
             let guard = self.guard(is_class, Construct::UnexpectedClass)?;
+            let samples = self.samples(object).into_iter().flatten();
+            let outcomes = Vec::from_iter(samples.map(|sample| self.vm.sample_class(sample) == class));
+            self.note_evidence(guard, outcomes);
             return refined(self, guard);
         }
         self.if_else(is_class, &refined, &|this, _| this.dispatch(others, word, object, then))
@@ -62,6 +66,13 @@ impl Parser<'_> {
         // What was seen is for the bytecode wherever it is inlined, so samples of this very value come first.
         let samples = self.samples(object);
         let sampled: Vec<ClassId> = samples.iter().flatten().map(|&sample| self.vm.sample_class(sample)).collect();
+        // The VM's counts mix all callers, so they add nothing to an object that is always the same.
+        if sampled.len() != 1 && stamp.exact_class().is_none() {
+            let method = self.scope().method;
+            if sampled.is_empty() || self.author(method) == Author::Program {
+                seen.classes.extend(self.vm.profiled_classes(method, self.scope().bci));
+            }
+        }
         let mut classes = Vec::new();
         for class in sampled.into_iter().chain(seen.classes) {
             if !classes.contains(&class) && classes.len() < MAX_CLASSES {

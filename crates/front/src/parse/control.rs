@@ -3,9 +3,12 @@
 use super::loops::OpenLoop;
 use super::merge::{Mark, Path};
 use super::{Ended, Parsed, Parser};
+use crate::Profile;
 use crate::flow::Flow;
 use crate::library::Trait;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use sunda_bytecode::{Code, Instruction, Signature};
 use sunda_ir::{BinaryOp, Condition, JavaType, Kind, Op, Value};
 use sunda_reason::Construct;
@@ -13,12 +16,29 @@ use sunda_reason::Construct;
 /// The paths of one method that wait for their turn.
 struct Worklist<'a> {
     flow: &'a Flow,
+    profile: Option<Arc<Profile>>,
+    /// The nodes at which paths are left out, since they have never run.
+    untaken: FxHashSet<usize>,
     /// The bytecode at which the flow starts.
     entry: u32,
     entered: Mark,
     at_nodes: Vec<Vec<Path>>,
     loops: BTreeMap<usize, OpenLoop>,
     returned: Vec<Path>,
+}
+
+impl Worklist<'_> {
+    fn why_left_out(&self, node: usize) -> Option<Construct> {
+        if self.flow.throwing.contains(&node) {
+            Some(Construct::Throw)
+        } else if self.flow.cut_off.contains(&node) {
+            Some(Construct::LongInnerStream)
+        } else if self.untaken.contains(&node) {
+            Some(Construct::UntakenPath)
+        } else {
+            None
+        }
+    }
 }
 
 impl Parser<'_> {
@@ -36,8 +56,21 @@ impl Parser<'_> {
         let Some(flow) = flow else { return self.give_up(Construct::IrreducibleLoop) };
         let call = self.state.scopes.iter().rev().nth(1).map(|caller| caller.bci);
         let at_nodes = vec![Vec::new(); flow.nodes.len()];
-        let mut worklist =
-            Worklist { flow: &flow, entry, entered, at_nodes, loops: BTreeMap::new(), returned: Vec::new() };
+        let method = self.scope().method;
+        // All the program's streams go through the JDK's stages, and a kernel's own were not the first.
+        let profile = if self.holder_has(method, Trait::Stream) { None } else { self.vm.profile(method) };
+        let has_run = |bci| self.vm.seen(method, bci).has_run;
+        let untaken = profile.as_ref().map(|profile| profile.untaken(&code, &flow, has_run)).unwrap_or_default();
+        let mut worklist = Worklist {
+            flow: &flow,
+            profile,
+            untaken,
+            entry,
+            entered,
+            at_nodes,
+            loops: BTreeMap::new(),
+            returned: Vec::new(),
+        };
         worklist.at_nodes[0].push(self.suspend());
         // A path that ends has done all that it needs to.
         for &node in &flow.order {
@@ -57,17 +90,18 @@ impl Parser<'_> {
     fn run_node(&mut self, code: &Code, index: usize, worklist: &mut Worklist) -> Parsed {
         let flow = worklist.flow;
         let paths = std::mem::take(&mut worklist.at_nodes[index]);
-        let throws = flow.throwing.contains(&index);
-        if throws || flow.cut_off.contains(&index) {
+        if let Some(what) = worklist.why_left_out(index) {
             for path in paths {
                 self.switch_to(path);
-                let _: Parsed = self.give_up(if throws { Construct::Throw } else { Construct::LongInnerStream });
+                let _: Parsed = self.give_up(what.clone());
             }
             return Ok(());
         }
         self.merge(paths, worklist.entered)?;
-        if let Some(written) = flow.loops.get(&index) {
-            worklist.loops.insert(index, self.open_loop((worklist.entry, index), written)?);
+        if let Some(headed) = flow.loops.get(&index) {
+            worklist.loops.insert(index, self.open_loop((worklist.entry, index), &headed.written)?);
+            let profile = worklist.profile.as_ref();
+            self.func[self.block].trips = profile.and_then(|profile| profile.trips(code, flow, &headed.members));
         }
         let node = &flow.nodes[index];
         let method = self.scope().method;

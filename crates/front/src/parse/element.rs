@@ -22,13 +22,14 @@ impl Parser<'_> {
             Entry::Resume(scopes) => self.resume(scopes),
         };
         self.check_inner_streams();
-        match (body, self.exit_to_blame(0).map(|site| &self.sites[site as usize])) {
+        let stopped_by = self.exit_to_blame(0).filter(|_| body.is_err()).map(|site| self.sites[site as usize].clone());
+        match (body, &stopped_by) {
             (Ok(()), _) => self.jump(self.done, Vec::new()),
             // No element gets through, and neither a later kernel nor a loop to go back into would change that.
             (Err(Ended), Some(site))
                 if matches!(site.cause, Cause::Unsupported | Cause::Throw) && self.program_loops == 0 =>
             {
-                return Err(Refusal(site.clone()));
+                return Err(Refusal::AlwaysExits(site.clone()));
             }
             (Err(Ended), _) => {}
         }
@@ -42,12 +43,13 @@ impl Parser<'_> {
         self.func[again].end = Terminator::Jump(header, vec![next]);
         self.check_updates();
         self.check_draws();
+        self.check_untaken_paths();
         if request.may_guess {
             self.choose_guesses();
         }
         let Parser { func, arguments, sites, continuations, may_wait, emitters, .. } = self;
         let arguments = arguments.into_iter().map(|(argument, _)| argument).collect();
-        Ok(Translation { func, arguments, sites, continuations, may_wait, emitters })
+        Ok(Translation { func, arguments, sites, continuations, may_wait, stopped_by, emitters })
     }
 
     fn element(&mut self, source: Source, sink: Sample, accept: MethodId) -> Parsed {

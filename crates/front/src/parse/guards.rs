@@ -4,7 +4,7 @@
 use super::objects::compact;
 use super::{Ended, Parsed, Parser};
 use crate::Site;
-use sunda_ir::{Cause, Guard, MethodId, Op, Slot, Stamp, State, Value};
+use sunda_ir::{Cause, Evidence, Guard, MethodId, Op, Slot, Stamp, State, Value};
 use sunda_reason::Construct;
 
 impl Parser<'_> {
@@ -17,6 +17,16 @@ impl Parser<'_> {
                 let site = self.add_site(what);
                 Ok(self.add_guard(condition, site))
             }
+        }
+    }
+
+    /// Notes whether the condition of a guard that was just made holds for each of some live objects.
+    pub(super) fn note_evidence(&mut self, guard: Value, outcomes: impl IntoIterator<Item = bool>) {
+        let Op::Guard(guard) = &mut self.func[guard].op else { return };
+        match outcomes.into_iter().reduce(|all, one| all && one) {
+            Some(true) => guard.evidence = Evidence::Held,
+            Some(false) => guard.evidence = Evidence::Doubted,
+            None => {}
         }
     }
 
@@ -45,10 +55,11 @@ impl Parser<'_> {
     }
 
     /// What to blame when no path has got through the code whose sites start at `first`: the last exit. If that only
-    /// throws, as a test of arguments does, then the last that a kernel cannot do, since the usual path leads there.
+    /// throws, as a test of arguments does, or has never run, then the last that a kernel cannot do, since the usual
+    /// path leads there.
     pub(super) fn exit_to_blame(&self, first: usize) -> Option<u32> {
         let last = self.gave_up?;
-        if self.sites[last as usize].cause != Cause::Throw {
+        if !matches!(self.sites[last as usize].cause, Cause::Throw | Cause::Untaken) {
             return Some(last);
         }
         let unsupported = (first..self.sites.len()).rfind(|&site| self.sites[site].cause == Cause::Unsupported);
@@ -63,8 +74,11 @@ impl Parser<'_> {
 
     fn add_guard(&mut self, condition: Value, site: u32) -> Value {
         let Site { bytecode: (method, bci), cause, .. } = self.sites[site as usize];
-        let guard =
-            Guard { max_hoists: self.vm.max_hoists(method, bci), ..Guard::new(cause, site, Some(self.snapshot())) };
+        let mut guard = Guard::new(cause, site, Some(self.snapshot()));
+        guard.max_hoists = self.vm.max_hoists(method, bci);
+        if self.request.is_some_and(|request| request.doubts_guards) {
+            guard.evidence = Evidence::Doubted;
+        }
         self.build(Op::Guard(guard), &[condition])
     }
 
@@ -105,6 +119,10 @@ impl Parser<'_> {
     pub(super) fn guard_not_null(&mut self, object: Value, what: Construct) -> Parsed<Value> {
         let is_object = self.is_not_zero(object);
         let guard = self.guard(is_object, what)?;
+        if guard != is_object {
+            let samples = self.samples(object);
+            self.note_evidence(guard, samples.iter().map(Option::is_some));
+        }
         Ok(self.refine(object, guard, Stamp::NON_NULL))
     }
 

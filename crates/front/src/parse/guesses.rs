@@ -50,7 +50,8 @@ impl Parser<'_> {
         let Some(now) = self.guess(Guessable { bytecode, from }, most) else { return Ok(value) };
         let guess = self.func.int(self.func.kind(value), now);
         let holds = self.compare(Condition::Eq, value, guess);
-        self.guard(holds, Construct::ChangedNumber)?;
+        let guard = self.guard(holds, Construct::ChangedNumber)?;
+        self.note_evidence(guard, [true]);
         Ok(guess)
     }
 

@@ -26,11 +26,14 @@ pub(crate) struct Findings {
     pub(super) invalidated_by: Option<Site>,
     /// Whether no further pass could do better.
     pub(super) is_refused: bool,
+    /// How many have been parsed, in all passes.
+    pub(super) bytecodes: usize,
 }
 
 pub fn translate(vm: &mut dyn Vm, request: &Request) -> Result<Translation, Refusal> {
     let mut findings = Findings::default();
     let plain = parse_to_fixed_point(vm, request, &mut findings)?;
+    log::debug!("{} bytecodes have given {} instructions", findings.bytecodes, plain.func.insts.len());
     if findings.guessed.is_empty() {
         return Ok(plain);
     }
@@ -45,10 +48,13 @@ fn parse_to_fixed_point(vm: &mut dyn Vm, request: &Request, findings: &mut Findi
     loop {
         let translation = Parser::new(vm, findings, Some(request)).element_loop(request);
         passes += 1;
+        if findings.bytecodes > request.max_bytecodes {
+            return Err(Refusal::TooMuchWork);
+        }
         let Some(site) = findings.invalidated_by.take() else { return translation };
         log::debug!("pass {passes} is thrown away, for {:?} at {:?}", site.what, site.shown);
         if passes == MAX_PASSES || findings.is_refused {
-            return Err(Refusal(site));
+            return Err(Refusal::AlwaysExits(site));
         }
     }
 }

@@ -30,6 +30,7 @@ fn cause_of(construct: &Construct) -> Cause {
             Cause::Unlinked
         }
         ChangedNumber => Cause::Guess,
+        UntakenPath => Cause::Untaken,
         LongArray { .. } | GpuLongArray { .. } => Cause::Unusual,
         GpuSafepoint => Cause::Safepoint,
         _ => Cause::Unsupported,

@@ -10,7 +10,7 @@ use super::Parser;
 use crate::library::{self, Bootstrap, Meaning};
 use rustc_hash::FxHashSet;
 use sunda_bytecode::{Code, Instruction, Invoke};
-use sunda_ir::MethodId;
+use sunda_ir::{Cause, MethodId};
 
 /// No more methods are read.
 const MAX_METHODS: usize = 200;
@@ -34,6 +34,13 @@ enum Step {
 }
 
 impl Parser<'_> {
+    /// At the end of a pass. A path that was left out may wait, as one that was parsed may.
+    pub(super) fn check_untaken_paths(&mut self) {
+        if !self.may_wait && self.sites.iter().any(|site| site.cause == Cause::Untaken) {
+            self.may_wait = self.uncompiled_behavior() >= Behavior::CallsUnknown;
+        }
+    }
+
     pub(super) fn uncompiled_behavior(&mut self) -> Behavior {
         // Each with whether the parts that the kernel has are left out.
         let mut work = Vec::from_iter(self.inlined.iter().map(|&method| (method, true)));

@@ -72,7 +72,8 @@ impl Case {
         }
         let translation = match sunda_front::translate(&mut vm, &request) {
             Ok(translation) => translation,
-            Err(Refusal(site)) => {
+            Err(Refusal::TooMuchWork) => return format!("{heading}refused: too much work\n"),
+            Err(Refusal::AlwaysExits(site)) => {
                 assert!(emits.is_none(), "{} is refused: {}", self.text, site.what);
                 return format!("{heading}refused: {}\n", show::site(&vm, &site));
             }
@@ -103,6 +104,8 @@ impl Case {
             last_sink_runs_program: false,
             forbids_effects: None,
             may_guess: false,
+            doubts_guards: false,
+            max_bytecodes: usize::MAX,
         };
         let mut setup = Setup { request, resumed: Vec::new(), emits: None, is_brief: false, operator: None };
         let gpu = |memory| Capabilities { on_java_thread: false, memory };

@@ -144,6 +144,7 @@ fn kernel(heap: &Heap, code: fn(&mut Items)) -> Kernel {
         races: Vec::new(),
         checks: Vec::new(),
         conflict: None,
+        forecast: Default::default(),
         grid: Some(Grid { reach, may_conflict: false, least_width: None, grain_shift: 2, private_bytes: 0 }),
     };
     Kernel {

@@ -3,7 +3,7 @@
 use super::resolve::Link;
 use super::{Class, Method, access};
 use crate::Jvm;
-use crate::interpreter::StandIn;
+use crate::interpreter::{Continuations, StandIn};
 use crate::jni::{Env, Id, Java};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -40,6 +40,7 @@ pub struct Body {
     pub(crate) file: Option<String>,
     /// By line.
     pub(crate) stand_ins: Mutex<FxHashMap<Option<u32>, StandIn>>,
+    pub(crate) continuations: Mutex<Continuations>,
     lines: Vec<(u32, u32)>,
 }
 
@@ -64,6 +65,11 @@ impl Body {
             (Some(file), Some(line)) => format!("{file}:{line}"),
             _ => full_name(&self.method),
         }
+    }
+
+    /// Such as `java.lang.Math.sqrt`.
+    pub fn name(&self) -> String {
+        full_name(&self.method)
     }
 
     pub fn names(&self) -> sunda_dump::MethodNames {
@@ -139,6 +145,7 @@ impl Jvm {
             bootstraps,
             file: self.tool.source_file(method.class.mirror),
             stand_ins: Mutex::default(),
+            continuations: Mutex::default(),
             lines: self.tool.lines(method.id).unwrap_or_default(),
         })
     }

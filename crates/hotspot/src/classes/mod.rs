@@ -13,7 +13,7 @@ pub(crate) use resolve::Loading;
 use crate::Jvm;
 use crate::args;
 use crate::jni::{Env, Java, Object};
-use crate::known::new_instance;
+use crate::known::{Known, TRACES, new_instance};
 use crate::vm::members as jdk;
 use members::Members;
 use parking_lot::Mutex;
@@ -116,6 +116,12 @@ impl Class {
         let count = jdk::REDEFINITIONS.bits(env, args![mirror]);
         env.delete(mirror);
         count
+    }
+
+    /// The name of the jar that it was loaded from, if it was.
+    pub fn jar(&self, env: Env) -> Option<String> {
+        static JAR: Known = Known::on_class(TRACES, "jar", "(Ljava/lang/Class;)Ljava/lang/String;");
+        env.frame(|| Ok(env.text(JAR.object(env, args![self.mirror])?))).ok()?
     }
 
     /// The name of the method in which this anonymous class is declared, and its class.

@@ -19,6 +19,16 @@ enum Linker {
 
 static OBJECT: KnownClass = KnownClass::new("java/lang/Object");
 
+/// As in JVMS 5.4.3.5.
+pub(super) fn handle_kind(invoke: Invoke) -> u8 {
+    match invoke {
+        Invoke::Virtual => 5,
+        Invoke::Static => 6,
+        Invoke::Special => 7,
+        Invoke::Interface => 9,
+    }
+}
+
 impl Interpreter {
     pub(super) fn pop_args(&mut self, signature: &Signature) -> Vec<Value> {
         let mut args: Vec<Value> = signature.params.iter().rev().map(|ty| self.top().pop(ty.kind())).collect();
@@ -63,13 +73,7 @@ impl Interpreter {
 
     /// For a member that is missing or out of reach, linking throws the error.
     fn invoke_by_handle(&mut self, invoke: Invoke, index: u16) -> Java<()> {
-        let kind = match invoke {
-            Invoke::Virtual => 5,
-            Invoke::Static => 6,
-            Invoke::Special => 7,
-            Invoke::Interface => 9,
-        };
-        let call = self.linked(|this| this.handle(kind, index))?;
+        let call = self.linked(|this| this.handle(handle_kind(invoke), index))?;
         let constants = self.top().body.pool.constants.clone();
         let signature = self.sure(constants.member(index).and_then(|member| Signature::parse(member.descriptor)))?;
         let mut args = self.pop_args(&signature);

@@ -1,29 +1,35 @@
 //! Finishes an element from its frame. It interprets only the rest of the methods that were inlined: every call goes
-//! to the JVM, as does every access, through JNI.
+//! to the JVM, as does every access, through JNI. Where that would take long, it runs a [continuation](continuations).
 
 mod calls;
+mod continuations;
 mod frames;
+mod linking;
 mod memory;
 mod rebuild;
 mod stand_ins;
 mod throw;
 mod traces;
 
+pub(crate) use continuations::Continuations;
+pub use continuations::Continued;
 pub use frames::{Activation, Value};
+pub use linking::hold_monitor;
 pub(crate) use stand_ins::StandIn;
 pub use stand_ins::{Call, continue_call};
 pub use traces::{Skipped, complete_trace};
 
-use crate::jni::{Env, Java, Object};
+use crate::jni::{Env, Java, Object, Thrown};
 use crate::{Jvm, take_interruption};
 use std::cmp::Ordering;
 use sunda_bytecode::{Instruction, Test};
+use sunda_continuation::Extent;
 use sunda_ir::{BinaryOp, Condition, Kind, UnaryOp, eval};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Finished,
-    /// It has just jumped backwards and holds no monitor, so compiled code can take over.
+    /// It has just jumped backwards, so compiled code can take over.
     AtLoopHeader,
 }
 
@@ -36,39 +42,60 @@ pub struct Interpreter {
     monitors: usize,
     /// How many frames had stand-ins in the call that the current bytecode has made.
     stand_ins: usize,
+    /// Whether it makes continuations at once, to test them.
+    pub is_hasty: bool,
+    pub continued: Continued,
 }
 
 impl Interpreter {
+    fn with_frames(jvm: &'static Jvm, env: Env, skipped: Skipped, frames: Vec<Activation>) -> Interpreter {
+        let continued = Continued::default();
+        Interpreter { jvm, env, skipped, frames, monitors: 0, stand_ins: 0, is_hasty: false, continued }
+    }
+
     pub fn frames(&self) -> &[Activation] {
         &self.frames
     }
 
+    pub fn holds_monitors(&self) -> bool {
+        self.monitors > 0
+    }
+
     /// Runs until the element is finished, or has gone round loops this often.
     pub fn run(&mut self, mut back_edges: u32) -> Java<Stop> {
-        while let Some(frame) = self.frames.last() {
-            let code = frame.code.clone();
-            let depth = self.frames.len();
-            while self.frames.len() == depth {
-                let bci = self.top().bci;
-                self.stand_ins = 0;
-                match self.step(code.at(bci)).and_then(|target| self.poll(bci, target)) {
-                    Ok(None) if self.frames.len() == depth => self.top().bci = code.after(bci),
-                    Ok(None) => {}
-                    Ok(Some(target)) => {
-                        self.top().bci = target;
-                        back_edges = back_edges.saturating_sub((target <= bci).into());
-                        if target <= bci && back_edges == 0 && self.monitors == 0 {
-                            return Ok(Stop::AtLoopHeader);
-                        }
-                    }
-                    Err(thrown) => {
-                        self.complete_trace(thrown.0);
-                        self.unwind(self.own(thrown.0))?;
-                    }
-                }
+        while !self.frames.is_empty() {
+            match self.advance() {
+                Ok(false) => {}
+                Ok(true) if back_edges <= 1 => return Ok(Stop::AtLoopHeader),
+                Ok(true) => back_edges -= 1,
+                Err(thrown) => self.catch(thrown)?,
             }
         }
         Ok(Stop::Finished)
+    }
+
+    /// Does one bytecode, and perhaps a continuation before it. Says whether it has jumped backwards.
+    fn advance(&mut self) -> Java<bool> {
+        let code = self.top().code.clone();
+        let depth = self.frames.len();
+        if matches!(code.at(self.top().bci), Instruction::Invoke(..) | Instruction::InvokeDynamic(_)) {
+            self.hasten(Extent::Tail, 1)?;
+        }
+        let bci = self.top().bci;
+        self.stand_ins = 0;
+        let target = self.step(code.at(bci)).and_then(|target| self.poll(bci, target))?;
+        match target {
+            Some(target) => self.top().bci = target,
+            None if self.frames.len() == depth => self.top().bci = code.after(bci),
+            None => {}
+        }
+        Ok(target.is_some_and(|target| target <= bci))
+    }
+
+    /// For an exception at the current bytecode.
+    fn catch(&mut self, thrown: Thrown) -> Java<()> {
+        self.complete_trace(thrown.0);
+        self.unwind(self.own(thrown.0))
     }
 
     /// A loop that makes no call must take an asynchronous exception too.

@@ -37,7 +37,7 @@ impl Interpreter {
         gave_up: &GaveUp,
         skipped: Skipped,
     ) -> Java<Interpreter> {
-        let interpreter = Interpreter { jvm, env, skipped, frames: Vec::new(), monitors: 0, stand_ins: 0 };
+        let interpreter = Interpreter::with_frames(jvm, env, skipped, Vec::new());
         let mut rebuilder = Rebuilder {
             interpreter: &interpreter,
             symbols,
@@ -71,7 +71,7 @@ impl Interpreter {
         let mut frame = Activation { body, code, bci, locals: Vec::new(), stack: Vec::new() };
         signature.params.iter().for_each(|ty| frame.push_bits(ty.kind(), 0));
         let skipped = Skipped { source: Object::NULL, element: 0 };
-        let mut this = Interpreter { jvm, env, skipped, frames: vec![frame], monitors: 0, stand_ins: 0 };
+        let mut this = Interpreter::with_frames(jvm, env, skipped, vec![frame]);
         let Some(call) = this.linked_call_site(index)? else { return Ok(Object::NULL) };
         let args = this.pop_args(signature);
         this.call_linked(&call, &args, signature.result, false)?;

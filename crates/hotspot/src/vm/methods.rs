@@ -69,21 +69,26 @@ impl Methods {
     }
 
     /// Calls `read` with the method's `ConstMethod`, unless a redefinition has removed it.
+    pub(super) fn with_method<T>(&self, thread: Thread, method: MethodKey, read: impl FnOnce(u64) -> T) -> Option<T> {
+        // SAFETY: the VM's tables give this field.
+        self.with_address(thread, method, |address| read(unsafe { peek(address + self.const_method) }))
+    }
+
+    /// The same with the `Method` itself.
     ///
     /// An id is a pointer in some JVMs and a counter in others. In all, a class lists its methods' ids by their
     /// numbers, behind the length of that list.
-    pub(super) fn with_method<T>(&self, thread: Thread, method: MethodKey, read: impl FnOnce(u64) -> T) -> Option<T> {
+    pub(super) fn with_address<T>(&self, thread: Thread, method: MethodKey, read: impl FnOnce(u64) -> T) -> Option<T> {
         // SAFETY: the VM's tables give these fields, and no index passes its array's length.
         thread.entered(|| unsafe {
             let methods = peek::<u64>(method.klass + self.methods);
             let ids = peek::<u64>(method.klass + self.ids);
-            let has_id = |&const_method: &u64| {
-                let number = u64::from(peek::<u16>(const_method + self.number));
+            let has_id = |&address: &u64| {
+                let number = u64::from(peek::<u16>(peek::<u64>(address + self.const_method) + self.number));
                 ids != 0 && number < peek(ids) && peek::<u64>(ids + 8 * (number + 1)) == method.id.word()
             };
-            let const_method_at =
-                |index: u32| peek(peek::<u64>(methods + self.first_method + 8 * u64::from(index)) + self.const_method);
-            (0..peek::<u32>(methods)).map(const_method_at).find(has_id).map(read)
+            let method_at = |index: u32| peek(methods + self.first_method + 8 * u64::from(index));
+            (0..peek::<u32>(methods)).map(method_at).find(has_id).map(read)
         })
     }
 

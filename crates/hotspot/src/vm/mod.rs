@@ -15,16 +15,20 @@ mod math;
 pub(crate) mod members;
 mod methods;
 mod objects;
+mod profiles;
 mod releases;
 mod structs;
 mod threads;
+mod virtual_threads;
 
 pub use archives::is_dumping_archive;
 pub use math::on_stub;
 pub(crate) use methods::MethodKey;
+pub(crate) use profiles::Counts;
 pub(crate) use structs::Checked;
 pub(crate) use structs::peek;
 pub(crate) use threads::Thread;
+pub(crate) use virtual_threads::Notifications;
 
 use crate::jni::{Env, Java};
 use crate::jvmti::Tool;
@@ -79,6 +83,7 @@ pub(crate) struct Facts {
     pub allocation: Option<allocation::Buffers>,
     pub cards: Option<cards::Cards>,
     pub methods: Option<methods::Methods>,
+    pub profiles: Option<profiles::Profiles>,
     pub call_sites: Option<call_sites::CallSites>,
     /// Whether Sunda may handle the signal for a page of a file that has been cut short.
     pub may_catch_bad_pages: bool,
@@ -108,6 +113,9 @@ impl Facts {
             let methods = methods.as_ref().ok_or("it needs the interpreter")?;
             call_sites::CallSites::find(thread, tool, structs, &fields, methods)
         });
+        let profiles = optional.find(Capability::Profile, || {
+            profiles::Profiles::find(structs, methods.ok_or("it needs the interpreter")?)
+        });
         let bad_pages = optional.find(Capability::Segments, || {
             methods.as_ref().ok_or("it needs the interpreter")?;
             if structs.is_on("CheckJNICalls") {
@@ -124,6 +132,7 @@ impl Facts {
             allocation,
             cards,
             methods,
+            profiles,
             call_sites,
             may_catch_bad_pages: bad_pages.is_some(),
             max_trace_depth: structs.number("MaxJavaStackTraceDepth").unwrap_or(0),

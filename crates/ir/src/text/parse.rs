@@ -1,6 +1,8 @@
 //! Reads the text form. Names are any words; a value is defined before it is used, except in a state.
 
-use crate::{Access, Block, ClassId, FrameState, Function, Guard, Kind, MethodId, Op, Output, Place, Scope, Slot};
+use crate::{
+    Access, Block, ClassId, Evidence, FrameState, Function, Guard, Kind, MethodId, Op, Output, Place, Scope, Slot,
+};
 use crate::{AccessName, Bytecode, Pair, Stage, Stamp, State, Terminator, Value, VirtualObject};
 use rustc_hash::FxHashMap;
 use std::iter::Peekable;
@@ -208,6 +210,9 @@ impl<'a> Parser<'a> {
         let block = self.block_named(words.word()?);
         self.block = Some(block);
         self.func[block].in_lanes = words.take("in_lanes");
+        if words.take("trips") {
+            self.func[block].trips = Some(words.read()?);
+        }
         self.func[block].entry_state = self.optional_state(words)?;
         while let Some(name) = words.0.next() {
             let param = self.func.add_param(block, words.stamp()?);
@@ -251,6 +256,11 @@ impl<'a> Parser<'a> {
                 let mut guard = Guard::new(words.read()?, words.read()?, None);
                 if words.take("hoists") {
                     (guard.hoists, guard.max_hoists) = (words.read()?, words.read()?);
+                }
+                if words.take("held") {
+                    guard.evidence = Evidence::Held;
+                } else if words.take("doubted") {
+                    guard.evidence = Evidence::Doubted;
                 }
                 Op::Guard(Guard { was_branch: words.take("was_branch"), state: self.optional_state(words)?, ..guard })
             }

@@ -1,6 +1,8 @@
 //! Prints the reachable part of a function.
 
-use crate::{AccessName, Block, Bytecode, Cfg, FrameState, Function, Kind, Op, Output, Pair, Place, Slot, Stage};
+use crate::{
+    AccessName, Block, Bytecode, Cfg, Evidence, FrameState, Function, Kind, Op, Output, Pair, Place, Slot, Stage,
+};
 use crate::{Stamp, State, Terminator, Value};
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
@@ -54,6 +56,9 @@ impl Display for Op {
                 write!(f, "guard {} {}", guard.cause, guard.site)?;
                 if (guard.hoists, guard.max_hoists) != (0, u8::MAX) {
                     write!(f, " hoists {} {}", guard.hoists, guard.max_hoists)?;
+                }
+                if guard.evidence != Evidence::None {
+                    write!(f, " {}", guard.evidence)?;
                 }
                 write!(f, "{}", if guard.was_branch { " was_branch" } else { "" })?;
                 guard.state.map_or(Ok(()), |state| write!(f, " at {state}"))
@@ -164,6 +169,9 @@ impl Function {
         let data = &self[block];
         write!(f, "block {block}")?;
         write!(f, "{}", if data.in_lanes { " in_lanes" } else { "" })?;
+        if let Some(trips) = data.trips {
+            write!(f, " trips {trips}")?;
+        }
         data.entry_state.map_or(Ok(()), |state| write!(f, " at {state}"))?;
         data.params.iter().try_for_each(|&param| write!(f, " {param}: {}", self[param].stamp))?;
         writeln!(f)?;

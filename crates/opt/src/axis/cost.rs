@@ -19,7 +19,7 @@ const GATHER: f64 = LANES * 1.25;
 const FOLD_IN_ORDER: f64 = LANES * 5.0;
 const MATH: f64 = 60.0;
 const DIVISION: f64 = 6.0;
-/// The iterations of a loop whose bounds are not known.
+/// The iterations of a loop that has neither known bounds nor a profile.
 const USUAL_TRIPS: f64 = 64.0;
 
 /// The blocks of the loop, without those of the loops inside it.
@@ -51,9 +51,10 @@ fn of_block(func: &Function, block: Block, is_gather: impl Fn(Value) -> bool) ->
     1.0 + func[block].insts.iter().map(of_inst).sum::<f64>()
 }
 
-fn trips(func: &Function, nest: &Nest, id: Loop) -> f64 {
+pub(crate) fn trips(func: &Function, nest: &Nest, id: Loop) -> f64 {
     let range = nest.counted(func, id).and_then(|counted| counted.range(func));
-    range.map_or(USUAL_TRIPS, |(lo, hi)| USUAL_TRIPS.min((hi - lo + 1) as f64))
+    let usual = func[nest[id].header].trips.map_or(USUAL_TRIPS, f64::from);
+    range.map_or(usual, |(lo, hi)| usual.min((hi - lo + 1) as f64))
 }
 
 fn frequency(func: &Function, nest: &Nest, block: Block) -> f64 {

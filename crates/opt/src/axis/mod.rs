@@ -8,6 +8,8 @@ mod cost;
 mod independent;
 mod totals;
 
+pub(crate) use cost::trips;
+
 use crate::numbering::stored_in;
 use crate::{Axis, Options};
 use independent::{Proof, Refusal, Together};

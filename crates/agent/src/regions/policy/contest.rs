@@ -10,17 +10,19 @@ use std::time::Duration;
 use sunda_kernel::Style;
 use sunda_reason::Reason;
 
-/// A rival is compiled once the region has run this many times as long as the last compilation took.
-const REPAID: f64 = 3.0;
-/// While the baseline is the champion a rival is less likely to pay, so it takes this many times as long to repay.
-const UNLIKELY: f64 = 4.0;
+/// Rivals may cost this part of the time that the region runs, or of the time that its kernel saves if that is less.
+const FOR_RIVALS: f64 = 1.0 / 3.0;
+/// They get this part of its time even if it saves nothing.
+const LEAST_FOR_RIVALS: f64 = 0.01;
+/// A rival is expected to cost so many times as much as the last kernel.
+const DEARER: f64 = 1.4;
 /// A kernel with this gain has lost narrowly.
 const CLOSE: f64 = 0.75;
 const SLICE: f64 = MILLISECOND;
 const MAX_SLICE: u64 = 1 << 30;
-/// Regions that take less time in the baseline are not watched: while that may yet lose, and once it has won.
-const WORTH_WATCHING: f64 = 0.05 * MILLISECOND;
-const WORTH_WATCHING_A_WINNER: f64 = 0.5 * MILLISECOND;
+/// Regions that take less time in the baseline are not watched: whoever has won, and while no kernel is to run them.
+const WORTH_A_KERNEL: f64 = 0.05 * MILLISECOND;
+const WORTH_WATCHING: f64 = 5.0 * MILLISECOND;
 
 /// Times are in nanoseconds, added up over all threads.
 #[derive(Clone, Copy)]
@@ -53,6 +55,14 @@ pub struct Turn {
 }
 
 impl Turn {
+    pub(super) fn is_baseline(self) -> bool {
+        self.side == Side::Baseline
+    }
+
+    pub(super) fn size_class(self) -> u32 {
+        class_of(self.size)
+    }
+
     pub(super) fn as_baseline(self) -> Turn {
         Turn { side: Side::Baseline, ..self }
     }
@@ -69,8 +79,12 @@ pub struct Contest {
     rivals: FxHashMap<Style, Vec<Style>>,
     /// It grows whenever the kernels change.
     generation: u32,
-    /// How long the region must yet run before another kernel is compiled.
-    debt: f64,
+    /// What has been put aside for a rival since the last kernel arrived, and what that is expected to cost.
+    purse: f64,
+    price: f64,
+    /// Whether the baseline has been [cold](Work::is_cold), and whether that is over.
+    was_cold: bool,
+    has_warmed: bool,
     /// The baseline's slices of late, in regions of any size.
     baseline: Work,
     baseline_nanos: f64,
@@ -84,7 +98,7 @@ pub struct Contest {
 }
 
 /// Sizes within a factor of four or so are alike.
-fn class_of(size: u64) -> u32 {
+pub fn class_of(size: u64) -> u32 {
     size.max(1).ilog2() / 2
 }
 
@@ -98,7 +112,10 @@ impl Contest {
             latest: 0,
             rivals: FxHashMap::default(),
             generation: 0,
-            debt: 0.0,
+            purse: 0.0,
+            price: 0.0,
+            was_cold: false,
+            has_warmed: false,
             baseline: Work::default(),
             baseline_nanos: 0.0,
             all_nanos: 0.0,
@@ -139,11 +156,21 @@ impl Contest {
     /// Whether a kernel was tried, and is not in use.
     pub fn has_lost(&self) -> bool {
         let race = self.race();
-        race.champion == Side::Baseline && (race.is_settled() || self.kernel_cost().is_some())
+        race.champion == Side::Baseline
+            && (race.is_settled() || race.defeats > 0 || self.gain().is_some_and(|gain| gain <= 1.0))
+    }
+
+    pub(super) fn is_on_trial(&self) -> bool {
+        self.has_kernel() && self.race().needs_watching()
+    }
+
+    /// How many trials in a row the kernel has lost, if no kernel is in use.
+    pub fn defeats(&self) -> u32 {
+        if self.is_kernel_in_use() { 0 } else { self.race().defeats }
     }
 
     /// Whether a kernel has run regions of some size, and is their champion.
-    pub(super) fn is_kernel_in_use(&self) -> bool {
+    pub fn is_kernel_in_use(&self) -> bool {
         self.races.values().any(|race| race.champion != Side::Baseline && race.cost(race.champion).is_some())
     }
 
@@ -156,13 +183,30 @@ impl Contest {
         self.race().cost(Side::Kernel(self.best()))
     }
 
+    /// How many times as fast as the baseline the best kernel is.
+    pub fn gain(&self) -> Option<f64> {
+        Some(self.baseline_cost()? / self.kernel_cost()?)
+    }
+
     pub fn time_spent(&self) -> Duration {
         Duration::from_nanos(self.all_nanos as u64)
     }
 
-    /// Those that ran in slices. Any others were in regions too small to watch.
-    pub fn elements_timed(&self) -> u64 {
-        self.all_elements
+    /// How long the rest of the region's first run would take in the baseline, if it has so many elements.
+    pub(super) fn time_ahead(&self, size: u64) -> f64 {
+        // HotSpot's first compiler makes code that is so much slower than its last.
+        const COLD: f64 = 3.0;
+        let each = self.baseline.per_element().unwrap_or(0.0) / if self.has_warmed { 1.0 } else { COLD };
+        each * size.saturating_sub(self.all_elements) as f64
+    }
+
+    /// Whether its regions have of late been too short for any kernel.
+    pub fn is_too_short(&self) -> bool {
+        self.latest <= class_of(self.tiny_size()) && self.tiny_size() > 0
+    }
+
+    pub(super) fn purse(&self) -> f64 {
+        self.purse
     }
 
     /// Why its kernels have run no more than they have, if it is a GPU's.
@@ -175,21 +219,29 @@ impl Contest {
         }
     }
 
+    fn size_that_takes(&self, nanos: f64) -> u64 {
+        self.baseline.per_element().filter(|_| !self.terms.is_forced).map_or(0, |each| (nanos / each) as u64)
+    }
+
+    pub(super) fn tiny_size(&self) -> u64 {
+        self.size_that_takes(WORTH_A_KERNEL)
+    }
+
     pub(super) fn least_size(&self) -> u64 {
-        let has_baseline_won = self.races.values().all(|race| race.champion == Side::Baseline) && self.has_lost();
-        let worth = if has_baseline_won { WORTH_WATCHING_A_WINNER } else { WORTH_WATCHING };
-        let per_element = self.baseline.per_element().filter(|_| !self.terms.is_forced);
-        per_element.map_or(0, |nanos| (worth / nanos) as u64)
+        let watched = self.races.iter().find(|(_, race)| self.has_kernel() && race.needs_watching() && race.has_run());
+        let least_watched = watched.map_or(u64::MAX, |(class, _)| 1 << (2 * class));
+        least_watched.clamp(self.tiny_size(), self.size_that_takes(WORTH_WATCHING))
     }
 
     pub fn note_setback(&mut self, reason: Reason) {
         self.setback = Some(reason);
     }
 
-    /// A kernel for whole elements has taken so long to make.
-    pub fn kernel_arrived(&mut self, style: Style, rivals: Vec<Style>, took: Duration) {
+    /// A kernel for whole elements is ready. It was expected to cost so much.
+    pub fn kernel_arrived(&mut self, style: Style, rivals: Vec<Style>, cost: Duration) {
         self.rivals.insert(style, rivals);
-        self.debt = (REPAID * took.as_nanos() as f64).max(self.terms.hot);
+        self.purse = 0.0;
+        self.price = (DEARER * cost.as_nanos() as f64).max(FOR_RIVALS * self.terms.hot);
         self.renew(Some(style));
     }
 
@@ -202,6 +254,33 @@ impl Contest {
     /// There is no kernel of this style.
     pub fn withdraw(&mut self, style: Style) {
         self.races.values_mut().for_each(|race| race.withdraw(style, self.first));
+    }
+
+    /// The rival has turned out to cost more than has been put aside.
+    pub fn postpone(&mut self, style: Style, cost: Duration) {
+        self.price = cost.as_nanos() as f64;
+        self.races.values_mut().for_each(|race| race.postpone(style));
+    }
+
+    /// So many elements have run in regions that were not watched, in no more time than this.
+    pub(super) fn pass(&mut self, elements: u64, most_nanos: f64) {
+        let nanos = (elements as f64 * self.baseline.per_element().unwrap_or(0.0)).min(most_nanos);
+        self.all_nanos += nanos;
+        self.all_elements += elements;
+        self.baseline_nanos += nanos;
+        self.purse += LEAST_FOR_RIVALS * nanos;
+        let has_kernel = self.has_kernel();
+        self.races.entry(self.latest).and_modify(|race| race.pass(nanos, has_kernel));
+    }
+
+    /// What was measured of cold code does not count once there is better. Says whether the slice counts.
+    fn note_warmth(&mut self, work: Work) -> bool {
+        self.was_cold |= work.is_cold;
+        if self.was_cold && !work.is_cold && !std::mem::replace(&mut self.has_warmed, true) {
+            self.baseline = Work::default();
+            self.races.values_mut().for_each(|race| race.forget(Side::Baseline));
+        }
+        !(work.is_cold && self.has_warmed)
     }
 
     /// Until there is any kernel, the first one is the challenger.
@@ -229,6 +308,9 @@ impl Contest {
         self.all_nanos += work.nanos;
         self.all_elements += work.elements;
         if side == Side::Baseline {
+            if !self.note_warmth(work) {
+                return;
+            }
             self.baseline.add_recent(work);
             self.baseline_nanos += work.nanos;
         } else {
@@ -237,7 +319,8 @@ impl Contest {
                 return;
             }
         }
-        self.debt -= work.nanos / if self.race().champion == Side::Baseline { UNLIKELY } else { 1.0 };
+        let saving = self.gain().filter(|_| side != Side::Baseline).map_or(0.0, |gain| (gain - 1.0).min(1.0));
+        self.purse += work.nanos * (FOR_RIVALS * saving).max(LEAST_FOR_RIVALS);
         let has_kernel = self.has_kernel();
         let before = self.race_for(size).champion;
         let epoch = self.race_for(size).record(side, work, size, has_kernel);
@@ -262,10 +345,10 @@ impl Contest {
     /// More or fewer lanes will not save a kernel that has lost by far.
     fn next_rival(&self) -> Option<Style> {
         let race = self.race();
-        if !race.is_settled() || self.debt > 0.0 || self.terms.is_forced {
+        if !race.is_settled() || self.purse < self.price || self.terms.is_forced {
             return None;
         }
-        let is_close = self.baseline_cost().zip(self.kernel_cost()).is_some_and(|(base, kernel)| base / kernel > CLOSE);
+        let is_close = self.gain().is_some_and(|gain| gain > CLOSE);
         let is_promising =
             |rival: &Style| !race.tried.contains(rival) && (is_close || rival.doublings == race.kernel.doublings);
         self.rivals.get(&race.kernel)?.iter().copied().find(is_promising)

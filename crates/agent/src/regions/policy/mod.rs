@@ -6,17 +6,21 @@
 //! rules. Only their [terms](Terms) differ.
 
 mod contest;
+mod ledger;
 mod race;
 #[cfg(test)]
 mod tests;
 mod work;
 
-pub use contest::{Contest, Turn};
+pub use contest::{Contest, Turn, class_of};
+pub use ledger::Ledger;
 pub use race::Side;
 pub use work::Work;
 
 use contest::Terms;
+use std::time::Duration;
 use sunda_devices::Target;
+use sunda_kernel::Budget;
 use sunda_options::{DeviceChoice, Options};
 use work::MILLISECOND;
 
@@ -25,8 +29,12 @@ const HOT: f64 = 50.0 * MILLISECOND;
 /// For a GPU it must have spent this long on the processor, and one run of it must last so long there.
 const VERY_HOT: f64 = 2000.0 * MILLISECOND;
 const WORTH_A_LAUNCH: f64 = 0.2 * MILLISECOND;
+/// The part of its savings that a region may spend on a kernel that it lacks.
+const REINVESTED: f64 = 0.25;
+const SECOND: f64 = 1000.0 * MILLISECOND;
 
 pub struct Policy {
+    pub ledger: Ledger,
     /// The processor's comes first.
     ladder: Vec<(Target, Contest)>,
 }
@@ -41,7 +49,7 @@ impl Policy {
             Terms { is_forced, hot: VERY_HOT, least_run: WORTH_A_LAUNCH * f64::from(processors), warms_up: true }
         };
         let contests = options.device.targets().map(|target| (target, Contest::new(terms(target), options.style())));
-        Policy { ladder: contests.collect() }
+        Policy { ledger: Ledger::default(), ladder: contests.collect() }
     }
 
     fn rung(&self, target: Target) -> usize {
@@ -62,9 +70,39 @@ impl Policy {
         self.on_processor().wants_kernel()
     }
 
-    /// The size below which a region is left alone.
+    /// The size below which a region is only sampled.
     pub fn least_size(&self) -> u64 {
-        self.on_processor().least_size()
+        // A GPU's baseline is the processor's best, whichever that is.
+        let is_for_gpu =
+            self.ladder[1..].iter().any(|(_, contest)| contest.is_kernel_in_use() || contest.is_on_trial());
+        if is_for_gpu { self.tiny_size() } else { self.on_processor().least_size() }
+    }
+
+    /// The size below which a region's time does not even count.
+    pub fn tiny_size(&self) -> u64 {
+        self.on_processor().tiny_size()
+    }
+
+    /// So many elements have run in Java, in regions that were not watched, and in no more time than this.
+    pub fn pass(&mut self, elements: u64, most: Duration) {
+        self.ladder.iter_mut().for_each(|(_, contest)| contest.pass(elements, most.as_nanos() as f64));
+    }
+
+    /// For a kernel that the processor lacks. The region is certain to run so many elements.
+    pub fn budget(&self, size: u64) -> Budget {
+        let contest = self.on_processor();
+        let saved = self.ledger.saved().unwrap_or_default().on_processors;
+        Budget {
+            so_far: contest.time_spent().as_secs_f64(),
+            ahead: contest.time_ahead(size) / SECOND,
+            balance: (saved.min(REINVESTED * saved) - self.ledger.spent) / SECOND,
+            has_winner: contest.is_kernel_in_use(),
+            ..Budget::default()
+        }
+    }
+
+    pub fn budget_for_rival(&self) -> Budget {
+        Budget { balance: self.on_processor().purse() / SECOND, has_winner: true, ..Budget::default() }
     }
 
     /// For regions of any size.
@@ -79,9 +117,10 @@ impl Policy {
     /// A slice is also one of the baseline of each contest above its own.
     pub fn record(&mut self, target: Target, turn: Turn, work: Work) {
         let rung = self.rung(target);
+        self.ledger.record(turn.size_class(), turn.is_baseline(), work);
         self.ladder[rung].1.record(turn, work);
         for (_, above) in &mut self.ladder[rung + 1..] {
-            above.record(turn.as_baseline(), Work { exits: 0, is_discarded: false, ..work });
+            above.record(turn.as_baseline(), Work { exits: 0, is_discarded: false, is_cold: false, ..work });
         }
     }
 

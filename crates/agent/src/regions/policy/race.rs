@@ -14,9 +14,14 @@ const MARGINS: [f64; EPOCHS] = [2.0, 1.25, 1.0];
 /// A challenger must be this much faster to take over.
 const EDGE: f64 = 1.02;
 /// The winner runs at least this many times as long as the loser's trial lost, and at most so long before the next.
-/// A close loser is thus soon tried again, which matters while the JIT is still improving Java.
-const PATIENCE: f64 = 24.0;
+const PATIENCE: f64 = 48.0;
+/// The same for the surplus of a loser's slow streams, which the winner might have had too.
+const PATIENCE_FOR_SURPLUS: f64 = 8.0;
+/// A win against cold Java lasts at most this long, times the gain.
+const PROVISIONAL: f64 = 50.0 * MILLISECOND;
 const MAX_PATIENCE: f64 = 60_000.0 * MILLISECOND;
+/// A challenging kernel's epoch ends once it has lost this much.
+const TOLERATED_LOSS: f64 = 4.0 * MILLISECOND;
 /// A champion whose cost has grown so much since its last trial is challenged at once.
 const CHANGE: f64 = 2.0;
 
@@ -49,6 +54,10 @@ pub(super) struct Race {
     judged: Option<f64>,
     waited: f64,
     patience: f64,
+    /// How many trials in a row the kernel has lost.
+    pub defeats: u32,
+    /// Whether the baseline's last slice was [cold](Work::is_cold).
+    is_cold: bool,
 }
 
 impl Race {
@@ -63,6 +72,8 @@ impl Race {
             judged: None,
             waited: 0.0,
             patience: 0.0,
+            defeats: 0,
+            is_cold: false,
         }
     }
 
@@ -81,6 +92,15 @@ impl Race {
         self.trial.is_none() && self.judged.is_some()
     }
 
+    /// Whether a kernel runs, or is on trial.
+    pub fn needs_watching(&self) -> bool {
+        self.champion != Side::Baseline || self.trial.is_some()
+    }
+
+    pub fn has_run(&self) -> bool {
+        !self.records.is_empty()
+    }
+
     pub fn record_of(&self, side: Side) -> Option<&Record> {
         self.records.get(&side)
     }
@@ -90,7 +110,7 @@ impl Race {
     }
 
     pub fn challenge(&mut self, challenger: Side) {
-        self.forget(challenger);
+        self.records.entry(challenger).and_modify(Record::start_again);
         if let Side::Kernel(style) = challenger
             && !self.tried.contains(&style)
         {
@@ -103,6 +123,7 @@ impl Race {
     pub fn renew(&mut self) {
         self.forget(Side::Kernel(self.kernel));
         self.patience = 0.0;
+        self.defeats = 0;
         if self.champion == Side::Baseline {
             self.challenge(Side::Kernel(self.kernel));
         }
@@ -116,15 +137,32 @@ impl Race {
         }
     }
 
-    fn forget(&mut self, side: Side) {
+    /// The rival gets its trial some other time.
+    pub fn postpone(&mut self, style: Style) {
+        if self.trial.take_if(|trial| trial.challenger == Side::Kernel(style)).is_some() {
+            self.tried.retain(|&tried| tried != style);
+        }
+    }
+
+    pub fn forget(&mut self, side: Side) {
         self.records.remove(&side);
     }
 
     /// `has_kernel` says whether there is any that could challenge the baseline. Gives the epoch that the slice ends.
     pub fn record(&mut self, side: Side, work: Work, size: u64, has_kernel: bool) -> Option<Work> {
-        let whole_region = self.cost(self.champion).filter(|_| side != self.champion).map(|cost| cost * size as f64);
-        let hopeless = whole_region.map_or(f64::MAX, |nanos| MARGINS[0] * nanos);
-        let epoch = self.records.entry(side).or_default().add(work, size, hopeless)?;
+        if side == Side::Baseline {
+            self.is_cold = work.is_cold;
+        }
+        let to_beat = self.cost(self.champion).filter(|_| side != self.champion);
+        let is_hopeless = |epoch: Work| {
+            let Some(cost) = to_beat else { return false };
+            let expected = cost * epoch.elements as f64;
+            // Java runs on, since its time for whole streams is what the report sets the kernel's against.
+            let has_lost_enough =
+                side != Side::Baseline && epoch.nanos > (expected + TOLERATED_LOSS).max(MARGINS[1] * expected);
+            has_lost_enough || epoch.nanos > MARGINS[0] * cost * size as f64
+        };
+        let epoch = self.records.entry(side).or_default().add(work, size, is_hopeless)?;
         match &mut self.trial {
             _ if side == self.champion && epoch.has_failed() => self.settle(Side::Baseline, side, epoch.nanos),
             Some(trial) if side == self.champion => trial.is_up = true,
@@ -138,6 +176,13 @@ impl Race {
             _ => {}
         }
         Some(epoch)
+    }
+
+    /// The baseline has run for so long in regions that were not watched.
+    pub fn pass(&mut self, nanos: f64, has_kernel: bool) {
+        if has_kernel && !self.needs_watching() {
+            self.wait(nanos);
+        }
     }
 
     fn wait(&mut self, nanos: f64) {
@@ -177,7 +222,11 @@ impl Race {
             let ratio = self.cost(winner).zip(self.cost(loser)).map_or(0.0, |(winner, loser)| winner / loser);
             let lost = if ratio <= EDGE { (1.0 - ratio).max(0.0) } else { 1.0 } * nanos.max(MIN_EPOCH);
             let doubled = if winner == self.champion { 2.0 * self.patience } else { 0.0 };
-            self.patience = doubled.max(PATIENCE * lost).max(nanos).min(MAX_PATIENCE);
+            let surplus = self.record_of(loser).filter(|_| loser != Side::Baseline).map_or(0.0, Record::surplus);
+            let is_provisional = self.is_cold && loser == Side::Baseline && ratio > 0.0;
+            let most = if is_provisional { (PROVISIONAL / ratio).min(MAX_PATIENCE) } else { MAX_PATIENCE };
+            self.patience = doubled.max(PATIENCE * lost).max(PATIENCE_FOR_SURPLUS * surplus).max(nanos).min(most);
+            self.defeats = if winner == Side::Baseline { self.defeats + 1 } else { 0 };
             self.waited = 0.0;
         }
         self.champion = winner;

@@ -79,7 +79,7 @@ impl Simulation {
         let is_discarded = device.discards;
         let turn = self.policy.turn(gpu(), side, self.size);
         let elements = if is_discarded { 0 } else { self.size };
-        self.policy.record(gpu(), turn, Work { nanos, elements, exits: 0, is_discarded });
+        self.policy.record(gpu(), turn, Work { nanos, elements, is_discarded, ..Work::default() });
         Some(if is_discarded { nanos + self.run_in_slices() } else { nanos })
     }
 
@@ -97,7 +97,7 @@ impl Simulation {
             // A slice ends as soon as it has too many exits.
             let elements = turn.elements.min(left).min(if exits_each > 0 { 256 } else { u64::MAX });
             let nanos = elements as f64 * cost;
-            let work = Work { nanos: noise * nanos, elements, exits: exits_each * elements, is_discarded: false };
+            let work = Work { nanos: noise * nanos, elements, exits: exits_each * elements, ..Work::default() };
             self.policy.record(Target::PROCESSOR, turn, work);
             total += nanos;
             left -= elements;

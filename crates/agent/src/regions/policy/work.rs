@@ -1,7 +1,8 @@
 //! What slices have taken, and what one side's slices say about its cost.
 //!
 //! Costs come from *epochs*. An epoch covers a whole region where it can, since elements differ in cost. Noise only
-//! ever slows a side down, so the least of its last few epochs counts.
+//! ever slows a side down, so the least of its last few epochs is its *usual* cost. An epoch that takes far longer is no
+//! noise, and its *surplus* is spread over all the elements that the side has run.
 
 use std::time::Duration;
 
@@ -10,6 +11,10 @@ pub(super) const MILLISECOND: f64 = 1e6;
 pub(super) const MIN_EPOCH: f64 = 2.0 * MILLISECOND;
 const MAX_EPOCH: f64 = 200.0 * MILLISECOND;
 pub(super) const EPOCHS: usize = 3;
+/// An epoch that costs more than so many times the usual has a surplus.
+const SLOW: f64 = 2.0;
+/// What lies further back than this in a side's own time counts less and less.
+const MEMORY: f64 = 4000.0 * MILLISECOND;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Work {
@@ -19,6 +24,10 @@ pub struct Work {
     pub exits: u64,
     /// Whether a launch was thrown away.
     pub is_discarded: bool,
+    /// Whether Java ran it, with code that HotSpot may not have finished optimizing.
+    pub is_cold: bool,
+    /// How many other threads were at work on the region meanwhile, each on a processor.
+    pub other_threads: u32,
 }
 
 impl Work {
@@ -61,24 +70,55 @@ pub(super) struct Record {
     epoch: Work,
     /// The latest comes last.
     epochs: Vec<Work>,
+    /// All its epochs, and their surplus in nanoseconds.
+    history: Work,
+    surplus: f64,
 }
 
 impl Record {
-    /// Gives the epoch that the slice ends, if any. One ends early if it has taken longer than `hopeless`.
-    pub fn add(&mut self, work: Work, size: u64, hopeless: f64) -> Option<Work> {
+    /// Gives the epoch that the slice ends, if any. One ends early if it is hopeless.
+    pub fn add(&mut self, work: Work, size: u64, is_hopeless: impl FnOnce(Work) -> bool) -> Option<Work> {
         self.recent.add_recent(work);
         self.epoch.add(work);
         let Work { nanos, elements, .. } = self.epoch;
-        let is_over = (elements >= size || nanos >= MAX_EPOCH.min(hopeless)) && nanos >= MIN_EPOCH;
+        let is_over = nanos >= MIN_EPOCH && (elements >= size || nanos >= MAX_EPOCH || is_hopeless(self.epoch));
         let epoch = (is_over || self.epoch.has_failed()).then(|| std::mem::take(&mut self.epoch))?;
+        self.charge(epoch);
         self.epochs.push(epoch);
         self.epochs.drain(..self.epochs.len().saturating_sub(EPOCHS));
         Some(epoch)
     }
 
+    fn charge(&mut self, epoch: Work) {
+        if self.history.nanos > MEMORY {
+            self.history =
+                Work { nanos: self.history.nanos / 2.0, elements: self.history.elements / 2, ..Work::default() };
+            self.surplus /= 2.0;
+        }
+        self.history.add(epoch);
+        let expected = self.usual().map_or(epoch.nanos, |usual| usual * epoch.elements as f64);
+        // A kernel that fails loses anyway.
+        if epoch.nanos > SLOW * expected && !epoch.has_failed() {
+            self.surplus += epoch.nanos - expected;
+        }
+    }
+
+    /// For another trial. A slow stream that has not come again since is half forgiven.
+    pub fn start_again(&mut self) {
+        *self = Record { history: self.history, surplus: self.surplus / 2.0, ..Record::default() };
+    }
+
+    fn usual(&self) -> Option<f64> {
+        self.epochs.iter().filter_map(|epoch| epoch.per_element()).reduce(f64::min)
+    }
+
     /// In nanoseconds for an element.
     pub fn cost(&self) -> Option<f64> {
-        self.epochs.iter().filter_map(|epoch| epoch.per_element()).reduce(f64::min).or(self.recent.per_element())
+        Some(self.usual().or(self.recent.per_element())? + self.surplus / self.history.elements.max(1) as f64)
+    }
+
+    pub fn surplus(&self) -> f64 {
+        self.surplus
     }
 
     pub fn epochs(&self) -> usize {

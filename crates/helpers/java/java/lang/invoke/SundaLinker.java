@@ -16,10 +16,13 @@ final class SundaLinker {
         }
     };
 
+    /** A continuation calls it directly. */
+    private final MethodHandle target;
     private final MethodType type;
     private final MethodHandle spreader;
 
     private SundaLinker(MethodHandle target) {
+        this.target = target;
         type = target.type();
         spreader = target.asFixedArity().asType(type.generic()).asSpreader(Object[].class, type.parameterCount());
     }

@@ -44,9 +44,18 @@ final class SundaStandIns implements LongConsumer {
 
     /** The file is null, and the line negative, if the class does not say. */
     static Class<?> define(Class<?> holder, String method, String file, int line) throws IOException {
-        Class<?> standIn = new Loader(holder.getClassLoader()).define(holder, classFile(holder, method, file, line));
-        KEPT.get(holder).add(standIn);
+        Class<?> standIn = defineBeside(holder, classFile(holder, method, file, line));
+        keep(holder, standIn);
         return standIn;
+    }
+
+    /** The class has the holder's name, and uses only the JDK's. */
+    static Class<?> defineBeside(Class<?> holder, byte[] bytes) {
+        return new Loader(holder.getClassLoader()).define(holder, bytes);
+    }
+
+    static void keep(Class<?> holder, Class<?> standIn) {
+        KEPT.get(holder).add(standIn);
     }
 
     private static byte[] classFile(Class<?> holder, String method, String file, int line) throws IOException {
@@ -106,7 +115,7 @@ final class SundaStandIns implements LongConsumer {
         /** The program's loader is not asked for what only the stand-in needs. */
         @Override
         protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-            boolean isOwn = name.equals("java.lang.Object") || name.equals("java.util.function.LongConsumer");
+            boolean isOwn = name.startsWith("java.lang.") || name.equals("java.util.function.LongConsumer");
             return isOwn ? Class.forName(name) : super.loadClass(name, resolve);
         }
     }

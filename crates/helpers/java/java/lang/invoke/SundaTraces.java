@@ -1,10 +1,12 @@
 package java.lang.invoke;
 
 import java.lang.module.ModuleDescriptor;
+import java.security.CodeSource;
 import java.util.Arrays;
 import java.util.function.LongFunction;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.Hidden;
+import sun.net.www.ParseUtil;
 
 /** Puts the interpreter's frames in the stack traces of exceptions that were made while it ran. */
 final class SundaTraces {
@@ -39,6 +41,14 @@ final class SundaTraces {
             module == null ? null : module.rawVersion().orElse(null), holder.getName(), method, file, line);
         UNSAFE.putReference(frame, DECLARING_CLASS, holder);
         return frame;
+    }
+
+    /** Its name without the folders, or null. A jar inside another has a location such as {@code outer.jar!/lib/inner.jar!/}. */
+    static String jar(Class<?> type) {
+        CodeSource source = type.getProtectionDomain().getCodeSource();
+        String path = source == null || source.getLocation() == null ? "" : source.getLocation().getPath();
+        int end = path.lastIndexOf(".jar");
+        return end < 0 ? null : ParseUtil.decode(path.substring(path.lastIndexOf('/', end) + 1, end)) + ".jar";
     }
 
     @Hidden

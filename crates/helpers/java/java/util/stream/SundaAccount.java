@@ -20,12 +20,17 @@ final class SundaAccount {
     private static final boolean REPORTS = SundaClock.REPORTS;
     private static final ConcurrentHashMap<Long, Entry> ACCOUNTS = new ConcurrentHashMap<>();
     private static final ReferenceQueue<SundaAccount> GONE = new ReferenceQueue<>();
-    /** Accounts whose streams are too small to watch, by a hash that is quicker than their key. */
+    /** Accounts whose streams are too small to count, by a hash that is quicker than their key. */
     private static final SundaAccount[] SMALL = new SundaAccount[64];
     private static final int MAX_ACCOUNTS = 10_000;
-    /** A small stream is timed so often, in case its elements have become slow. One in so many is looked up for that. */
+    /** A stream that is not watched is still timed so often. Of those too small to count, one in so many is looked up for that. */
     private static final int SAMPLE = 64;
     private static final long SAMPLE_NANOS = 20_000_000;
+
+    private static final long THREAD_ID = UNSAFE.objectFieldOffset(Thread.class, "tid");
+    private static final int LINES = 64;
+    private static final int INTS_IN_LINE = 16;
+    private static final int[] SKIPPED = new int[LINES * INTS_IN_LINE];
 
     // Where the agent's side has its longs. The agent does not compile unless these are right.
     private static final long LEAST_SIZE = 0;
@@ -33,6 +38,8 @@ final class SundaAccount {
     private static final long WHOLE_ABOVE = 16;
     private static final long PART_MULTIPLE = 24;
     private static final long NANOS = 32;
+    private static final long UNWATCHED = 40;
+    private static final long TINY_SIZE = 48;
 
     // Why no leaf of a stream is offered to the agent, which has the words for each.
     private static final int ACCEPTED = 0;
@@ -45,7 +52,6 @@ final class SundaAccount {
     /** The agent's side. */
     final long address;
     /** Racy, since any rate of sampling will do. */
-    private int unwatched;
     private long sampledAt;
     /** Whether its functions capture none, so that their classes tell it from others. */
     private final boolean isPlain;
@@ -71,9 +77,15 @@ final class SundaAccount {
         }
         SundaAccount small = SMALL[(int) glance & SMALL.length - 1];
         boolean isSmall = small != null && small.glance == glance && small.sourceType == source.getClass()
-                && source.estimateSize() < UNSAFE.getLong(small.address + LEAST_SIZE) && ++small.unwatched % SAMPLE != 0;
+                && source.estimateSize() < UNSAFE.getLong(small.address + TINY_SIZE) && !isDue();
         Reference.reachabilityFence(small);
         return isSmall ? source : lookUp(last, terminal, end, source, glance, clock);
+    }
+
+    /** Threads count in different lines of the processor's cache, so that none waits for another. */
+    private static boolean isDue() {
+        int line = (int) UNSAFE.getLong(Thread.currentThread(), THREAD_ID) & LINES - 1;
+        return ++SKIPPED[line * INTS_IN_LINE] % SAMPLE == 0;
     }
 
     private static Spliterator<Object> lookUp(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end,
@@ -98,7 +110,10 @@ final class SundaAccount {
         }
         if (REPORTS && size > 0) {
             account.count(size);
-        } else if (!REPORTS && account.isPlain) {
+        }
+        if (refusal == ACCEPTED && size >= UNSAFE.getLong(account.address + TINY_SIZE)) {
+            UNSAFE.getAndAddLong(null, account.address + UNWATCHED, size);
+        } else if (!REPORTS && account.isPlain && SMALL[(int) glance & SMALL.length - 1] != account) {
             account.glance = glance;
             account.sourceType = source.getClass();
             SMALL[(int) glance & SMALL.length - 1] = account;

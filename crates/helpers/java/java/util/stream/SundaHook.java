@@ -9,6 +9,9 @@ import jdk.internal.vm.annotation.Hidden;
  * watched is evaluated from there, so that it needs no more stack than without Sunda.
  */
 final class SundaHook {
+    /** Racy, since a thread that misses it only meets the fault once more. */
+    private static boolean hasStoodDown;
+
     private SundaHook() {}
 
     /** A stream that the agent may see, or that is timed. */
@@ -25,6 +28,9 @@ final class SundaHook {
     /** Gives the source itself, or a {@link Watched}. The terminal operation is null for {@code toArray}. */
     @Hidden
     static Object watch(Spliterator<Object> source, AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal) {
+        if (hasStoodDown) {
+            return source;
+        }
         try {
             SundaClock clock = SundaClock.ifWanted();
             Spliterator<Object> watched = SundaAccount.watch(last, terminal, source, clock);
@@ -93,11 +99,12 @@ final class SundaHook {
             return;
         }
         try {
-            report(fault);
+            hasStoodDown = report(fault);
         } catch (StackOverflowError | OutOfMemoryError full) {
             // A fault that lasts will be met again.
         }
     }
 
-    private static native void report(Throwable fault);
+    /** Says whether Sunda stands down for it. */
+    private static native boolean report(Throwable fault);
 }

@@ -1,0 +1,34 @@
+//! What a region may spend on its next kernel.
+//!
+//! Its own [policy](super::policy::Policy::budget) says what it has earned. A cheap and promising kernel need not wait
+//! for that, but gets an *advance*. All regions draw on one sum for it, and savings pay it back. So a program with many
+//! short pipelines loses no more than a program with one.
+
+use super::account::Account;
+use super::clock;
+use super::loaded::Start;
+use super::region::{Order, Region};
+use crate::state::agent;
+use std::time::Duration;
+use sunda_devices::Target;
+use sunda_kernel::Budget;
+
+/// For one region, and for all. The sum for all grows by a part of the process's time on processors.
+const ADVANCE: Duration = Duration::from_millis(200);
+const ALL_ADVANCES: Duration = Duration::from_millis(300);
+const GROWTH: f64 = 0.02;
+
+/// `None` if cost is no object: the user has asked for kernels, or the region is so hot that it asks for a GPU.
+pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<Budget> {
+    if agent().options.eager || start.target() != Target::PROCESSOR {
+        return None;
+    }
+    let policy = account.policy.lock();
+    if start.is_rival() && start.style() != policy.on_processor().best() {
+        return Some(policy.budget_for_rival());
+    }
+    let certain = if region.order() == Order::Any { region.extent().elements } else { 0 };
+    let left_for_all = (ALL_ADVANCES + clock::of_process().mul_f64(GROWTH)).saturating_sub(Account::all_losses());
+    let left_for_this = ADVANCE.saturating_sub(Duration::from_nanos(policy.ledger.loss() as u64));
+    Some(Budget { advance: left_for_all.min(left_for_this).as_secs_f64(), ..policy.budget(certain) })
+}

@@ -1,0 +1,163 @@
+//! Runs the front end on a region, and makes the compiler's job. It needs live objects, so its thread is the JVM's.
+
+use super::account::Account;
+use super::figures::Place;
+use super::lessons::Lessons;
+use super::loaded::{Context, GuardSite, Start};
+use super::region::Planner;
+use super::scopes;
+use crate::state::agent;
+use std::time::Duration;
+use sunda_dump::{Names, Origin};
+use sunda_front::{Refusal, Request, Site, Translation};
+use sunda_hotspot::{Compilation, Env, Hints, Jvm, Needs, Object, Suspended, Symbols, describe};
+use sunda_ir::{Cause, MethodId, Op};
+use sunda_kernel::{Budget, Job, Tuning};
+use sunda_reason::{Construct, Exit, Forecast, Reason};
+
+/// The front end comes before any forecast, so beyond some bytecodes it is paid for as a doubtful kernel is.
+const FREE_BYTECODES: u32 = 10_000;
+const TIME_PER_BYTECODE: Duration = Duration::from_micros(6);
+
+/// All that is needed of the region's thread, but for the objects.
+pub struct Commission {
+    pub start: Start,
+    pub planner: Box<dyn Planner>,
+    /// The element at whose frames the kernel starts, if any.
+    pub suspended: Option<Suspended>,
+    pub lessons: Lessons,
+    pub tuning: Tuning,
+    pub budget: Option<Budget>,
+}
+
+pub struct Translated {
+    pub origin: Origin,
+    pub context: Context,
+    pub budget: Option<Budget>,
+}
+
+pub fn translate(
+    jvm: &'static Jvm,
+    env: Env,
+    account: &Account,
+    commission: Commission,
+    objects: &[Object],
+) -> Result<Translated, Reason> {
+    let Commission { start, planner, suspended, lessons, tuning, mut budget } = commission;
+    let options = &agent().options;
+    let target = start.target();
+    let receiver = jvm.class_of(env, objects[0]).map_err(|thrown| Reason::JvmThrew(describe(env, thrown)))?;
+    // Kernels that the user has asked for do not depend on how far HotSpot has got.
+    let trusts_profile = lessons.may_guess() && (!options.eager || options.profile);
+    let mut vm = Compilation::new(
+        jvm,
+        env,
+        Hints { lessons: &lessons.by_bytecode, max_hoists: lessons.max_hoists(), trusts_profile },
+    );
+    let resumed = suspended.map(|suspended| vm.resume(&suspended, objects));
+    let plan = planner.plan(jvm, &mut vm, objects, target.capabilities(), resumed)?;
+    let affordable = budget.map_or(Duration::MAX, |budget| budget.for_speed(0).max(FREE_BYTECODES * TIME_PER_BYTECODE));
+    let request = Request {
+        may_guess: lessons.may_guess(),
+        doubts_guards: lessons.doubts_guards,
+        max_bytecodes: affordable.div_duration_f64(TIME_PER_BYTECODE) as usize,
+        ..plan.request
+    };
+    let translation = sunda_front::translate(&mut vm, &request);
+    let mut symbols = vm.finish();
+
+    scopes::check(&symbols)?;
+    let always_exits = |site: &Site| {
+        let exit = exit_at(&symbols, site);
+        note_place(env, account, &symbols, site.shown.0, &exit);
+        Reason::AlwaysExits(exit.into())
+    };
+    let Translation { func, arguments, sites, continuations, may_wait, stopped_by, emitters } = match translation {
+        Ok(translation) => translation,
+        Err(Refusal::AlwaysExits(site)) => return Err(always_exits(&site)),
+        // Nothing more is known, so it is tried again when the region can pay several times as much.
+        Err(Refusal::TooMuchWork) => {
+            return Err(Reason::CostlyToCompile(Forecast { speed: 0, cost: 4 * affordable, ..Forecast::default() }));
+        }
+    };
+    // Such code runs in lanes already.
+    if let Some(site) = sites.iter().find(|site| matches!(site.what, Construct::VectorApi { .. })) {
+        return Err(always_exits(site));
+    }
+    // The kernel is good only if elements can go back into their loops, and no forecast knows that.
+    if let Some(site) = stopped_by.filter(|site| site.cause == Cause::Unsupported && !start.is_resume()) {
+        budget = budget.map(|budget| Budget { is_doubtful: true, ..budget });
+        let reason = always_exits(&site);
+        account.figures.lock().stopped_by = Some(reason);
+    }
+    if budget.is_some() {
+        account.warmth.watch(&symbols.bodies);
+    }
+
+    symbols.continuations = continuations;
+    let sites: Vec<GuardSite> = sites.iter().map(|site| guard_site(&symbols, site)).collect();
+    let names = names(&symbols, &sites);
+    let needs = Needs {
+        allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
+        has_handlers: symbols.has_handlers(),
+    };
+    let job = Job {
+        func,
+        layout: jvm.layout(),
+        device: target.name().into(),
+        capabilities: target.capabilities(),
+        math: options.math,
+        resumes: start.is_resume(),
+        tuning,
+        failed_checks: lessons.failed_checks(&symbols),
+    };
+    let context = Context {
+        start,
+        title: names.title.clone(),
+        arguments,
+        symbols,
+        receiver,
+        sites,
+        ignores_split: plan.ignores_split,
+        may_wait,
+        needs,
+        classes_met: lessons.classes_met,
+        emitters,
+    };
+    Ok(Translated { origin: Origin { job, names }, context, budget })
+}
+
+/// For the report: in which method and jar the exit lies.
+pub fn note_place(env: Env, account: &Account, symbols: &Symbols, method: MethodId, exit: &Exit) {
+    if agent().options.is_reported() && !account.figures.lock().places.contains_key(&exit.place) {
+        let place = Place::in_method(env, &symbols.bodies[method.0 as usize], exit.place.clone());
+        account.figures.lock().places.insert(exit.place.clone(), place);
+    }
+}
+
+fn exit_at(symbols: &Symbols, site: &Site) -> Exit {
+    let (method, bci) = site.shown;
+    let place = symbols.bodies[method.0 as usize].place(bci);
+    Exit { place, through: site.through.clone(), construct: site.what.clone() }
+}
+
+fn guard_site(symbols: &Symbols, site: &Site) -> GuardSite {
+    let (method, bci) = site.bytecode;
+    GuardSite {
+        position: (symbols.bodies[method.0 as usize].serial, bci),
+        exit: exit_at(symbols, site).into(),
+        shown: site.shown.0,
+    }
+}
+
+/// A kernel is named after the first method in it that the user wrote.
+fn names(symbols: &Symbols, sites: &[GuardSite]) -> Names {
+    let written = || symbols.bodies.iter().filter(|body| !body.method.class.is_hidden() && !body.method.is_bridge());
+    let first = written().find(|body| !body.method.class.is_jdk).or(written().next_back());
+    Names {
+        title: first.map_or("(unknown)".into(), |body| body.names().frame(0)),
+        methods: symbols.bodies.iter().map(|body| body.names()).collect(),
+        classes: symbols.classes.iter().map(|class| class.java_name()).collect(),
+        sites: sites.iter().map(|site| site.exit.to_string()).collect(),
+    }
+}

@@ -1,0 +1,33 @@
+//! What the compiler expects of a kernel before it has made one.
+
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+use strum::IntoStaticStr;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Forecast {
+    /// The kernel's speed, where Java's is 100.
+    pub speed: u32,
+    /// The processor time that it takes to compile.
+    pub cost: Duration,
+    pub hindrance: Hindrance,
+}
+
+/// What holds a kernel back most. Its name in kebab case is a code that reports keep for good.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Hindrance {
+    #[error("its lanes load or store at scattered places")]
+    ScatteredLoads,
+    #[error("most of its lanes are idle, in short loops or where elements take different paths")]
+    IdleLanes,
+    #[error("its lanes take turns at a shared place, an ordered sum or a call into the JVM")]
+    TakingTurns,
+    #[default]
+    #[error("it does little but move memory, which Java does as fast")]
+    Memory,
+    #[error("the JVM runs its loops in lanes already")]
+    VectorizedAlready,
+    #[error("most of the work is in its terminal operation, such as a comparator or a collector, which Java runs")]
+    TerminalWork,
+}
