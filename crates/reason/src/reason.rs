@@ -96,7 +96,7 @@ pub enum Reason {
     #[error("it takes too little time to repay compiling")]
     #[strum(props(area = "The race against Java"))]
     TooShort,
-    /// The pipeline's streams take under 50 µs each, so Sunda only samples them.
+    /// The pipeline's streams take under 60 µs each, so Sunda only samples them.
     #[error("each of its streams takes too little time for a kernel to gain")]
     #[strum(props(advice = "run fewer and larger streams"))]
     ShortStreams,

@@ -37,8 +37,9 @@ pub struct Shared {
     pub part_multiple: AtomicU64,
     /// The time that its runs have taken, if there is a report.
     pub nanos: AtomicU64,
-    /// The elements of those smaller regions that have at least the next size, since the agent last looked.
+    /// The elements of those smaller regions that are not tiny, since the agent last looked.
     pub unwatched: AtomicU64,
+    /// Samples have shown smaller regions to take too little time for any kernel.
     pub tiny_size: AtomicU64,
 }
 
@@ -134,7 +135,6 @@ impl Account {
         let mut policy = self.policy.lock();
         let result = change(&mut policy);
         publish(&self.shared.least_size, policy.least_size().min(NEVER));
-        publish(&self.shared.tiny_size, policy.tiny_size().min(NEVER));
         let loss = policy.ledger.loss() as u64;
         let before = self.loss.swap(loss, Relaxed);
         if loss != before {

@@ -3,6 +3,7 @@
 use crate::regions::account::Account;
 use crate::regions::devices;
 use crate::regions::figures::Figures;
+use std::sync::atomic::Ordering::Relaxed;
 use sunda_devices::Target;
 use sunda_reason::{Hindrance, Reason};
 
@@ -32,10 +33,8 @@ impl Findings<'_> {
         if let Some(reason) = self.frequent_exit(TO_BLAME).or_else(|| self.costly_exit()) {
             return reason;
         }
-        let policy = account.policy.lock();
-        let is_hot = policy.is_hot();
-        let is_too_short = policy.on_processor().is_too_short();
-        drop(policy);
+        let is_hot = account.policy.lock().is_hot();
+        let is_too_short = !is_hot && account.shared.tiny_size.load(Relaxed) > 0;
         match (figures.lacked_stack, figures.conflict.clone()) {
             _ if self.is_terminal_work() => Reason::NoFaster(Hindrance::TerminalWork),
             (_, Some([one, other])) if self.has_lost => Reason::Dependence(one, other),

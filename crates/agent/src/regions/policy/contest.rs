@@ -200,11 +200,6 @@ impl Contest {
         each * size.saturating_sub(self.all_elements) as f64
     }
 
-    /// Whether its regions have of late been too short for any kernel.
-    pub fn is_too_short(&self) -> bool {
-        self.latest <= class_of(self.tiny_size()) && self.tiny_size() > 0
-    }
-
     pub(super) fn purse(&self) -> f64 {
         self.purse
     }

@@ -75,12 +75,7 @@ impl Policy {
         // A GPU's baseline is the processor's best, whichever that is.
         let is_for_gpu =
             self.ladder[1..].iter().any(|(_, contest)| contest.is_kernel_in_use() || contest.is_on_trial());
-        if is_for_gpu { self.tiny_size() } else { self.on_processor().least_size() }
-    }
-
-    /// The size below which a region's time does not even count.
-    pub fn tiny_size(&self) -> u64 {
-        self.on_processor().tiny_size()
+        if is_for_gpu { self.on_processor().tiny_size() } else { self.on_processor().least_size() }
     }
 
     /// So many elements have run in Java, in regions that were not watched, and in no more time than this.

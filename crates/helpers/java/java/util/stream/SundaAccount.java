@@ -23,14 +23,6 @@ final class SundaAccount {
     /** Accounts whose streams are too small to count, by a hash that is quicker than their key. */
     private static final SundaAccount[] SMALL = new SundaAccount[64];
     private static final int MAX_ACCOUNTS = 10_000;
-    /** A stream that is not watched is still timed so often. Of those too small to count, one in so many is looked up for that. */
-    private static final int SAMPLE = 64;
-    private static final long SAMPLE_NANOS = 20_000_000;
-
-    private static final long THREAD_ID = UNSAFE.objectFieldOffset(Thread.class, "tid");
-    private static final int LINES = 64;
-    private static final int INTS_IN_LINE = 16;
-    private static final int[] SKIPPED = new int[LINES * INTS_IN_LINE];
 
     // Where the agent's side has its longs. The agent does not compile unless these are right.
     private static final long LEAST_SIZE = 0;
@@ -51,8 +43,7 @@ final class SundaAccount {
 
     /** The agent's side. */
     final long address;
-    /** Racy, since any rate of sampling will do. */
-    private long sampledAt;
+    private final SundaSampler sampler = new SundaSampler();
     /** Whether its functions capture none, so that their classes tell it from others. */
     private final boolean isPlain;
     private long glance;
@@ -67,8 +58,8 @@ final class SundaAccount {
 
     private static native void close(long address);
 
-    /** Gives the source to evaluate. The terminal operation is null for {@code toArray}. */
-    static Spliterator<Object> watch(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source,
+    /** Gives what to evaluate, or null for the source as it is. The terminal operation is null for {@code toArray}. */
+    static SundaHook.Watched watch(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source,
             SundaClock clock) {
         SundaShape end = terminal == null ? null : SundaShape.of(terminal);
         long glance = end == null ? 0 : end.glance(0, terminal);
@@ -77,41 +68,42 @@ final class SundaAccount {
         }
         SundaAccount small = SMALL[(int) glance & SMALL.length - 1];
         boolean isSmall = small != null && small.glance == glance && small.sourceType == source.getClass()
-                && source.estimateSize() < UNSAFE.getLong(small.address + TINY_SIZE) && !isDue();
-        Reference.reachabilityFence(small);
-        return isSmall ? source : lookUp(last, terminal, end, source, glance, clock);
+                && small.isTiny(source.estimateSize()) && !SundaSampler.isTurnToAsk();
+        return isSmall ? null : lookUp(last, terminal, end, source, glance, clock);
     }
 
-    /** Threads count in different lines of the processor's cache, so that none waits for another. */
-    private static boolean isDue() {
-        int line = (int) UNSAFE.getLong(Thread.currentThread(), THREAD_ID) & LINES - 1;
-        return ++SKIPPED[line * INTS_IN_LINE] % SAMPLE == 0;
+    private boolean isTiny(long size) {
+        boolean isTiny = size < UNSAFE.getLong(address + TINY_SIZE) && size < UNSAFE.getLong(address + LEAST_SIZE);
+        Reference.reachabilityFence(this);
+        return isTiny;
     }
 
-    private static Spliterator<Object> lookUp(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end,
+    private static SundaHook.Watched lookUp(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end,
             Spliterator<Object> source, long glance, SundaClock clock) {
         SundaSource kind = SundaSource.of(source);
         int refusal = refusal(last, terminal, end, kind);
         long start = refusal == ACCEPTED ? kind.id : SundaShape.mix(SundaShape.of(source).id, refusal);
         SundaAccount account = refusal == ACCEPTED || REPORTS ? find(start, last, terminal, end, refusal) : null;
         if (account == null) {
-            return source;
+            return null;
         } else if (clock != null) {
             clock.account = account;
         }
         // Asking an unknown source for its size could show.
         long size = kind != null || source.getClass().getClassLoader() == null ? source.getExactSizeIfKnown() : 0;
-        if (refusal == ACCEPTED && (size >= UNSAFE.getLong(account.address + LEAST_SIZE) || account.isSampled()) && SundaLeaf.mayEnter(account)) {
-            if (end != null && end.isSearch) {
-                return SundaSearch.of(new SundaLeaf(account, kind, source, size, false));
-            }
-            boolean isWhole = size > UNSAFE.getLong(account.address + WHOLE_ABOVE) && !SundaLeaf.isOnVirtualThread();
-            return new SundaLeaf(account, kind, source, size, isWhole);
+        long leastSize = UNSAFE.getLong(account.address + LEAST_SIZE);
+        boolean isSample = refusal == ACCEPTED && size < leastSize && leastSize != Long.MAX_VALUE && account.sampler.isDue();
+        boolean isForAgent = isSample ? account.sampler.isForAgent() : refusal == ACCEPTED && size >= leastSize;
+        if (isForAgent && SundaLeaf.mayEnter(account)) {
+            boolean searches = end != null && end.isSearch;
+            boolean isWhole = !searches && size > UNSAFE.getLong(account.address + WHOLE_ABOVE) && !SundaLeaf.isOnVirtualThread();
+            SundaLeaf leaf = new SundaLeaf(account, kind, source, size, isWhole);
+            return new SundaHook.Watched(searches ? SundaSearch.of(leaf) : leaf, clock, null, 0);
         }
         if (REPORTS && size > 0) {
             account.count(size);
         }
-        if (refusal == ACCEPTED && size >= UNSAFE.getLong(account.address + TINY_SIZE)) {
+        if (refusal == ACCEPTED && !account.isTiny(size)) {
             UNSAFE.getAndAddLong(null, account.address + UNWATCHED, size);
         } else if (!REPORTS && account.isPlain && SMALL[(int) glance & SMALL.length - 1] != account) {
             account.glance = glance;
@@ -119,15 +111,15 @@ final class SundaAccount {
             SMALL[(int) glance & SMALL.length - 1] = account;
         }
         Reference.reachabilityFence(account);
-        return source;
+        return isSample ? new SundaHook.Watched(source, clock, account, size) : null;
     }
 
-    private boolean isSampled() {
-        if (Math.abs(System.nanoTime() - sampledAt) < SAMPLE_NANOS) {
-            return false;
-        }
-        sampledAt = System.nanoTime();
-        return true;
+    /** A stream that the agent has not seen has taken so long. */
+    void noteSample(long size, long nanos) {
+        long before = UNSAFE.getLong(address + TINY_SIZE);
+        // One that is a little larger than a tiny one is tiny too.
+        UNSAFE.putLong(address + TINY_SIZE, sampler.note(nanos) ? Math.max(before, size + size / 2 + 1) : Math.min(before, size));
+        Reference.reachabilityFence(this);
     }
 
     /** For elements that the agent does not see. */

@@ -17,11 +17,19 @@ final class SundaHook {
     /** A stream that the agent may see, or that is timed. */
     static final class Watched {
         final Spliterator<Object> source;
+        /** Null unless there is a report. */
         final SundaClock clock;
+        /** Null unless the stream is a sample of that account's, with this size. */
+        final SundaAccount sampled;
+        final long size;
+        final long began;
 
-        Watched(Spliterator<Object> source, SundaClock clock) {
+        Watched(Spliterator<Object> source, SundaClock clock, SundaAccount sampled, long size) {
             this.source = source;
             this.clock = clock;
+            this.sampled = sampled;
+            this.size = size;
+            began = sampled == null ? 0 : System.nanoTime();
         }
     }
 
@@ -33,8 +41,11 @@ final class SundaHook {
         }
         try {
             SundaClock clock = SundaClock.ifWanted();
-            Spliterator<Object> watched = SundaAccount.watch(last, terminal, source, clock);
-            return watched == source && clock == null ? source : new Watched(watched, clock);
+            Watched watched = SundaAccount.watch(last, terminal, source, clock);
+            if (watched != null) {
+                return watched;
+            }
+            return clock == null ? source : new Watched(source, clock, null, 0);
         } catch (RuntimeException | LinkageError | VirtualMachineError fault) {
             survive(fault);
             return source;
@@ -50,7 +61,7 @@ final class SundaHook {
         } catch (SundaLeaf.Declined declined) {
             return terminal.evaluateParallel(last, ((SundaLeaf) watched.source).splittable());
         } finally {
-            stop(watched.clock);
+            stop(watched);
         }
     }
 
@@ -64,7 +75,7 @@ final class SundaHook {
         } catch (SundaLeaf.Declined declined) {
             return pipeline.evaluateToNode(last, ((SundaLeaf) watched.source).splittable(), flatten, generator);
         } finally {
-            stop(watched.clock);
+            stop(watched);
         }
     }
 
@@ -78,10 +89,13 @@ final class SundaHook {
         }
     }
 
-    private static void stop(SundaClock clock) {
+    private static void stop(Watched watched) {
         try {
-            if (clock != null) {
-                clock.stop();
+            if (watched.clock != null) {
+                watched.clock.stop();
+            }
+            if (watched.sampled != null) {
+                watched.sampled.noteSample(watched.size, System.nanoTime() - watched.began);
             }
         } catch (VirtualMachineError fault) {
             // The report's times are then a little wrong.
