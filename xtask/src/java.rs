@@ -119,10 +119,27 @@ impl Classes {
 
     /// Also gives the report's pipelines.
     pub fn with_sunda(&self, options: &[&str], args: &[&str]) -> Result<(Run, Vec<Value>)> {
+        self.with_report(options, args).and_then(with_pipelines)
+    }
+
+    pub fn with_report(&self, options: &[&str], args: &[&str]) -> Result<(Run, Value)> {
         let (mut sunda, report) = (Command::new(beside("sunda")?), NamedTempFile::new()?);
         let run =
             run(sunda.args(["run", "--report"]).arg(report.path()).args(options).arg("--").args(self.words(args)))?;
-        let mut report: Value = serde_json::from_slice(&fs::read(report.path())?)?;
-        Ok((run, serde_json::from_value(report["pipelines"].take())?))
+        Ok((run, serde_json::from_slice(&fs::read(report.path())?)?))
     }
+}
+
+/// In place of the whole report.
+pub fn with_pipelines((run, mut report): (Run, Value)) -> Result<(Run, Vec<Value>)> {
+    Ok((run, serde_json::from_value(report["pipelines"].take())?))
+}
+
+/// The class path of what a folder's `pom.xml` depends on. The flags are for Maven.
+pub fn jars(folder: &str, flags: &[&str]) -> Result<String> {
+    let list = NamedTempFile::new()?;
+    let mut maven = Command::new("mvn");
+    maven.args(["--quiet", "--batch-mode", "dependency:build-classpath"]).args(flags);
+    run(maven.arg(format!("-Dmdep.outputFile={}", list.path().display())).current_dir(root().join(folder)))?;
+    Ok(fs::read_to_string(list)?)
 }

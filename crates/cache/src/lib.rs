@@ -1,8 +1,8 @@
 //! Compiled kernels on disk, one file for each. The cache is disposable, so any fault in it is only a miss.
 //!
 //! A file's name is the hash of its key. It holds a hash of the key and the payload together, and then the payload. So a
-//! file that is cut, changed or renamed does not match. Files appear whole, by a rename, and never change, so processes
-//! need no locks.
+//! file that is cut, changed or renamed does not match. Files appear whole, by a rename, and are never written to, so
+//! processes need no locks.
 #![forbid(unsafe_code)]
 
 #[cfg(test)]

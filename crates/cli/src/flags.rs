@@ -41,7 +41,7 @@ const FOR_TESTS: [(&str, Takes, &str); 7] = [
     ("lanes", Takes::Word("N"), "The lanes of a vector: 4, 8, 16, 32 or 64"),
     ("turn", Takes::Nothing, "Run lanes along the axis that seems the worse"),
     ("refill", Takes::Nothing, "Refill the lanes that leave a loop early, where that can be done"),
-    ("profile", Takes::Nothing, "With --eager, still leave out the paths that HotSpot has never seen run"),
+    ("profile", Takes::Nothing, "With --eager, run a pipeline's first stream in Java, and use HotSpot's profile"),
     ("force-deopt", Takes::Word("SEED"), "Make guards fail at random"),
     ("without", Takes::OneOf(Capability::VARIANTS), "Do without a capability, as if its probe had failed"),
 ];

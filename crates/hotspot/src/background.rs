@@ -42,7 +42,10 @@ impl Tool {
 unsafe extern "system" fn run(_: *mut jvmtiEnv, env: *mut JNIEnv, task: *mut c_void) {
     // SAFETY: the JVM passes this thread's environment, and what `spawn` gave it.
     let (env, task) = unsafe { (Env::from_raw(env), Box::from_raw(task.cast::<Task>())) };
-    let locals = Vec::from_iter(task.objects.iter().map(|&global| env.local(global)));
-    task.objects.iter().for_each(|&global| env.delete_global(global));
-    (task.work)(env, &locals);
+    _ = env.frame(|| {
+        let locals = Vec::from_iter(task.objects.iter().map(|&global| env.local(global)));
+        task.objects.iter().for_each(|&global| env.delete_global(global));
+        (task.work)(env, &locals);
+        Ok(())
+    });
 }

@@ -22,11 +22,34 @@ pub(crate) fn likely(func: &Function) -> Vec<Place> {
         let (stored, address) = func[store.inst].args.split_last().expect("a store has a value");
         let is_overwritten = address.iter().all(is_common) && !is_common(stored);
         let is_updated = loaded.contains(&(Op::Load(place), store.base, store.index));
-        if (is_overwritten || is_updated) && !races.contains(&place) && !ownership.is_own(&store) {
+        if (is_overwritten || is_updated)
+            && !races.contains(&place)
+            && !ownership.is_own(&store)
+            && !may_be_new(func, &nest, store.base)
+        {
             races.push(place);
         }
     }
     races
+}
+
+/// Whether the element has made the object itself, on some path.
+fn may_be_new(func: &Function, nest: &Nest, object: Value) -> bool {
+    let mut seen = FxHashSet::default();
+    let mut work = vec![object];
+    while let Some(value) = work.pop().map(|value| func.unrefined(value)) {
+        match (func[value].op, nest.homes[value]) {
+            _ if !seen.insert(value) => {}
+            (Op::Allocate | Op::Load(Place::Scratch(_)), _) => return true,
+            (Op::Select, _) => work.extend(&func[value].args[1..]),
+            (Op::Param, Some(block)) => {
+                let position = func[block].params.iter().position(|&param| param == value).expect("its home has it");
+                work.extend(nest.cfg.preds[block].iter().map(|&pred| func[pred].end.args()[position]));
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Whether it is the same for all elements, or is loaded through so many fields from what is.

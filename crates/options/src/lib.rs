@@ -53,7 +53,7 @@ pub struct Options {
     pub lanes: Option<u32>,
     pub turn: bool,
     pub refill: bool,
-    /// Whether HotSpot's profile is used even with `eager`.
+    /// Whether even with `eager` a region runs once in Java, and HotSpot's profile is used.
     pub profile: bool,
     pub force_deopt: Option<u64>,
     pub without: Option<Capability>,

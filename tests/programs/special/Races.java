@@ -40,6 +40,8 @@ public class Races {
         all().forEach(i -> { for (int k = starts[i]; k < starts[i] + width / 32; k++) ints[k]++; });
         all().forEach(i -> { int[] own = new int[width]; for (int k = 0; k < 9; k++) own[data[k]]++; ints[i] = own[7]; });
         all().forEach(i -> cells[i].count++);
+        String[] words = IntStream.range(0, 64).mapToObj(k -> "word " + k).toArray(String[]::new);
+        all().forEach(i -> ints[i] = words[data[i]].hashCode());
         all().forEach(i -> seen[data[i]] = true);
         all().forEach(i -> ints[starts[i]] = i);
         all().forEach(i -> ints[next.getAndIncrement()] += i);

@@ -1,12 +1,13 @@
 //! The figures of `docs/performance.md`. Each part gives the text between a pair of that page's markers.
 
+mod applications;
 mod chart;
 mod deopt;
 mod ispc;
 mod programs;
 mod workloads;
 
-use crate::java::{Classes, Run, jdk_tool, root, run};
+use crate::java::{Classes, Run, jdk_tool, root, run, with_pipelines};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::fs;
@@ -16,17 +17,19 @@ use std::process::Command;
 const SECONDS: &str = "1.5";
 
 type Part = fn(&Bench) -> Result<String>;
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 7] = [
     ("machine", machine),
     ("workloads", workloads::table),
     ("pool", workloads::in_a_large_pool),
     ("programs", programs::table),
+    ("applications", applications::table),
+    ("latency", applications::latency),
     ("deopt", deopt::table),
 ];
 
 #[derive(clap::Args)]
 pub struct Bench {
-    /// Workloads, or the parts `machine`, `workloads`, `pool`, `programs` and `deopt`; by default all
+    /// Workloads, or the parts `machine`, `workloads`, `pool`, `programs`, `applications`, `latency` and `deopt`; by default all
     names: Vec<String>,
     /// Each program is run this often, in turns, and its best time counts
     #[arg(long, default_value_t = 3)]
@@ -70,13 +73,18 @@ impl Bench {
         Ok(fs::write(folder.join(name), text)?)
     }
 
-    /// With an empty cache, so that each run compiles. Also gives the report's pipelines.
+    /// Also gives the report's pipelines.
     fn with_sunda(&self, classes: &Classes, options: &[&str], args: &[&str]) -> Result<(Run, Vec<Value>)> {
+        self.with_report(classes, options, args).and_then(with_pipelines)
+    }
+
+    /// With an empty cache, so that each run compiles.
+    fn with_report(&self, classes: &Classes, options: &[&str], args: &[&str]) -> Result<(Run, Value)> {
         let cache = tempfile::tempdir()?;
         let own = ["--cache", cache.path().to_str().context("the temporary folder's name is not text")?];
         let all: Vec<&str> =
             own.into_iter().chain(options.iter().copied()).chain(self.options.iter().map(String::as_str)).collect();
-        classes.with_sunda(&all, args)
+        classes.with_report(&all, args)
     }
 
     /// Runs the contestants in turns, and gives the result of each with the least time.
@@ -96,6 +104,11 @@ impl Bench {
         ensure!(plain.1 == ours.1, "the checksum of {name} differs");
         Ok(plain.0 / ours.0)
     }
+}
+
+fn median(mut numbers: Vec<f64>) -> f64 {
+    numbers.sort_by(f64::total_cmp);
+    numbers[numbers.len() / 2]
 }
 
 fn machine(bench: &Bench) -> Result<String> {

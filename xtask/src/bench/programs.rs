@@ -1,6 +1,6 @@
 //! Whole programs: a library, a single stream, and what Sunda adds to a JVM's start and to its memory.
 
-use super::{Bench, workloads};
+use super::{Bench, median, workloads};
 use crate::java::{Classes, Run};
 use anyhow::{Result, ensure};
 
@@ -13,11 +13,6 @@ const STATEMENTS: usize = 10;
 
 fn millis(run: Run) -> (f64, String) {
     (1000.0 * run.time.as_secs_f64(), run.printed)
-}
-
-fn median(mut numbers: Vec<f64>) -> f64 {
-    numbers.sort_by(f64::total_cmp);
-    numbers[numbers.len() / 2]
 }
 
 /// What `Footprint` printed, in MiB.

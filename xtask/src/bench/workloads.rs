@@ -113,13 +113,7 @@ pub fn in_a_large_pool(bench: &Bench) -> Result<String> {
 
 /// EJML's products, from the jars that the tests use.
 pub fn ejml(bench: &Bench) -> Result<f64> {
-    let list = tempfile::NamedTempFile::new()?;
-    let mut maven = std::process::Command::new("mvn");
-    maven.args(["--quiet", "--batch-mode", "dependency:build-classpath", "-DincludeGroupIds=org.ejml"]);
-    crate::java::run(
-        maven.arg(format!("-Dmdep.outputFile={}", list.path().display())).current_dir(root().join("tests/libraries")),
-    )?;
-    let classes =
-        Classes::compile_against(&[&HARNESS[..], &["benches/ejml"]].concat(), &std::fs::read_to_string(list)?)?;
+    let jars = crate::java::jars("tests/libraries", &["-DincludeGroupIds=org.ejml"])?;
+    let classes = Classes::compile_against(&[&HARNESS[..], &["benches/ejml"]].concat(), &jars)?;
     bench.gain(&classes, &[], "Products")
 }

@@ -147,7 +147,12 @@ fn load(account: &Account, finished: Finished, context: Context) -> Result<Arc<L
         account.figures.lock().add_compilation(took);
     }
     let compiled = reply?;
-    log::debug!("{}: {:?} took {took:?}, against {:?}", context.title, context.start, compiled.tables.forecast);
+    log::debug!(
+        "{}: {:?} is ready after {took:?}, against {:?}",
+        context.title,
+        context.start,
+        compiled.tables.forecast
+    );
     if let Some(entry) = entry.filter(|_| context.start == Start::first(Target::PROCESSOR)) {
         _ = account.first_entry.set(entry);
     }

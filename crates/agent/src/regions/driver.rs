@@ -57,7 +57,9 @@ impl Driver<'_> {
         }
         while self.left > 0 && !region.has_ended()? {
             take_interruption(env)?;
-            let is_hot = has_stack && account.policy.lock().is_hot();
+            let is_profiling =
+                agent().options.profile && account.shared.elements.load(Relaxed) < region.extent().elements;
+            let is_hot = has_stack && !is_profiling && account.policy.lock().is_hot();
             // The first compilation probes the JVM. Only a thread that will wait for its kernel does that itself.
             let jvm = if agent().options.eager && is_hot { agent().jvm(env) } else { agent().probed_jvm() };
             let has_run_on_gpu = jvm.filter(|_| is_hot).map_or(Ok(false), |jvm| self.try_gpus(jvm))?;

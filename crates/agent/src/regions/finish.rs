@@ -30,7 +30,7 @@ const MAX_BACK_EDGES: u32 = 512;
 /// An element that gives up again sooner than this stays longer in the interpreter before its next try.
 const WORTH_GOING_BACK: Duration = Duration::from_micros(10);
 /// With forced failures, one element in so many gets its continuations at once.
-const HASTY: u64 = 3;
+const HASTY: i64 = 3;
 
 /// It lives no longer than the local frame in which it was made.
 pub struct Finisher<'a> {
@@ -150,8 +150,7 @@ impl<'a> Finisher<'a> {
         // `note_exit` has looked up `deopt` by the frame's pc.
         let mut interpreter =
             unsafe { Interpreter::new(self.jvm, self.region.env(), &loaded.context.symbols, deopt, gave_up, skipped) }?;
-        interpreter.is_hasty =
-            agent().options.force_deopt.is_some() && self.account.deopts.load(Relaxed).is_multiple_of(HASTY);
+        interpreter.is_hasty = agent().options.force_deopt.is_some() && element % HASTY == 1;
         Ok(interpreter)
     }
 
@@ -184,7 +183,10 @@ impl<'a> Finisher<'a> {
             let may_go_back = !interpreter.holds_monitors() && !interpreter.is_hasty;
             let kernel = if may_go_back { self.resume_kernel(interpreter.frames(), is_hot)? } else { None };
             let Some(index) = kernel else {
+                let began = Instant::now();
                 if interpreter.hasten_loops(rounds)? {
+                    // The interpreter would have gone round at least once in each microsecond.
+                    self.account.back_edges.fetch_add(began.elapsed().as_micros() as u64, Relaxed);
                     back_edges = 1;
                 }
                 continue;

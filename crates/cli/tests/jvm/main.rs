@@ -1,5 +1,6 @@
 //! Sunda in real JVMs. The plain JVM is the oracle. The agent must have been built: `./x test` does that.
 
+mod accounts;
 mod collectors;
 mod command_line;
 mod constructs;

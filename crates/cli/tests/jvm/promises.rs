@@ -59,13 +59,10 @@ fn a_capability_drops_out_alone() {
 
 #[test]
 fn a_fault_that_the_hook_survives_is_in_the_report() {
-    // A security manager, which later JDKs lack, keeps the hook from looking at a lambda's fields.
-    for &jdk in JDKS.range(..=21).map(|(jdk, _)| jdk) {
-        let setup = Setup { jdk, jvm: &["-Djava.security.manager"], sunda: &EAGER, env: &[] };
-        let (printed, report) = setup.run(&CLASSES, "FewHandles");
-        assert_eq!(printed, Setup { jvm: &[], ..setup }.run(&CLASSES, "FewHandles").0);
-        assert!(report["faults"][0].as_str().is_some_and(|fault| fault.contains("access denied")), "{report:#}");
-    }
+    let opens = ["--add-opens=java.base/java.util.stream=ALL-UNNAMED"];
+    let (printed, report) = Setup { jdk: newest(), jvm: &opens, sunda: &EAGER, env: &[] }.run(&CLASSES, "BrokenHook");
+    assert_eq!(printed, "499500\n999000\n");
+    assert!(report["faults"][0].as_str().is_some_and(|fault| fault.contains("NullPointerException")), "{report:#}");
 }
 
 #[test]

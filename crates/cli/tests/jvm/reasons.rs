@@ -13,7 +13,7 @@ fn line_of(program: &str, comment: &str) -> usize {
     1 + source.lines().position(|line| line.ends_with(&format!("// {comment}"))).expect(comment)
 }
 
-fn pipeline_at<'a>(report: &'a Value, program: &str, comment: &str) -> &'a Value {
+pub fn pipeline_at<'a>(report: &'a Value, program: &str, comment: &str) -> &'a Value {
     let source = format!("{program}.java:{}", line_of(program, comment));
     pipelines(report).iter().find(|one| one["source"] == source).unwrap_or_else(|| panic!("{source}: {report:#}"))
 }

@@ -17,12 +17,15 @@
 //! | `static FIELD = VALUE` | What a static field holds |
 //! | `unloaded CLASS`, `uninitialized CLASS` | The program has not got that far |
 //! | `seen CLASS` | Elements have brought this class to each bytecode of `apply` |
+//! | `counts TAKEN/NOT...` | The VM's profile, for each branch of `apply` in turn |
+//! | `has run` | Elements have given up at each path of `apply` that was left out |
+//! | `bytecodes N` | No more may be parsed |
 //! | `operator` | Only ask which operation the stage's `applyAsInt` is |
 //! | `resume LOCAL...` | Go on at the header of the last loop in `apply`, with these ints behind `this`; `_` is dead |
 
 use crate::show;
 use sunda_classfiles::{ClassFiles, Progress};
-use sunda_front::{Entry, FieldValue, NoEffects, Refusal, Request, Resumed, ResumedScope, Sample, Source, Vm};
+use sunda_front::{Entry, FieldValue, NoEffects, Profile, Refusal, Request, Resumed, ResumedScope, Sample, Source, Vm};
 use sunda_ir::interpret::Outcome;
 use sunda_ir::{ClassId, JavaType, Kind, MethodId, Output};
 use sunda_kernel::{Capabilities, Memory};
@@ -130,6 +133,14 @@ impl Case {
                         vm.seen.entry((apply, *bci)).or_default().classes.push(seen);
                     }
                 }
+                ("counts", counts) => profile(vm, class, counts),
+                ("has", "run") => {
+                    let apply = method(vm, class, "apply");
+                    for (bci, _) in &vm.method(apply).code.unwrap().instructions {
+                        vm.seen.entry((apply, *bci)).or_default().has_run = true;
+                    }
+                }
+                ("bytecodes", most) => setup.request.max_bytecodes = most.parse().unwrap(),
                 ("operator", "") => setup.operator = Some((sink, method(vm, class, "applyAsInt"))),
                 ("resume", locals) => resume(vm, sink, locals, &mut setup),
                 _ => panic!("`{clause}` is no clause"),
@@ -141,6 +152,16 @@ impl Case {
 
 fn method(vm: &mut ClassFiles, class: ClassId, name: &str) -> MethodId {
     vm.find_method(class, name, |_| true).unwrap()
+}
+
+fn profile(vm: &mut ClassFiles, class: ClassId, counts: &str) {
+    let apply = method(vm, class, "apply");
+    let code = vm.method(apply).code.unwrap();
+    let branches =
+        code.instructions.iter().filter(|(_, instruction)| matches!(instruction, sunda_bytecode::Instruction::If(..)));
+    let counts = counts.split_whitespace().map(|pair| pair.split('/').map(|count| count.parse().unwrap()).collect());
+    let branches = branches.map(|(bci, _)| *bci).zip(counts).collect();
+    vm.profiles.insert(apply, Profile { branches }.into());
 }
 
 fn resume(vm: &mut ClassFiles, sink: Sample, ints: &str, setup: &mut Setup) {

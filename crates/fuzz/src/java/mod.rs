@@ -17,6 +17,8 @@ const PIPELINES: usize = 20;
 const CLASS: &str = "Generated";
 /// Without the first, hot code throws a shared exception that has no message.
 const JVM_FLAGS: [&str; 2] = ["-XX:-OmitStackTraceInFastThrow", "-XX:TieredStopAtLevel=1"];
+/// With these, HotSpot has counted enough by the end of a pipeline's first run.
+const PROFILING: [&str; 3] = ["-XX:TieredStopAtLevel=3", "-Xbatch", "-XX:Tier3InvocationThreshold=100"];
 const TIME_LIMIT: [&str; 3] = ["timeout", "--signal=KILL", "240"];
 
 /// What a program's pipelines are about.
@@ -100,6 +102,10 @@ impl Case {
             ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseZGC", "-XX:+UseShenandoahGC"];
         let collector = collectors[random.usize(..if device == "hsail" { 3 } else { 5 })];
         let mut jvm = vec![collector, ["-Xmx256m", "-XX:-UseCompressedOops"][random.usize(..4) / 3]];
+        if matches!(seed % 16, 2 | 7 | 9 | 12) {
+            sunda += " --profile";
+            jvm.extend(PROFILING);
+        }
         if subject == Subject::Memory {
             jvm.extend([
                 "-Xmx128m",
@@ -113,7 +119,11 @@ impl Case {
 
     /// Its first line says how to run it.
     pub fn source(&self) -> String {
-        let calls: String = self.pipelines.iter().map(|(n, _)| format!("pipeline{n}(5); pipeline{n}(19);\n")).collect();
+        // With a profile the first run is Java's, and the next takes paths that the first has not.
+        let arguments: &[u32] = if self.jvm.contains(&PROFILING[0]) { &[5, 19, 5] } else { &[5, 19] };
+        let calls_of =
+            |&(number, _): &(usize, String)| arguments.iter().map(move |n| format!("pipeline{number}({n});\n"));
+        let calls: String = self.pipelines.iter().flat_map(calls_of).collect();
         let methods: String = self.pipelines.iter().map(|(_, text)| text.as_str()).collect();
         format!(
             "// With tests/programs/Show.java: sunda run {} -- {} {} {} {CLASS}\n\

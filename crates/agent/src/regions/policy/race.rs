@@ -15,8 +15,8 @@ const MARGINS: [f64; EPOCHS] = [2.0, 1.25, 1.0];
 const EDGE: f64 = 1.02;
 /// The winner runs at least this many times as long as the loser's trial lost, and at most so long before the next.
 const PATIENCE: f64 = 48.0;
-/// The same for the surplus of a loser's slow streams, which the winner might have had too.
-const PATIENCE_FOR_SURPLUS: f64 = 8.0;
+/// The same for the surplus of a loser's last slow run, which the winner might have had too.
+const PATIENCE_FOR_SURPLUS: f64 = 24.0;
 /// A win against cold Java lasts at most this long, times the gain.
 const PROVISIONAL: f64 = 50.0 * MILLISECOND;
 const MAX_PATIENCE: f64 = 60_000.0 * MILLISECOND;
@@ -110,7 +110,9 @@ impl Race {
     }
 
     pub fn challenge(&mut self, challenger: Side) {
-        self.records.entry(challenger).and_modify(Record::start_again);
+        // One slow run must not keep a kernel out for good.
+        let kept = if challenger == Side::Baseline { 1.0 } else { 0.5 };
+        self.records.entry(challenger).and_modify(|record| record.start_again(kept));
         if let Side::Kernel(style) = challenger
             && !self.tried.contains(&style)
         {
@@ -222,7 +224,7 @@ impl Race {
             let ratio = self.cost(winner).zip(self.cost(loser)).map_or(0.0, |(winner, loser)| winner / loser);
             let lost = if ratio <= EDGE { (1.0 - ratio).max(0.0) } else { 1.0 } * nanos.max(MIN_EPOCH);
             let doubled = if winner == self.champion { 2.0 * self.patience } else { 0.0 };
-            let surplus = self.record_of(loser).filter(|_| loser != Side::Baseline).map_or(0.0, Record::surplus);
+            let surplus = self.record_of(loser).filter(|_| loser != Side::Baseline).map_or(0.0, Record::last_surplus);
             let is_provisional = self.is_cold && loser == Side::Baseline && ratio > 0.0;
             let most = if is_provisional { (PROVISIONAL / ratio).min(MAX_PATIENCE) } else { MAX_PATIENCE };
             self.patience = doubled.max(PATIENCE * lost).max(PATIENCE_FOR_SURPLUS * surplus).max(nanos).min(most);

@@ -16,6 +16,10 @@ struct Simulation {
     size: u64,
     /// One run in so many takes five times as long.
     disturbed: u32,
+    /// One run in so many takes the kernel a hundred times as long.
+    slow_in_kernel: u64,
+    runs: u64,
+    is_cold: bool,
     random: fastrand::Rng,
     gpu: Option<Gpu>,
 }
@@ -45,6 +49,9 @@ impl Simulation {
             exits_each: 0,
             size: SIZE,
             disturbed: u32::MAX,
+            slow_in_kernel: u64::MAX,
+            runs: 0,
+            is_cold: false,
             random: fastrand::Rng::with_seed(1),
             gpu,
         }
@@ -85,19 +92,23 @@ impl Simulation {
 
     fn run_in_slices(&mut self) -> f64 {
         let noise = if self.random.u32(..self.disturbed) == 0 { 5.0 } else { 1.0 };
+        self.runs += 1;
+        let slowness = if self.runs.is_multiple_of(self.slow_in_kernel) { 100.0 } else { 1.0 };
         let mut left = self.size;
         let mut total = 0.0;
         while left > 0 {
             let side = self.side(Target::PROCESSOR);
             let (cost, exits_each) = match side {
                 Side::Baseline => (self.costs[0], 0),
-                Side::Kernel(style) => (self.costs[1 + usize::from(style == WIDE)], self.exits_each),
+                Side::Kernel(style) => (slowness * self.costs[1 + usize::from(style == WIDE)], self.exits_each),
             };
             let turn = self.policy.turn(Target::PROCESSOR, side, self.size);
             // A slice ends as soon as it has too many exits.
             let elements = turn.elements.min(left).min(if exits_each > 0 { 256 } else { u64::MAX });
             let nanos = elements as f64 * cost;
-            let work = Work { nanos: noise * nanos, elements, exits: exits_each * elements, ..Work::default() };
+            let is_cold = self.is_cold && side == Side::Baseline;
+            let work =
+                Work { nanos: noise * nanos, elements, exits: exits_each * elements, is_cold, ..Work::default() };
             self.policy.record(Target::PROCESSOR, turn, work);
             total += nanos;
             left -= elements;
@@ -158,6 +169,50 @@ fn java_wins_back_a_close_race_once_it_is_warm() {
 }
 
 #[test]
+fn rare_slow_runs_are_charged_in_full() {
+    // The kernel's mean is 134, though seven runs in eight cost it 10.
+    let mut simulation = Simulation { slow_in_kernel: 8, ..Simulation::new(false, [80.0, 10.0]) };
+    let cost = simulation.run(3000);
+    assert!(cost < 84.0, "{cost}");
+    // Here it is 30.
+    let mut simulation = Simulation { slow_in_kernel: 50, ..Simulation::new(false, [80.0, 10.0]) };
+    let cost = simulation.run(3000);
+    assert!(cost < 40.0, "{cost}");
+}
+
+#[test]
+fn a_win_against_cold_java_neither_lasts_nor_is_credited() {
+    let mut simulation = Simulation { is_cold: true, ..Simulation::new(false, [800.0, 200.0]) };
+    simulation.run(4);
+    assert!(simulation.policy.ledger.saved().unwrap().on_processors > 0.0);
+    (simulation.costs[0], simulation.is_cold) = (100.0, false);
+    simulation.run(15);
+    assert!(simulation.policy.on_processor().has_lost());
+    assert!(simulation.policy.ledger.saved().unwrap().on_processors < 0.0);
+}
+
+#[test]
+fn the_ledger_has_what_was_really_saved() {
+    for kernel in [10.0, 400.0] {
+        let mut simulation = Simulation::new(false, [80.0, kernel]);
+        let saved = (80.0 - simulation.run(300)) * 300.0 * SIZE as f64;
+        assert!((simulation.policy.ledger.saved().unwrap().elapsed - saved).abs() < 1000.0);
+        assert_eq!(simulation.policy.ledger.loss() > 0.0, kernel > 80.0);
+    }
+}
+
+#[test]
+fn short_runs_are_watched_only_while_a_kernel_is_to_run_them() {
+    let mut simulation = Simulation { size: 10_000, ..Simulation::new(false, [80.0, 10.0]) };
+    simulation.run(10);
+    assert!(simulation.policy.least_size() > simulation.size);
+    simulation.policy.pass(100 * simulation.size, Duration::from_secs(1));
+    assert!(simulation.policy.is_hot());
+    simulation.run(100);
+    assert!(simulation.policy.least_size() <= simulation.size);
+}
+
+#[test]
 fn each_size_has_its_own_winner() {
     let mut simulation = Simulation::new(false, [80.0, 10.0]);
     let mut totals = [0.0; 2];
@@ -176,7 +231,7 @@ fn a_rival_is_compiled_once_that_is_repaid_and_kept_if_it_is_faster() {
         let mut simulation = Simulation { costs: [80.0, 10.0, cost], ..Simulation::new(false, [80.0, 10.0]) };
         simulation.run(200);
         assert_eq!(simulation.arrived.len(), 1);
-        simulation.run(200);
+        simulation.run(300);
         assert_eq!((simulation.arrived.len(), simulation.policy.on_processor().best()), (2, best));
     }
 }
@@ -191,7 +246,7 @@ fn an_eager_kernel_runs_unless_too_many_elements_leave_it() {
 fn short_work_is_neither_watched_nor_compiled() {
     let mut simulation = Simulation::new(false, [2.0, 1.0]);
     simulation.run(10);
-    assert_eq!((simulation.policy.is_hot(), simulation.policy.least_size()), (false, 25_000));
+    assert_eq!((simulation.policy.is_hot(), simulation.policy.least_size()), (false, 2_500_000));
 }
 
 #[test]

@@ -73,6 +73,8 @@ pub(super) struct Record {
     /// All its epochs, and their surplus in nanoseconds.
     history: Work,
     surplus: f64,
+    /// That of the last slow epoch in this trial, or since.
+    last_surplus: f64,
 }
 
 impl Record {
@@ -99,13 +101,14 @@ impl Record {
         let expected = self.usual().map_or(epoch.nanos, |usual| usual * epoch.elements as f64);
         // A kernel that fails loses anyway.
         if epoch.nanos > SLOW * expected && !epoch.has_failed() {
-            self.surplus += epoch.nanos - expected;
+            self.last_surplus = epoch.nanos - expected;
+            self.surplus += self.last_surplus;
         }
     }
 
-    /// For another trial. A slow stream that has not come again since is half forgiven.
-    pub fn start_again(&mut self) {
-        *self = Record { history: self.history, surplus: self.surplus / 2.0, ..Record::default() };
+    /// For another trial. It keeps this part of its surplus.
+    pub fn start_again(&mut self, kept: f64) {
+        *self = Record { history: self.history, surplus: kept * self.surplus, ..Record::default() };
     }
 
     fn usual(&self) -> Option<f64> {
@@ -117,8 +120,8 @@ impl Record {
         Some(self.usual().or(self.recent.per_element())? + self.surplus / self.history.elements.max(1) as f64)
     }
 
-    pub fn surplus(&self) -> f64 {
-        self.surplus
+    pub fn last_surplus(&self) -> f64 {
+        self.last_surplus
     }
 
     pub fn epochs(&self) -> usize {
