@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use sunda_hotspot::{Env, Jvm, Survey, Tool};
+use sunda_hotspot::{Env, Jvm, Survey, Tool, describe};
 use sunda_options::Options;
 use sunda_reason::Reason;
 
@@ -71,7 +71,10 @@ impl Agent {
     pub fn jvm(&'static self, env: Env) -> Option<&'static Jvm> {
         *self.jvm.get_or_init(|| {
             let survey = self.survey.get()?;
-            let probe = || Jvm::new(survey, env, self.options.without, &self.has_seen_redefinition);
+            let probe = || {
+                define_helpers(env, "java/lang/invoke/")?;
+                Jvm::new(survey, env, self.options.without, &self.has_seen_redefinition)
+            };
             env.frame(|| Ok(self.or_stand_down(probe))).ok()?
         })
     }
@@ -114,6 +117,15 @@ impl Agent {
     pub fn free_stack(&self, env: Env) -> u64 {
         self.survey.get().map_or(0, |survey| survey.free_stack(env))
     }
+}
+
+/// Adds Sunda's classes of one package to the JDK.
+pub fn define_helpers(env: Env, package: &str) -> Result<(), Reason> {
+    let mut classes = sunda_helpers::CLASSES.iter().filter(|(name, _)| name.starts_with(package));
+    let defined =
+        classes.try_for_each(|(name, bytes)| env.define_boot_class(name, bytes).map(|class| env.delete(class)));
+    defined
+        .map_err(|thrown| Reason::UnexpectedJvm(format!("the JVM refuses Sunda's classes: {}", describe(env, thrown))))
 }
 
 fn program(tool: Tool) -> Option<String> {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use sunda_reason::{Forecast, Reason};
 
 /// By the least [speed](Forecast::speed): the part of its time so far that a region stakes, and of the time ahead.
-const STAKES: [(u32, f64, f64); 3] = [(EXCELLENT, 0.25, 0.25), (PROMISING, 0.04, 0.1), (0, 0.02, 0.02)];
+const STAKES: [(u32, f64, f64); 3] = [(EXCELLENT, 0.25, 0.25), (PROMISING, 0.03, 0.1), (0, 0.015, 0.015)];
 /// From this speed on, a kernel may be compiled on an advance.
 const PROMISING: u32 = 150;
 const EXCELLENT: u32 = 300;
@@ -25,8 +25,9 @@ pub struct Budget {
     pub ahead: f64,
     /// What it may spend of its savings, less all that it has spent.
     pub balance: f64,
-    /// What it gets for a promising kernel, whatever it has earned.
+    /// What it gets whatever it has earned: for an excellent kernel, and for one that is only promising.
     pub advance: f64,
+    pub small_advance: f64,
     /// Whether it has a kernel that wins, so that another can wait.
     pub has_winner: bool,
     /// Whether no kernel is to count as promising, whatever its forecast.
@@ -39,7 +40,11 @@ impl Budget {
         let speed = if self.is_doubtful { 0 } else { speed };
         let (_, of_past, of_future) = STAKES.into_iter().find(|stakes| speed >= stakes.0).expect("the last fits all");
         let earned = of_past * self.so_far + of_future * self.ahead + self.balance;
-        let advance = if speed >= PROMISING { self.advance } else { 0.0 };
+        let advance = match speed {
+            EXCELLENT.. => self.advance,
+            PROMISING.. => self.small_advance,
+            _ => 0.0,
+        };
         Duration::try_from_secs_f64(earned.max(advance)).unwrap_or_default()
     }
 
@@ -106,7 +111,7 @@ mod tests {
     fn any_kernel_is_paid_for_in_the_end_and_debts_put_that_off() {
         let budget = Budget { so_far: 10.0, ..Budget::default() };
         assert!(budget.covers(forecast(90, 100)) && budget.covers(forecast(800, 1000)));
-        assert!(!Budget { balance: -0.15, ..budget }.covers(forecast(90, 100)));
+        assert!(!Budget { balance: -0.1, ..budget }.covers(forecast(90, 100)));
         assert_eq!(Budget { balance: -9.0, ..budget }.most(), Duration::ZERO);
     }
 }

@@ -167,6 +167,7 @@ impl Driver<'_> {
         let account = self.account;
         let threads = if self.region.extent().is_whole { u32::MAX } else { account.threads.load(Relaxed) };
         work.other_threads = threads.clamp(1, devices::processors()) - 1;
+        log::trace!("{} has run {work:?}", if turn.is_baseline() { "Java" } else { "a kernel" });
         account.update(|policy| {
             policy.record(target, turn, work);
             if account.shared.unwatched.load(Relaxed) > 0 {

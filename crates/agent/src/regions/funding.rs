@@ -16,7 +16,9 @@ use sunda_kernel::Budget;
 /// For one region, and for all. The sum for all grows by a part of the process's time on processors.
 const ADVANCE: Duration = Duration::from_millis(200);
 const ALL_ADVANCES: Duration = Duration::from_millis(300);
-const GROWTH: f64 = 0.02;
+const GROWTH: f64 = 0.025;
+/// For a kernel of which less is expected. It grows in the same way.
+const SMALL_ADVANCE: Duration = Duration::from_millis(50);
 
 /// `None` if cost is no object: the user has asked for kernels, or the region is so hot that it asks for a GPU.
 pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<Budget> {
@@ -28,7 +30,9 @@ pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<B
         return Some(policy.budget_for_rival());
     }
     let certain = if region.order() == Order::Any { region.extent().elements } else { 0 };
-    let left_for_all = (ALL_ADVANCES + clock::of_process().mul_f64(GROWTH)).saturating_sub(Account::all_losses());
-    let left_for_this = ADVANCE.saturating_sub(Duration::from_nanos(policy.ledger.loss() as u64));
-    Some(Budget { advance: left_for_all.min(left_for_this).as_secs_f64(), ..policy.budget(certain) })
+    let growth = clock::of_process().mul_f64(GROWTH);
+    let left_for_all = (ALL_ADVANCES + growth).saturating_sub(Account::all_losses());
+    let own_loss = Duration::from_nanos(policy.ledger.loss() as u64);
+    let left_of = |advance: Duration| advance.min(ADVANCE).saturating_sub(own_loss).min(left_for_all).as_secs_f64();
+    Some(Budget { advance: left_of(ADVANCE), small_advance: left_of(SMALL_ADVANCE + growth), ..policy.budget(certain) })
 }

@@ -36,6 +36,8 @@ pub struct Lessons {
     pub recompilations: u32,
     /// Whether a hoisted guard has failed. It hides those behind it, so the next kernel is wary of all.
     pub doubts_guards: bool,
+    /// Whether that was at something which no kernel can do, so that the next will hardly do better.
+    pub has_met_unsupported: bool,
 }
 
 /// What an exit says about its kernel.
@@ -85,6 +87,7 @@ impl Lessons {
             (_, Some(fewer)) => {
                 lesson.max_hoists = Some(lesson.max_hoists.unwrap_or(u8::MAX).min(fewer as u8));
                 self.doubts_guards = true;
+                self.has_met_unsupported |= cause_of(deopt) == Some(Cause::Unsupported);
             }
             (_, None) if !met.is_empty() && knows_all_classes => return Verdict::NothingNew,
             (_, None) => {}

@@ -90,6 +90,9 @@ pub fn translate(
         let reason = always_exits(&site);
         account.figures.lock().stopped_by = Some(reason);
     }
+    if lessons.has_met_unsupported {
+        budget = budget.map(|budget| Budget { is_doubtful: true, ..budget });
+    }
     if budget.is_some() {
         account.warmth.watch(&symbols.bodies);
     }

@@ -26,7 +26,9 @@ impl Findings<'_> {
     pub fn why_in_java(&self) -> Reason {
         let Findings { account, figures, .. } = *self;
         match account.refusal_on(Target::PROCESSOR) {
-            Some(reason @ Reason::Unpromising(_)) => return figures.stopped_by.clone().unwrap_or(reason),
+            Some(reason @ Reason::Unpromising(_)) => {
+                return figures.stopped_by.clone().or_else(|| self.frequent_exit(TO_BLAME)).unwrap_or(reason);
+            }
             Some(reason) => return reason,
             None => {}
         }

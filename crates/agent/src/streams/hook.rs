@@ -4,7 +4,7 @@
 //! JVM give up its class archives. Afterwards the agent listens only once it compiles, since a kernel's classes may be
 //! redefined, or once there is a Java agent, whose retransform would otherwise remove the patch.
 
-use crate::state::Agent;
+use crate::state::{Agent, define_helpers};
 use jvmti_bindings::sys::jvmti;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -66,11 +66,7 @@ pub fn notice(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
 }
 
 fn patch(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
-    let define = |(name, bytes): &(&str, &[u8])| env.define_boot_class(name, bytes).map(|class| env.delete(class));
-    let defined = sunda_helpers::CLASSES.iter().try_for_each(define);
-    defined.map_err(|thrown| {
-        Reason::UnexpectedJvm(format!("the JVM refuses Sunda's classes: {}", describe(env, thrown)))
-    })?;
+    define_helpers(env, "java/util/stream/")?;
     // A class archive may have linked these to the old methods. The JVM corrects that only in classes that are loaded.
     let load = |shape| sunda_hotspot::load_boot_class(env, &format!("java.util.stream.{shape}Pipeline"));
     ["Reference", "Int", "Long", "Double"]

@@ -55,7 +55,7 @@ pub struct Turn {
 }
 
 impl Turn {
-    pub(super) fn is_baseline(self) -> bool {
+    pub fn is_baseline(self) -> bool {
         self.side == Side::Baseline
     }
 

@@ -29,6 +29,11 @@ impl Sum {
         self.time.elapsed += work.nanos / f64::from(1 + work.other_threads);
     }
 
+    /// How many were at work, on average. It is no number if none was.
+    fn threads(self) -> f64 {
+        self.time.on_processors / self.time.elapsed
+    }
+
     fn scaled(self, factor: f64) -> Sum {
         let time = Time { on_processors: self.time.on_processors * factor, elapsed: self.time.elapsed * factor };
         Sum { elements: self.elements * factor, time }
@@ -39,6 +44,8 @@ impl Sum {
 #[derive(Default)]
 struct Page {
     kernels: Sum,
+    /// Those of the kernels' elements that the JVM finished.
+    exits: f64,
     java: Sum,
     /// Mostly its latest slices, which are the least cold.
     cold_java: Sum,
@@ -59,6 +66,7 @@ impl Ledger {
         let page = self.pages.entry(size_class).or_default();
         if !is_java {
             page.kernels.add(work);
+            page.exits += work.exits as f64;
         } else if !work.is_cold {
             page.java.add(work);
         } else {
@@ -72,13 +80,15 @@ impl Ledger {
     /// It is negative if the kernels have lost time, and `None` if they have run and Java has not.
     pub fn saved(&self) -> Option<Time> {
         let mut saved = Time::default();
-        for (&class, Page { kernels, .. }) in
+        for (&class, Page { kernels, exits, .. }) in
             self.pages.iter().filter(|(_, page)| page.kernels.time.on_processors > 0.0)
         {
             let java = self.java_near(class)?;
             let instead = java.scaled(kernels.elements / java.elements).time;
-            saved.on_processors += instead.on_processors - kernels.time.on_processors;
-            saved.elapsed += instead.elapsed - kernels.time.elapsed;
+            // Elements differ in cost, so those that left might seem to have saved something.
+            let most = java.scaled((kernels.elements - exits).max(0.0) / java.elements).time;
+            saved.on_processors += (instead.on_processors - kernels.time.on_processors).min(most.on_processors);
+            saved.elapsed += (instead.elapsed - kernels.time.elapsed).min(most.elapsed);
         }
         Some(saved)
     }
@@ -86,7 +96,10 @@ impl Ledger {
     /// The nearest class that has any slices of Java. In that, those that were not cold.
     fn java_near(&self, class: u32) -> Option<Sum> {
         let timed = |(other, page): (&u32, &Page)| {
-            let sum = [page.java, page.cold_java].into_iter().find(|sum| sum.elements > 0.0)?;
+            let mut sum = [page.java, page.cold_java].into_iter().find(|sum| sum.elements > 0.0)?;
+            // A few slices may all lie at the end of a run, where the other threads have finished.
+            let threads = [page.java, page.cold_java, page.kernels].map(Sum::threads).into_iter().fold(1.0, f64::max);
+            sum.time.elapsed = sum.time.on_processors / threads;
             Some((other.abs_diff(class), sum))
         };
         self.pages.iter().filter_map(timed).min_by_key(|(distance, _)| *distance).map(|(_, sum)| sum)

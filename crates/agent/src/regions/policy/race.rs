@@ -15,8 +15,9 @@ const MARGINS: [f64; EPOCHS] = [2.0, 1.25, 1.0];
 const EDGE: f64 = 1.02;
 /// The winner runs at least this many times as long as the loser's trial lost, and at most so long before the next.
 const PATIENCE: f64 = 48.0;
-/// The same for the surplus of a loser's last slow run, which the winner might have had too.
-const PATIENCE_FOR_SURPLUS: f64 = 24.0;
+/// The same for the surplus of a kernel's slow run: the first time that it loses by one, the second, and later. The
+/// first may be the JVM warming up to finish an element.
+const PATIENCE_FOR_SURPLUS: [f64; 3] = [3.0, 12.0, 36.0];
 /// A win against cold Java lasts at most this long, times the gain.
 const PROVISIONAL: f64 = 50.0 * MILLISECOND;
 const MAX_PATIENCE: f64 = 60_000.0 * MILLISECOND;
@@ -56,6 +57,8 @@ pub(super) struct Race {
     patience: f64,
     /// How many trials in a row the kernel has lost.
     pub defeats: u32,
+    /// How often it has lost after a slow run.
+    slow_defeats: usize,
     /// Whether the baseline's last slice was [cold](Work::is_cold).
     is_cold: bool,
 }
@@ -73,6 +76,7 @@ impl Race {
             waited: 0.0,
             patience: 0.0,
             defeats: 0,
+            slow_defeats: 0,
             is_cold: false,
         }
     }
@@ -225,9 +229,11 @@ impl Race {
             let lost = if ratio <= EDGE { (1.0 - ratio).max(0.0) } else { 1.0 } * nanos.max(MIN_EPOCH);
             let doubled = if winner == self.champion { 2.0 * self.patience } else { 0.0 };
             let surplus = self.record_of(loser).filter(|_| loser != Side::Baseline).map_or(0.0, Record::last_surplus);
+            let for_surplus = surplus * PATIENCE_FOR_SURPLUS[self.slow_defeats.min(PATIENCE_FOR_SURPLUS.len() - 1)];
+            self.slow_defeats += usize::from(surplus > 0.0);
             let is_provisional = self.is_cold && loser == Side::Baseline && ratio > 0.0;
             let most = if is_provisional { (PROVISIONAL / ratio).min(MAX_PATIENCE) } else { MAX_PATIENCE };
-            self.patience = doubled.max(PATIENCE * lost).max(PATIENCE_FOR_SURPLUS * surplus).max(nanos).min(most);
+            self.patience = doubled.max(PATIENCE * lost).max(for_surplus).max(nanos).min(most);
             self.defeats = if winner == Side::Baseline { self.defeats + 1 } else { 0 };
             self.waited = 0.0;
         }
