@@ -23,7 +23,8 @@ const PROVISIONAL: f64 = 50.0 * MILLISECOND;
 const MAX_PATIENCE: f64 = 60_000.0 * MILLISECOND;
 /// A challenging kernel's epoch ends once it has lost this much.
 const TOLERATED_LOSS: f64 = 4.0 * MILLISECOND;
-/// A champion whose cost has grown so much since its last trial is challenged at once.
+/// A champion whose cost has grown so much since its last trial is challenged at once, and so is one that has clearly
+/// fallen behind the loser.
 const CHANGE: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -194,7 +195,11 @@ impl Race {
     fn wait(&mut self, nanos: f64) {
         self.waited += nanos;
         let other = if self.champion == Side::Baseline { Side::Kernel(self.kernel) } else { Side::Baseline };
-        let has_changed = self.cost(self.champion).zip(self.judged).is_some_and(|(now, then)| now > CHANGE * then);
+        let is_behind = |now: f64| self.cost(other).is_some_and(|theirs| now > MARGINS[1] * theirs);
+        let has_changed = self
+            .cost(self.champion)
+            .zip(self.judged)
+            .is_some_and(|(now, then)| now > CHANGE * then || (now > MARGINS[1] * then && is_behind(now)));
         if (self.waited >= self.patience || has_changed) && !(self.is_forced && other == Side::Baseline) {
             self.challenge(other);
         }
