@@ -115,9 +115,13 @@ impl Race {
     }
 
     pub fn challenge(&mut self, challenger: Side) {
-        // One slow run must not keep a kernel out for good.
-        let kept = if challenger == Side::Baseline { 1.0 } else { 0.5 };
-        self.records.entry(challenger).and_modify(|record| record.start_again(kept));
+        if let Some(record) = self.records.get_mut(&challenger) {
+            record.start_again();
+            // One slow run must not keep a kernel out for good.
+            if challenger != Side::Baseline {
+                record.forgive();
+            }
+        }
         if let Side::Kernel(style) = challenger
             && !self.tried.contains(&style)
         {

@@ -93,9 +93,7 @@ impl Record {
 
     fn charge(&mut self, epoch: Work) {
         if self.history.nanos > MEMORY {
-            self.history =
-                Work { nanos: self.history.nanos / 2.0, elements: self.history.elements / 2, ..Work::default() };
-            self.surplus /= 2.0;
+            self.fade();
         }
         self.history.add(epoch);
         let expected = self.usual().map_or(epoch.nanos, |usual| usual * epoch.elements as f64);
@@ -106,9 +104,22 @@ impl Record {
         }
     }
 
-    /// For another trial. It keeps this part of its surplus.
-    pub fn start_again(&mut self, kept: f64) {
-        *self = Record { history: self.history, surplus: kept * self.surplus, ..Record::default() };
+    /// The past counts half as much against what is to come.
+    fn fade(&mut self) {
+        self.history = Work { nanos: self.history.nanos / 2.0, elements: self.history.elements / 2, ..Work::default() };
+        self.surplus /= 2.0;
+    }
+
+    /// For another trial.
+    pub fn start_again(&mut self) {
+        *self = Record { history: self.history, surplus: self.surplus, ..Record::default() };
+    }
+
+    /// Halves the surplus of an element. If slow runs come again, they soon outweigh that.
+    pub fn forgive(&mut self) {
+        self.fade();
+        self.fade();
+        self.surplus /= 2.0;
     }
 
     fn usual(&self) -> Option<f64> {
