@@ -1,12 +1,13 @@
 package java.lang.invoke;
 
 import java.lang.module.ModuleDescriptor;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
 import java.security.CodeSource;
 import java.util.Arrays;
 import java.util.function.LongFunction;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.Hidden;
-import sun.net.www.ParseUtil;
 
 /** Puts the interpreter's frames in the stack traces of exceptions that were made while it ran. */
 final class SundaTraces {
@@ -48,7 +49,12 @@ final class SundaTraces {
         CodeSource source = type.getProtectionDomain().getCodeSource();
         String path = source == null || source.getLocation() == null ? "" : source.getLocation().getPath();
         int end = path.lastIndexOf(".jar");
-        return end < 0 ? null : ParseUtil.decode(path.substring(path.lastIndexOf('/', end) + 1, end)) + ".jar";
+        if (end < 0) {
+            return null;
+        }
+        // The decoder is made for forms, in which a plus stands for a space.
+        String name = path.substring(path.lastIndexOf('/', end) + 1, end).replace("+", "%2B");
+        return URLDecoder.decode(name, StandardCharsets.UTF_8) + ".jar";
     }
 
     @Hidden
