@@ -255,10 +255,10 @@ impl Vm for Compilation<'_> {
     }
 
     fn lambda(&mut self, method: MethodId, bci: u32, signature: &Signature) -> Option<Lambda> {
-        let sample = Interpreter::sample_call_site(self.jvm, self.env, self.body_at(method), bci, signature);
+        let sample = Interpreter::linked_lambda(self.jvm, self.env, self.body_at(method), bci);
         let sample = or_unwind(sample).non_null()?;
         if !signature.params.is_empty() {
-            return Some(Lambda::Captures(self.id_of(Ok(self.env.class_of(sample)))));
+            return Some(Lambda::Captures(self.id_of(Ok(sample))));
         }
         let lambdas = &mut self.symbols.lambdas;
         let index = lambdas.iter().position(|known| self.env.same(known.0, sample)).unwrap_or_else(|| {

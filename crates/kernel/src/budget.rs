@@ -9,7 +9,10 @@ use std::time::Duration;
 use sunda_reason::{Forecast, Reason};
 
 /// By the least [speed](Forecast::speed): the part of its time so far that a region stakes, and of the time ahead.
-const STAKES: [(u32, f64, f64); 3] = [(EXCELLENT, 0.25, 0.25), (PROMISING, 0.03, 0.1), (0, 0.015, 0.015)];
+const STAKES: [(u32, f64, f64); 4] =
+    [(EXCELLENT, 0.25, 0.25), (PROMISING, 0.03, 0.1), (DOUBTFUL, 0.015, 0.015), (0, 0.005, 0.005)];
+/// A kernel that is predicted to be this fast may yet win. It also stands for a speed that nobody knows.
+pub const DOUBTFUL: u32 = 80;
 /// From this speed on, a kernel may be compiled on an advance.
 const PROMISING: u32 = 150;
 const EXCELLENT: u32 = 300;
@@ -37,7 +40,7 @@ pub struct Budget {
 impl Budget {
     /// What it can pay for a kernel of this speed.
     pub fn for_speed(&self, speed: u32) -> Duration {
-        let speed = if self.is_doubtful { 0 } else { speed };
+        let speed = if self.is_doubtful { DOUBTFUL } else { speed };
         let (_, of_past, of_future) = STAKES.into_iter().find(|stakes| speed >= stakes.0).expect("the last fits all");
         let earned = of_past * self.so_far + of_future * self.ahead + self.balance;
         let advance = match speed {
@@ -62,7 +65,7 @@ impl Budget {
         if self.covers(forecast) {
             Ok(())
         } else if self.is_doubtful {
-            Err(Reason::Unpromising(Forecast { speed: 0, ..forecast }))
+            Err(Reason::Unpromising(Forecast { speed: DOUBTFUL, ..forecast }))
         } else if forecast.speed < PROMISING {
             Err(Reason::Unpromising(forecast))
         } else {
@@ -111,6 +114,7 @@ mod tests {
     fn any_kernel_is_paid_for_in_the_end_and_debts_put_that_off() {
         let budget = Budget { so_far: 10.0, ..Budget::default() };
         assert!(budget.covers(forecast(90, 100)) && budget.covers(forecast(800, 1000)));
+        assert!(!budget.covers(forecast(50, 100)) && Budget { so_far: 30.0, ..budget }.covers(forecast(50, 100)));
         assert!(!Budget { balance: -0.1, ..budget }.covers(forecast(90, 100)));
         assert_eq!(Budget { balance: -9.0, ..budget }.most(), Duration::ZERO);
     }

@@ -12,7 +12,7 @@ use sunda_dump::{Names, Origin};
 use sunda_front::{Refusal, Request, Site, Translation};
 use sunda_hotspot::{Compilation, Env, Hints, Jvm, Needs, Object, Suspended, Symbols, describe};
 use sunda_ir::{Cause, MethodId, Op};
-use sunda_kernel::{Budget, Job, Tuning};
+use sunda_kernel::{Budget, DOUBTFUL, Job, Tuning};
 use sunda_reason::{Construct, Exit, Forecast, Reason};
 
 /// The front end comes before any forecast, so beyond some bytecodes it is paid for as a doubtful kernel is.
@@ -56,7 +56,8 @@ pub fn translate(
     );
     let resumed = suspended.map(|suspended| vm.resume(&suspended, objects));
     let plan = planner.plan(jvm, &mut vm, objects, target.capabilities(), resumed)?;
-    let affordable = budget.map_or(Duration::MAX, |budget| budget.for_speed(0).max(FREE_BYTECODES * TIME_PER_BYTECODE));
+    let affordable =
+        budget.map_or(Duration::MAX, |budget| budget.for_speed(DOUBTFUL).max(FREE_BYTECODES * TIME_PER_BYTECODE));
     let request = Request {
         may_guess: lessons.may_guess(),
         doubts_guards: lessons.doubts_guards,
@@ -77,7 +78,11 @@ pub fn translate(
         Err(Refusal::AlwaysExits(site)) => return Err(always_exits(&site)),
         // Nothing more is known, so it is tried again when the region can pay several times as much.
         Err(Refusal::TooMuchWork) => {
-            return Err(Reason::CostlyToCompile(Forecast { speed: 0, cost: 4 * affordable, ..Forecast::default() }));
+            return Err(Reason::CostlyToCompile(Forecast {
+                speed: DOUBTFUL,
+                cost: 4 * affordable,
+                ..Forecast::default()
+            }));
         }
     };
     // Such code runs in lanes already.

@@ -2,11 +2,11 @@
 
 use super::{Activation, Interpreter, Skipped, Value};
 use crate::jni::{Env, Java, JavaValue, Object};
-use crate::known::new_instance;
-use crate::{Body, Jvm, Symbols, fault};
+use crate::known::{Known, LINKER, new_instance};
+use crate::{Body, Jvm, Symbols, args, fault};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use sunda_bytecode::{Instruction, Signature};
+use sunda_bytecode::Instruction;
 use sunda_deopt::{Deopt, ObjectInfo, ScopeInfo, Source, ValueKind};
 use sunda_front::{Continuation, Stacked};
 use sunda_host::GaveUp;
@@ -57,25 +57,16 @@ impl Interpreter {
         Ok(Interpreter { frames, ..interpreter })
     }
 
-    /// What the `invokedynamic` at this bytecode gives for arguments that are all zero, as a local handle. It is
-    /// null unless a program has run that bytecode: to link it could initialize an interface.
-    pub(crate) fn sample_call_site(
-        jvm: &'static Jvm,
-        env: Env,
-        body: Arc<Body>,
-        bci: u32,
-        signature: &Signature,
-    ) -> Java<Object> {
+    /// The class of the lambda that is made at this bytecode, or its only instance if it captures nothing, as a local
+    /// handle. It is null unless a program has run that bytecode: to link it could initialize an interface.
+    pub(crate) fn linked_lambda(jvm: &'static Jvm, env: Env, body: Arc<Body>, bci: u32) -> Java<Object> {
+        static LAMBDA: Known = Known::on_object(LINKER, "lambda", "()Ljava/lang/Object;");
         let code = body.code.clone().map_err(|why| fault(env, &why.to_string()))?;
         let Instruction::InvokeDynamic(index) = *code.at(bci) else { return Ok(Object::NULL) };
-        let mut frame = Activation { body, code, bci, locals: Vec::new(), stack: Vec::new() };
-        signature.params.iter().for_each(|ty| frame.push_bits(ty.kind(), 0));
+        let frame = Activation { body, code, bci, locals: Vec::new(), stack: Vec::new() };
         let skipped = Skipped { source: Object::NULL, element: 0 };
         let mut this = Interpreter::with_frames(jvm, env, skipped, vec![frame]);
-        let Some(call) = this.linked_call_site(index)? else { return Ok(Object::NULL) };
-        let args = this.pop_args(signature);
-        this.call_linked(&call, &args, signature.result, false)?;
-        Ok(env.local(this.top().pop(Kind::Ref).object()))
+        this.linked_call_site(index)?.map_or(Ok(Object::NULL), |call| LAMBDA.object(env, args![call.object()]))
     }
 }
 

@@ -76,7 +76,8 @@ impl CallSites {
     fn reads_sample(&self, thread: Thread, tool: Tool, fields: &Fields) -> Java<bool> {
         static SAMPLE: Known =
             Known::on_class("java/util/function/Function", "identity", "()Ljava/util/function/Function;");
-        static GIVES: Known = Known::on_class(LINKER, "gives", "(Ljava/lang/invoke/MethodHandle;Ljava/lang/Object;)Z");
+        static CONSTANT: Known =
+            Known::on_class(LINKER, "constant", "(Ljava/lang/invoke/MethodHandle;)Ljava/lang/Object;");
         let env = thread.env;
         let theirs = SAMPLE.object(env, &[])?;
         let class = SAMPLE.class(env)?;
@@ -93,7 +94,7 @@ impl CallSites {
         };
         let Some(constant) = constant_of_lambda() else { return Ok(false) };
         let target = self.target(thread, method, 0, constant)?;
-        Ok(target != Object::NULL && GIVES.boolean(env, args![target, theirs])?)
+        Ok(env.same(CONSTANT.object(env, args![target])?, theirs))
     }
 
     /// The constant pool indexes of a bootstrap method of this method's class, and then of its arguments.

@@ -19,12 +19,12 @@ final class SundaLinker {
     /** A continuation calls it directly. */
     private final MethodHandle target;
     private final MethodType type;
-    private final MethodHandle spreader;
+    /** Made at the first call, since the JVM spins several classes for it. */
+    private volatile MethodHandle spreader;
 
     private SundaLinker(MethodHandle target) {
         this.target = target;
         type = target.type();
-        spreader = target.asFixedArity().asType(type.generic()).asSpreader(Object[].class, type.parameterCount());
     }
 
     static SundaLinker find(Class<?> caller, long key) {
@@ -42,9 +42,17 @@ final class SundaLinker {
         return isThere && ((Object[]) references)[index] instanceof MethodHandle target ? target : null;
     }
 
-    /** For a probe. To invoke the handle could make the JVM spin classes, so this looks at what it has bound. */
-    static boolean gives(MethodHandle target, Object constant) {
-        return target instanceof BoundMethodHandle bound && bound.arg(bound.fieldCount() - 1) == constant;
+    /** What a constant handle gives, or null. To invoke it would make the JVM spin classes, for tens of milliseconds. */
+    static Object constant(MethodHandle target) {
+        return target instanceof BoundMethodHandle bound ? bound.arg(bound.fieldCount() - 1) : null;
+    }
+
+    /** For the call site of a lambda: its class if it captures anything, and otherwise its only instance. */
+    Object lambda() {
+        if (type.parameterCount() == 0) {
+            return constant(target);
+        }
+        return target instanceof DirectMethodHandle.Constructor constructor ? constructor.instanceClass : null;
     }
 
     static boolean isCallerSensitive(java.lang.reflect.Method method) {
@@ -78,6 +86,9 @@ final class SundaLinker {
             if (type.parameterType(k).isPrimitive()) {
                 args[k] = box(type.parameterType(k).descriptorString().charAt(0), bits[k]);
             }
+        }
+        if (spreader == null) {
+            spreader = target.asFixedArity().asType(type.generic()).asSpreader(Object[].class, type.parameterCount());
         }
         Object result = (Object) spreader.invokeExact(args);
         if (type.returnType().isPrimitive() && result != null) {
