@@ -29,6 +29,7 @@ const LEAST_COST: Duration = Duration::from_millis(20);
 pub fn obtain(account: &Account, region: &dyn Region, start: &Start, frames: &[Activation]) -> Option<Arc<Loaded>> {
     let waits = agent().options.eager;
     let (loaded, need) = account.kernels.look_up(start, waits);
+    let loaded = loaded.filter(|loaded| waits || !loaded.context.exits_at_once || may_go_back(account, region));
     let Some(Need { forecast }) = need else { return loaded };
     let budget = funding::budget(account, region, start);
     let can_pay = |budget: Budget| forecast.map_or(budget.most() >= LEAST_COST, |forecast| budget.covers(forecast));
@@ -42,6 +43,13 @@ pub fn obtain(account: &Account, region: &dyn Region, start: &Start, frames: &[A
         });
     }
     if waits { account.kernels.look_up(start, true).0 } else { loaded }
+}
+
+/// A kernel that every element leaves at once is of use only if they can go back into another, or one can be paid for now.
+fn may_go_back(account: &Account, region: &dyn Region) -> bool {
+    let Some((start, reason)) = account.kernels.refusal_to_resume() else { return true };
+    let budget = funding::budget(account, region, &start);
+    reason.forecast().is_some_and(|forecast| budget.is_none_or(|budget| budget.covers(forecast)))
 }
 
 fn commission(

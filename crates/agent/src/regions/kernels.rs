@@ -134,6 +134,18 @@ impl Kernels {
         state.resumes().count() < MAX_RESUMES && state.resumes().all(serves)
     }
 
+    /// A kernel to go back to that was refused, and why, if there is no other.
+    pub fn refusal_to_resume(&self) -> Option<(Start, Reason)> {
+        let state = self.state.lock();
+        if state.resumes().any(|slot| slot.ready.is_some()) {
+            return None;
+        }
+        state.slots.iter().find_map(|(start, slot)| match &slot.next {
+            Next::Refused { reason, until: None } if start.is_resume() => Some((start.clone(), reason.clone())),
+            _ => None,
+        })
+    }
+
     pub fn ready(&self) -> Vec<Arc<Loaded>> {
         self.state.lock().slots.values().filter_map(|slot| slot.ready.clone()).collect()
     }

@@ -75,6 +75,8 @@ pub struct Context {
     pub ignores_split: bool,
     /// Whether an element may wait for another, which must then be on a thread of its own.
     pub may_wait: bool,
+    /// Whether every element leaves the kernel before any loop, at something that no kernel can do.
+    pub exits_at_once: bool,
     pub needs: Needs,
     /// What [`super::lessons::Lessons::classes_met`] was when the kernel was compiled.
     pub classes_met: u32,

@@ -11,7 +11,7 @@ use std::time::Duration;
 use sunda_dump::{Names, Origin};
 use sunda_front::{Refusal, Request, Site, Translation};
 use sunda_hotspot::{Compilation, Env, Hints, Jvm, Needs, Object, Suspended, Symbols, describe};
-use sunda_ir::{Cause, MethodId, Op};
+use sunda_ir::{Cause, Cfg, Loops, MethodId, Op};
 use sunda_kernel::{Budget, DOUBTFUL, Job, Tuning};
 use sunda_reason::{Construct, Exit, Forecast, Reason};
 
@@ -90,9 +90,10 @@ pub fn translate(
         return Err(always_exits(site));
     }
     // The kernel is good only if elements can go back into their loops, and no forecast knows that.
-    if let Some(site) = stopped_by.filter(|site| site.cause == Cause::Unsupported && !start.is_resume()) {
+    let stopped_by = stopped_by.filter(|site| site.cause == Cause::Unsupported && !start.is_resume());
+    if let Some(site) = &stopped_by {
         budget = budget.map(|budget| Budget { is_doubtful: true, ..budget });
-        let reason = always_exits(&site);
+        let reason = always_exits(site);
         account.figures.lock().stopped_by = Some(reason);
     }
     if lessons.has_met_unsupported {
@@ -109,6 +110,7 @@ pub fn translate(
         allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
         has_handlers: symbols.has_handlers(),
     };
+    let exits_at_once = stopped_by.is_some() && Loops::new(&Cfg::new(&func)).iter().count() == 1;
     let job = Job {
         func,
         layout: jvm.layout(),
@@ -128,6 +130,7 @@ pub fn translate(
         sites,
         ignores_split: plan.ignores_split,
         may_wait,
+        exits_at_once,
         needs,
         classes_met: lessons.classes_met,
         emitters,
