@@ -116,7 +116,7 @@ test_updates() {
         ((version < 25)) || newer=(constructs::patterns)
     done
     SUNDA_TEST_UPDATES="$*" SUNDA_OPTIONS=any-jdk cargo test --locked --release --workspace --test jvm -- \
-        collectors:: promises:: programs::on_each_jdk "${newer[@]}" "${MORE_TESTS[@]}"
+        collectors:: promises:: programs::on_each_jdk neighbours::a_redefined "${newer[@]}" "${MORE_TESTS[@]}"
 }
 
 # Gives each parser's fuzzer an equal share of so many minutes.
@@ -170,7 +170,7 @@ updates)
 matrix)
     export SUNDA_TEST_MATRIX=1
     cargo test --locked --release --workspace --test jvm collectors -- --nocapture
-    MORE_TESTS=(programs::with_the_bits_of_math neighbours::a_redefined neighbours::from_the_module_path --nocapture)
+    MORE_TESTS=(programs::with_the_bits_of_math neighbours::from_the_module_path --nocapture)
     test_updates "${JDKS[@]}"
     ;;
 fuzz)

@@ -20,6 +20,7 @@ macro_rules! jvmti {
 
 const PREPARED: i32 = 2;
 const INITIALIZED: i32 = 4;
+const ERRONEOUS: i32 = 8;
 const STATIC: i32 = 8;
 
 /// A field or a method, as its class declares it.
@@ -175,6 +176,13 @@ impl Tool {
         let mut status = 0;
         jvmti!(self, GetClassStatus, class.raw(), &mut status);
         Some((status & PREPARED != 0, status & INITIALIZED != 0))
+    }
+
+    /// Whether the class's initializer has thrown. JVMTI gives no code of such a class.
+    pub(crate) fn has_failed(self, class: Object) -> Option<bool> {
+        let mut status = 0;
+        jvmti!(self, GetClassStatus, class.raw(), &mut status);
+        Some(status & ERRONEOUS != 0)
     }
 
     pub(crate) fn class_flags(self, class: Object) -> Option<u16> {

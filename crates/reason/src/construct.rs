@@ -152,7 +152,9 @@ pub enum Construct {
     WeakReference { method: String },
     /// The code depends on the thread that runs it, as a `ThreadLocal` does.
     #[error("calls {method}, and that depends on the current thread")]
-    #[strum(props(advice = "make the object inside the element, or use ThreadLocalRandom"))]
+    #[strum(props(
+        advice = "move the call out of the stream; in place of a ThreadLocal, make the object inside the element"
+    ))]
     CurrentThread { method: String },
     /// The code calls a method handle or a `VarHandle`.
     #[error("calls {method}, and that is a method handle")]

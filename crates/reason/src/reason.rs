@@ -93,7 +93,7 @@ pub enum Reason {
     NotIncluded(String),
 
     /// The pipeline has not run long enough in Java to be worth compiling.
-    #[error("it takes too little time to repay compiling")]
+    #[error("it takes too little processor time to repay compiling")]
     #[strum(props(area = "The race against Java"))]
     TooShort,
     /// The pipeline's streams take under 60 µs each, so Sunda only samples them.

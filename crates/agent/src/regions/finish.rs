@@ -5,12 +5,12 @@
 //! the element would only leave that again, the loop runs as bytecode that HotSpot compiles.
 
 use super::account::Account;
-use super::build;
 use super::lessons::Met;
 use super::loaded::{Loaded, Start, cause_of};
 use super::prepared::Prepared;
 use super::region::{Order, Region};
 use super::translate::note_place;
+use super::{build, clock};
 use crate::faults;
 use crate::state::agent;
 use rustc_hash::FxHashSet;
@@ -192,11 +192,11 @@ impl<'a> Finisher<'a> {
                 continue;
             };
 
-            let began = Instant::now();
+            let began = clock::now();
             let Ok(ran) = self.resumes[index].launch(0, 1, interpreter.frames()) else { continue };
             self.check_ending(&ran)?;
-            let is_short = began.elapsed() < WORTH_GOING_BACK;
-            if !is_short {
+            let worth = clock::now().saturating_sub(began).div_duration_f64(WORTH_GOING_BACK) as u32;
+            if worth > 0 {
                 back_edges = 1;
             }
             let kernel = &self.resumes[index];
@@ -209,8 +209,9 @@ impl<'a> Finisher<'a> {
             self.charge_exit(&loaded, &deopt, Instant::now(), false);
             match cause_of(&deopt) {
                 Some(Cause::Forced) => {}
-                _ if is_short => _ = loaded.short_stays.fetch_add(1, Relaxed),
-                _ => loaded.short_stays.store(0, Relaxed),
+                _ if worth == 0 => _ = loaded.short_stays.fetch_add(1, Relaxed),
+                // A longer stay makes up for several short ones.
+                _ => loaded.short_stays.store(loaded.short_stays.load(Relaxed).saturating_sub(worth - 1), Relaxed),
             }
             let mut met = Vec::new();
             if let Some(gave_up) = ran.gave_up.first() {

@@ -109,7 +109,7 @@ pub struct Loaded {
     /// In nanoseconds: the time of its slices, and the part that went into finishing elements.
     pub time: AtomicU64,
     pub time_finishing: AtomicU64,
-    /// For a kernel that elements go back to: how often in a row they have left it again at once.
+    /// For a kernel that elements go back to: how often they have left it again at once, less what longer stays make up for.
     pub short_stays: AtomicU32,
     last_use: AtomicU64,
     _listed: Listed,

@@ -59,7 +59,12 @@ impl Explain {
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Report>> {
     let mut reports = Vec::new();
     for path in paths {
-        let read_named = |file: PathBuf| read_one(&file).with_context(|| format!("cannot read the report {file:?}"));
+        // A pipe that nobody has named might never end.
+        let read_plain = |file: &PathBuf| {
+            ensure!(file == path || fs::metadata(file)?.is_file(), "it is not a plain file");
+            read_one(file)
+        };
+        let read_named = |file: PathBuf| read_plain(&file).with_context(|| format!("cannot read the report {file:?}"));
         let (readable, mut unreadable): (Vec<_>, Vec<_>) =
             files(path)?.into_iter().map(read_named).partition(Result::is_ok);
         let fatal = unreadable.pop_if(|_| readable.is_empty());

@@ -18,6 +18,8 @@ fn a_redefined_method_is_compiled_again() {
         assert_eq!((offloaded(&report, "cpu"), total(&report, "elements")), (1, 800_000), "{report:#}");
         let report = setup.compare(&CLASSES, "RedefinedMidway");
         assert!(total(&report, "kernel_elements") > 0, "{report:#}");
+        let report = setup.compare(&CLASSES, "RetransformedNulls");
+        assert!(total(&report, "deopts") > 0, "{report:#}");
     }
 }
 

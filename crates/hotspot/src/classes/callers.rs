@@ -53,7 +53,7 @@ impl Jvm {
         if class.is_jdk {
             self.link(env, &class)?;
         }
-        Ok(self.find_method(env, &class, named.name, named.descriptor))
+        Ok(self.find_method(env, &class, named.name, named.descriptor).filter(|method| !method.class.has_failed(self)))
     }
 
     fn asks_stack_walker(&self, env: Env, method: &Method) -> Java<bool> {

@@ -109,6 +109,11 @@ impl Class {
         self.initialized.load(Ordering::Acquire)
     }
 
+    /// Whether its initializer has thrown.
+    pub(crate) fn has_failed(&self, jvm: &Jvm) -> bool {
+        !self.is_initialized(jvm) && jvm.tool.has_failed(self.mirror) == Some(true)
+    }
+
     /// How often it has been redefined.
     pub(crate) fn redefinitions(&self, env: Env) -> Java<u64> {
         // JNI's fast path for reading a field takes no weak handle.

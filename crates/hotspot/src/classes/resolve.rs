@@ -100,9 +100,10 @@ impl Jvm {
         Ok(reached.filter(|method| method.is_static() == (invoke == Invoke::Static)).map(|method| (method, signature)))
     }
 
-    /// The method that a call names, if its class is loaded and linked.
+    /// The method that a call names, if its class is loaded and linked, and has not failed to initialize.
     pub fn callee(&self, env: Env, pool: &Pool, index: u16, invoke: Invoke) -> Option<Method> {
         Some(self.resolve_call(env, pool, index, invoke, Loading::Forbidden).ok()??.0)
+            .filter(|method| !method.class.has_failed(self))
     }
 
     pub(super) fn link(&self, env: Env, class: &Class) -> Java<()> {

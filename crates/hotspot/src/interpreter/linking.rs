@@ -100,6 +100,10 @@ impl Interpreter {
         if (PUT_FIELD..=PUT_FIELD + 1).contains(&kind) && member.is(access::FINAL) {
             return Ok(Link::Never);
         }
+        // A handle would initialize it from frames of its own.
+        if (member.is_static() || kind == NEW) && !member.class.is_initialized(self.jvm) {
+            return Ok(Link::NotYet);
+        }
         erased(self.env, self.handle(kind, index)?)
     }
 

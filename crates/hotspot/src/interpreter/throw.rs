@@ -1,10 +1,11 @@
 //! Exceptions: raising them in the JVM's words, and finding their handlers.
 
 use super::{Interpreter, Value, traces};
-use crate::args;
 use crate::interruption;
 use crate::jni::{Java, Object, Thrown};
 use crate::known::{Known, THROWS};
+use crate::{Body, args};
+use std::sync::Arc;
 use sunda_ir::Kind;
 
 impl Interpreter {
@@ -21,8 +22,12 @@ impl Interpreter {
         let value = frame.pop(Kind::Ref);
         if value.object() == Object::NULL {
             let class = &frame.body.pool.class;
-            // The JVM explains the code that a class has now, and none of a hidden class.
-            let explains = !class.is_hidden() && frame.body.is_current(env);
+            // The JVM explains the code that a class has now, and none of a hidden class. Another agent may have put the
+            // same code in its place, and then its constants keep their numbers.
+            let is_same =
+                |now: Arc<Body>| now.code.as_ref().is_ok_and(|now| now.instructions == frame.code.instructions);
+            let explains =
+                !class.is_hidden() && (frame.body.is_current(env) || is_same(jvm.body(env, &frame.body.method)?));
             let methods = jvm.facts.methods.filter(|_| explains);
             let number = methods.and_then(|methods| methods.number(jvm.thread(env), frame.body.method.key()));
             let class = if number.is_some() { class.mirror } else { Object::NULL };

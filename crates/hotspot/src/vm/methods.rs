@@ -55,7 +55,7 @@ impl Methods {
     /// Checks the handler of a method that has other tables too, and the JVM's words for a null at its bytecode 1.
     fn reads_sample(&self, thread: Thread, fields: &Fields) -> Java<bool> {
         static SAMPLE: Known = Known::on_class(THROWS, "sampleNull", "([I)Ljava/lang/String;");
-        static EXPLAIN: Known = Known::on_class(THROWS, "explainNull", "(Ljava/lang/Class;II)Ljava/lang/String;");
+        static EXPLAIN: Known = Known::on_class(THROWS, "explainNull", "(Ljava/lang/Class;III)Ljava/lang/String;");
         let env = thread.env;
         let class = SAMPLE.class(env)?;
         let method = MethodKey { klass: fields.klass(env, class)?, id: SAMPLE.find(env)?.id() };
@@ -63,7 +63,7 @@ impl Methods {
             return Ok(false);
         };
         let has_handler = matches!(handlers[..], [only] if (only.start, only.end, only.target) == (0, 5, 6));
-        let ours = EXPLAIN.object(env, args![class, number, 1])?;
+        let ours = EXPLAIN.object(env, args![class, 0, number, 1])?;
         let theirs = SAMPLE.object(env, args![Object::NULL])?;
         Ok(has_handler && env.text(ours) == env.text(theirs))
     }

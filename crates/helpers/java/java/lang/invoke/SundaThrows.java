@@ -9,6 +9,8 @@ import jdk.internal.vm.annotation.Hidden;
 final class SundaThrows {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long BACKTRACE = UNSAFE.objectFieldOffset(Throwable.class, "backtrace");
+    private static final long REDEFINITIONS = UNSAFE.objectFieldOffset(Class.class, "classRedefinedCount");
+    private static final int MAX_VERSION = 0xFFFE;
     private static final long LOADER_NAME = UNSAFE.objectFieldOffset(ClassLoader.class, "nameAndId");
 
     private SundaThrows() {}
@@ -31,21 +33,27 @@ final class SundaThrows {
     /** The method is given by its number in its class, which is null if the JVM would give no message. */
     @Hidden
     static void nullPointer(Class<?> holder, int method, int bci) {
-        throw new NullPointerException(holder == null ? null : explainNull(holder, method, bci));
+        // Each redefinition of the class is a new version. The count is no lower, since a superclass's add to it.
+        int version = holder == null ? -1 : Math.min(UNSAFE.getInt(holder, REDEFINITIONS), MAX_VERSION);
+        String message = null;
+        while (message == null && version >= 0) {
+            message = explainNull(holder, version--, method, bci);
+        }
+        throw new NullPointerException(message);
     }
 
     /** Has the JVM explain an exception that seems to come from that bytecode. It does not for a hidden frame. */
-    private static String explainNull(Class<?> holder, int method, int bci) {
+    private static String explainNull(Class<?> holder, int version, int method, int bci) {
         NullPointerException scratch = new NullPointerException();
         if (!(UNSAFE.getReference(scratch, BACKTRACE) instanceof Object[] backtrace)) {
             return null;
         }
         if (backtrace[0] instanceof long[] frames) {
-            frames[0] = (long) bci << 16 | method;
+            frames[0] = (long) version << 32 | (long) bci << 16 | method;
             ((Object[]) backtrace[1])[0] = holder;
         } else {
             ((short[]) backtrace[0])[0] = (short) method;
-            ((int[]) backtrace[1])[0] = bci << 16;
+            ((int[]) backtrace[1])[0] = bci << 16 | version;
             ((Object[]) backtrace[2])[0] = holder;
         }
         return scratch.getMessage();
