@@ -68,7 +68,7 @@ fn likely_races_are_named_and_sound_code_is_not_blamed() {
     home.run("sunda run --eager --summary --report r.json -- java Races")
         .has(0, &["likely data race: several elements"]);
     let report = home.report("r.json");
-    assert_eq!((pipelines(&report).len(), offloaded(&report, "cpu")), (23, 23), "{report:#}");
+    assert_eq!((pipelines(&report).len(), offloaded(&report, "cpu")), (24, 24), "{report:#}");
     for pipeline in pipelines(&report) {
         let number: usize = pipeline["source"].as_str().unwrap().split_once(':').unwrap().1.parse().unwrap();
         let line = source.lines().nth(number - 1).unwrap();
