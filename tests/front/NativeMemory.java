@@ -3,7 +3,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.util.stream.Stage;
 
-/** Buffers and segments, with the guards that keep a kernel away from mapped files and freed memory. */
+/** Buffers and segments, with the guards that keep a kernel away from freed memory. */
 class NativeMemory {
     // translate Buffer{buffer: java.nio.DirectByteBuffer{}}; brief;
     //     static java.nio.MappedByteBuffer.SCOPED_MEMORY_ACCESS = jdk.internal.misc.ScopedMemoryAccess{};
@@ -21,7 +21,8 @@ class NativeMemory {
 
     // translate Segment{segment: jdk.internal.foreign.NativeMemorySegmentImpl{}}; brief;
     //     static java.nio.ByteOrder.BIG_ENDIAN = java.nio.ByteOrder{}
-    // translate Segment{segment: jdk.internal.foreign.MappedMemorySegmentImpl{}}
+    // translate Segment{segment: jdk.internal.foreign.MappedMemorySegmentImpl{}}; brief;
+    //     static java.nio.ByteOrder.BIG_ENDIAN = java.nio.ByteOrder{}
     static class Segment extends Stage {
         MemorySegment segment;
         ValueLayout.OfInt layout;

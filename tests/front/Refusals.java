@@ -54,10 +54,10 @@ class Refusals {
 
     record Point(int x) {}
 
-    // translate Hashes{}
-    static class Hashes extends Stage {
+    // translate RecordText{}
+    static class RecordText extends Stage {
         public long apply(int i) {
-            return new Point(i).hashCode();
+            return new Point(i).toString().length();
         }
     }
 

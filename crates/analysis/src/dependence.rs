@@ -25,7 +25,8 @@
 //! ```
 //!
 //! where `distance` lies between their starts, and `t` comes from their windows and widths. [`Gap`] has the conditions
-//! under which that is no multiple of 2³². With different strides, each access is taken to go anywhere in its whole
+//! under which that is no multiple of 2³². One that stands still may lie between the steps of the other. With other
+//! different strides, each access is taken to go anywhere in its whole
 //! range, which makes both strides 0.
 
 use crate::{Affine, Check, Expr, MemoryAccess, Nest, Progression, Trips};
@@ -175,11 +176,14 @@ impl<'a> Dependences<'a> {
         let (first, second) = ranges.ok_or(Why::UnknownIndex)?;
         let widths = [one.width, other.width];
         if first.stride.low_half() == second.stride.low_half() {
-            let apart = self.with_equal_strides(first, second, widths)?;
+            let apart = self.with_equal_strides(first, second, widths, self.iterations)?;
             return if apart.is_false() { Err(Why::Overlap) } else { Ok(apart) };
         }
+        if let Some(apart) = self.between_steps(first, second, widths) {
+            return Ok(apart);
+        }
         let whole = |range: &Progression| range.whole_range(func, self.trips.as_ref()).ok_or(Why::UnknownTrips);
-        let apart = self.with_equal_strides(&whole(first)?, &whole(second)?, widths)?;
+        let apart = self.with_equal_strides(&whole(first)?, &whole(second)?, widths, self.iterations)?;
         // Two ranges in one array mostly overlap, and a check that fails costs a compilation. Segments have no other
         // way.
         if apart.is_true() || (self.may_lie_anywhere(one) && !apart.is_false()) {
@@ -189,10 +193,27 @@ impl<'a> Dependences<'a> {
         }
     }
 
-    fn with_equal_strides(&self, first: &Progression, second: &Progression, widths: [u32; 2]) -> Result<Expr, Why> {
+    /// Where one stands still and the other takes constant steps, as `a[6 * i + 3]` and `a[6 * j]` do along `j`: a
+    /// condition under which it steps over it. The still one is where it would be in iteration 0 if it moved too.
+    fn between_steps(&self, first: &Progression, second: &Progression, widths: [u32; 2]) -> Option<Expr> {
+        let stride = match (first.stride.as_constant()?, second.stride.as_constant()?) {
+            (0, stride) | (stride, 0) if stride.unsigned_abs() > 1 => first.stride.plus(&second.stride),
+            _ => return None,
+        };
+        let [first, second] = [first, second].map(|range| Progression { stride: stride.clone(), ..range.clone() });
+        self.with_equal_strides(&first, &second, widths, Iterations::Any).ok().filter(|apart| !apart.is_false())
+    }
+
+    fn with_equal_strides(
+        &self,
+        first: &Progression,
+        second: &Progression,
+        widths: [u32; 2],
+        iterations: Iterations,
+    ) -> Result<Expr, Why> {
         let stride = first.stride.to_long(self.func).abs();
         let mut holds = first.holds.and(&second.holds);
-        let most_steps = match self.iterations {
+        let most_steps = match iterations {
             _ if stride.as_constant() == Some(0) => Expr::long(0),
             Iterations::Within(count) => Expr::long(i64::from(count) - 1),
             Iterations::Different | Iterations::Any => {
@@ -208,7 +229,7 @@ impl<'a> Dependences<'a> {
             above: first.high.minus(&second.low).plus_constant(i64::from(widths[0]) - 1),
             below: second.high.minus(&first.low).plus_constant(i64::from(widths[1]) - 1),
         };
-        let can_step = self.iterations != Iterations::Any && gap.stride.as_constant() != Some(0);
+        let can_step = iterations != Iterations::Any && gap.stride.as_constant() != Some(0);
         let is_in_step = if can_step { gap.is_in_step() } else { Expr::boolean(false) };
         let misses = gap.is_out_of_reach().or(&gap.is_interleaved());
         // A constant distance is out of reach only in very short loops, for which a check is not worth making.

@@ -14,7 +14,7 @@ pub use class_file::{Body, ClassFile, Declaration};
 pub use code::{Code, Handler};
 pub use descriptor::{Signature, field_type};
 pub use instruction::{Instruction, Invoke, Test};
-pub use patch::{Hook, Redirect, redirect_calls};
+pub use patch::{Hook, Redirect, Replacement, redirect_calls};
 pub use pool::{Constant, ConstantPool, MemberRef};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -7,7 +7,8 @@
 //! return source instanceof Marker ? Hook.callee(receiver, ..., source, ...) : receiver.callee(..., source, ...);
 //! ```
 //!
-//! The code, its tables and the constant pool only grow at their ends, so no offset changes.
+//! The code, its tables and the constant pool only grow at their ends, so no offset changes. Any other call can
+//! only be [replaced](Replacement) where it stands, by one of the hook that always adds a frame.
 
 use crate::bytes::Bytes;
 use crate::class_file::HEADER_SIZE;
@@ -29,6 +30,8 @@ mod opcode {
     pub const INSTANCEOF: u8 = 193;
 }
 
+/// In front of its bytecode, a `Code` attribute has its length, two limits and the length of that.
+const CODE_HEADER: usize = 12;
 const FULL_FRAME: u8 = 255;
 const INTEGER_ITEM: u8 = 1;
 const OBJECT_ITEM: u8 = 7;
@@ -55,27 +58,36 @@ pub struct Redirect<'a> {
     pub passes_first: bool,
 }
 
-pub fn redirect_calls(class_file: &[u8], hook: &Hook, redirects: &[Redirect]) -> Result<Vec<u8>, Error> {
+/// The one virtual call of `callee` in the methods named `method`, which is to call the hook's static method instead.
+pub struct Replacement<'a> {
+    pub method: &'a str,
+    pub callee: &'a str,
+    /// See [`Redirect::descriptor`].
+    pub descriptor: &'a str,
+}
+
+/// No method may have both a redirect and a replacement.
+pub fn redirect_calls(
+    class_file: &[u8],
+    hook: &Hook,
+    redirects: &[Redirect],
+    replacements: &[Replacement],
+) -> Result<Vec<u8>, Error> {
     let class = ClassFile::parse(class_file)?;
     let count_place = HEADER_SIZE..HEADER_SIZE + 2;
     let count = Bytes::new(&class_file[count_place.clone()]).u16()?;
     let mut patcher = Patcher { pool: &class.pool, hook, this: class.this, count, constants: Vec::new() };
     let mut edits = Vec::new();
     for redirect in redirects {
-        let mut calls = Vec::new();
-        for method in class.methods.iter().filter(|method| &*method.name == redirect.method) {
-            let Some(body) = &method.body else { continue };
-            let found = returned_calls(body, &class.pool, redirect.callee)?;
-            calls.extend(found.into_iter().map(|call| (&method.descriptor, body, call)));
-        }
-        let [(descriptor, body, call)] = &calls[..] else {
-            return Err(Error::Calls {
-                method: redirect.method.into(),
-                callee: redirect.callee.into(),
-                found: calls.len(),
-            });
-        };
-        edits.push((body.attribute.clone(), patcher.code_attribute(descriptor, body, call, redirect)?));
+        let (descriptor, body, call) = only_call(&class, redirect.method, redirect.callee, |call| call.is_returned)?;
+        edits.push((body.attribute.clone(), patcher.code_attribute(descriptor, body, &call, redirect)?));
+    }
+    for replacement in replacements {
+        let is_virtual = |call: &Call| call.instruction.len() == 3;
+        let (_, body, call) = only_call(&class, replacement.method, replacement.callee, is_virtual)?;
+        let start = body.attribute.start + CODE_HEADER + call.instruction.start;
+        let callee = patcher.method(replacement.callee, replacement.descriptor);
+        edits.push((start..start + 3, instruction(opcode::INVOKESTATIC, callee).into()));
     }
     edits.push((class.pool_end..class.pool_end, patcher.constants));
     edits.push((count_place, patcher.count.to_be_bytes().into()));
@@ -85,22 +97,42 @@ pub fn redirect_calls(class_file: &[u8], hook: &Hook, redirects: &[Redirect]) ->
     Ok(patched)
 }
 
-/// A call whose result is returned.
 struct Call {
     instruction: Range<usize>,
-    /// Where the return, or the jump to it, ends.
+    /// Whether a return follows, or a jump to one.
+    is_returned: bool,
+    /// Where the next instruction ends.
     end: usize,
 }
 
-fn returned_calls(body: &Body, pool: &ConstantPool, callee: &str) -> Result<Vec<Call>, Error> {
+/// Also gives its method's descriptor and body.
+fn only_call<'a>(
+    class: &'a ClassFile,
+    method: &str,
+    callee: &str,
+    is_wanted: impl Fn(&Call) -> bool,
+) -> Result<(&'a str, &'a Body, Call), Error> {
+    let mut found = Vec::new();
+    for declared in class.methods.iter().filter(|declared| &*declared.name == method) {
+        let Some(body) = &declared.body else { continue };
+        let wanted = calls(body, &class.pool, callee)?.into_iter().filter(&is_wanted);
+        found.extend(wanted.map(|call| (&*declared.descriptor, body, call)));
+    }
+    match <[_; 1]>::try_from(found) {
+        Ok([only]) => Ok(only),
+        Err(found) => Err(Error::Calls { method: method.into(), callee: callee.into(), found: found.len() }),
+    }
+}
+
+fn calls(body: &Body, pool: &ConstantPool, callee: &str) -> Result<Vec<Call>, Error> {
     let code = Code::decode(&body.bytecode, 0, Vec::new())?;
     let is_return = |bci: u32| matches!(code.at(bci), Instruction::Return(_));
     let mut calls = Vec::new();
     for window in code.instructions.windows(3) {
         let [(start, Instruction::Invoke(_, index)), (next, after), (end, _)] = window else { continue };
-        let returns = is_return(*next) || matches!(*after, Instruction::Goto(target) if is_return(target));
-        if returns && pool.member(*index)?.name == callee {
-            calls.push(Call { instruction: *start as usize..*next as usize, end: *end as usize });
+        let is_returned = is_return(*next) || matches!(*after, Instruction::Goto(target) if is_return(target));
+        if pool.member(*index)?.name == callee {
+            calls.push(Call { instruction: *start as usize..*next as usize, is_returned, end: *end as usize });
         }
     }
     Ok(calls)

@@ -221,7 +221,11 @@ fn code_of(class: &Class, declared: &Declaration) -> Result<Arc<Code>, Construct
     match &declared.body {
         None if declared.flags & access::NATIVE != 0 => Err(Construct::NativeMethod { method }),
         None => Err(Construct::AbstractMethod { method }),
-        Some(_) if declared.flags & access::SYNCHRONIZED != 0 => Err(Construct::SynchronizedMethod { method }),
+        Some(_)
+            if declared.flags & access::SYNCHRONIZED != 0 && !library::may_drop_lock(&class.name, &declared.name) =>
+        {
+            Err(Construct::SynchronizedMethod { method })
+        }
         Some(body) => match Code::decode(&body.bytecode, body.max_locals, body.handlers.clone()) {
             Ok(code) => Ok(Arc::new(code)),
             Err(error) => Err(Construct::UnsupportedBytecode { method, error: error.to_string() }),

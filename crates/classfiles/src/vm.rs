@@ -119,6 +119,10 @@ impl Vm for ClassFiles {
         self.field_named(class, name).filter(|field| field.ty == ty)
     }
 
+    fn find_method(&mut self, class: ClassId, name: &str, descriptor: &str) -> Option<MethodId> {
+        ClassFiles::find_method(self, class, name, |method| &*method.descriptor == descriptor)
+    }
+
     fn jdk_class(&mut self, name: &str) -> ClassId {
         self.must_load(name)
     }
@@ -193,6 +197,10 @@ impl Vm for ClassFiles {
 
     fn survives_bad_pages(&mut self) -> bool {
         true
+    }
+
+    fn hash_shift(&mut self) -> Option<u32> {
+        Some(8)
     }
 
     fn sample_class(&mut self, sample: Sample) -> ClassId {

@@ -70,7 +70,7 @@ impl<'a> Launcher<'a> {
         let shape = kernel.oop_map.shape();
         let columns = vec![[0; MAX_LANES]; column_of(shape, Location::Stack(kernel.tables.element_slots))];
         let mut context =
-            Context { pause: stub::pause as *const () as u64, math: math as *const () as u64, ..Context::default() };
+            Context { pause: stub::pause() as *const () as u64, math: math as *const () as u64, ..Context::default() };
         let (mut scratch, first) = (SCRATCH.take(), fastrand::u64(..));
         scratch.resize(scratch.len().max(references_in(&kernel.tables).end.div_ceil(8)), Line::default());
         context.randoms = std::array::from_fn(|lane| first.wrapping_add((RANDOM_STEP << 32).wrapping_mul(lane as u64)));

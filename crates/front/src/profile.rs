@@ -12,7 +12,9 @@ const MATURE: u64 = 100;
 /// A path of more instructions is worth leaving out.
 const MAX_LIGHT: usize = 24;
 /// Loops that go round more often are all alike to the compiler.
-const MAX_TRIPS: u64 = 64;
+const MAX_TRIPS: u64 = 1024;
+/// Beyond so many, they are told apart more coarsely.
+const MANY_TRIPS: u64 = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
@@ -73,7 +75,8 @@ impl Profile {
             }
         }
         let trips = (rounds / endings.max(1)).clamp(1, MAX_TRIPS);
-        if rounds == 0 { None } else { Some(trips.next_power_of_two() as u32) }
+        let rounded = if trips <= MANY_TRIPS { trips.next_power_of_two() } else { 1 << (trips.ilog2() & !1) };
+        if rounds == 0 { None } else { Some(rounded as u32) }
     }
 }
 

@@ -42,6 +42,7 @@ pub struct Request {
     /// The class of the last sink, whose `accept` becomes `emit`. There is none in a `forEach`.
     pub last_sink: Option<ClassId>,
     pub output: Output,
+    pub emission: Emission,
     pub capabilities: Capabilities,
     /// Whether the last sink calls the program's code, as a collector's does. It runs behind the kernel.
     pub last_sink_runs_program: bool,
@@ -55,11 +56,24 @@ pub struct Request {
     pub max_bytecodes: usize,
 }
 
+/// How an element calls the last sink.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emission {
+    /// At most once, as the last thing that it does.
+    Once,
+    /// Any number of times, as behind a `flatMap`. The output must be a reduction.
+    Repeated,
+    /// The same for a sink that only counts, so that each call emits the long 1.
+    Ones,
+}
+
 /// Why elements may have no visible effect in a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NoEffects {
     /// The stream is a search, which may end before them.
     Search,
+    /// What follows them, such as a `limit` or a `forEachOrdered`, runs behind the kernel.
+    Ordered,
     /// There is no interpreter for this JVM, so an element that gives up must be run again from its start.
     NoInterpreter,
 }
@@ -73,6 +87,7 @@ pub enum Argument {
     First,
     Array,
     Sink,
+    LastSink,
     /// An array for the objects that are emitted, with an element for each of the kernel's.
     Buffer,
     /// The string at an index of a method's constant pool.
@@ -111,6 +126,8 @@ pub struct Translation {
     pub continuations: Vec<Continuation>,
     /// Whether an element may give up in order to wait for another.
     pub may_wait: bool,
+    /// Whether it calls functions that Java would call at another time, so that an element which gives up must start again.
+    pub computes_keys: bool,
     /// If no element can get to its end, what stops it.
     pub stopped_by: Option<Site>,
     /// The methods and bytecodes from which Java would call the last sink, innermost first.

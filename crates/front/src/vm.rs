@@ -113,6 +113,8 @@ pub trait Vm {
     /// All instance fields, inherited ones too; or `None` if the VM must see each instance, as with a finalizer.
     fn virtual_fields(&mut self, class: ClassId) -> Option<Vec<FieldInfo>>;
     fn find_field(&mut self, class: ClassId, name: &str, ty: JavaType) -> Option<FieldInfo>;
+    /// One that the class declares or inherits.
+    fn find_method(&mut self, class: ClassId, name: &str, descriptor: &str) -> Option<MethodId>;
     fn jdk_class(&mut self, name: &str) -> ClassId;
     fn primitive_array(&mut self, ty: JavaType) -> ClassId;
     fn array_of(&mut self, class: ClassId) -> ClassId;
@@ -132,6 +134,8 @@ pub trait Vm {
     fn has_hardware_halves(&mut self) -> bool;
     /// Whether a kernel may touch a mapped file that has been cut short.
     fn survives_bad_pages(&mut self) -> bool;
+    /// The lowest bit of the identity hash in the first word of an object that is not locked, if that is known.
+    fn hash_shift(&mut self) -> Option<u32>;
 
     fn sample_class(&mut self, sample: Sample) -> ClassId;
     /// `None` unless the sample has the field.

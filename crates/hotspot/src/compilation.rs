@@ -2,7 +2,7 @@
 
 use crate::classes::{Body, Class, Field, Loading, Method, Weak, access};
 use crate::jni::{Env, Id, Java, JavaValue, Object, Thrown};
-use crate::known::{component_type, new_array_of};
+use crate::known::{Known, component_type, new_array_of};
 use crate::profiling::Snapshots;
 use crate::{Interpreter, Jvm, Symbols};
 use rustc_hash::FxHashMap;
@@ -230,6 +230,11 @@ impl Vm for Compilation<'_> {
         Some(self.field_info(&field))
     }
 
+    fn find_method(&mut self, class: ClassId, name: &str, descriptor: &str) -> Option<MethodId> {
+        let method = self.jvm.find_method(self.env, &self.class_at(class), name, descriptor)?;
+        Some(self.method_id(&method))
+    }
+
     fn jdk_class(&mut self, name: &str) -> ClassId {
         self.id_of(self.env.find_class(name))
     }
@@ -287,6 +292,11 @@ impl Vm for Compilation<'_> {
 
     fn survives_bad_pages(&mut self) -> bool {
         self.jvm.facts.may_catch_bad_pages
+    }
+
+    fn hash_shift(&mut self) -> Option<u32> {
+        static SHIFT: Known = Known::on_class("java/lang/invoke/SundaHashes", "shift", "()I");
+        u32::try_from(or_unwind(SHIFT.bits(self.env, &[])) as i32).ok()
     }
 
     fn sample_class(&mut self, sample: Sample) -> ClassId {

@@ -50,6 +50,8 @@ pub fn unary(op: UnaryOp, kind: Kind, x: u64) -> u64 {
         UnaryOp::TrailingZeros => x.trailing_zeros().min(kind.bits()).into(),
         UnaryOp::ReverseBytes => x.swap_bytes() >> unused,
         UnaryOp::Reverse => x.reverse_bits() >> unused,
+        UnaryOp::WidenHalf => half::f16::from_bits(x as u16).to_f32_const().to_bits().into(),
+        UnaryOp::NarrowToHalf => half::f16::from_f32_const(f32::from_bits(x as u32)).to_bits() as i16 as u64,
     })
 }
 

@@ -67,6 +67,7 @@ impl Function {
         let Some(bits) = self.as_constant(y) else {
             return match op {
                 Sub | Xor if self.unrefined(x) == self.unrefined(y) => Some(Folded::Value(self.constant(kind, 0))),
+                Sub => self.constant_distance(x, y).map(Folded::Value),
                 _ => None,
             };
         };
@@ -86,6 +87,13 @@ impl Function {
         };
         let y = self.constant(kind, bits);
         Some(self.fold(Op::Binary(op), &[x, y]))
+    }
+
+    /// The constant in `x = y + constant`.
+    fn constant_distance(&self, x: Value, y: Value) -> Option<Value> {
+        let sum = &self[self.unrefined(x)];
+        let (Op::Binary(BinaryOp::Add), &[base, constant]) = (sum.op, &sum.args[..]) else { return None };
+        (self.unrefined(base) == self.unrefined(y) && self.as_constant(constant).is_some()).then_some(constant)
     }
 
     fn rewrite_compare(&mut self, condition: Condition, x: Value, y: Value) -> Option<Folded> {

@@ -80,6 +80,8 @@ pub struct BlockData {
     pub in_lanes: bool,
     /// On the header of an inner loop, about how often the VM has seen it go round. It is only a hint.
     pub trips: Option<u32>,
+    /// On the header of an inner loop, that it is a stream's, so that Java calls a chain of sinks in each round.
+    pub is_stream: bool,
 }
 
 /// What becomes of the values that elements emit.
@@ -114,6 +116,8 @@ pub struct Function {
     pub output: Output,
     pub stage: Stage,
     pub scratch: Scratch,
+    /// Whether it touches a buffer that may lie in a mapped file.
+    pub maps_files: bool,
     /// By the site of a guard of [`crate::Cause::Alias`]: the pairs of accesses that it keeps apart.
     pub checks: Vec<Vec<Pair>>,
     constants: BTreeMap<(u8, u64), Value>,
@@ -131,6 +135,7 @@ impl Function {
             output,
             stage: Stage::Java,
             scratch: Scratch::default(),
+            maps_files: false,
             checks: Vec::new(),
             constants: BTreeMap::new(),
         }
@@ -277,8 +282,14 @@ impl Function {
         })
     }
 
-    /// Whether it touches a memory segment. Each such access watches whether the segment's arena is open.
+    /// Whether it touches native memory that may overlap any other, and may have bad pages: a mapped file, or a memory
+    /// segment.
     pub fn uses_segments(&self) -> bool {
+        self.maps_files || self.watches_arenas()
+    }
+
+    /// As each access to a memory segment does.
+    pub fn watches_arenas(&self) -> bool {
         self.insts.values().any(|inst| inst.op.alias() == Some(alias::WATCHED))
     }
 

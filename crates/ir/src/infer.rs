@@ -38,6 +38,7 @@ fn unary(op: UnaryOp, kind: Kind, (lo, hi): Range) -> Option<Range> {
         UnaryOp::Neg => Some((-hi, -lo)),
         UnaryOp::Not if kind == Kind::Bool => Some((1 - hi, 1 - lo)),
         UnaryOp::Not => Some((!hi, !lo)),
+        UnaryOp::NarrowToHalf => Some((i16::MIN.into(), i16::MAX.into())),
         UnaryOp::Abs => Some((0, hi.max(-lo))),
         UnaryOp::BitCount | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros => Some((0, kind.bits().into())),
         _ => None,

@@ -19,6 +19,10 @@ pub enum UnaryOp {
     TrailingZeros,
     ReverseBytes,
     Reverse,
+    /// From a half float in the low bits of an int to a float's bits, and back to a short. A NaN becomes quiet and keeps
+    /// the high bits of its payload. Only the processor has them.
+    WidenHalf,
+    NarrowToHalf,
 }
 
 /// Both operands have the result's kind. Shift counts are masked. Integer division by zero gives 0, and so does the
@@ -289,7 +293,8 @@ pub enum Op {
     Read(Access),
     /// `(object, index?, value)`, once lowered.
     Write(Access),
-    /// `(value)`: hands the element's value to the last sink. It is the last thing that an element does.
+    /// `(value)`: hands the element's value to the last sink. Unless the output is a reduction, it is the last thing that
+    /// an element does.
     Emit,
     /// `(objects..., index?)`: true in a lane unless a lower lane that is here too has one of the same objects, and
     /// the same index.

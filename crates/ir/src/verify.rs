@@ -143,6 +143,7 @@ fn operands_fit(func: &Function, value: Value) -> bool {
                     UnaryOp::Neg | UnaryOp::Abs => x.is_int() || x.is_float(),
                     UnaryOp::Not => x.is_int() || x == Bool,
                     UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Rint => x.is_float(),
+                    UnaryOp::WidenHalf | UnaryOp::NarrowToHalf => x == Kind::I32,
                     _ => x.is_int(),
                 }
         }

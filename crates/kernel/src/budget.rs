@@ -15,7 +15,7 @@ const STAKES: [(u32, f64, f64); 4] =
 pub const DOUBTFUL: u32 = 80;
 /// From this speed on, a kernel may be compiled on an advance.
 const PROMISING: u32 = 150;
-const EXCELLENT: u32 = 300;
+const EXCELLENT: u32 = 220;
 /// A compilation that takes longer than this is costly, and yields to the program.
 const COSTLY: Duration = Duration::from_millis(200);
 

@@ -49,6 +49,19 @@ fn unary(text: &mut Text, op: UnaryOp, kind: Kind, x: &Val) -> Val {
         UnaryOp::TrailingZeros => text.intrinsic("cttz", &[x, defined_everywhere]),
         UnaryOp::ReverseBytes => text.intrinsic("bswap", &[x]),
         UnaryOp::Reverse => text.intrinsic("bitreverse", &[x]),
+        UnaryOp::WidenHalf => {
+            let half = text.reinterpret(x, Scalar::Half);
+            let float = text.cast("fpext", &half, Scalar::Float);
+            text.reinterpret(&float, I32)
+        }
+        UnaryOp::NarrowToHalf => {
+            // Without the fence, LLVM would drop a conversion there and back, which makes a NaN quiet.
+            let float = text.reinterpret(x, Scalar::Float);
+            let float = text.intrinsic("arithmetic.fence", &[&float]);
+            let half = text.cast("fptrunc", &float, Scalar::Half);
+            let bits = text.reinterpret(&half, Scalar::Int(16));
+            text.cast("sext", &bits, I32)
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use sunda_ir::Kind;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scalar {
     Int(u32),
+    Half,
     Float,
     Double,
     Ptr,
@@ -37,6 +38,7 @@ impl Scalar {
     pub fn bits(self) -> u32 {
         match self {
             Scalar::Int(bits) => bits,
+            Scalar::Half => 16,
             Scalar::Float => 32,
             Scalar::Double | Scalar::Ptr => 64,
         }
@@ -60,7 +62,7 @@ impl Type {
     pub fn suffix(self) -> String {
         let scalar = match self.scalar {
             Scalar::Int(bits) => format!("i{bits}"),
-            Scalar::Float | Scalar::Double => format!("f{}", self.scalar.bits()),
+            Scalar::Half | Scalar::Float | Scalar::Double => format!("f{}", self.scalar.bits()),
             Scalar::Ptr => "p0".into(),
         };
         self.lanes.map_or(scalar.clone(), |lanes| format!("v{lanes}{scalar}"))
@@ -72,6 +74,7 @@ impl Type {
             BOOL => (bits & 1 != 0).to_string(),
             Scalar::Int(64..) => (bits as i64).to_string(),
             Scalar::Int(width) => ((bits << (64 - width)) as i64 >> (64 - width)).to_string(),
+            Scalar::Half => format!("0xH{:04X}", bits as u16),
             Scalar::Float => format!("bitcast (i32 {} to float)", bits as i32),
             Scalar::Double => format!("0x{bits:016X}"),
             Scalar::Ptr => "null".into(),
@@ -92,6 +95,7 @@ impl Display for Type {
         match (self.lanes, self.scalar) {
             (Some(lanes), scalar) => write!(f, "<{lanes} x {}>", scalar.one()),
             (None, Scalar::Int(bits)) => write!(f, "i{bits}"),
+            (None, Scalar::Half) => f.write_str("half"),
             (None, Scalar::Float) => f.write_str("float"),
             (None, Scalar::Double) => f.write_str("double"),
             (None, Scalar::Ptr) => f.write_str("ptr"),

@@ -3,9 +3,9 @@
 //! Both sides are priced in rough cycles for one element. The model knows neither caches nor data, so it only sorts
 //! kernels into those that are worth compiling soon and those that are not. The race has the last word.
 
-use crate::Axis;
 use crate::axis::trips;
 use crate::bounds::always_runs;
+use crate::{Axis, latency, steps};
 use rustc_hash::FxHashMap;
 use sunda_analysis::{MemoryAccess, Motions, Nest};
 use sunda_ir::{BinaryOp, Block, Function, Kind, Loop, Op, Output, Terminator, UnaryOp, Value, alias};
@@ -14,8 +14,12 @@ use sunda_reason::Hindrance;
 /// What a stream's own code takes for an element, and the last sink for an ordered value.
 const STREAM: f64 = 1.0;
 const DELIVERY: f64 = 4.0;
+/// What Java takes for each element of a stream inside an element, whose sinks it seldom inlines.
+const INNER_STREAM: f64 = 4.0;
 /// An iteration that adds to a float waits so long for the one before.
 const FLOAT_LATENCY: f64 = 3.0;
+/// What a load costs against a gather, if pieces of rows are transposed.
+const TRANSPOSED: f64 = 0.3;
 /// The part of its loop's iterations in which a block behind a branch is taken to run.
 const CONDITIONAL: f64 = 0.5;
 /// Lanes that leave a loop at different times go round so much more often than each needs to.
@@ -83,13 +87,13 @@ impl Model<'_> {
         let around = || nest.loops.around(nest[id].header);
         let is_counted = |&outer: &Loop| outer != nest.elements && self.turns(outer).is_none();
         let rounds: f64 = around().filter(is_counted).map(|outer| trips(func, nest, outer)).product();
-        let has_float_total = func[nest[id].header].params.iter().any(|&param| func.kind(param).is_float());
-        let latency = if has_float_total { FLOAT_LATENCY } else { 0.0 };
+        let latency = latency::of_iteration(func, nest, id);
         let in_block = |block: Block| func[block].insts.iter().map(|&inst| scalar_cycles(func, inst)).sum::<f64>();
         let share = |block: Block| if always_runs(func, nest, id, block) { 1.0 } else { CONDITIONAL };
         let scalar = nest.own_blocks(id).map(|block| share(block) * in_block(block)).sum::<f64>().max(latency);
         let vectorized = self.as_java_vectorizes(id);
-        let java = rounds * vectorized.unwrap_or(scalar);
+        let java =
+            rounds * vectorized.unwrap_or(scalar + if func[nest[id].header].is_stream { INNER_STREAM } else { 0.0 });
 
         let Some((carrier, motions)) = around().find_map(|outer| self.motions.get_key_value(&outer)) else {
             bill.add(Some(Hindrance::IdleLanes), rounds * scalar);
@@ -100,12 +104,20 @@ impl Model<'_> {
         let mut idleness = UNEVEN.powi(inside().filter(|&outer| self.is_uneven(outer, motions)).count() as i32);
         idleness *= match self.axis {
             Axis::Elements => 2f64.powi(short_leaves.into()),
-            Axis::InnerLoops => (self.lanes / trips(func, nest, *carrier)).max(1.0),
+            Axis::InnerLoops => {
+                let vectors = trips(func, nest, *carrier) / self.lanes;
+                vectors.ceil() / vectors
+            }
         };
         let vectors = rounds / self.lanes;
+        let is_walk = !nest.loops.has_inner_loops(id) && steps::is_walk(func, nest, id, self.axis);
         let mut body = 0.0;
         for inst in nest.own_blocks(id).flat_map(|block| &func[block].insts) {
-            let (cycles, hindrance) = self.vector_cycles(*inst, motions);
+            let (mut cycles, hindrance) = self.vector_cycles(*inst, motions);
+            if is_walk && hindrance == Some(Hindrance::ScatteredLoads) && steps::walks_along_row(func, nest, id, *inst)
+            {
+                cycles *= TRANSPOSED;
+            }
             let is_matched = vectorized.is_some() && hindrance != Some(Hindrance::ScatteredLoads);
             bill.add(if is_matched { Some(Hindrance::VectorizedAlready) } else { hindrance }, vectors * cycles);
             body += cycles;
@@ -140,6 +152,7 @@ impl Model<'_> {
         let branches = |block: &Block| *block != counted.test && matches!(func[*block].end, Terminator::Branch(..));
         if nest[id].blocks.iter().any(branches)
             || func[nest[id].header].params.iter().any(|&param| !func.kind(param).is_int())
+            || func[nest[id].header].is_stream
             || trips(func, nest, id) <= self.lanes
         {
             return None;
@@ -195,7 +208,11 @@ impl Model<'_> {
             Op::Binary(BinaryOp::Div | BinaryOp::Rem) if func.kind(inst).is_int() && !func.is_cheap(inst) => {
                 (lanes * registers, None)
             }
-            _ => (2.0 * registers * scalar_cycles(func, inst), None),
+            // A divider takes 256 bits as fast as it does one number.
+            Op::Unary(UnaryOp::Sqrt) | Op::Binary(BinaryOp::Div) if func.kind(inst).is_float() => {
+                (registers * lanes / 8.0 * scalar_cycles(func, inst), None)
+            }
+            _ => (1.5 * registers * scalar_cycles(func, inst), None),
         }
     }
 }

@@ -2,7 +2,7 @@
 //! every block lies inside the element loop. Where it can, the branch that leads there becomes a guard.
 
 use cranelift_entity::SecondaryMap;
-use sunda_ir::{Block, Cause, Cfg, Function, Guard, Op, Stamp, Terminator, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Block, Cause, Cfg, Function, Guard, Op, Stamp, Terminator, UnaryOp, Value};
 
 /// Ends each path at its first guard that always fails, and leaves endless loops to the JVM.
 pub(crate) fn cut_paths(func: &mut Function) -> bool {
@@ -74,27 +74,28 @@ pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
         }
         let stays = if side == 0 { func.build(block, Op::Unary(UnaryOp::Not), &[condition]) } else { condition };
         let moved = std::mem::take(&mut func[targets[side]]).insts;
-        let last = &mut func[moved[moved.len() - 1]];
-        if let Op::Guard(guard) = &mut last.op {
-            guard.was_branch = true;
-            last.args[0] = stays;
+        for inst in moved {
+            if let Op::Guard(guard) = func[inst].op {
+                // Only elements that would have taken the branch can fail it.
+                let holds = func.build(block, Op::Binary(BinaryOp::Or), &[stays, func[inst].args[0]]);
+                func[inst].op = Op::Guard(Guard { was_branch: true, ..guard });
+                func[inst].args[0] = holds;
+            }
+            func[block].insts.push(inst);
         }
-        func[block].insts.extend(moved);
         func[block].end = Terminator::Jump(targets[1 - side], Vec::new());
         changed = true;
     }
     changed
 }
 
-/// Whether the block does nothing but compute a frame state, in a way that is cheap and safe before its branch.
+/// Whether the block does nothing but compute a frame state, in a way that is cheap and safe before its branch. It may
+/// also choose among several, as the cases of a switch do, if it only computes: nothing then rests on its guards.
 fn only_gives_up(func: &Function, block: Block) -> bool {
-    let harmless = |op: Op| match op {
-        Op::Math(_) => false,
-        Op::Refine | Op::Length | Op::Load(_) => true,
-        op => op.is_arithmetic(),
-    };
-    func[block]
-        .insts
-        .split_last()
-        .is_some_and(|(&last, rest)| func.gives_up(last) && rest.iter().all(|&inst| harmless(func[inst].op)))
+    let Some((&last, rest)) = func[block].insts.split_last() else { return false };
+    let computes = |op: Op| op.is_arithmetic() && !matches!(op, Op::Math(_));
+    let loads = |op: Op| matches!(op, Op::Refine | Op::Length | Op::Load(_));
+    let chooses = |op: Op| op.guard().is_some_and(|guard| guard.was_branch);
+    let ops = || rest.iter().map(|&inst| func[inst].op);
+    func.gives_up(last) && (ops().all(|op| computes(op) || loads(op)) || ops().all(|op| computes(op) || chooses(op)))
 }

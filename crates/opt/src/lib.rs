@@ -17,6 +17,7 @@ mod force;
 mod forecast;
 mod give_up;
 mod hoist;
+mod latency;
 mod low_bits;
 mod lower;
 mod math;
@@ -32,6 +33,7 @@ mod rewind;
 mod rows;
 mod select;
 mod simple_loop;
+mod steady;
 mod steps;
 mod unroll;
 

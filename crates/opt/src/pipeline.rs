@@ -3,7 +3,7 @@
 use crate::math::{self, Expansion};
 use crate::pass::{Pass, simplify};
 use crate::{Axis, Error, Items, Observer, Options, Placement};
-use crate::{axis, conflicts, counters, force, forecast, hoist, lower, promote, races, rows, steps, unroll};
+use crate::{axis, conflicts, counters, force, forecast, hoist, lower, promote, races, rows, steady, steps, unroll};
 use sunda_analysis::{Iterations, Nest};
 use sunda_ir::{Function, Layout, Pair, Place, verify};
 use sunda_kernel::{Isa, MathMode};
@@ -112,8 +112,18 @@ fn prepare(func: &mut Function, options: &Options, observe: Observer) -> Result<
         hoist::hoist(func);
         finish(Pass::Hoist, func, observe)?;
     }
-    promote::promote(func, &options.failed_checks);
+    let has_promoted = promote::promote(func, &options.failed_checks);
     finish(Pass::Promote, func, observe)?;
+    if has_promoted {
+        // Loads that the stores have kept in a loop can leave it now.
+        hoist::hoist(func);
+        finish(Pass::Hoist, func, observe)?;
+    }
+    if steady::hoist_loads(func, &options.failed_checks) {
+        finish(Pass::Steady, func, observe)?;
+        hoist::hoist(func);
+        finish(Pass::Hoist, func, observe)?;
+    }
     Ok(races)
 }
 

@@ -1,6 +1,6 @@
 //! Keeps a place that an innermost loop updates in a variable, as in `body.force += pull`. Takes the Java stage.
 //!
-//! The loop may store to no other place of that kind, and may not synchronize. The value is stored where the
+//! All that the loop stores to that kind of place must be such places, and it may not synchronize. The value is stored where the
 //! loop is left, and only if the loop has changed it, since other threads may own the place otherwise. A store just
 //! before the loop counts as a change, which spares the loop from keeping track.
 //!
@@ -18,7 +18,9 @@ use sunda_analysis::{Answer, Check, Dependences, Iterations, MemoryAccess, Nest}
 use sunda_ir::{Block, Bytecode, Function, JavaType, Kind, Loop, Op, Pair, Place, Stamp, Terminator, Value, alias};
 
 /// Each guard in the loop gets a branch, so there may be only so many.
-const MAX_GUARDS: usize = 8;
+const MAX_GUARDS: usize = 16;
+/// Of one kind, in one loop.
+const MAX_PLACES: usize = 8;
 
 struct Promoted {
     place: Place,
@@ -28,7 +30,7 @@ struct Promoted {
     /// Those of the load in front of the loop, and of the stores behind it.
     load_origin: Option<Bytecode>,
     store_origin: Option<Bytecode>,
-    /// That the loop's other loads from this kind of place go elsewhere.
+    /// That the loop's other accesses to this kind of place go elsewhere.
     checks: Vec<Check>,
 }
 
@@ -47,17 +49,19 @@ struct Variable {
     is_dirty: Value,
 }
 
-pub(crate) fn promote(func: &mut Function, failed_checks: &[Pair]) {
+/// Says whether there were any.
+pub(crate) fn promote(func: &mut Function, failed_checks: &[Pair]) -> bool {
     let nest = Nest::new(func);
     let is_worth = |&id: &Loop| !plan(func, &nest, id, failed_checks).places.is_empty();
     let headers: Vec<Block> = nest.innermost_loops().filter(is_worth).map(|id| nest[id].header).collect();
-    for header in headers {
+    for &header in &headers {
         let nest = Nest::new(func);
         let id = nest.loops.headed_by(header).expect("no loop goes away");
         let plan = plan(func, &nest, id, failed_checks);
         log::debug!("{id} keeps {} places in variables", plan.places.len());
         rewrite(func, &nest, id, plan);
     }
+    !headers.is_empty()
 }
 
 fn plan(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Plan {
@@ -68,22 +72,34 @@ fn plan(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Plan 
     let dependences = Dependences::new(func, nest, id, Iterations::Any, failed_checks);
     let aliases: BTreeSet<u32> = dependences.accesses().iter().map(|access| access.alias).collect();
     let mut places: Vec<Promoted> =
-        aliases.into_iter().filter_map(|alias| find(func, nest, id, &dependences, alias)).collect();
+        aliases.into_iter().filter_map(|alias| find_all(func, nest, id, &dependences, alias)).flatten().collect();
 
     let is_promoted = |op: Op| places.iter().any(|place| op == Op::Store(place.place));
     let loses_all_effects = ops().all(|op| !op.has_effect() || is_promoted(op));
     let can_rewind = loses_all_effects && func[nest[id].header].entry_state.is_some();
     let rewound = if can_rewind { rewind::guards_to_entry(func, nest, id) } else { None };
-    places.retain(|place| place.checks.is_empty() || rewound.is_some());
+    if rewound.is_none() {
+        let checked = Vec::from_iter(places.iter().filter(|place| !place.checks.is_empty()).map(|it| it.store.alias));
+        places.retain(|place| !checked.contains(&place.store.alias));
+    }
     Plan { places, rewound }
 }
 
-/// The one place with this alias number that the loop stores to, if it can be promoted.
-fn find(func: &Function, nest: &Nest, id: Loop, dependences: &Dependences, alias: u32) -> Option<Promoted> {
-    let accesses = || dependences.accesses().iter().filter(|access| access.alias == alias);
-    let store = *accesses().find(|access| access.stores)?;
+/// The places with this alias number that the loop stores to, if all can be promoted.
+fn find_all(func: &Function, nest: &Nest, id: Loop, dependences: &Dependences, alias: u32) -> Option<Vec<Promoted>> {
+    let mut places: Vec<Promoted> = Vec::new();
+    for &store in dependences.accesses().iter().filter(|access| access.alias == alias && access.stores) {
+        if places.iter().all(|place| !place.store.has_address_of(&store)) {
+            places.push(find(func, nest, id, dependences, store).filter(|_| places.len() < MAX_PLACES)?);
+        }
+    }
+    Some(places)
+}
+
+fn find(func: &Function, nest: &Nest, id: Loop, dependences: &Dependences, store: MemoryAccess) -> Option<Promoted> {
+    let accesses = || dependences.accesses().iter().filter(|access| access.alias == store.alias);
     let Op::Store(place @ (Place::Field { .. } | Place::Element(_))) = func[store.inst].op else { return None };
-    debug_assert!(!alias::is_private(alias));
+    debug_assert!(!alias::is_private(store.alias));
     let address = func.address(store.inst);
     // What all elements share takes turns, which must stay short. A narrow value would have to be cut.
     let is_own = address.iter().any(|&part| !nest.is_invariant(nest.elements, part));
@@ -95,11 +111,12 @@ fn find(func: &Function, nest: &Nest, id: Loop, dependences: &Dependences, alias
     let mut checks = Vec::new();
     for other in accesses().filter(|other| !other.has_address_of(&store)) {
         // One field of two objects, as in `this.x += other.x`, is too often that of one.
-        if other.stores || store.index.is_none() {
+        if store.index.is_none() {
             return None;
         }
         match dependences.ask(&store, other) {
             Answer::Independent => {}
+            Answer::IndependentIf(check) if check.objects.is_none() => checks.push(check),
             Answer::IndependentIf(check) => checks.push(check.only_objects()?),
             Answer::Dependent(_) => return None,
         }

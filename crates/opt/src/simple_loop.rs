@@ -118,6 +118,7 @@ impl SimpleLoop {
             }
             func[block].in_lanes = data.in_lanes;
             func[block].trips = data.trips;
+            func[block].is_stream = data.is_stream;
             for param in data.params {
                 renaming.0.insert(param, func.add_param(block, func[param].stamp));
             }

@@ -30,7 +30,7 @@ pub(crate) fn widen_walks(func: &mut Function, axis: Axis) {
     }
 }
 
-fn is_walk(func: &Function, nest: &Nest, id: Loop, axis: Axis) -> bool {
+pub(crate) fn is_walk(func: &Function, nest: &Nest, id: Loop, axis: Axis) -> bool {
     let lanes = nest.loops.around(nest[id].preheader).find(|&outer| axis.runs_along(func, nest, outer));
     let (Some(lanes), Some(simple)) = (lanes, SimpleLoop::counting_up(func, nest, id)) else { return false };
     let insts = || func.insts_in(&simple.blocks);
@@ -44,12 +44,12 @@ fn is_walk(func: &Function, nest: &Nest, id: Loop, axis: Axis) -> bool {
 }
 
 /// Whether it loads the next whole number of one array in each iteration.
-fn walks_along_row(func: &Function, nest: &Nest, id: Loop, inst: Value) -> bool {
+pub(crate) fn walks_along_row(func: &Function, nest: &Nest, id: Loop, inst: Value) -> bool {
     let Op::Read(access) = func[inst].op else { return false };
-    let Some(MemoryAccess { base, index: Some(index), .. }) = MemoryAccess::of(func, inst) else { return false };
+    let Some(MemoryAccess { base, index: Some(index), width, .. }) = MemoryAccess::of(func, inst) else { return false };
     let is_number = access.stamp.size_in_bytes() >= 4 && func.kind(inst) != Kind::Ref && access.arena().is_none();
     let stride = nest.progression(func, id, index).and_then(|index| index.stride.as_constant());
-    is_number && nest.is_invariant(id, base) && stride == Some(1)
+    is_number && nest.is_invariant(id, base) && stride == Some(width.into())
 }
 
 fn take_steps(func: &mut Function, nest: &Nest, simple: &SimpleLoop) {

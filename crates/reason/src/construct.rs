@@ -250,6 +250,10 @@ pub enum Construct {
         advice = "keep effects out of the functions of a search; the element that ends it always runs in Java"
     ))]
     EffectInSearch,
+    /// A stage in front of a `limit`, `takeWhile`, `forEachOrdered` or the like changes something that others can see.
+    #[error("has an effect in front of a stage that keeps the order")]
+    #[strum(props(advice = "move the effect behind that stage"))]
+    EffectBeforeOrderedStage,
     /// An element changes something that others can see, in a JVM in which Sunda cannot finish an element.
     #[error("has an effect, after which Sunda could not finish an element in this JVM")]
     #[strum(props(
@@ -270,10 +274,18 @@ pub enum Construct {
     #[error("makes a {class}")]
     #[strum(props(advice = "make that object outside the stream, or on a path that few elements take"))]
     SpecialObject { class: String },
-    /// The code calls the `equals`, `hashCode` or `toString` that the compiler has given a record.
-    #[error("uses a record's own equals, hashCode or toString")]
+    /// The code calls a record's generated `toString`, or an `equals` or `hashCode` that has an effect or recurses.
+    #[error("uses a record's own toString, or an unusual equals or hashCode")]
     #[strum(props(advice = "write that method out in the record"))]
     RecordMethod,
+    /// The code asks for the identity hash of an object that has none yet, or is locked.
+    #[error("takes the identity hash of an object that has none yet")]
+    #[strum(props(advice = "give the class a hashCode of its own"))]
+    IdentityHash,
+    /// `Arrays.sort` gets more than 64 numbers, or a NaN.
+    #[error("sorts more than 64 numbers, or a NaN")]
+    #[strum(props(advice = "sort in a stream of its own, or keep the few that are wanted in a loop"))]
+    LongSort,
     /// The code has a switch that mixes constants with patterns, or another `invokedynamic`.
     #[error("has a switch with constants and patterns, or another dynamic call")]
     #[strum(props(advice = "test the constants with an if, in front of a switch that has only type patterns"))]
@@ -304,24 +316,24 @@ pub enum Construct {
     UnexpectedJdk,
 
     // Buffers and memory segments.
-    /// A buffer lies in a mapped file, or in memory that no buffer has allocated.
-    #[error("uses a mapped file, or memory that another object owns")]
+    /// A buffer is a view of a memory segment, or lies in a mapped file where the buffers before it did not.
+    #[error("uses a buffer whose memory another object owns")]
     #[strum(props(advice = "copy the data to an array, a buffer from allocateDirect or a segment of a shared arena"))]
     MappedBuffer,
     /// A view of a direct `ByteBuffer` has another byte order than the machine.
     #[error("uses a view of a direct buffer with another byte order")]
     #[strum(props(advice = "give the buffer ByteOrder.nativeOrder(), or use its own getters, such as getInt"))]
     SwappedBufferView,
-    /// A memory segment lies in a mapped file or in an array.
-    #[error("uses a segment of a mapped file or of an array")]
+    /// A memory segment lies in an array.
+    #[error("uses a segment of an array")]
     #[strum(props(advice = "copy the data to an array, a buffer from allocateDirect or a segment of a shared arena"))]
     MappedOrHeapSegment,
-    /// The code uses a memory segment, in a JVM in which a kernel could not survive a mapped file's error.
-    #[error("uses a memory segment, which may be a mapped file")]
+    /// The code uses a memory segment or a mapped file, in a JVM in which a kernel could not survive a mapped file's error.
+    #[error("uses memory that may be a mapped file")]
     #[strum(props(advice = "copy the data to an array, or to a buffer from allocateDirect"))]
     PossiblyMappedSegment,
-    /// The code uses a memory segment inside a `try` that has a `finally` or catches errors.
-    #[error("uses a memory segment where it catches a mapped file's error")]
+    /// The code uses a memory segment or a mapped file inside a `try` that has a `finally` or catches errors.
+    #[error("uses a memory segment or a mapped file where it catches a mapped file's error")]
     #[strum(props(advice = "put the try around the stream, and not inside its elements"))]
     SegmentInTry,
     /// A memory segment belongs to a confined arena.

@@ -61,7 +61,7 @@ pub enum Reason {
     #[strum(props(area = "The shape of a pipeline"))]
     #[strum(props(advice = "move that stage behind a toArray or a collect"))]
     StopsEarly,
-    /// The stream ends in `forEachOrdered`.
+    /// The stream ends in `forEachOrdered`, and has no `map` or `filter` in front of that.
     #[error("forEachOrdered runs one element after another")]
     #[strum(props(advice = "store the results by index in a forEach, or use toArray, and go through them afterwards"))]
     ForEachOrdered,
@@ -69,17 +69,17 @@ pub enum Reason {
     #[error("Sunda does not know its terminal operation")]
     #[strum(props(advice = "end the stream with forEach, reduce, collect or toArray"))]
     UnknownTerminal,
-    /// The source has no index, as with a set, an iterator or `Stream.iterate`.
-    #[error("its source is not a range, an array or one of the JDK's lists over an array")]
-    #[strum(props(advice = "stream a range, an array, an ArrayList or a list from List.of"))]
+    /// The source runs the program's code for each element, as `Stream.generate` and a spliterator of its own do.
+    #[error("its source makes each element by code that only Java can run")]
+    #[strum(props(advice = "stream a range, an array, an iterator or one of the JDK's collections"))]
     UnknownSource,
-    /// The stages follow a `limit`, `skip`, `takeWhile`, `dropWhile` or `distinct`, whose result has no index.
+    /// The stages follow a `limit`, `skip`, `takeWhile`, `dropWhile` or `distinct` that runs the stages before it meanwhile.
     #[error("its elements come out of a stage that keeps state, such as limit, skip, takeWhile or distinct")]
     #[strum(props(
         advice = "use a shorter range in place of that stage, or put a toArray behind it and stream the array"
     ))]
     AfterStatefulStage,
-    /// A stage may pass on several values for one, as `mapMulti` does.
+    /// The first stage is a `flatMap` or a `mapMulti`, and the terminal operation needs its values in order.
     #[error("it has the stage {0}, which does not run in lanes")]
     #[strum(props(advice = "move that stage behind a toArray or a collect"))]
     UnknownStage(String),
@@ -197,6 +197,10 @@ pub enum Reason {
     #[error("it passes objects to its terminal operation, which a GPU cannot")]
     #[strum(props(advice = "end the stream with numbers, or use --device cpu"))]
     GpuObjects,
+    /// The stream has a `flatMap` or a `mapMulti`.
+    #[error("it has the stage {0}, which a GPU cannot run")]
+    #[strum(props(advice = "write the inner stream as a loop, or use --device cpu"))]
+    GpuStage(String),
     /// A function of `Math` has other bits on a GPU than in the JVM.
     #[error("only the processor has the JVM's bits for Math.{0}; --math ulp allows others")]
     #[strum(props(advice = "use --math ulp, if the last bit does not matter"))]

@@ -19,6 +19,12 @@ public class Constructs {
 
     static IntStream all() { return IntStream.range(0, N).parallel(); }
 
+    static int median(int a, int b, int c) {
+        int[] three = {a, b, c};
+        java.util.Arrays.sort(three);
+        return java.util.Arrays.equals(three, new int[] {a, b, c}) ? -b : three[1];
+    }
+
     public static void main(String[] args) {
         int[][] grid = new int[N][3];
         Pair[] pairs = new Pair[N];
@@ -38,6 +44,7 @@ public class Constructs {
         System.out.println(all().map(i -> (i % 2 == 0 ? new Pair(i, 1) : new Pair(2, i)).a + new int[1 + i % 5].length).sum()); // Objects and arrays that die
         System.out.println(all().map(i -> paths(i % 9)).sum()); // Recursion
         System.out.println(all().map(i -> names.get(i).charAt(4) + list.get(i).b).sum()); // Reads
+        System.out.println(all().map(i -> list.get(i).equals(new Pair(i, 0)) ? 0 : new Pair(median(i, 7, 900), 1).hashCode()).sum()); // A record's
         System.out.println(all().mapToLong(i -> new SplittableRandom(i).nextLong() + (long) Math.random()).sum()); // Seeded
         System.out.println(all().map(i -> IntStream.range(0, i % 9).map(k -> k * i).sum()).sum()); // Streams inside
         System.out.println(list.parallelStream().mapToInt(pair -> pair.a * pair.b).max()); // Lists
@@ -46,7 +53,7 @@ public class Constructs {
         System.out.println(all().mapToDouble(i -> Math.exp(i / 999.0)).sum()); // `Math`
         all().forEach(i -> pairs[i] = new Pair(i, i)); // Objects that escape
         System.out.println(all().mapToObj(i -> 7L * i).toList().hashCode()); // Objects for
-        all().forEach(i -> buffer.putInt(4 * i, i)); // Heap and direct
+        all().forEach(i -> buffer.putInt(4 * i, i)); // Heap, direct
         System.out.println(all().map(i -> i * flag).sum()); // Locks
         System.out.println(total + " " + buffer.hashCode() + " " + pairs[N - 1] + " " + grid[N - 1][1]);
     }

@@ -1,6 +1,5 @@
 // expect: kernels=2
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
@@ -38,13 +37,13 @@ public class Reasons {
     public static void main(String[] args) {
         int[] out = new int[2000];
         BadContextForGPU context = new BadContextForGPU();
-        System.out.println(all().map(i -> 5 * i).limit(10).sum()); // after-stateful-stage
+        System.out.println(all().filter(i -> i > 3).unordered().limit(10).map(i -> 0 * i).sum()); // after-stateful-stage
         Map<Integer, Integer> map = new ConcurrentHashMap<>();
         all().forEach(i -> map.put(i, i)); // a concurrent map
         all().forEach(i -> out[i] = Integer.toString(i).length()); // digits
         all().forEachOrdered(i -> out[i] = i); // for-each-ordered
-        System.out.println(Set.of(1, 2, 3).parallelStream().mapToInt(i -> i + 1).sum()); // unknown-source
-        System.out.println(all().mapMulti((i, next) -> next.accept(i)).sum()); // unknown-stage
+        System.out.println(IntStream.generate(() -> 1).parallel().map(i -> i + 1).anyMatch(i -> i > 1)); // unknown-source
+        System.out.println(all().mapMulti((i, next) -> next.accept(i)).toArray().length); // unknown-stage
         all().forEach(i -> context.add(i)); // synchronized-method
         all().forEach(i -> out[i] += new StringBuilder().append(i).length()); // text-building
         all().forEach(i -> out[i] += longStream(i).sum()); // long-inner-stream

@@ -126,7 +126,7 @@ impl<'a> Finisher<'a> {
 
     /// For an element that could be run again.
     fn prefers_interpreter(&self, loaded: &Loaded, deopt: &Deopt) -> bool {
-        if !self.jvm.can_interpret() || self.region.order() == Order::UntilEnded {
+        if !self.jvm.can_interpret() || self.region.order() == Order::UntilEnded || loaded.context.computes_keys {
             return false;
         }
         let has_loops = |method: u32| {
@@ -200,9 +200,11 @@ impl<'a> Finisher<'a> {
                 back_edges = 1;
             }
             let kernel = &self.resumes[index];
+            // Behind a `flatMap`, the element may have emitted values though it has given up again.
+            kernel.deliver(&ran, 0..ran.emitted, element)?;
             let Some(pc) = ran.declined.or(ran.gave_up.first().map(|gave_up| gave_up.frame.pc())) else {
                 kernel.loaded.short_stays.store(0, Relaxed);
-                return kernel.deliver(&ran, 0..ran.emitted, element).map(|()| true);
+                return Ok(true);
             };
             let loaded = kernel.loaded.clone();
             let deopt = self.note_exit(&loaded, pc)?;

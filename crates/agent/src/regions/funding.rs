@@ -18,7 +18,7 @@ const ADVANCE: Duration = Duration::from_millis(200);
 const ALL_ADVANCES: Duration = Duration::from_millis(300);
 const GROWTH: f64 = 0.025;
 /// For a kernel of which less is expected. It grows in the same way.
-const SMALL_ADVANCE: Duration = Duration::from_millis(50);
+const SMALL_ADVANCE: Duration = Duration::from_millis(110);
 
 /// `None` if cost is no object: the user has asked for kernels, or the region is so hot that it asks for a GPU.
 pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<Budget> {

@@ -77,6 +77,8 @@ pub struct Context {
     pub may_wait: bool,
     /// Whether every element leaves the kernel before any loop, at something that no kernel can do.
     pub exits_at_once: bool,
+    /// See [`sunda_front::Translation::computes_keys`].
+    pub computes_keys: bool,
     pub needs: Needs,
     /// What [`super::lessons::Lessons::classes_met`] was when the kernel was compiled.
     pub classes_met: u32,

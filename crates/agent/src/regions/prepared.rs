@@ -58,6 +58,7 @@ impl<'a> Prepared<'a> {
             Ok(match *argument {
                 Argument::Array => Arg::Object(region.array().into()),
                 Argument::Sink => Arg::Object(region.receiver().into()),
+                Argument::LastSink => Arg::Object(region.recipient().into()),
                 Argument::Buffer => Arg::Object(objects.into()),
                 Argument::String(method, index) => Arg::Object(symbols.string(jvm, env, method, index)?.into()),
                 Argument::Lambda(index) => Arg::Object(symbols.lambda(env, index).into()),

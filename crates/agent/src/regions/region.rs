@@ -26,6 +26,9 @@ pub trait Region {
     /// The object whose method runs an element. A kernel holds only for its class.
     fn receiver(&self) -> Object;
 
+    /// The object that takes what elements emit.
+    fn recipient(&self) -> Object;
+
     /// The array that the elements come from, or null.
     fn array(&self) -> Object;
 

@@ -73,18 +73,19 @@ pub fn translate(
         note_place(env, account, &symbols, site.shown.0, &exit);
         Reason::AlwaysExits(exit.into())
     };
-    let Translation { func, arguments, sites, continuations, may_wait, stopped_by, emitters } = match translation {
-        Ok(translation) => translation,
-        Err(Refusal::AlwaysExits(site)) => return Err(always_exits(&site)),
-        // Nothing more is known, so it is tried again when the region can pay several times as much.
-        Err(Refusal::TooMuchWork) => {
-            return Err(Reason::CostlyToCompile(Forecast {
-                speed: DOUBTFUL,
-                cost: 4 * affordable,
-                ..Forecast::default()
-            }));
-        }
-    };
+    let Translation { func, arguments, sites, continuations, may_wait, computes_keys, stopped_by, emitters } =
+        match translation {
+            Ok(translation) => translation,
+            Err(Refusal::AlwaysExits(site)) => return Err(always_exits(&site)),
+            // Nothing more is known, so it is tried again when the region can pay several times as much.
+            Err(Refusal::TooMuchWork) => {
+                return Err(Reason::CostlyToCompile(Forecast {
+                    speed: DOUBTFUL,
+                    cost: 4 * affordable,
+                    ..Forecast::default()
+                }));
+            }
+        };
     // Such code runs in lanes already.
     if let Some(site) = sites.iter().find(|site| matches!(site.what, Construct::VectorApi { .. })) {
         return Err(always_exits(site));
@@ -131,6 +132,7 @@ pub fn translate(
         ignores_split: plan.ignores_split,
         may_wait,
         exits_at_once,
+        computes_keys,
         needs,
         classes_met: lessons.classes_met,
         emitters,

@@ -1,7 +1,7 @@
 //! Reads a leaf's chain of sinks: whether its elements may run side by side, and what becomes of their values.
 
 use crate::regions::region::Plan;
-use sunda_front::{Entry, NoEffects, Request, Source};
+use sunda_front::{Emission, Entry, NoEffects, Request, Source};
 use sunda_helpers::{sinks, source};
 use sunda_hotspot::{Compilation, Env, Java, Jvm, Known, Object, args};
 use sunda_ir::{BinaryOp, JavaType, Kind, Output, eval};
@@ -24,6 +24,11 @@ const STAGES: [&str; 10] = [
     "peek",
 ];
 
+/// The starts of the names of those that may pass on any number.
+const EXPANDING: [&str; 2] = ["flatMap", "mapMulti"];
+const KEYS: &str = "java/util/stream/SundaKeys";
+const RELAY: &str = "java/util/stream/SundaRelay";
+
 /// The objects are local handles.
 pub struct Chain {
     pub env: Env,
@@ -31,10 +36,18 @@ pub struct Chain {
     pub last_sink: Object,
     /// Null for a range.
     pub array: Object,
+    pub shape: Shape,
+}
+
+/// What a [`Chain`] has beside its handles.
+#[derive(Clone, Copy)]
+pub struct Shape {
     /// One of the constants in [`sunda_helpers::source`].
     pub element: u16,
     /// Whether it ends when its last sink says so.
-    pub searches: bool,
+    pub stops_early: bool,
+    /// Whether its last sink passes the values on to stages that must see effects in their order.
+    pub is_ordered: bool,
 }
 
 /// What the last sink takes.
@@ -53,17 +66,29 @@ impl Chain {
         capabilities: Capabilities,
         resumed: Option<Entry>,
     ) -> Java<Result<Plan, Reason>> {
-        if let Some(stage) = self.unknown_stage(jvm)? {
-            return Ok(Err(Reason::UnknownStage(stage)));
-        }
+        let expanding = match self.expanding_stage(jvm)? {
+            Ok(expanding) => expanding,
+            Err(unknown) => return Ok(Err(Reason::UnknownStage(unknown))),
+        };
         let Ending { output, takes_objects } = self.ending(jvm, vm)?;
+        let (output, emission) = match (expanding, output) {
+            (None, _) => (output, Emission::Once),
+            (Some(stage), _) if self.shape.stops_early || matches!(output, Output::Ordered(_)) => {
+                return Ok(Err(Reason::UnknownStage(stage)));
+            }
+            (Some(stage), _) if !capabilities.on_java_thread => return Ok(Err(Reason::GpuStage(stage))),
+            (Some(_), Output::Count) => (Output::Reduce(BinaryOp::Add, Kind::I64), Emission::Ones),
+            (Some(_), _) => (output, Emission::Repeated),
+        };
         if takes_objects && !capabilities.on_java_thread {
             return Ok(Err(Reason::GpuObjects));
         }
         let last_sink = vm.class_id(&jvm.class_of(self.env, self.last_sink)?);
         let entry = if resumed.is_some() { resumed } else { self.elements(jvm, vm)? };
         let Some(entry) = entry else { return Ok(Err(Reason::UnknownTerminal)) };
-        let forbids_effects = if self.searches {
+        let forbids_effects = if self.shape.is_ordered {
+            Some(NoEffects::Ordered)
+        } else if self.shape.stops_early {
             Some(NoEffects::Search)
         } else if !jvm.can_interpret() {
             Some(NoEffects::NoInterpreter)
@@ -74,6 +99,7 @@ impl Chain {
             entry,
             last_sink: (output != Output::Nothing).then_some(last_sink),
             output,
+            emission,
             capabilities,
             last_sink_runs_program: matches!(output, Output::Ordered(_)) && self.last_sink_runs_program(jvm)?,
             forbids_effects,
@@ -88,7 +114,7 @@ impl Chain {
     fn ignores_split(&self, jvm: &Jvm, output: Output) -> Java<bool> {
         let class = jvm.class_of(self.env, self.last_sink)?;
         Ok(match output {
-            _ if self.searches => false,
+            _ if self.shape.stops_early => false,
             Output::Nothing | Output::Count => true,
             Output::Ordered(_) => class.name.starts_with("java/util/stream/Nodes$"),
             // Each leaf starts from the identity, which a program may have chosen wrongly. Accounts tell apart 0, 1 and
@@ -105,7 +131,11 @@ impl Chain {
     /// A reduction's sink has its operator, or its accumulator, which is the JDK's own if it captures nothing.
     fn last_sink_runs_program(&self, jvm: &Jvm) -> Java<bool> {
         let Chain { env, last_sink, .. } = *self;
-        for field in jvm.instance_fields(env, &jvm.class_of(env, last_sink)?) {
+        let class = jvm.class_of(env, last_sink)?;
+        if &*class.name == RELAY {
+            return Ok(true);
+        }
+        for field in jvm.instance_fields(env, &class) {
             if matches!(&*field.name, "val$operator" | "val$accumulator" | "val$reducer")
                 && let Some(function) = field.object_in(env, last_sink).non_null()
             {
@@ -116,19 +146,25 @@ impl Chain {
         Ok(false)
     }
 
+    /// The name of a stage that may pass on several values for one. The error has that of one which is not known.
+    ///
     /// A sink's class is declared in its stage's, which is declared in the method that adds the stage.
-    fn unknown_stage(&self, jvm: &Jvm) -> Java<Option<String>> {
+    fn expanding_stage(&self, jvm: &Jvm) -> Java<Result<Option<String>, String>> {
         static DOWNSTREAM: Known = Known::on_class(SINKS, "downstream", "(Ljava/lang/Object;)Ljava/lang/Object;");
         let Chain { env, mut sink, .. } = *self;
+        let mut expanding = None;
         while let Some(next) = DOWNSTREAM.object(env, args![sink])?.non_null() {
             let class = jvm.class_of(env, sink)?;
             let stage = class.declared_in(jvm, env)?.map(|(stage, _)| stage.declared_in(jvm, env)).transpose()?;
             match stage.flatten().and_then(|(_, name)| name) {
-                Some(name) if STAGES.contains(&&*name) => sink = next,
-                name => return Ok(Some(name.unwrap_or(class.name.replace('/', ".")))),
+                _ if &*class.name == KEYS => {}
+                Some(name) if STAGES.contains(&&*name) => {}
+                Some(name) if EXPANDING.iter().any(|start| name.starts_with(start)) => expanding = Some(name),
+                name => return Ok(Err(name.unwrap_or(class.name.replace('/', ".")))),
             }
+            sink = next;
         }
-        Ok(None)
+        Ok(Ok(expanding))
     }
 
     /// The last sink of a search is compiled too, so it takes nothing from the kernel.
@@ -137,7 +173,7 @@ impl Chain {
         let mut numbers =
             |kind| self.operator(jvm, vm, kind).map_or(Output::Ordered(kind), |op| Output::Reduce(op, kind));
         let output = match TAKES.bits(self.env, args![self.last_sink])? as i64 {
-            _ if self.searches => Output::Nothing,
+            _ if self.shape.stops_early && !self.shape.is_ordered => Output::Nothing,
             sinks::NOTHING => Output::Nothing,
             sinks::COUNT => Output::Count,
             sinks::INTS => numbers(Kind::I32),
@@ -166,8 +202,8 @@ impl Chain {
     }
 
     fn elements(&self, jvm: &Jvm, vm: &mut Compilation) -> Java<Option<Entry>> {
-        let Chain { env, sink, array, element, .. } = *self;
-        let (ty, descriptor) = match element.into() {
+        let Chain { env, sink, array, shape, .. } = *self;
+        let (ty, descriptor) = match shape.element.into() {
             source::INT => (JavaType::Int, "(I)V"),
             source::LONG => (JavaType::Long, "(J)V"),
             source::DOUBLE => (JavaType::Double, "(D)V"),

@@ -1,7 +1,7 @@
 //! Compares what Rust's sources say of the helper classes with their class files. The JVM links a native method by its
 //! name alone, and a [`sunda_hotspot::Known`] only when it is first used, so it would tell late or never.
 
-use super::hook::{HOOK, REDIRECTS};
+use super::hook::{HOOK, REDIRECTS, REPLACEMENTS};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use sunda_bytecode::{ClassFile, Declaration, Signature};
@@ -156,7 +156,8 @@ fn the_helpers_have_each_member_that_rust_names() {
 #[test]
 fn the_hook_has_what_the_patch_calls() {
     let members = helper_members();
-    for descriptor in REDIRECTS.iter().map(|redirect| redirect.descriptor).chain([HOOK.watch]) {
+    let replaced = REPLACEMENTS.iter().map(|replacement| replacement.descriptor);
+    for descriptor in REDIRECTS.iter().map(|redirect| redirect.descriptor).chain(replaced).chain([HOOK.watch]) {
         let is_it = |(class, member): &(&str, Declaration)| {
             *class == HOOK.class && *member.descriptor == *descriptor && member.flags & STATIC != 0
         };

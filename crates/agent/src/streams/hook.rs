@@ -8,7 +8,7 @@ use crate::state::{Agent, define_helpers};
 use jvmti_bindings::sys::jvmti;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use sunda_bytecode::{Hook, Redirect, redirect_calls};
+use sunda_bytecode::{Hook, Redirect, Replacement, redirect_calls};
 use sunda_hotspot::{Env, Object, describe};
 use sunda_reason::Reason;
 
@@ -17,7 +17,7 @@ const PIPELINE_SIGNATURE: &str = "Ljava/util/stream/AbstractPipeline;";
 const INSTRUMENTATION_SIGNATURE: &str = "Lsun/instrument/InstrumentationImpl;";
 pub(super) const HOOK: Hook = Hook {
     class: "java/util/stream/SundaHook",
-    watch: "(Ljava/util/Spliterator;Ljava/util/stream/AbstractPipeline;Ljava/util/stream/TerminalOp;)Ljava/lang/Object;",
+    watch: "(Ljava/util/Spliterator;Ljava/util/stream/AbstractPipeline;Ljava/lang/Object;)Ljava/lang/Object;",
     marker: "java/util/stream/SundaHook$Watched",
 };
 
@@ -36,6 +36,22 @@ pub(super) const REDIRECTS: [Redirect; 2] = [
                      Ljava/util/function/IntFunction;)Ljava/util/stream/Node;",
         after_source: 2,
         passes_first: false,
+    },
+];
+
+/// For the stages in front of a stateful one.
+pub(super) const REPLACEMENTS: [Replacement; 2] = [
+    Replacement {
+        method: "sourceSpliterator",
+        callee: "opEvaluateParallelLazy",
+        descriptor: "(Ljava/util/stream/AbstractPipeline;Ljava/util/stream/PipelineHelper;Ljava/util/Spliterator;)\
+                     Ljava/util/Spliterator;",
+    },
+    Replacement {
+        method: "evaluateToArrayNode",
+        callee: "opEvaluateParallel",
+        descriptor: "(Ljava/util/stream/AbstractPipeline;Ljava/util/stream/PipelineHelper;Ljava/util/Spliterator;\
+                     Ljava/util/function/IntFunction;)Ljava/util/stream/Node;",
     },
 ];
 
@@ -83,5 +99,5 @@ pub fn patched(name: &CStr, bytes: &[u8]) -> Result<Option<Vec<u8>>, Reason> {
         return Ok(None);
     }
     let unexpected = |error| Reason::UnexpectedJvm(format!("the stream library is not as Sunda expects: {error}"));
-    redirect_calls(bytes, &HOOK, &REDIRECTS).map(Some).map_err(unexpected)
+    redirect_calls(bytes, &HOOK, &REDIRECTS, &REPLACEMENTS).map(Some).map_err(unexpected)
 }

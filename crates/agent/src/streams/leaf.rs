@@ -1,6 +1,6 @@
 //! One leaf of a stream's fork/join tree as a region, and the ways back into its Java side.
 
-use super::chain::{Chain, SINKS};
+use super::chain::{Chain, SINKS, Shape};
 use crate::regions::region::{Emitted, Extent, Order, Plan, Planner, Region};
 use sunda_front::Entry;
 use sunda_hotspot::{Compilation, Env, Java, JavaValue, Jvm, Known, Object, Skipped, args, describe};
@@ -14,13 +14,7 @@ pub struct Leaf {
     pub extent: Extent,
 }
 
-/// What a [`Chain`] has beside its handles.
-struct LeafPlanner {
-    element: u16,
-    searches: bool,
-}
-
-impl Planner for LeafPlanner {
+impl Planner for Shape {
     fn plan(
         &self,
         jvm: &Jvm,
@@ -31,7 +25,7 @@ impl Planner for LeafPlanner {
     ) -> Result<Plan, Reason> {
         let env = vm.env();
         let &[sink, last_sink, array, ..] = objects else { panic!("a leaf has three objects") };
-        let chain = Chain { env, sink, last_sink, array, element: self.element, searches: self.searches };
+        let chain = Chain { env, sink, last_sink, array, shape: *self };
         let plan = chain.plan(jvm, vm, capabilities, resumed);
         plan.unwrap_or_else(|thrown| Err(Reason::JvmThrew(describe(env, thrown))))
     }
@@ -47,27 +41,30 @@ impl Region for Leaf {
     }
 
     fn order(&self) -> Order {
-        if self.chain.searches { Order::UntilEnded } else { Order::Any }
+        if self.chain.shape.stops_early { Order::UntilEnded } else { Order::Any }
     }
 
     fn run_in_java(&self, first: i64, count: u64) -> Java<()> {
-        static RUN: Known =
-            Known::on_object("java/util/stream/SundaLeaf", "runInJava", "(Ljava/util/function/Consumer;JJ)V");
-        RUN.run(self.env(), args![self.object, self.chain.sink, first, count as i64])
+        static RUN: Known = Known::on_object("java/util/stream/SundaLeaf", "runInJava", "(JJ)V");
+        RUN.run(self.env(), args![self.object, first, count as i64])
     }
 
     fn has_ended(&self) -> Java<bool> {
         static ASK: Known = Known::on_object("java/util/stream/Sink", "cancellationRequested", "()Z");
-        Ok(self.chain.searches && ASK.boolean(self.env(), args![self.chain.sink])?)
+        Ok(self.chain.shape.stops_early && ASK.boolean(self.env(), args![self.chain.sink])?)
     }
 
     fn planner(&self) -> (Box<dyn Planner>, Vec<Object>) {
-        let Chain { sink, last_sink, array, element, searches, .. } = self.chain;
-        (Box::new(LeafPlanner { element, searches }), vec![sink, last_sink, array])
+        let Chain { sink, last_sink, array, shape, .. } = self.chain;
+        (Box::new(shape), vec![sink, last_sink, array])
     }
 
     fn receiver(&self) -> Object {
         self.chain.sink
+    }
+
+    fn recipient(&self) -> Object {
+        self.chain.last_sink
     }
 
     fn array(&self) -> Object {

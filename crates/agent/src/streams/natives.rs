@@ -5,7 +5,7 @@
 //! compare each signature with its Java declaration. A pointer is a `long` that Java got from here: an account is what
 //! `open` gave, and is closed only once no stream can reach it, and a call is what [`continue_call`] is waiting for.
 
-use super::chain::Chain;
+use super::chain::{Chain, Shape};
 use super::leaf::Leaf;
 use super::{naming, nesting};
 use crate::faults::{self, contained};
@@ -129,9 +129,10 @@ unsafe extern "system" fn Java_java_util_stream_SundaLeaf_drive(
     size: u64,
     fair_share: u64,
     is_whole: bool,
-    searches: bool,
+    stops_early: bool,
+    is_ordered: bool,
 ) -> bool {
-    let chain = Chain { env, sink, last_sink, array, element, searches };
+    let chain = Chain { env, sink, last_sink, array, shape: Shape { element, stops_early, is_ordered } };
     let leaf = Leaf { object, chain, extent: Extent { elements: size, fair_share, is_whole } };
     let drive = || or_throw(env, || driver::drive(account, &leaf, first, count.max(0) as u64));
     returning(env, nesting::inside(account, drive)).unwrap_or(true)

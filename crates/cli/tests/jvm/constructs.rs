@@ -41,7 +41,7 @@ fn check_newer(jdk: u32, java: &Path) {
     let setup = Setup { jdk, jvm: &[module], sunda: &["--eager"], env: &[] };
     assert_eq!(offloaded(&setup.compare(&classes, "HalfFloatNaNs"), "cpu"), 4);
     assert_eq!(offloaded(&setup.compare(&classes, "SegmentLoop"), "cpu"), 1);
-    assert_eq!(offloaded(&setup.compare(&classes, "CutShort"), "cpu"), 1);
+    assert_eq!(offloaded(&setup.compare(&classes, "CutShort"), "cpu"), 2);
     let widest = Setup { sunda: &["--eager", "--lanes", "64"], ..setup };
     assert_eq!(offloaded(&widest.compare(&classes, "OverlappingSegments"), "cpu"), 2);
     let without = Setup { sunda: &["--eager", "--without", "segments"], ..setup };

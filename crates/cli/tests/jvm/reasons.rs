@@ -9,7 +9,8 @@ use sunda_reason::Entry;
 
 /// The number of the program's line that ends with this comment.
 fn line_of(program: &str, comment: &str) -> usize {
-    let source = fs::read_to_string(root().join(format!("tests/programs/special/{program}.java"))).unwrap();
+    let paths = ["special", "pipelines"].map(|folder| root().join(format!("tests/programs/{folder}/{program}.java")));
+    let source = paths.iter().find_map(|path| fs::read_to_string(path).ok()).expect(program);
     1 + source.lines().position(|line| line.ends_with(&format!("// {comment}"))).expect(comment)
 }
 
@@ -100,4 +101,23 @@ fn streams_that_are_each_too_short_are_told_from_a_short_program() {
 fn a_dump_that_cannot_be_written_is_a_reason() {
     let said = Home::new().run("sunda run --eager --summary --dump /dev/full -- java Scale");
     said.has(0, &["4.5", "No space left on device", "[unwritable-dump]"]);
+}
+
+#[test]
+fn kernels_compute_the_keys_of_comparators_and_collectors() {
+    let home = Home::new();
+    home.run("sunda run --eager --dump dump -- java Keys");
+    let list = home.run("sunda inspect dump").printed;
+    let has_score = |line: &&str| {
+        let kernel = line.split_whitespace().next().unwrap();
+        home.run(&format!("sunda inspect dump --kernel {kernel} --stage ssa"))
+            .printed
+            .contains(&0x2c1b_3c6d.to_string())
+    };
+    let scored = String::from_iter(list.lines().filter(|line| line.ends_with("for cpu")).filter(has_score));
+    let computes = |name: &str| scored.contains(&format!("Keys.java:{} ", line_of("Keys", name)));
+    for name in ["comparing", "reversed", "groupingBy", "partitioningBy", "toMap", "averagingLong", "summingInt"] {
+        assert!(computes(name), "{name} is not among {scored}");
+    }
+    assert!(!computes("has an effect"), "{scored}");
 }

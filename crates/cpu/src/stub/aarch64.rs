@@ -52,10 +52,15 @@ pub fn abandon_from(registers: &mut libc::mcontext_t, stack: u64, why: Abandoned
     registers.pc = unwind as *const () as u64;
 }
 
+/// Only a kernel may call it, with the context that it was given.
+pub fn pause() -> unsafe extern "C" fn(*mut Context) {
+    save_and_pause
+}
+
 /// # Safety
 /// Only a kernel calls this, with the context that it was given.
 #[unsafe(naked)]
-pub unsafe extern "C" fn pause(context: *mut Context) {
+unsafe extern "C" fn save_and_pause(context: *mut Context) {
     std::arch::naked_asm!(
         "stp x29, x30, [sp, #-16]!",
         "mov x29, sp",

@@ -51,48 +51,72 @@ pub fn abandon_from(registers: &mut libc::mcontext_t, stack: u64, why: Abandoned
     registers.gregs[libc::REG_RIP as usize] = unwind as *const () as i64;
 }
 
-/// # Safety
-/// Only a kernel calls this, with the context that it was given.
-#[unsafe(naked)]
-pub unsafe extern "C" fn pause(context: *mut Context) {
-    std::arch::naked_asm!(
-        "push rbp",
-        "mov rbp, rsp",
-        ".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11",
-        "push \\register",
-        ".endr",
-        "sub rsp, {area}",
-        "and rsp, -64",
+/// A pause that saves and restores the vector registers with these instructions, in so many bytes at the stack pointer.
+macro_rules! pause {
+    ($name:ident, $bytes:expr, [$($save:literal),*], [$($restore:literal),*] $(, $constant:ident = $value:expr)?) => {
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name(context: *mut Context) {
+            std::arch::naked_asm!(
+                "push rbp",
+                "mov rbp, rsp",
+                ".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11",
+                "push \\register",
+                ".endr",
+                "sub rsp, {area}",
+                "and rsp, -64",
+                $($save,)*
+                "vzeroupper",
+                "call {paused}",
+                "test rax, rax",
+                "jnz 2f",
+                $($restore,)*
+                "lea rsp, [rbp - 72]",
+                ".irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax",
+                "pop \\register",
+                ".endr",
+                "pop rbp",
+                "ret",
+                "2:",
+                "mov rdi, rax",
+                "mov esi, {interrupted}",
+                "jmp {unwind}",
+                interrupted = const Abandoned::Interrupted as u64,
+                unwind = sym unwind,
+                area = const $bytes,
+                paused = sym crate::launch::paused,
+                $($constant = const $value,)?
+            )
+        }
+    };
+}
+
+pause!(
+    pause_with_avx512,
+    SAVE_AREA,
+    [
         // `xrstor` faults unless the rest of the header is zero.
         ".irp offset, 512, 520, 528, 536, 544, 552, 560, 568",
         "mov qword ptr [rsp + \\offset], 0",
         ".endr",
         "mov eax, {components}",
         "xor edx, edx",
-        "xsave64 [rsp]",
-        "vzeroupper",
-        "call {paused}",
-        "test rax, rax",
-        "jnz 2f",
-        "mov eax, {components}",
-        "xor edx, edx",
-        "xrstor64 [rsp]",
-        "lea rsp, [rbp - 72]",
-        ".irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax",
-        "pop \\register",
-        ".endr",
-        "pop rbp",
-        "ret",
-        "2:",
-        "mov rdi, rax",
-        "mov esi, {interrupted}",
-        "jmp {unwind}",
-        interrupted = const Abandoned::Interrupted as u64,
-        unwind = sym unwind,
-        area = const SAVE_AREA,
-        components = const COMPONENTS,
-        paused = sym crate::launch::paused,
-    )
+        "xsave64 [rsp]"
+    ],
+    ["mov eax, {components}", "xor edx, edx", "xrstor64 [rsp]"],
+    components = COMPONENTS
+);
+
+// A kernel that allocates pauses for each vector, and this takes a fraction of the time of `xsave`.
+pause!(
+    pause_with_avx2,
+    16 * 32,
+    [".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15", "vmovdqa [rsp + 32 * \\n], ymm\\n", ".endr"],
+    [".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15", "vmovdqa ymm\\n, [rsp + 32 * \\n]", ".endr"]
+);
+
+/// Only a kernel may call it, with the context that it was given.
+pub fn pause() -> unsafe extern "C" fn(*mut Context) {
+    if is_x86_feature_detected!("avx512f") { pause_with_avx512 } else { pause_with_avx2 }
 }
 
 #[cfg(test)]

@@ -16,6 +16,8 @@ pub(crate) enum Trait {
     /// It chooses among many ways by its int fields, and most of those ways would not fit in a kernel. So they are
     /// always guessed.
     HasSettings,
+    /// It is Sunda's own, and no stack trace shows it.
+    Hidden,
     /// It checks the bounds of a buffer before each access to its memory.
     Buffer,
     /// An `InternalError` is an instance of it.
@@ -33,6 +35,9 @@ pub(super) enum Classes {
     Package(&'static str),
 }
 
+/// The sink by which a kernel computes the keys of a reduction.
+pub(super) const KEYS: &str = "java/util/stream/SundaKeys";
+
 pub(super) const TRAITS: &[(Trait, Classes)] = &[
     (Trait::Root, Class("java/lang/Object")),
     (Trait::Text, Class("java/lang/String")),
@@ -43,6 +48,8 @@ pub(super) const TRAITS: &[(Trait, Classes)] = &[
     (Trait::HasSettings, Class("java/awt/image/DirectColorModel")),
     (Trait::HasSettings, Class("java/awt/image/IndexColorModel")),
     (Trait::HasSettings, Class("java/awt/image/PackedColorModel")),
+    (Trait::HasSettings, Class("java/util/stream/SundaKeys$Key")),
+    (Trait::Hidden, Class(KEYS)),
     (Trait::Buffer, Package("java/nio/")),
     (Trait::CatchesInternalError, Class("java/lang/InternalError")),
     (Trait::CatchesInternalError, Class("java/lang/VirtualMachineError")),

@@ -1,5 +1,6 @@
 //! The parts of the JDK that no kernel may run. Every [`crate::Vm`] answers by these rules.
 
+use super::classes::KEYS;
 use sunda_reason::Construct;
 
 /// The start of a class's name, and the reason for a method of that name.
@@ -34,6 +35,12 @@ pub(super) const CLOSED: &[Closed] = &[
 
 /// Why no kernel may run this method, if its class alone says so. The class is in the internal form.
 pub fn why_closed(class: &str, method: &str) -> Option<Construct> {
-    let (_, construct) = CLOSED.iter().find(|(prefix, _)| class.starts_with(prefix))?;
+    let (_, construct) = CLOSED.iter().find(|(prefix, _)| class.starts_with(prefix) && !class.starts_with(KEYS))?;
     Some(construct(format!("{}.{method}", class.replace('/', "."))))
+}
+
+/// Whether the method has code though it is synchronized. Its intrinsic lets that be inlined only where no other thread
+/// can see the receiver.
+pub fn may_drop_lock(class: &str, method: &str) -> bool {
+    (class, method) == ("java/util/Random", "nextGaussian")
 }

@@ -3,7 +3,7 @@
 //! To add an intrinsic, write its function in [`super::intrinsics`], and enter it here.
 
 use super::intrinsics::{
-    Call, Outcome, arithmetic, atomics, buffers, copies, halves, objects, random, segments, streams,
+    Call, Outcome, arithmetic, arrays, atomics, buffers, copies, halves, objects, random, segments, streams,
 };
 use crate::parse::{Parsed, Parser};
 use rustc_hash::FxHashMap;
@@ -54,6 +54,7 @@ pub(super) static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let mut registry = Registry::default();
     registry.enter_arithmetic();
     registry.enter_objects();
+    registry.enter_arrays();
     registry.enter_random_numbers();
     registry.enter_atomics();
     registry.enter_native_memory();
@@ -146,18 +147,44 @@ impl Registry {
         self.intrinsic("java/lang/System", "arraycopy", &format!("({OBJECT}I{OBJECT}II)V"), copies::array_copy);
         self.intrinsic("java/lang/Object", "clone", &format!("(){OBJECT}"), copies::clone_array);
         self.intrinsic("java/lang/Object", "getClass", "()Ljava/lang/Class;", objects::get_class);
+        self.intrinsic("java/lang/Object", "hashCode", "()I", objects::identity_hash);
+        self.intrinsic("java/lang/System", "identityHashCode", &format!("({OBJECT})I"), objects::identity_hash);
         self.intrinsic("java/lang/ref/Reference", "reachabilityFence", &format!("({OBJECT})V"), objects::keep_alive);
         for descriptor in ["()V", "(J)V", "(JI)V"] {
             self.add("java/lang/Object", "wait", descriptor, Meaning::Wait);
         }
     }
 
+    fn enter_arrays(&mut self) {
+        const SUPPORT: &str = "jdk/internal/util/ArraysSupport";
+        for Number { ty, letter: t, .. } in [BYTE, CHAR, SHORT, INT, LONG, FLOAT, DOUBLE] {
+            for descriptor in [format!("([{t})V"), format!("([{t}II)V")] {
+                self.intrinsic("java/util/Arrays", "sort", &descriptor, move |parser, call| {
+                    arrays::sort(parser, call, ty)
+                });
+            }
+            for descriptor in [format!("([{t}[{t}I)I"), format!("([{t}I[{t}II)I")] {
+                self.intrinsic(SUPPORT, "mismatch", &descriptor, move |parser, call| {
+                    arrays::mismatch(parser, call, ty)
+                });
+            }
+        }
+        let descriptor = "(IILjava/util/function/BiFunction;)I";
+        self.intrinsic("jdk/internal/util/Preconditions", "checkIndex", descriptor, arrays::check_index);
+        for descriptor in ["([Z[ZI)I", "([ZI[ZII)I"] {
+            self.intrinsic(SUPPORT, "mismatch", descriptor, |parser, call| {
+                arrays::mismatch(parser, call, JavaType::Byte)
+            });
+        }
+    }
+
     fn enter_random_numbers(&mut self) {
-        const THREAD_RANDOM: &str = "java/util/concurrent/ThreadLocalRandom";
+        use random::THREAD_RANDOM;
         self.intrinsic(THREAD_RANDOM, "current", &format!("()L{THREAD_RANDOM};"), random::thread_random);
         self.intrinsic(THREAD_RANDOM, "nextSeed", "()J", random::next_seed);
         self.intrinsic("java/lang/Math", "random", "()D", random::math_random);
         self.intrinsic("java/lang/StrictMath", "random", "()D", random::math_random);
+        self.intrinsic("java/util/Random", "nextGaussian", "()D", random::next_gaussian);
         self.add("java/util/Random", "next", "(I)I", Meaning::SeedUpdate);
     }
 
@@ -244,6 +271,7 @@ impl Registry {
 
     fn enter_streams(&mut self) {
         self.intrinsic("java/util/stream/AbstractPipeline", "isParallel", "()Z", streams::is_parallel);
+        self.intrinsic(super::classes::KEYS, "areComputed", "()Z", streams::are_keys_computed);
         let mut terminal = |pipeline: &str, name: &str, descriptor: &str| {
             self.add(&format!("java/util/stream/{pipeline}"), name, descriptor, Meaning::SplitInvariant);
         };

@@ -10,7 +10,7 @@ static JDKS: LazyLock<[Jdk; 2]> = LazyLock::new(|| [17, 25].map(Jdk::of_release)
 
 #[test]
 fn each_method_exists_and_is_entered_once() {
-    for (class, entries) in &methods::REGISTRY.classes {
+    for (class, entries) in methods::REGISTRY.classes.iter().filter(|(class, _)| **class != classes::KEYS) {
         let declared: Vec<_> =
             JDKS.iter().filter_map(|jdk| jdk.class_file(class)).flat_map(|file| file.methods).collect();
         for methods::Entry { name, descriptor, .. } in entries {
@@ -39,7 +39,7 @@ fn each_field_exists() {
 fn each_class_and_each_prefix_exists() {
     let mut names: Vec<String> = JDKS.iter().flat_map(Jdk::class_names).collect();
     // The agent adds its helpers to the JDK.
-    names.push("java/util/stream/Sunda".into());
+    names.extend([classes::KEYS.into(), format!("{}$Key", classes::KEYS)]);
     for (_, classes) in classes::TRAITS {
         assert!(names.iter().any(|name| classes.contains(name)), "no JDK has {classes:?}");
     }

@@ -1,5 +1,5 @@
-//! Accesses to arrays, wherever they lie. A virtual array of references escapes when it gets an index that is not
-//! constant.
+//! Accesses to arrays, wherever they lie. A virtual array of references escapes when it is stored to at an index that
+//! is not constant.
 
 use super::branches::index_stamp;
 use super::guesses::Loaded;
@@ -124,6 +124,15 @@ impl Parser<'_> {
 
     pub(super) fn array_load(&mut self, ty: JavaType) -> Parsed {
         self.with_non_null(1, &|this| {
+            if let Slot::Object(object) = this.peek(1)
+                && this.arena_of(object).is_none()
+                && this.func.as_constant(value_of(this.peek(0))).is_none()
+            {
+                let length = this.virtual_length(object);
+                let in_bounds = this.compare(Condition::Below, value_of(this.peek(0)), length);
+                this.guard(in_bounds, Construct::IndexOutOfBounds)?;
+                return this.load_virtual_from(0);
+            }
             let element = match this.element_address(0)? {
                 (Storage::Virtual(object), index) => this.contents(object)[this.virtual_position(index)],
                 (storage, index) => Slot::Value(this.get_element(storage, ty, index)),
@@ -133,6 +142,30 @@ impl Parser<'_> {
         })
     }
 
+    /// A load from a virtual array of references, whose index is in bounds and at least `position`. Each possible index
+    /// gets a path.
+    fn load_virtual_from(&mut self, position: usize) -> Parsed {
+        let Slot::Object(object) = self.peek(1) else { unreachable!("the array has stayed virtual") };
+        let length = self.contents(object).len();
+        if length == 0 {
+            return self.give_up(Construct::IndexOutOfBounds);
+        }
+        let load = |this: &mut Self, _| {
+            this.replace_top(2, this.contents(object)[position]);
+            Ok(())
+        };
+        let is_there = self.compare_with(Condition::Eq, value_of(self.peek(0)), position as i64);
+        if position + 1 == length {
+            return load(self, is_there);
+        }
+        self.if_else(is_there, &load, &|this, _| this.load_virtual_from(position + 1))
+    }
+
+    /// Before stores to an array. One of a reference is at the top of the stack.
+    pub(crate) fn prepare_write(&mut self, storage: Storage, ty: JavaType) -> Parsed {
+        if let Storage::Heap(_) = storage { self.prepare_store(ty) } else { self.require_own_frames() }
+    }
+
     pub(super) fn array_store(&mut self, ty: JavaType) -> Parsed {
         if ty == JavaType::Object {
             return self.with_non_null(2, &|this| this.with_resolved(0, &Self::store_reference));
@@ -140,12 +173,12 @@ impl Parser<'_> {
         let slots = slot_count(ty.kind());
         self.with_non_null(slots + 1, &|this| {
             let (storage, index) = this.element_address(slots)?;
+            this.prepare_write(storage, ty)?;
             let mut value = this.peek(slots - 1);
             if let Slot::Object(object) = this.peek(slots + 1) {
                 let element = this.vm.class(this.object(object).class).element;
                 value = this.narrowed(element.unwrap_or(ty), value);
             } else if let Storage::Heap(array) = storage {
-                this.prepare_store(ty)?;
                 value = Slot::Value(if ty == JavaType::Byte {
                     this.byte_or_boolean(array, value_of(value))
                 } else {
@@ -177,20 +210,28 @@ impl Parser<'_> {
         if let Storage::Heap(_) = storage {
             self.require_cpu(Construct::GpuReferenceStore)?;
         }
+        if self.peek(0) == Slot::Value(self.func.null()) {
+            return self.store_fitting(storage, index);
+        }
         let is_array = |info: &ClassInfo| info.element == Some(JavaType::Object);
         let array = if let Storage::Heap(array) = storage { Slot::Value(array) } else { self.peek(2) };
         self.by_class(array, &is_array, &|this, _, class| {
             let component = this.vm.component(class);
             let fits = this.is_instance(this.peek(0), component, true)?;
             this.guard(fits, Construct::UnexpectedClass)?;
-            if let Storage::Virtual(object) = storage {
-                this.set_content(object, this.virtual_position(index), this.peek(0))?;
-            } else {
-                this.prepare_store(JavaType::Object)?;
-                this.set_element(storage, JavaType::Object, index, value_of(this.peek(0)));
-            }
-            this.pop_slots(3);
-            Ok(())
+            this.store_fitting(storage, index)
         })
+    }
+
+    /// The reference at the top of the stack is one that the array may hold.
+    fn store_fitting(&mut self, storage: Storage, index: Value) -> Parsed {
+        if let Storage::Virtual(object) = storage {
+            self.set_content(object, self.virtual_position(index), self.peek(0))?;
+        } else {
+            self.prepare_store(JavaType::Object)?;
+            self.set_element(storage, JavaType::Object, index, value_of(self.peek(0)));
+        }
+        self.pop_slots(3);
+        Ok(())
     }
 }

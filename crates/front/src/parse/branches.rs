@@ -8,7 +8,7 @@ use sunda_ir::{BinaryOp, Block, Condition, Kind, Op, Stamp, Terminator, Value};
 const MAX_UNROLLED: i64 = 8;
 
 /// That of an int which counts up from zero and stays below some other int.
-pub(super) fn index_stamp() -> Stamp {
+pub(crate) fn index_stamp() -> Stamp {
     Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1)
 }
 
@@ -107,5 +107,28 @@ impl Parser<'_> {
             Ok(zero)
         };
         self.if_then(has_any, zero, run).map(drop)
+    }
+
+    /// The first int from 0 up to `count` for which `holds` gives true, or else -1.
+    pub(crate) fn first_where(&mut self, count: Value, holds: &dyn Fn(&mut Self, Value) -> Value) -> Parsed<Value> {
+        let [zero, none] = [0, -1].map(|number| self.int(number));
+        let has_any = self.compare(Condition::Lt, zero, count);
+        self.if_then(has_any, none, |this, _| {
+            let [header, found, onward, again, exhausted, exit] = this.func.new_blocks();
+            this.jump(header, vec![zero]);
+            this.block = header;
+            let index = this.func.add_param(header, index_stamp());
+            let is_found = holds(this, index);
+            this.func[this.block].end = Terminator::Branch(is_found, [found, onward]);
+            this.block = onward;
+            let next = this.binary_with(BinaryOp::Add, index, 1);
+            let more = this.compare(Condition::Lt, next, count);
+            this.func[onward].end = Terminator::Branch(more, [again, exhausted]);
+            this.func[again].end = Terminator::Jump(header, vec![next]);
+            this.func[found].end = Terminator::Jump(exit, vec![index]);
+            this.func[exhausted].end = Terminator::Jump(exit, vec![none]);
+            this.block = exit;
+            Ok(this.func.add_param(exit, index_stamp().meet(this.func[none].stamp)))
+        })
     }
 }

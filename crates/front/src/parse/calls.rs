@@ -4,8 +4,8 @@ use super::merge::Path;
 use super::recursion::Recursive;
 use super::stack::slot_count;
 use super::{Ended, Parsed, Parser};
-use crate::MethodInfo;
 use crate::library::{self, Call, Meaning, Outcome, Trait};
+use crate::{Emission, MethodInfo};
 use sunda_bytecode::{Code, Invoke, Signature};
 use sunda_ir::{ClassId, MethodId, Scope, Slot, Value};
 use sunda_reason::Construct;
@@ -49,7 +49,7 @@ impl Parser<'_> {
 
     /// A virtual call whose receiver has exactly this class.
     fn call_on(&mut self, class: ClassId, method: MethodId, slots: usize, receiver: Slot) -> Parsed {
-        if self.is_last_sink(class) && self.passes_element_on(method) {
+        if self.is_last_sink(class) && self.passes_element_on(method, receiver) {
             return self.accept(slots);
         }
         match self.vm.select(class, method) {
@@ -58,21 +58,27 @@ impl Parser<'_> {
         }
     }
 
-    /// Whether one of the stream's own sinks is giving the next one an element. Under a frame of the program's, a
-    /// sink belongs to a stream inside the element.
-    fn passes_element_on(&mut self, callee: MethodId) -> bool {
-        &*self.vm.method(callee).name == library::SINK_METHOD
-            && self.frame_methods().into_iter().all(|method| self.holder_has(method, Trait::Stream))
+    /// Whether the stream's own last sink is getting a value. Under a frame of the program's, a sink belongs to a stream
+    /// inside the element, unless a `flatMap` or a `mapMulti` has handed it there.
+    fn passes_element_on(&mut self, callee: MethodId, receiver: Slot) -> bool {
+        if &*self.vm.method(callee).name != library::SINK_METHOD {
+            false
+        } else if self.emission() == Emission::Once {
+            self.frame_methods().into_iter().all(|method| self.holder_has(method, Trait::Stream))
+        } else {
+            matches!(receiver, Slot::Value(_))
+        }
     }
 
     /// Calls exactly the method that `call` names.
-    fn call(&mut self, call: Call) -> Parsed {
+    pub(super) fn call(&mut self, call: Call) -> Parsed {
         if let Some(Meaning::Intrinsic(intrinsic)) = self.meaning(call.method)
             && intrinsic(self, call)? == Outcome::Replaced
         {
             return Ok(());
         }
         if let Some(position) = self.recursive.iter().position(|known| known.method == call.method) {
+            self.require_own_frames()?;
             return self.call_recursive(position, call.receiver);
         }
         let info = self.vm.method(call.method);
@@ -118,7 +124,10 @@ impl Parser<'_> {
         let method = call.method;
         let repeats = self.frames().filter(|&(outer, _)| outer == method).count();
         let is_known_recursive = self.findings.recursive.iter().any(|known| known.method == method);
-        if is_known_recursive || (repeats >= MAX_RECURSION && !self.holder_has(method, Trait::Stream)) {
+        let recurses = is_known_recursive || (repeats >= MAX_RECURSION && !self.holder_has(method, Trait::Stream));
+        if recurses && self.pinned.is_some() {
+            Err(Construct::RecordMethod)
+        } else if recurses {
             if !is_known_recursive {
                 self.findings.recursive.push(Recursive { method, slots: call.all_slots() });
             }

@@ -74,7 +74,7 @@ impl Parser<'_> {
             }
         }
         let mut classes = Vec::new();
-        for class in sampled.into_iter().chain(seen.classes) {
+        for class in sampled.into_iter().chain(self.own_classes(object)).chain(seen.classes) {
             if !classes.contains(&class) && classes.len() < MAX_CLASSES {
                 classes.push(class);
             }

@@ -102,6 +102,9 @@ impl Parser<'_> {
             worklist.loops.insert(index, self.open_loop((worklist.entry, index), &headed.written)?);
             let profile = worklist.profile.as_ref();
             self.func[self.block].trips = profile.and_then(|profile| profile.trips(code, flow, &headed.members));
+            let method = self.vm.method(self.scope().method);
+            self.func[self.block].is_stream =
+                self.vm.class(method.holder).is_jdk && &*method.name == crate::library::TRAVERSAL;
         }
         let node = &flow.nodes[index];
         let method = self.scope().method;

@@ -1,4 +1,4 @@
-//! `invokedynamic`: lambdas, and switches over types.
+//! `invokedynamic`: lambdas, switches over types, and the methods of records.
 
 use super::stack::{slot_count, value_of};
 use super::{Parsed, Parser};
@@ -8,10 +8,14 @@ use sunda_bytecode::{Constant, ConstantPool, Signature};
 use sunda_ir::{Condition, JavaType, MethodId, Slot};
 use sunda_reason::Construct;
 
-fn call_site_signature(pool: &ConstantPool, index: u16) -> Option<Signature> {
+/// Its name and its descriptor.
+fn call_site(pool: &ConstantPool, index: u16) -> Option<(&str, &str)> {
     let Constant::InvokeDynamic { name_and_type, .. } = *pool.get(index) else { return None };
-    let (_, descriptor) = pool.name_and_type(name_and_type).ok()?;
-    Signature::parse(descriptor).ok()
+    pool.name_and_type(name_and_type).ok()
+}
+
+fn call_site_signature(pool: &ConstantPool, index: u16) -> Option<Signature> {
+    Signature::parse(call_site(pool, index)?.1).ok()
 }
 
 impl Parser<'_> {
@@ -27,7 +31,9 @@ impl Parser<'_> {
                 self.with_resolved(1, &|this| this.type_switch(labels))
             }
             Some((Bootstrap::Concatenation, _)) => self.give_up(Construct::StringConcatenation),
-            Some((Bootstrap::RecordMethod, _)) => self.give_up(Construct::RecordMethod),
+            Some((Bootstrap::RecordMethod, _)) => {
+                self.record_method(call_site(&pool, index).unwrap_or_default().0, &constants)
+            }
             _ => self.give_up(Construct::DynamicCall),
         }
     }

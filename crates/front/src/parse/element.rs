@@ -4,9 +4,11 @@ use super::branches::index_stamp;
 use super::samples::Provenance;
 use super::stack::value_of;
 use super::{Ended, Parsed, Parser};
-use crate::{Argument, Entry, Refusal, Request, Resumed, ResumedScope, Sample, Source, Translation};
+use crate::library::Trait;
+use crate::{Argument, Emission, Entry, Refusal, Request, Resumed, ResumedScope, Sample, Source, Translation};
 use sunda_ir::{BinaryOp, Cause, ClassId, Condition, JavaType, Kind, MethodId, Op, Output, Place, Scope, Slot};
 use sunda_ir::{Stamp, Terminator, Value};
+use sunda_reason::Construct;
 
 impl Parser<'_> {
     pub(super) fn element_loop(mut self, request: &Request) -> Result<Translation, Refusal> {
@@ -22,6 +24,7 @@ impl Parser<'_> {
             Entry::Resume(scopes) => self.resume(scopes),
         };
         self.check_inner_streams();
+        self.check_keys(body.is_ok());
         let stopped_by = self.exit_to_blame(0).filter(|_| body.is_err()).map(|site| self.sites[site as usize].clone());
         match (body, &stopped_by) {
             (Ok(()), _) => self.jump(self.done, Vec::new()),
@@ -47,9 +50,18 @@ impl Parser<'_> {
         if request.may_guess {
             self.choose_guesses();
         }
-        let Parser { func, arguments, sites, continuations, may_wait, emitters, .. } = self;
+        let Parser { func, arguments, sites, continuations, may_wait, emitters, keys, .. } = self;
         let arguments = arguments.into_iter().map(|(argument, _)| argument).collect();
-        Ok(Translation { func, arguments, sites, continuations, may_wait, stopped_by, emitters })
+        Ok(Translation {
+            func,
+            arguments,
+            sites,
+            continuations,
+            may_wait,
+            computes_keys: keys.is_some(),
+            stopped_by,
+            emitters,
+        })
     }
 
     fn element(&mut self, source: Source, sink: Sample, accept: MethodId) -> Parsed {
@@ -109,15 +121,28 @@ impl Parser<'_> {
         self.request.is_some_and(|request| request.last_sink == Some(class))
     }
 
+    pub(super) fn emission(&self) -> Emission {
+        self.request.map_or(Emission::Once, |request| request.emission)
+    }
+
     /// A call of the last sink's `accept`, whose parameter takes `slots`.
     pub(super) fn accept(&mut self, slots: usize) -> Parsed {
-        let value = if self.func.output == Output::Count {
+        if self.emission() != Emission::Once {
+            // A stream inside the element may have a sink of the same class.
+            let last_sink = self.argument(Argument::LastSink, Stamp::NON_NULL);
+            let is_last_sink = self.same(self.peek(slots), Slot::Value(last_sink));
+            self.guard(is_last_sink, Construct::LongInnerStream)?;
+        }
+        let value = if self.emission() == Emission::Ones {
+            self.func.int(Kind::I64, 1)
+        } else if self.func.output == Output::Count {
             self.index
         } else {
             self.escape_top(slots)?;
             value_of(self.peek(slots - 1))
         };
-        self.emitters = self.state.scopes.iter().rev().map(|scope| (scope.method, scope.bci)).collect();
+        let frames = Vec::from_iter(self.frames());
+        self.emitters = frames.into_iter().filter(|&(method, _)| !self.holder_has(method, Trait::Hidden)).collect();
         self.emit(value);
         self.pop_slots(slots + 1);
         Ok(())

@@ -55,16 +55,17 @@ impl Parser<'_> {
             return Ok(());
         }
         self.with_non_null(0, &|this| {
-            let result = match this.peek(0) {
-                Slot::Object(object) => {
-                    let position = this.position_of(object, field);
-                    this.contents(object)[position]
-                }
-                object => Slot::Value(this.get_in_heap(value_of(object), field)?),
-            };
+            let result = this.field_of(this.peek(0), field)?;
             this.replace_top(1, result);
             Ok(())
         })
+    }
+
+    /// For a resolved slot.
+    pub(super) fn field_of(&mut self, holder: Slot, field: FieldInfo) -> Parsed<Slot> {
+        let Slot::Object(object) = holder else { return self.get_in_heap(value_of(holder), field).map(Slot::Value) };
+        let position = self.position_of(object, field);
+        Ok(self.contents(object)[position])
     }
 
     fn get_in_heap(&mut self, object: Value, field: FieldInfo) -> Parsed<Value> {

@@ -67,7 +67,11 @@ impl Parser<'_> {
     }
 
     fn add_site(&mut self, what: Construct) -> u32 {
-        let site = self.site_here(what);
+        let mut site = self.site_here(what);
+        // From a pinned state, the interpreter would not see the class.
+        if self.pinned.is_some() && site.cause == Cause::Class {
+            site = self.site_here(Construct::RecordMethod);
+        }
         self.sites.push(site);
         self.sites.len() as u32 - 1
     }
@@ -84,6 +88,9 @@ impl Parser<'_> {
 
     /// The frame state at the current bytecode.
     pub(super) fn snapshot(&mut self) -> State {
+        if let Some(pinned) = self.pinned {
+            return pinned;
+        }
         self.drop_dead_locals();
         let mut state = self.state.clone();
         compact(&mut state);
@@ -116,7 +123,7 @@ impl Parser<'_> {
         self.guard_not_null(object, Construct::NullPointer)
     }
 
-    pub(super) fn guard_not_null(&mut self, object: Value, what: Construct) -> Parsed<Value> {
+    pub(crate) fn guard_not_null(&mut self, object: Value, what: Construct) -> Parsed<Value> {
         let is_object = self.is_not_zero(object);
         let guard = self.guard(is_object, what)?;
         if guard != is_object {

@@ -1,7 +1,7 @@
 //! Ints that are taken to stay as they are in the live objects, such as a radius, a divisor or the length of a row.
 //!
-//! A pass notes where each int comes from. Those that would make a divisor constant, or a loop short enough to write
-//! out, are guessed in the next pass, behind a guard. No other int is, since a wrong guess costs a compilation.
+//! A pass notes where each int comes from. Those that would make a divisor or a small stride constant, or a loop short
+//! enough to write out, are guessed in the next pass, behind a guard. No other int is, since a wrong guess costs a compilation.
 //!
 //! Nothing depends on a guess being right. The load stays, a guard compares it with the guess, and the constant is used
 //! only behind that guard. So the samples and the choice of bytecodes decide about speed alone.
@@ -10,11 +10,13 @@ use super::{Parsed, Parser};
 use crate::library::Trait;
 use crate::{FieldInfo, FieldValue};
 use rustc_hash::FxHashSet;
-use sunda_ir::{BinaryOp, Block, Cfg, Condition, Function, Homes, Loop, Loops, MethodId, Op, Terminator, Value};
+use sunda_ir::{BinaryOp, Block, Cfg, Condition, Function, Homes, Kind, Loop, Loops, MethodId, Op, Terminator, Value};
 use sunda_reason::Construct;
 
 /// The largest number that is guessed for the sake of a loop.
 const MAX_BOUND: u64 = 32;
+/// The largest that is guessed for the sake of a stride.
+const MAX_STRIDE: u64 = 4;
 /// The most values that one bound or divisor may be computed from.
 const MAX_VALUES: usize = 32;
 
@@ -102,6 +104,7 @@ impl Parser<'_> {
         let bounds = loops.iter().filter_map(|id| only_test(func, &loops, id)).map(|test| (test, MAX_BOUND));
         let wanted: Vec<(Vec<Guessable>, u64)> = bounds
             .chain(divisors)
+            .chain(strides(func, &cfg, &loops, &homes).into_iter().map(|stride| (stride, MAX_STRIDE)))
             .filter_map(|(value, most)| Some((self.sources(&cfg, &homes, value)?, most)))
             .collect();
         for (sources, most) in wanted {
@@ -133,6 +136,31 @@ impl Parser<'_> {
         }
         Some(sources)
     }
+}
+
+/// What an int is advanced by in each round of a loop, and what such an int is multiplied by.
+fn strides(func: &Function, cfg: &Cfg, loops: &Loops, homes: &Homes) -> Vec<Value> {
+    let is_counter = |value: Value| {
+        let value = func.unrefined(value);
+        func[value].op == Op::Param && homes[value].is_some_and(|home| loops.headed_by(home).is_some())
+    };
+    // An element of a range is its first value plus the counter.
+    let follows_counter = |value: Value| {
+        is_counter(value)
+            || (func[value].op == Op::Binary(BinaryOp::Add) && func[value].args.iter().any(|&it| is_counter(it)))
+    };
+    let carried: FxHashSet<Value> = loops.iter().flat_map(|id| func[loops[id].latch].end.args()).copied().collect();
+    let mut strides = Vec::new();
+    for inst in func.insts_in(&cfg.order).filter(|&inst| func.kind(inst) == Kind::I32) {
+        let (Op::Binary(op), &[x, y]) = (func[inst].op, &func[inst].args[..]) else { continue };
+        for (moving, stride) in [(x, y), (y, x)] {
+            let is_step = matches!(op, BinaryOp::Add | BinaryOp::Sub) && is_counter(moving) && carried.contains(&inst);
+            if is_step || (op == BinaryOp::Mul && follows_counter(moving)) {
+                strides.push(stride);
+            }
+        }
+    }
+    strides
 }
 
 /// The condition of the one branch that leaves the loop, if all others that do so give up.

@@ -10,7 +10,6 @@
 //! on growing, as the nodes of a list do, so after some widenings the loop's objects are allocated.
 
 use super::merge::{Mark, Path};
-use super::samples::Provenance;
 use super::unify::{Cell, Union, cell_index};
 use super::{Parsed, Parser};
 use rustc_hash::FxHashSet;
@@ -122,7 +121,7 @@ impl Parser<'_> {
                 return first;
             }
             let param = self.func.add_param(block, Stamp::any(kind));
-            self.provenance.insert(param, Provenance::Any(cell[0].into_iter().collect()));
+            self.note_sources(param, cell[0].into_iter().collect());
             args.push(first);
             param
         });

@@ -6,7 +6,6 @@
 //! A parameter gets zero from such a path, and nothing reads that.
 
 use super::objects::compact;
-use super::samples::Provenance;
 use super::unify::{Cell, Union};
 use super::{Ended, Parsed, Parser};
 use sunda_ir::{Block, FrameState, Stamp, Terminator, Value};
@@ -74,7 +73,7 @@ impl Parser<'_> {
         }
         let stamp = passed.map(|value| self.func[value].stamp).reduce(Stamp::meet).expect("a cell has a value");
         let param = self.func.add_param(block, stamp);
-        self.provenance.insert(param, Provenance::Any(present));
+        self.note_sources(param, present);
         param
     }
 

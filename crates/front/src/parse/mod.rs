@@ -24,11 +24,13 @@ mod frames;
 mod guards;
 mod guesses;
 mod instruction;
+mod keys;
 mod loops;
 mod merge;
 mod new_arrays;
 mod objects;
 mod passes;
+mod records;
 mod recursion;
 mod samples;
 mod scratch;
@@ -40,6 +42,7 @@ mod values;
 mod waiting;
 
 pub(crate) use arrays::Storage;
+pub(crate) use branches::index_stamp;
 pub(crate) use objects::reachable;
 pub use passes::{operator, translate};
 pub(crate) use stack::{slot_count, value_of};
@@ -48,7 +51,7 @@ pub(crate) use waiting::Update;
 use crate::{Argument, Continuation, NoEffects, Request, Site, Vm};
 use passes::Findings;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sunda_ir::{Block, FrameState, Function, Kind, MethodId, Output, Value};
+use sunda_ir::{Block, ClassId, FrameState, Function, Kind, MethodId, Output, State, Value};
 use sunda_kernel::Capabilities;
 use sunda_reason::Construct;
 
@@ -69,6 +72,8 @@ pub(crate) struct Parser<'a> {
     /// The inlined frames and the virtual objects, before the bytecode being parsed has taken its operands.
     pub state: FrameState,
     recursion: Option<recursion::Recursion>,
+    /// The state that all guards take, inside the methods of [`records`].
+    pinned: Option<State>,
 
     // What goes into the translation.
     pub func: Function,
@@ -87,6 +92,7 @@ pub(crate) struct Parser<'a> {
     // Side tables.
     authors: FxHashMap<MethodId, sites::Author>,
     provenance: FxHashMap<Value, samples::Provenance>,
+    own_classes: FxHashMap<Value, Vec<ClassId>>,
     guessable: FxHashMap<Value, guesses::Guessable>,
     three_ways: FxHashMap<Value, arithmetic::ThreeWay>,
 
@@ -108,6 +114,8 @@ pub(crate) struct Parser<'a> {
     pub shared_draws: Vec<(Value, Site)>,
     /// A place at which a parallel stream inside the element has been made sequential.
     pub sequential_stream: Option<Site>,
+    /// Where the keys of a reduction start, if they are computed.
+    keys: Option<keys::Keys>,
     /// The methods that have been entered.
     inlined: FxHashSet<MethodId>,
     /// The bytecodes that some path has got through.
@@ -123,6 +131,7 @@ impl<'a> Parser<'a> {
             block: func.entry(),
             state: FrameState::default(),
             recursion: None,
+            pinned: None,
             index: func.int(Kind::I32, 0),
             done: func.new_block(),
             func,
@@ -133,6 +142,7 @@ impl<'a> Parser<'a> {
             may_wait: false,
             authors: FxHashMap::default(),
             provenance: FxHashMap::default(),
+            own_classes: FxHashMap::default(),
             guessable: FxHashMap::default(),
             three_ways: FxHashMap::default(),
             gave_up: None,
@@ -143,6 +153,7 @@ impl<'a> Parser<'a> {
             updates: Vec::new(),
             shared_draws: Vec::new(),
             sequential_stream: None,
+            keys: None,
             inlined: FxHashSet::default(),
             parsed: FxHashSet::default(),
             findings,
@@ -161,8 +172,10 @@ impl<'a> Parser<'a> {
 
     /// Before a visible effect.
     pub fn require_effects(&mut self) -> Parsed {
+        self.require_own_frames()?;
         match self.request.and_then(|request| request.forbids_effects) {
             Some(NoEffects::Search) => self.give_up(Construct::EffectInSearch),
+            Some(NoEffects::Ordered) => self.give_up(Construct::EffectBeforeOrderedStage),
             Some(NoEffects::NoInterpreter) => self.give_up(Construct::EffectWithoutInterpreter),
             None => Ok(()),
         }

@@ -20,6 +20,8 @@ pub(crate) struct Findings {
     pub left_to_java: FxHashMap<(MethodId, u32), Cause>,
     /// Whether the elements of a parallel stream inside the element may need threads of their own.
     pub inner_elements_may_wait: bool,
+    /// Whether the keys of a reduction are left to Java.
+    pub(super) skips_keys: bool,
     /// The bytecodes whose ints are guessed, and how large each may be. They are chosen once.
     pub(super) guessed: FxHashMap<(MethodId, u32), u64>,
     /// Why the latest pass must be thrown away.
@@ -39,7 +41,7 @@ pub fn translate(vm: &mut dyn Vm, request: &Request) -> Result<Translation, Refu
     }
     log::debug!("parsing again, with guesses at {} bytecodes", findings.guessed.len());
     // What has been found about the loops would hide the constants.
-    let mut guessing = Findings { guessed: findings.guessed, ..Findings::default() };
+    let mut guessing = Findings { guessed: findings.guessed, skips_keys: findings.skips_keys, ..Findings::default() };
     parse_to_fixed_point(vm, request, &mut guessing).or(Ok(plain))
 }
 

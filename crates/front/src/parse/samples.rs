@@ -2,7 +2,8 @@
 
 use super::Parser;
 use crate::Sample;
-use sunda_ir::{Kind, Place, Value};
+use std::collections::BTreeSet;
+use sunda_ir::{ClassId, Kind, Place, Value};
 
 /// The most samples followed for one value.
 const MAX_SAMPLES: usize = 64;
@@ -24,7 +25,7 @@ pub(super) enum Provenance {
 }
 
 impl Parser<'_> {
-    pub(super) fn samples(&mut self, value: Value) -> Vec<Option<Sample>> {
+    pub(crate) fn samples(&mut self, value: Value) -> Vec<Option<Sample>> {
         self.samples_within(value, MAX_STEPS)
     }
 
@@ -49,6 +50,22 @@ impl Parser<'_> {
         }
         self.provenance.insert(value, Provenance::Samples(samples.clone()));
         samples
+    }
+
+    /// The classes of the element's own objects that the value may be, where paths have met. They have no samples.
+    pub(super) fn own_classes(&self, value: Value) -> Vec<ClassId> {
+        self.own_classes.get(&self.func.unrefined(value)).cloned().unwrap_or_default()
+    }
+
+    /// A new parameter is one of these values.
+    pub(super) fn note_sources(&mut self, param: Value, values: Vec<Value>) {
+        let classes_of =
+            |&value: &Value| self.func[value].stamp.exact_class().map_or(self.own_classes(value), |it| vec![it]);
+        let classes = Vec::from_iter(BTreeSet::from_iter(values.iter().flat_map(classes_of)));
+        if !classes.is_empty() {
+            self.own_classes.insert(param, classes);
+        }
+        self.provenance.insert(param, Provenance::Any(values));
     }
 
     /// A loop's parameter may be like what comes round, too.

@@ -65,7 +65,7 @@ impl Parser<'_> {
         self.not(is_zero)
     }
 
-    pub(super) fn not(&mut self, condition: Value) -> Value {
+    pub(crate) fn not(&mut self, condition: Value) -> Value {
         self.build(Op::Unary(UnaryOp::Not), &[condition])
     }
 

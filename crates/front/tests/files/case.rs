@@ -103,6 +103,7 @@ impl Case {
             entry: Entry::Elements { source: Source::Range(Kind::I32), sink, accept },
             last_sink: vm.load("java/util/stream/Stage$Last"),
             output: Output::Ordered(Kind::I64),
+            emission: sunda_front::Emission::Once,
             capabilities: Capabilities::PROCESSOR,
             last_sink_runs_program: false,
             forbids_effects: None,

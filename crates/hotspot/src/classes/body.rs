@@ -157,7 +157,9 @@ impl Jvm {
             Some(why) => why,
             None if method.is(access::NATIVE) => Construct::NativeMethod { method: name() },
             None if method.is(access::ABSTRACT) => Construct::AbstractMethod { method: name() },
-            None if method.is(access::SYNCHRONIZED) => Construct::SynchronizedMethod { method: name() },
+            None if method.is(access::SYNCHRONIZED) && !library::may_drop_lock(&method.class.name, &method.name) => {
+                Construct::SynchronizedMethod { method: name() }
+            }
             None if method.is_caller_sensitive(env)? => Construct::CallerSensitive { method: name() },
             None if self.has_unknown_routine(env, method)? => Construct::UnknownMathRoutine { method: name() },
             None => return Ok(None),

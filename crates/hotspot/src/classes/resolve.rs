@@ -128,11 +128,11 @@ impl Jvm {
     }
 }
 
-/// Whether to load the class runs none of the program's code: the JDK's own loader is asked for one of the JDK's.
+/// Whether to load the class runs none of the program's code: it is an array of numbers, or the JDK's own loader
+/// is asked for one of the JDK's.
 fn is_unnoticed(pool: &Pool, index: u16) -> bool {
-    let is_jdk = |name: &str| match name.strip_prefix('[').map(|name| name.trim_start_matches('[')) {
-        Some(element) => element.len() == 1 || element.starts_with("Ljava/"),
-        None => name.starts_with("java/"),
-    };
-    pool.class.is_permanent && !pool.class.is_jdk && pool.constants.class_name(index).is_ok_and(is_jdk)
+    let Ok(name) = pool.constants.class_name(index) else { return false };
+    let element = name.strip_prefix('[').map(|name| name.trim_start_matches('['));
+    let is_jdk = element.map_or(name.starts_with("java/"), |element| element.starts_with("Ljava/"));
+    element.is_some_and(|element| element.len() == 1) || (is_jdk && pool.class.is_permanent && !pool.class.is_jdk)
 }

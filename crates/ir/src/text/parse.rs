@@ -140,6 +140,7 @@ impl<'a> Parser<'a> {
         let Some(first) = words.0.next() else { return Ok(()) };
         match first {
             "kernel" | "lowered" => self.header(first, words)?,
+            "maps_files" => self.func.maps_files = true,
             "scratch" => self.func.scratch.0 = [words.read()?, words.read()?, words.read()?],
             "block" => self.block(words)?,
             "state" => self.state(words)?,
@@ -210,6 +211,7 @@ impl<'a> Parser<'a> {
         let block = self.block_named(words.word()?);
         self.block = Some(block);
         self.func[block].in_lanes = words.take("in_lanes");
+        self.func[block].is_stream = words.take("stream");
         if words.take("trips") {
             self.func[block].trips = Some(words.read()?);
         }

@@ -144,6 +144,9 @@ impl Display for Function {
             Output::Reduce(op, kind) => writeln!(f, " reduce {op} {kind}"),
             Output::Ordered(kind) => writeln!(f, " ordered {kind}"),
         }?;
+        if self.maps_files {
+            writeln!(f, "maps_files")?;
+        }
         if self.scratch.bytes() > 0 {
             writeln!(f, "scratch{}", Spaced(&self.scratch.0))?;
         }
@@ -169,6 +172,7 @@ impl Function {
         let data = &self[block];
         write!(f, "block {block}")?;
         write!(f, "{}", if data.in_lanes { " in_lanes" } else { "" })?;
+        write!(f, "{}", if data.is_stream { " stream" } else { "" })?;
         if let Some(trips) = data.trips {
             write!(f, " trips {trips}")?;
         }

@@ -16,7 +16,7 @@ pub(super) struct Results {
     pub any_given_up: Var,
     /// The lanes that have emitted an ordered value in this vector.
     emitting: Var,
-    /// How many values were emitted: by each lane, or by all if they are ordered.
+    /// How many values were emitted: by each lane, or by all if they are ordered. Of reduced ones, whether any was.
     count: Var,
     /// What each lane has reduced so far, or its ordered value.
     values: Var,
@@ -61,11 +61,11 @@ impl Linearizer<'_> {
             return self.code.update(BinaryOp::Or, emitting, mask);
         }
         let one = self.code.constant(Kind::I32, 1);
-        self.code.add_where(count, one, mask);
-        if let Output::Reduce(op, _) = self.graph.func.output {
-            let reduced = self.code.binary(op, values, value);
-            self.code.blend(values, reduced, mask);
-        }
+        let Output::Reduce(op, _) = self.graph.func.output else { return self.code.add_where(count, one, mask) };
+        // An element may emit any number of these, so a sum could wrap around to zero.
+        self.code.blend(count, one, mask);
+        let reduced = self.code.binary(op, values, value);
+        self.code.blend(values, reduced, mask);
     }
 
     /// At the end of a vector of elements.

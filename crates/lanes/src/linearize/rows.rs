@@ -2,7 +2,7 @@
 //! piece of each object, transposed, costs far less than a gather for each place.
 //!
 //! Two indexes whose [forms](Affine) differ by a constant differ by that as whole numbers too, since both are in
-//! bounds.
+//! bounds. That does not hold for a memory segment, which may have more than 2³² bytes.
 
 use super::Linearizer;
 use crate::shapes::UNIFORM;
@@ -80,20 +80,25 @@ fn neighbours(func: &Function, insts: &[Value]) -> Option<Vec<(i64, Value)>> {
     }
     reads.sort_by_key(|read| read.0);
     reads.dedup_by_key(|read| read.0);
-    (reads.len() > 1).then_some(reads)
+    // A buffer's places may lie at any distance, and nothing need lie in front of them.
+    let counts_bytes = MemoryAccess::of(func, insts[0])?.width > 1;
+    let fits = || {
+        let span = reads[reads.len() - 1].0 + row.size - reads[0].0;
+        span >= PIECE_BYTES && reads.iter().all(|read| read.0 % row.size == 0) && !func.watches_arenas()
+    };
+    (reads.len() > 1 && (!counts_bytes || fits())).then_some(reads)
 }
 
-/// For a read of a whole int, long, float or double from the heap: its row, and its offset there in bytes.
+/// For a read of a whole int, long, float or double from the heap or a buffer: its row, and its offset there in bytes.
 fn place_of(func: &Function, inst: Value) -> Option<(Row, i64)> {
     let Op::Read(access) = func[inst].op else { return None };
-    let MemoryAccess { base, index, .. } = MemoryAccess::of(func, inst)?;
+    let MemoryAccess { base, index, width, .. } = MemoryAccess::of(func, inst)?;
     let is_number = func.kind(inst) != Kind::Ref && access.stamp == Stamp::any(func.kind(inst));
     let is_in_heap = access.alias != 0 && !(alias::SCRATCH..alias::FIRST_FIELD).contains(&access.alias);
-    let counts_bytes = index.is_some_and(|index| func.kind(index) == Kind::I64);
-    if !is_number || !is_in_heap || counts_bytes {
+    if !is_number || !(is_in_heap || access.alias == alias::NATIVE) {
         return None;
     }
     let size = i64::from(access.stamp.size_in_bytes());
     let (index, steps) = index.map(|index| Affine::of(func, index, |_| false).split_number()).unzip();
-    Some((Row { object: base, index, size }, i64::from(access.offset) + steps.unwrap_or(0) * size))
+    Some((Row { object: base, index, size }, i64::from(access.offset) + steps.unwrap_or(0) * (size / i64::from(width))))
 }

@@ -19,7 +19,7 @@ const GATHER: f64 = LANES * 1.25;
 const FOLD_IN_ORDER: f64 = LANES * 5.0;
 const MATH: f64 = 60.0;
 const DIVISION: f64 = 6.0;
-/// The iterations of a loop that has neither known bounds nor a profile.
+/// The iterations of a loop that has neither known bounds nor a profile. More count for no more in the choice of axis.
 const USUAL_TRIPS: f64 = 64.0;
 
 /// The blocks of the loop, without those of the loops inside it.
@@ -58,5 +58,5 @@ pub(crate) fn trips(func: &Function, nest: &Nest, id: Loop) -> f64 {
 }
 
 fn frequency(func: &Function, nest: &Nest, block: Block) -> f64 {
-    nest.loops.around(block).map(|id| trips(func, nest, id)).product()
+    nest.loops.around(block).map(|id| trips(func, nest, id).min(USUAL_TRIPS)).product()
 }

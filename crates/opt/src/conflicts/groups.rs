@@ -5,12 +5,13 @@
 //!
 //! Where that is not proved of all accesses to one kind of place, they are split by their objects. No store of one
 //! group may then meet an access of another, so each can be judged alone. Objects that cannot be told apart, as after a
-//! failed check, share a group.
+//! failed check, share a group. An object that changes may only be loaded from, and is compared where it is defined.
 
 use crate::checks::Checks;
+use crate::rewind::{self, Earlier};
 use std::collections::BTreeMap;
-use sunda_analysis::{Answer, Dependences, Iterations, MemoryAccess, Nest};
-use sunda_ir::{Function, Pair, Value, alias};
+use sunda_analysis::{Answer, Check, Dependences, Iterations, MemoryAccess, Nest};
+use sunda_ir::{FrameState, Function, Pair, State, Value, alias};
 
 /// The most guards that one kind of place gets in front of the kernel, to split it and again for each group.
 const MAX_CHECKS: usize = 256;
@@ -32,6 +33,7 @@ impl Group {
 /// Adds guards in front of the element loop for what they can show, and gives the rest.
 pub(crate) fn unproven(func: &mut Function, iterations: Iterations, failed_checks: &[Pair]) -> Vec<Group> {
     let nest = Nest::new(func);
+    let start = func.states.push(FrameState::default());
     let dependences = Dependences::new(func, &nest, nest.elements, iterations, failed_checks);
     let neighbours = Dependences::new(func, &nest, nest.elements, Iterations::Within(2), failed_checks);
     let shared = dependences.accesses().iter().filter(|access| !alias::is_private(access.alias));
@@ -47,7 +49,7 @@ pub(crate) fn unproven(func: &mut Function, iterations: Iterations, failed_check
             continue;
         }
         let (groups, between_groups) =
-            split(&nest, &dependences, &accesses).unwrap_or((vec![accesses], Checks::default()));
+            split(func, &nest, &dependences, &accesses, start).unwrap_or((vec![accesses], Checks::default()));
         checks.extend(between_groups);
         for accesses in groups {
             match checks_for_safety(&dependences, &accesses) {
@@ -93,13 +95,16 @@ fn checks_for_safety(dependences: &Dependences, accesses: &[MemoryAccess]) -> Op
     Some(needed)
 }
 
-/// The groups, and the checks that keep them apart. It is tried only if all elements have the same objects.
+/// The groups, and the checks that keep them apart. It is tried only if all elements store to the same objects. `start`
+/// is the state of an element that has not begun.
 fn split(
+    func: &Function,
     nest: &Nest,
     dependences: &Dependences,
     accesses: &[MemoryAccess],
+    start: State,
 ) -> Option<(Vec<Vec<MemoryAccess>>, Checks)> {
-    if !accesses.iter().all(|access| nest.is_invariant(nest.elements, access.base)) {
+    if !stores(accesses).all(|store| nest.is_invariant(nest.elements, store.base)) {
         return None;
     }
     // Each object has the least of its group for a leader.
@@ -113,7 +118,9 @@ fn split(
             }
             let check = match dependences.ask(store, other) {
                 Answer::Independent => continue,
-                Answer::IndependentIf(check) => check.only_objects(),
+                Answer::IndependentIf(check) => {
+                    check.only_objects().and_then(|it| place(func, nest, it, other.base, start))
+                }
                 Answer::Dependent(_) => None,
             };
             match check {
@@ -126,15 +133,33 @@ fn split(
         }
     }
     let mut needed = Checks::default();
-    for (one, other, check) in candidates {
+    for (one, other, (check, state)) in candidates {
         if leaders[&one] != leaders[&other] {
-            needed.add(check, None);
+            needed.add(check, state);
         }
         if needed.count() > MAX_CHECKS {
             return None;
         }
     }
     Some((group_by(accesses.iter(), |access| leaders[&access.base]), needed))
+}
+
+/// Moves the check of an object that changes to just behind its definition, or else to the next guard there, and gives
+/// the state for its own.
+fn place(func: &Function, nest: &Nest, check: Check, object: Value, start: State) -> Option<(Check, Option<State>)> {
+    if check.before.is_none() {
+        return Some((check, None));
+    }
+    let block = nest.homes[object]?;
+    let position = func[block].insts.iter().position(|&inst| inst == object).map_or(0, |position| position + 1);
+    let rest = &func[block].insts[position..];
+    let state_of = |inst: Value| func[inst].op.guard()?.state_before();
+    let (before, state) = match rewind::state_at(func, &nest.cfg, nest[nest.elements].header, block, position) {
+        Some(Earlier::State(state)) => (*rest.first()?, state),
+        Some(Earlier::Start) => (*rest.first()?, start),
+        None => rest.iter().find_map(|&inst| Some((inst, state_of(inst)?)))?,
+    };
+    Some((Check { before: Some(before), ..check }, Some(state)))
 }
 
 /// The two that tell a reader most: a store and the load of its own address, or else any load that it may meet.

@@ -1,10 +1,12 @@
 //! NIO buffers. Their own code is inlined, down to the access to memory.
 //!
-//! A direct buffer is shown to lie in memory that one buffer has allocated, its *owner*. So it is no mapped file, and
-//! buffers with different owners do not overlap.
+//! Most direct buffers are shown to lie in memory that one buffer has allocated, their *owner*. So they are no mapped
+//! file, and those with different owners do not overlap. Where the live objects say otherwise, nothing is shown, as for
+//! a [segment](super::segments).
 
 use super::bytes::Access;
 use super::{Call, Outcome};
+use crate::FieldValue;
 use crate::library::{Trait, fields};
 use crate::parse::{Parsed, Parser, value_of};
 use sunda_ir::{JavaType, Slot, Stamp, Value};
@@ -38,7 +40,7 @@ fn byte_array(parser: &mut Parser, base: Value) -> Parsed<Value> {
     parser.require_class(array, bytes, Construct::MappedBuffer)
 }
 
-/// The buffer that allocated the memory of the direct buffer whose method is making the access.
+/// The buffer that allocated the memory of the direct buffer whose method is making the access, or else that itself.
 fn owner_of_memory(parser: &mut Parser) -> Parsed<Value> {
     if parser.scope().locals.first().is_none_or(|this| *this == Slot::Dead) {
         return parser.give_up(Construct::MappedBuffer);
@@ -49,6 +51,11 @@ fn owner_of_memory(parser: &mut Parser) -> Parsed<Value> {
     let direct = parser.vm.jdk_class(fields::DIRECT_BUFFER);
     let viewed = fields::BUFFER_VIEWED.resolve_in(parser, class)?;
     let viewed = parser.load(viewed.place(), &[buffer]);
+    if is_foreign(parser, buffer, viewed)? {
+        super::segments::require_bad_pages(parser)?;
+        parser.func.maps_files = true;
+        return Ok(buffer);
+    }
     let is_no_view = parser.is_zero(viewed);
     let owner = parser.select(is_no_view, buffer, viewed);
     let owner = parser.require_class(owner, direct, Construct::MappedBuffer)?;
@@ -60,4 +67,18 @@ fn owner_of_memory(parser: &mut Parser) -> Parsed<Value> {
     let has_allocated = parser.all(&[frees_memory, maps_no_file]);
     let guard = parser.guard(has_allocated, Construct::MappedBuffer)?;
     Ok(parser.refine(owner, guard, Stamp::NON_NULL))
+}
+
+/// Whether some live buffer lies in a mapped file, or in memory that no buffer has allocated.
+fn is_foreign(parser: &mut Parser, buffer: Value, viewed: Value) -> Parsed<bool> {
+    let direct = parser.vm.jdk_class(fields::DIRECT_BUFFER);
+    let cleaner = fields::BUFFER_CLEANER.resolve(parser)?;
+    let file = fields::BUFFER_FILE.resolve(parser)?;
+    let viewed = parser.samples(viewed);
+    let owners = if viewed.iter().any(Option::is_some) { viewed } else { parser.samples(buffer) };
+    Ok(owners.into_iter().flatten().any(|owner| {
+        let [cleaner, file] = [cleaner, file].map(|field| parser.vm.sample_field(owner, field));
+        let null = Some(FieldValue::Bits(0));
+        parser.vm.sample_class(owner) != direct || cleaner == null || file != null
+    }))
 }

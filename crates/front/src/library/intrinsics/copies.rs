@@ -47,9 +47,7 @@ fn copy_range(parser: &mut Parser, source: Slot, target: Slot, class: ClassId) -
     let count = value_of(parser.peek(COUNT));
     let from_start = check_range(parser, value_of(parser.peek(SOURCE_START)), count, from_length)?;
     let to_start = check_range(parser, value_of(parser.peek(TARGET_START)), count, to_length)?;
-    if let Storage::Heap(_) = to {
-        parser.prepare_store(ty)?;
-    }
+    parser.prepare_write(to, ty)?;
     let is_same_array = parser.same(source, target);
     let moves_up = parser.compare(Condition::Lt, from_start, to_start);
     let is_backward = parser.all(&[is_same_array, moves_up]);
@@ -70,7 +68,7 @@ fn element_type(parser: &mut Parser, array: ClassId) -> JavaType {
 }
 
 /// Gives the start, known to be in range.
-fn check_range(parser: &mut Parser, start: Value, count: Value, length: Value) -> Parsed<Value> {
+pub(super) fn check_range(parser: &mut Parser, start: Value, count: Value, length: Value) -> Parsed<Value> {
     let zero = parser.int(0);
     let signs = parser.binary(BinaryOp::Or, start, count);
     let room = parser.binary(BinaryOp::Sub, length, count);

@@ -1,9 +1,10 @@
 //! Half floats, with the bits that the processor's own conversions give. HotSpot uses those even in its interpreter.
 //! They differ from the JDK's bytecode for NaNs, which become quiet and keep only the high bits of their payload.
+//! A GPU has other NaNs, so there they are computed with ints.
 
 use super::{Call, Outcome};
 use crate::parse::{Parsed, Parser, value_of};
-use sunda_ir::{BinaryOp, Condition, JavaType, Kind, Op, Slot, Value};
+use sunda_ir::{BinaryOp, Condition, JavaType, Kind, Op, Slot, UnaryOp, Value};
 
 const HALF_SIGN: i64 = 0x8000;
 const HALF_INFINITY: i64 = 0x7C00;
@@ -19,12 +20,24 @@ const UNIT: f32 = 1.0 / 16_777_216.0;
 
 /// `Float.float16ToFloat`.
 pub fn half_to_float(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
-    convert(parser, call, widen)
+    convert(parser, call, |parser, half| {
+        if !parser.capabilities().on_java_thread {
+            return widen(parser, half);
+        }
+        let bits = parser.build(Op::Unary(UnaryOp::WidenHalf), &[half]);
+        parser.build(Op::Bitcast(Kind::F32), &[bits])
+    })
 }
 
 /// `Float.floatToFloat16`.
 pub fn float_to_half(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
-    convert(parser, call, narrow)
+    convert(parser, call, |parser, float| {
+        if !parser.capabilities().on_java_thread {
+            return narrow(parser, float);
+        }
+        let bits = parser.build(Op::Bitcast(Kind::I32), &[float]);
+        parser.build(Op::Unary(UnaryOp::NarrowToHalf), &[bits])
+    })
 }
 
 fn convert(parser: &mut Parser, call: Call, conversion: fn(&mut Parser, Value) -> Value) -> Parsed<Outcome> {

@@ -5,6 +5,7 @@
 //! nothing.
 
 pub(super) mod arithmetic;
+pub(super) mod arrays;
 pub(super) mod atomics;
 pub(super) mod buffers;
 mod bytes;

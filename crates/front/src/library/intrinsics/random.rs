@@ -1,10 +1,12 @@
 //! Random numbers that have no seed of the program's, and so may come from sequences of Sunda's own.
 
 use super::{Call, Outcome};
-use crate::Argument;
 use crate::parse::{Parsed, Parser};
-use sunda_ir::{BinaryOp, Kind, Op, Stamp, Value};
+use crate::{Argument, MathSupport};
+use sunda_ir::{BinaryOp, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
 use sunda_reason::Construct;
+
+pub const THREAD_RANDOM: &str = "java/util/concurrent/ThreadLocalRandom";
 
 /// The shifts and the factors that mix a seed, from Steele, Lea and Flood, *Fast Splittable Pseudorandom Number
 /// Generators* (2014).
@@ -35,13 +37,46 @@ pub fn math_random(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
     if parser.findings.left_to_java.contains_key(&site.shown) {
         return parser.give_up(site.what);
     }
-    let mut bits = draw(parser)?;
+    let bits = draw(parser)?;
     // In Java all threads update one seed, which orders what they do before and after.
     if parser.capabilities().on_java_thread {
         parser.build(Op::Fence, &[]);
     } else {
         parser.shared_draws.push((bits, site));
     }
+    let fraction = fraction_of(parser, bits);
+    call.returns(parser, fraction)
+}
+
+/// `Random.nextGaussian`, which is synchronized. It calls only `nextDouble`, so a `Random` does not escape in it.
+pub fn next_gaussian(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
+    let class = call.receiver.and_then(|receiver| parser.exact_class(receiver));
+    let is_plain = class == Some(parser.vm.method(call.method).holder);
+    if is_plain && matches!(call.receiver, Some(Slot::Object(_))) {
+        return Ok(Outcome::Declined);
+    }
+    let has_routines = [MathFn::Log, MathFn::Cos].map(|function| parser.vm.math(function)) == [MathSupport::Routine; 2];
+    if !has_routines || class.is_none_or(|class| &*parser.vm.class(class).name != THREAD_RANDOM) {
+        let method = parser.method_name(call.method);
+        return parser.give_up_to_wait(Construct::SynchronizedMethod { method });
+    }
+    // From Box and Muller, *A Note on the Generation of Random Normal Deviates* (1958).
+    let seeds = [draw(parser)?, draw(parser)?];
+    let [first, second] = seeds.map(|seed| fraction_of(parser, seed));
+    let [one, minus_two, turn] =
+        [1.0, -2.0, std::f64::consts::TAU].map(|it| parser.func.constant(Kind::F64, it.to_bits()));
+    let positive = parser.binary(BinaryOp::Sub, one, first);
+    let logarithm = parser.build(Op::Math(MathFn::Log), &[positive]);
+    let square = parser.binary(BinaryOp::Mul, logarithm, minus_two);
+    let radius = parser.build(Op::Unary(UnaryOp::Sqrt), &[square]);
+    let angle = parser.binary(BinaryOp::Mul, second, turn);
+    let cosine = parser.build(Op::Math(MathFn::Cos), &[angle]);
+    let gaussian = parser.binary(BinaryOp::Mul, radius, cosine);
+    call.returns(parser, gaussian)
+}
+
+/// A double from 0 to below 1.
+fn fraction_of(parser: &mut Parser, mut bits: Value) -> Value {
     for (shift, factor) in MIX {
         let high = parser.binary_with(BinaryOp::Ushr, bits, shift);
         let mixed = parser.binary(BinaryOp::Xor, bits, high);
@@ -50,6 +85,5 @@ pub fn math_random(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
     let digits = parser.binary_with(BinaryOp::Ushr, bits, (u64::BITS - f64::MANTISSA_DIGITS).into());
     let number = parser.build(Op::Convert(Kind::F64), &[digits]);
     let unit = parser.func.constant(Kind::F64, (f64::EPSILON / 2.0).to_bits());
-    let fraction = parser.binary(BinaryOp::Mul, number, unit);
-    call.returns(parser, fraction)
+    parser.binary(BinaryOp::Mul, number, unit)
 }

@@ -23,16 +23,12 @@ pub fn access(parser: &mut Parser, call: Call, ty: JavaType, stores: bool, is_in
         Some(Slot::Value(refined)) => refined,
         _ => value_of(parser.peek(call.slots)),
     };
+    let class = parser.func[segment].stamp.exact_class();
     let native = parser.vm.jdk_class(fields::NATIVE_SEGMENT);
-    if parser.func[segment].stamp.exact_class() != Some(native) {
+    if !class.is_some_and(|class| parser.vm.is_subtype(class, native)) {
         return parser.give_up(Construct::MappedOrHeapSegment);
     }
-    if !parser.vm.survives_bad_pages() {
-        return parser.give_up(Construct::PossiblyMappedSegment);
-    }
-    if may_catch_internal_error(parser) {
-        return parser.give_up(Construct::SegmentInTry);
-    }
+    require_bad_pages(parser)?;
 
     let parameter = |parser: &Parser, slot: usize| value_of(parser.peek(call.slots - 1 - slot));
     let (alignment, is_big_endian) = read_layout(parser, parameter(parser, 0))?;
@@ -61,7 +57,18 @@ pub fn access(parser: &mut Parser, call: Call, ty: JavaType, stores: bool, is_in
     Access { ty, is_native: true, object, offset: address, is_big_endian, value }.build(parser, call)
 }
 
-/// A kernel that meets a bad page is abandoned, and runs no handler.
+/// Before an access to memory that may lie in a file which has been cut short.
+pub(super) fn require_bad_pages(parser: &mut Parser) -> Parsed {
+    if !parser.vm.survives_bad_pages() {
+        parser.give_up(Construct::PossiblyMappedSegment)
+    } else if may_catch_internal_error(parser) {
+        parser.give_up(Construct::SegmentInTry)
+    } else {
+        Ok(())
+    }
+}
+
+/// A kernel that meets a bad page is abandoned, and runs no handler. A buffer's own only keeps it alive.
 fn may_catch_internal_error(parser: &mut Parser) -> bool {
     Vec::from_iter(parser.frames()).into_iter().any(|(method, bci)| {
         let MethodInfo { code, pool, .. } = parser.vm.method(method);
@@ -72,7 +79,7 @@ fn may_catch_internal_error(parser: &mut Parser) -> bool {
                     .class_name(handler.catch_type)
                     .is_ok_and(|class| library::has(class, Trait::CatchesInternalError))
         };
-        code.is_ok_and(|code| code.handlers_at(bci).any(catches))
+        !parser.holder_has(method, Trait::Buffer) && code.is_ok_and(|code| code.handlers_at(bci).any(catches))
     })
 }
 

@@ -1,4 +1,4 @@
-//! Parallel streams inside an element.
+//! The keys of a reduction, and parallel streams inside an element.
 //!
 //! One thread may run all of a parallel stream, so such a stream is made sequential if its result cannot depend on how
 //! it is split. That would hang if its elements waited for each other. So a pass that has done it, and also has a place
@@ -8,6 +8,13 @@ use super::{Call, Outcome};
 use crate::library::{Meaning, Trait};
 use crate::parse::{Parsed, Parser};
 use sunda_reason::Construct;
+
+/// `SundaKeys.areComputed`.
+pub fn are_keys_computed(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
+    let are_computed = parser.computes_keys();
+    let answer = parser.int(are_computed.into());
+    call.returns(parser, answer)
+}
 
 /// `AbstractPipeline.isParallel`.
 pub fn is_parallel(parser: &mut Parser, call: Call) -> Parsed<Outcome> {

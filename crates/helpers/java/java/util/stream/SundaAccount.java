@@ -15,8 +15,6 @@ import jdk.internal.misc.Unsafe;
  */
 final class SundaAccount {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
-    private static final long PREVIOUS = UNSAFE.objectFieldOffset(AbstractPipeline.class, "previousStage");
-    private static final long DEPTH = UNSAFE.objectFieldOffset(AbstractPipeline.class, "depth");
     private static final boolean REPORTS = SundaClock.REPORTS;
     private static final ConcurrentHashMap<Long, Entry> ACCOUNTS = new ConcurrentHashMap<>();
     private static final ReferenceQueue<SundaAccount> GONE = new ReferenceQueue<>();
@@ -46,6 +44,8 @@ final class SundaAccount {
     private final SundaSampler sampler = new SundaSampler();
     /** Whether its functions capture none, so that their classes tell it from others. */
     private final boolean isPlain;
+    /** How many elements its last stream of unknown size had. */
+    long usualSize = 1 << 16;
     private long glance;
     private Class<?> sourceType;
 
@@ -58,9 +58,8 @@ final class SundaAccount {
 
     private static native void close(long address);
 
-    /** Gives what to evaluate, or null for the source as it is. The terminal operation is null for {@code toArray}. */
-    static SundaHook.Watched watch(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, Spliterator<Object> source,
-            SundaClock clock) {
+    /** Gives what to evaluate, or null for the source as it is. See {@link SundaHook#watch} for {@code terminal}. */
+    static SundaHook.Watched watch(AbstractPipeline<?, ?, ?> last, Object terminal, Spliterator<Object> source, SundaClock clock) {
         SundaShape end = terminal == null ? null : SundaShape.of(terminal);
         long glance = end == null ? 0 : end.glance(0, terminal);
         for (Object part = stage(last); part != null; part = before(part, terminal, last)) {
@@ -78,34 +77,41 @@ final class SundaAccount {
         return isTiny;
     }
 
-    private static SundaHook.Watched lookUp(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end,
+    private static SundaHook.Watched lookUp(AbstractPipeline<?, ?, ?> last, Object terminal, SundaShape end,
             Spliterator<Object> source, long glance, SundaClock clock) {
+        char element = SundaSource.elementOf(last);
         SundaSource kind = SundaSource.of(source);
-        int refusal = refusal(last, terminal, end, kind);
-        long start = refusal == ACCEPTED ? kind.id : SundaShape.mix(SundaShape.of(source).id, refusal);
+        boolean hasIndex = kind != null && kind.element == element && source.hasCharacteristics(Spliterator.SIZED);
+        kind = hasIndex ? kind : SundaBatches.kindFor(source, element);
+        int ending = ending(terminal, end);
+        int refusal = refusal(last, terminal, end, ending, kind);
+        long start = refusal == ACCEPTED ? kind.id + ending : SundaShape.mix(SundaShape.of(source).id, refusal);
         SundaAccount account = refusal == ACCEPTED || REPORTS ? find(start, last, terminal, end, refusal) : null;
         if (account == null) {
             return null;
         } else if (clock != null) {
             clock.account = account;
         }
-        // Asking an unknown source for its size could show.
-        long size = kind != null || source.getClass().getClassLoader() == null ? source.getExactSizeIfKnown() : 0;
+        // Asking a source of the program's for its size could show.
+        boolean mayAsk = source.getClass().getClassLoader() == null;
+        long exactSize = mayAsk ? source.getExactSizeIfKnown() : -1;
+        long size = exactSize < 0 ? account.usualSize : exactSize;
         long leastSize = UNSAFE.getLong(account.address + LEAST_SIZE);
         boolean isSample = refusal == ACCEPTED && size < leastSize && leastSize != Long.MAX_VALUE && account.sampler.isDue();
         boolean isForAgent = isSample ? account.sampler.isForAgent() : refusal == ACCEPTED && size >= leastSize;
         if (isForAgent && SundaLeaf.mayEnter(account)) {
-            boolean searches = end != null && end.isSearch;
-            boolean isWhole = !searches && size > UNSAFE.getLong(account.address + WHOLE_ABOVE) && !SundaLeaf.isOnVirtualThread();
-            SundaLeaf leaf = new SundaLeaf(account, kind, source, size, isWhole);
-            return new SundaHook.Watched(searches ? SundaSearch.of(leaf) : leaf, clock, null, 0);
+            boolean isWhole = ending == SundaRun.TERMINAL && hasIndex && size > UNSAFE.getLong(account.address + WHOLE_ABOVE)
+                    && !SundaLeaf.isOnVirtualThread();
+            SundaLeaf leaf = new SundaLeaf(new SundaRun(account, last, ending, kind, hasIndex, size, exactSize >= 0), source, isWhole);
+            boolean isTyped = ending == SundaRun.SEARCH || ending == SundaRun.STATEFUL_STAGE;
+            return new SundaHook.Watched(isTyped ? SundaTyped.of(leaf) : leaf, clock, null, 0);
         }
-        if (REPORTS && size > 0) {
-            account.count(size);
+        if (REPORTS && exactSize > 0) {
+            account.count(exactSize);
         }
         if (refusal == ACCEPTED && !account.isTiny(size)) {
             UNSAFE.getAndAddLong(null, account.address + UNWATCHED, size);
-        } else if (!REPORTS && account.isPlain && SMALL[(int) glance & SMALL.length - 1] != account) {
+        } else if (!REPORTS && mayAsk && account.isPlain && SMALL[(int) glance & SMALL.length - 1] != account) {
             account.glance = glance;
             account.sourceType = source.getClass();
             SMALL[(int) glance & SMALL.length - 1] = account;
@@ -140,31 +146,26 @@ final class SundaAccount {
         return multiple;
     }
 
-    private static int refusal(AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal, SundaShape end, SundaSource kind) {
-        boolean searches = end != null && end.isSearch;
-        if (StreamOpFlag.SHORT_CIRCUIT.isKnown(last.getStreamAndOpFlags()) != searches) {
-            return STOPS_EARLY;
+    private static int ending(Object terminal, SundaShape end) {
+        if (terminal instanceof AbstractPipeline) {
+            return SundaRun.STATEFUL_STAGE;
+        } else if (terminal instanceof ForEachOps.ForEachOp<?> forEach && (forEach.getOpFlags() & StreamOpFlag.NOT_ORDERED) == 0) {
+            return SundaRun.FOR_EACH_ORDERED;
         }
-        if (terminal instanceof ForEachOps.ForEachOp) {
-            if ((terminal.getOpFlags() & StreamOpFlag.NOT_ORDERED) == 0) {
-                return FOR_EACH_ORDERED;
-            }
-        } else if (end != null && !end.isReduction && !searches) {
-            return UNKNOWN_TERMINAL;
-        }
-        if (kind != null) {
-            return ACCEPTED;
-        }
-        return followsStatefulStage(last) ? AFTER_STATEFUL_STAGE : UNKNOWN_SOURCE;
+        return end != null && end.isSearch ? SundaRun.SEARCH : SundaRun.TERMINAL;
     }
 
-    /** Whether the stages up to {@code last} start at another stage, and not at the stream's own source. */
-    private static boolean followsStatefulStage(Object last) {
-        Object first = last;
-        while (stage(first) != null) {
-            first = UNSAFE.getReference(first, PREVIOUS);
+    private static int refusal(AbstractPipeline<?, ?, ?> last, Object terminal, SundaShape end, int ending, SundaSource kind) {
+        if (StreamOpFlag.SHORT_CIRCUIT.isKnown(last.getStreamAndOpFlags()) != (ending == SundaRun.SEARCH)) {
+            return STOPS_EARLY;
+        } else if (ending == SundaRun.FOR_EACH_ORDERED && SundaRun.countSinks(last, true) == 0) {
+            return FOR_EACH_ORDERED;
+        } else if (ending == SundaRun.TERMINAL && end != null && !end.isReduction && !(terminal instanceof ForEachOps.ForEachOp)) {
+            return UNKNOWN_TERMINAL;
+        } else if (kind != null) {
+            return ACCEPTED;
         }
-        return UNSAFE.getReference(first, PREVIOUS) != null;
+        return SundaStages.followStatefulStage(last) ? AFTER_STATEFUL_STAGE : UNKNOWN_SOURCE;
     }
 
     /** The key starts as that of the source. {@code end} is the shape of the terminal operation. */
@@ -220,11 +221,11 @@ final class SundaAccount {
     }
 
     private static Object before(Object part, Object terminal, Object last) {
-        return stage(part == terminal ? last : UNSAFE.getReference(part, PREVIOUS));
+        return stage(part == terminal ? last : SundaStages.previous(part));
     }
 
     /** Null for the head, and for a stateful stage, whose result is the source of what follows. */
     private static Object stage(Object pipeline) {
-        return UNSAFE.getInt(pipeline, DEPTH) > 0 ? pipeline : null;
+        return SundaStages.isStateless(pipeline) ? pipeline : null;
     }
 }

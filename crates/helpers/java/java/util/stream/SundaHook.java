@@ -33,9 +33,9 @@ final class SundaHook {
         }
     }
 
-    /** Gives the source itself, or a {@link Watched}. The terminal operation is null for {@code toArray}. */
+    /** Gives the source itself, or a {@link Watched}. The terminal operation may be a stateful stage, and is null for {@code toArray}. */
     @Hidden
-    static Object watch(Spliterator<Object> source, AbstractPipeline<?, ?, ?> last, TerminalOp<?, ?> terminal) {
+    static Object watch(Spliterator<Object> source, AbstractPipeline<?, ?, ?> last, Object terminal) {
         if (hasStoodDown) {
             return source;
         }
@@ -76,6 +76,48 @@ final class SundaHook {
             return pipeline.evaluateToNode(last, ((SundaLeaf) watched.source).splittable(), flatten, generator);
         } finally {
             stop(watched);
+        }
+    }
+
+    @Hidden
+    static <E> Spliterator<E> opEvaluateParallelLazy(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> last, Spliterator<Object> source) {
+        if (!(watchStagesBefore(stage, last, source) instanceof Watched watched)) {
+            return stage.opEvaluateParallelLazy(last, source);
+        }
+        try {
+            start(watched.clock);
+            return stage.opEvaluateParallelLazy(last, watched.source);
+        } finally {
+            stop(watched);
+        }
+    }
+
+    @Hidden
+    static <E> Node<E> opEvaluateParallel(AbstractPipeline<?, E, ?> stage, PipelineHelper<E> last, Spliterator<Object> source,
+            IntFunction<E[]> generator) {
+        if (!(watchStagesBefore(stage, last, source) instanceof Watched watched)) {
+            return stage.opEvaluateParallel(last, source, generator);
+        }
+        try {
+            start(watched.clock);
+            return stage.opEvaluateParallel(last, watched.source, generator);
+        } finally {
+            stop(watched);
+        }
+    }
+
+    /** Those before a {@code sorted} end in a {@code toArray}, and are watched there. */
+    @Hidden
+    private static Object watchStagesBefore(AbstractPipeline<?, ?, ?> stage, PipelineHelper<?> helper, Spliterator<Object> source) {
+        try {
+            if (hasStoodDown || !(helper instanceof AbstractPipeline<?, ?, ?> last) || SundaRun.countSinks(last, true) == 0) {
+                return source;
+            }
+            SundaShape shape = SundaShape.of(stage);
+            return shape.mayStopEarly || shape.isDistinct ? watch(source, last, stage) : source;
+        } catch (RuntimeException | LinkageError | VirtualMachineError fault) {
+            survive(fault);
+            return source;
         }
     }
 

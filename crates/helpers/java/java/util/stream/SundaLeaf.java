@@ -14,34 +14,35 @@ import jdk.internal.vm.annotation.Hidden;
 final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceElement[]> {
     /** Null on a JDK that has no virtual threads. */
     private static final Class<?> VIRTUAL_THREAD = Class.forName(Object.class.getModule(), "java.lang.BaseVirtualThread");
-    private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
     private static final int LEAVES_PER_PROCESSOR = 4;
 
-    private final SundaAccount account;
-    final SundaSource kind;
-    private final Spliterator<Object> source;
-    /** That of the whole stream. */
-    private final long size;
+    final SundaRun run;
+    /** Null unless a kernel can read the source where it lies. */
+    private SundaSource kind;
+    Spliterator<Object> source;
     /** Whether it refuses to be split, so that a GPU can run all in one launch. */
     private final boolean isWhole;
     /** What the leaf that is under way reads, which a list may replace meanwhile. Null for a range. */
     private Object array;
-    private boolean searches;
+    /** The sinks of the leaf that is under way. */
+    private SundaChain chain;
+    /** A consumer that has been found to get its elements one by one. */
+    private Object plainConsumer;
+    private boolean hasGivenArrays;
     /** The JDK runs the last value of a closed range from a line of its own. */
     private boolean isClosed;
     private long last;
 
-    SundaLeaf(SundaAccount account, SundaSource kind, Spliterator<Object> source, long size, boolean isWhole) {
-        this.account = account;
-        this.kind = kind;
+    SundaLeaf(SundaRun run, Spliterator<Object> source, boolean isWhole) {
+        this.run = run;
         this.source = source;
-        this.size = size;
         this.isWhole = isWhole;
+        kind = run.kindOf(source);
     }
 
     /** What to evaluate once {@link Declined} has been thrown. */
     SundaLeaf splittable() {
-        return new SundaLeaf(account, kind, source, size, false);
+        return new SundaLeaf(run, source, false);
     }
 
     static boolean isOnVirtualThread() {
@@ -57,40 +58,74 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
 
     @Hidden
     private native boolean drive(long account, Object sink, Object lastSink, Object array, char element,
-            long first, long count, long size, long fairShare, boolean isWhole, boolean searches);
+            long first, long count, long size, long fairShare, boolean isWhole, boolean stopsEarly, boolean isOrdered);
 
     @Hidden
     @Override
-    public void forEachRemaining(Consumer<? super Object> sink) {
+    @SuppressWarnings("unchecked")
+    public void forEachRemaining(Consumer<? super Object> consumer) {
         // A native frame would pin a virtual thread to its carrier.
-        if (isOnVirtualThread() || !bind()) {
-            source.forEachRemaining(sink);
-            return;
+        if (consumer instanceof Sink<?> sink && !isOnVirtualThread()) {
+            run(new SundaChain(run, (Sink<Object>) sink, false));
+        } else {
+            source.forEachRemaining(consumer);
         }
-        long first = kind.first(source);
-        long count = isWhole ? size : kind.take(source);
-        last = first + count - 1;
-        if (!drive(account.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, fairShare(), isWhole, false)) {
-            throw new Declined();
-        } else if (isWhole) {
-            kind.take(source);
-        }
-        // It is empty now, and a list checks that nobody has changed it.
-        source.forEachRemaining(sink);
     }
 
-    /** Runs elements until the sink wants no more. Says whether there were any. */
+    @Hidden
+    void run(SundaChain sinks) {
+        if (kind == null) {
+            SundaBatches.run(run, source, hasGivenArrays, sinks);
+            return;
+        }
+        if (bind()) {
+            long first = kind.first(source);
+            long count = isWhole ? run.size : kind.take(source);
+            begin(sinks, first, count);
+            if (count > 0 && !drive(run.account.address, sinks.first, sinks.last, array, kind.element, first, count, run.size,
+                    run.fairShare(), isWhole, false, sinks.isOrdered)) {
+                throw new Declined();
+            } else if (isWhole) {
+                kind.take(source);
+            }
+        }
+        // Mostly it is empty now, and a list checks that nobody has changed it.
+        source.forEachRemaining(sinks.inJava);
+    }
+
+    /** Whether the JDK advances the source for this consumer again and again, until it wants no more. */
+    @SuppressWarnings("unchecked")
+    boolean canSearch(Object consumer) {
+        if (consumer == plainConsumer) {
+            return false;
+        }
+        boolean searches = consumer instanceof Sink<?> sink && (run.ending == SundaRun.SEARCH
+                || SundaShape.of(SundaSinks.skip((Sink<Object>) sink, run.sinks)).mayStopEarly);
+        if (searches && kind != null && !isOnVirtualThread() && bind()) {
+            return true;
+        }
+        plainConsumer = consumer;
+        return false;
+    }
+
+    /** If it {@link #canSearch}: runs elements until the sink wants no more. Says whether there were any. */
     @Hidden
     @SuppressWarnings("unchecked")
     boolean search(Object sink) {
-        if (isOnVirtualThread() || !bind()) {
-            return source.tryAdvance((Consumer<Object>) sink);
-        }
         long first = kind.first(source);
         long count = kind.take(source);
+        if (count <= 0) {
+            return false;
+        }
+        begin(new SundaChain(run, (Sink<Object>) sink, true), first, count);
+        return drive(run.account.address, chain.first, chain.last, array, kind.element, first, count, run.size, 1, false, true,
+                chain.isOrdered);
+    }
+
+    private void begin(SundaChain sinks, long first, long count) {
+        chain = sinks;
         last = first + count - 1;
-        searches = true;
-        return count > 0 && drive(account.address, sink, SundaSinks.last(sink), array, kind.element, first, count, size, 1, false, true);
+        run.noteElements(count);
     }
 
     /** A kernel does not check the bounds of its source, so this does. */
@@ -102,14 +137,15 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
 
     /** The agent calls this for the elements that it leaves to Java. */
     @Hidden
-    private void runInJava(Consumer<Object> sink, long first, long count) {
+    private void runInJava(long first, long count) {
         Spliterator<Object> part = part(first, count);
-        if (!searches) {
+        Sink<Object> sink = chain.inJava;
+        if (!chain.stopsEarly) {
             part.forEachRemaining(sink);
             return;
         }
         boolean hasMore = true;
-        while (hasMore && !((Sink<Object>) sink).cancellationRequested()) {
+        while (hasMore && !sink.cancellationRequested()) {
             hasMore = part.tryAdvance(sink);
         }
     }
@@ -133,26 +169,41 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
 
     @Override
     public SundaLeaf trySplit() {
-        long multiple = Math.min(account.partMultiple(), fairShare());
+        if (!run.hasIndex) {
+            return splitAsItWould();
+        }
+        long multiple = Math.min(run.account.partMultiple(), run.fairShare());
         // A kernel's leaves are over soon, so more of them than the processors need would only cost time.
-        boolean isSmall = multiple > 0 && source.estimateSize() <= Math.max(multiple, fairShare() / LEAVES_PER_PROCESSOR);
+        boolean isSmall = multiple > 0 && source.estimateSize() <= Math.max(multiple, run.fairShare() / LEAVES_PER_PROCESSOR);
         Spliterator<Object> prefix = isWhole || isSmall ? null : source.trySplit();
         if (prefix == null) {
             return null;
         }
-        SundaSource ofPrefix = kind.ofPart(prefix);
+        SundaLeaf leaf = new SundaLeaf(run, prefix, false);
         long half = prefix.estimateSize();
         long whole = multiple > 1 ? Math.max(multiple, half - half % multiple) : half;
         if (whole != half) {
-            ofPrefix.moveEnd(prefix, whole - half);
+            leaf.kind.moveEnd(prefix, whole - half);
             kind.moveStart(source, whole - half);
         }
-        return new SundaLeaf(account, ofPrefix, prefix, size, false);
+        return leaf;
     }
 
-    /** The largest multiple that still gives each processor a leaf. */
-    private long fairShare() {
-        return (size - 1) / PROCESSORS + 1;
+    @SuppressWarnings("unchecked")
+    private SundaLeaf splitAsItWould() {
+        Spliterator<Object> prefix = source.trySplit();
+        if (prefix == null) {
+            return null;
+        }
+        SundaLeaf leaf = new SundaLeaf(run, prefix, false);
+        if (source instanceof Streams.ConcatSpliterator<?, ?> both) {
+            // From now on it would only pass each call to its second part.
+            source = (Spliterator<Object>) both.bSpliterator;
+            kind = run.kindOf(source);
+        } else if (kind == null && leaf.kind != null) {
+            hasGivenArrays = SundaShape.of(source).splitsIntoArrays;
+        }
+        return leaf;
     }
 
     @Hidden

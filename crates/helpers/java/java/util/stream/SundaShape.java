@@ -9,12 +9,34 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import jdk.internal.misc.Unsafe;
 
-/** What a class adds to the key of a pipeline. A key is a hash of numbers, so it keeps no class alive. */
+/** What sort a class is of, and what it adds to the key of a pipeline. A key is a hash of numbers, so it keeps no class alive. */
 final class SundaShape {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final AtomicLong COUNT = new AtomicLong();
     /** How deeply functions that capture functions are told apart. */
     private static final int MAX_DEPTH = 3;
+
+    // The JDK's classes of each sort, by the starts of their names.
+    private static final String[] NOTICING_CHANGES = {
+        "java.util.HashMap$", "java.util.TreeMap$KeySpliterator", "java.util.TreeMap$ValueSpliterator",
+        "java.util.TreeMap$EntrySpliterator", "java.util.IdentityHashMap$", "java.util.LinkedList$", "java.util.Vector$",
+        "java.util.PriorityQueue$",
+    };
+    private static final String[] RUNNING_NO_PROGRAM = {
+        "java.util.ArrayDeque$", "java.util.concurrent.ConcurrentHashMap$", "java.util.stream.SpinedBuffer$",
+        "java.util.stream.Nodes$InternalNodeSpliterator$", "java.lang.StringLatin1$Chars", "java.lang.StringUTF16$Chars",
+        "java.util.stream.Streams$StreamBuilderImpl",
+    };
+    private static final String[] SPLITTING_INTO_ARRAYS = {
+        "java.util.Spliterators$IteratorSpliterator", "java.util.Spliterators$IntIteratorSpliterator",
+        "java.util.Spliterators$LongIteratorSpliterator", "java.util.Spliterators$DoubleIteratorSpliterator",
+        "java.util.Spliterators$Abstract",
+    };
+    private static final String[] HOLDING_KEYS = {
+        "java.util.stream.Collectors$$Lambda", "java.util.Comparator$$Lambda", "java.util.function.BinaryOperator$$Lambda",
+        "java.util.Collections$ReverseComparator2",
+    };
+    private static final String[] STOPPING_EARLY = {"java.util.stream.SliceOps$", "java.util.stream.WhileOps$"};
 
     private static final ClassValue<SundaShape> SHAPES = new ClassValue<>() {
         @Override
@@ -28,6 +50,16 @@ final class SundaShape {
     final Queue<SundaAccount> accounts = new ConcurrentLinkedQueue<>();
     final boolean isReduction;
     final boolean isSearch;
+    /** A stage such as {@code limit} or {@code takeWhile}, or its sink. */
+    final boolean mayStopEarly;
+    final boolean isDistinct;
+    /** A spliterator that calls none of the program's code to find its elements. */
+    final boolean runsNoProgram;
+    /** One of those that throws if its collection has changed. */
+    final boolean noticesChanges;
+    final boolean splitsIntoArrays;
+    /** See {@link SundaKeys}. */
+    final boolean holdsKeys;
     /** The JDK's own classes count as the oldest. */
     private final long age;
     private final boolean isLambdaOrAnonymous;
@@ -43,6 +75,13 @@ final class SundaShape {
         age = type.getClassLoader() == null ? 0 : -id;
         isReduction = name.startsWith("java.util.stream.ReduceOps$");
         isSearch = name.startsWith("java.util.stream.MatchOps$") || name.startsWith("java.util.stream.FindOps$");
+        mayStopEarly = startsWithAny(name, STOPPING_EARLY);
+        isDistinct = name.startsWith("java.util.stream.DistinctOps$");
+        noticesChanges = startsWithAny(name, NOTICING_CHANGES);
+        runsNoProgram = noticesChanges || startsWithAny(name, RUNNING_NO_PROGRAM);
+        Class<?> parent = type.getSuperclass();
+        splitsIntoArrays = startsWithAny(name, SPLITTING_INTO_ARRAYS) || parent != null && startsWithAny(parent.getName(), SPLITTING_INTO_ARRAYS);
+        holdsKeys = startsWithAny(name, HOLDING_KEYS);
         int simpleName = name.lastIndexOf('$') + 1;
         isLambdaOrAnonymous = isLambda || simpleName < name.length() && Character.isDigit(name.charAt(simpleName));
         // To list the fields of any other class could load their types.
@@ -61,6 +100,15 @@ final class SundaShape {
             }
         }
         offsets = Arrays.copyOf(found, count);
+    }
+
+    private static boolean startsWithAny(String name, String[] starts) {
+        for (String start : starts) {
+            if (name.startsWith(start)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     static SundaShape of(Object object) {

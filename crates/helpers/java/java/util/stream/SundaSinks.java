@@ -1,6 +1,7 @@
 package java.util.stream;
 
 import java.lang.annotation.Native;
+import java.lang.reflect.Field;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.Hidden;
 
@@ -14,7 +15,7 @@ final class SundaSinks {
     @Native private static final char INTS = 'I';
     @Native private static final char LONGS = 'J';
     @Native private static final char DOUBLES = 'D';
-    @Native private static final char OBJECTS = 'L';
+    @Native static final char OBJECTS = 'L';
 
     private SundaSinks() {}
 
@@ -26,27 +27,50 @@ final class SundaSinks {
             return chained.downstream;
         } else if (sink instanceof Sink.ChainedDouble<?> chained) {
             return chained.downstream;
+        } else if (sink instanceof Sink.ChainedReference<?, ?> chained) {
+            return chained.downstream;
+        } else if (sink instanceof SundaKeys keys) {
+            return keys.relay;
         }
-        return sink instanceof Sink.ChainedReference<?, ?> chained ? chained.downstream : null;
+        // In newer JDKs, that of a `flatMap` is a local class.
+        for (Field field : SundaCopies.fieldsOf(sink)) {
+            if (field.getName().equals("val$sink")) {
+                return UNSAFE.getReference(sink, UNSAFE.objectFieldOffset(field));
+            }
+        }
+        return null;
     }
 
-    static Object last(Object sink) {
-        Object next = downstream(sink);
-        return next == null ? sink : last(next);
+    /** The sink that lies so many further down, or the last. */
+    @SuppressWarnings("unchecked")
+    static Sink<Object> skip(Sink<Object> sink, int count) {
+        Object next = count == 0 ? null : downstream(sink);
+        return next == null ? sink : skip((Sink<Object>) next, count - 1);
     }
 
     /** What the last sink takes from a kernel. That of a forEach is compiled too, and takes nothing. */
     static char takes(Object sink) {
         if (sink instanceof ForEachOps.ForEachOp) {
             return NOTHING;
-        } else if (sink instanceof ReduceOps.CountingSink) {
-            return COUNT;
+        }
+        return sink instanceof ReduceOps.CountingSink ? COUNT : values(sink);
+    }
+
+    private static char values(Object sink) {
+        if (sink instanceof SundaRelay relay) {
+            return values(relay.rest);
         } else if (sink instanceof Sink.OfInt) {
             return INTS;
         } else if (sink instanceof Sink.OfLong) {
             return LONGS;
         }
         return sink instanceof Sink.OfDouble ? DOUBLES : OBJECTS;
+    }
+
+    /** Whether the last sink may get its values in another order. For a reduction, the compiler has the last word. */
+    static boolean takesAnyOrder(Object sink) {
+        char takes = takes(sink);
+        return takes == NOTHING || takes == COUNT || (takes == INTS || takes == LONGS) && SundaShape.of(sink).isReduction;
     }
 
     static void count(ReduceOps.CountingSink<?> sink, long count) {
@@ -60,12 +84,13 @@ final class SundaSinks {
     /** Hands over the values in so many bytes at an address. If there are objects, the values are their indexes. */
     @Hidden
     static void deliver(Sink<Object> sink, long address, long bytes, int count, Object[] objects) {
-        long size = objects != null || (Sink<?>) sink instanceof Sink.OfInt ? Integer.BYTES : Long.BYTES;
-        if (count * size > bytes) {
-            throw new InternalError("Sunda: the sink takes wider values than the kernel gave");
+        char takes = takes(sink);
+        long size = takes == OBJECTS || takes == INTS ? Integer.BYTES : Long.BYTES;
+        if (count * size > bytes || takes == OBJECTS != (objects != null)) {
+            throw new InternalError("Sunda: the sink takes other values than the kernel gave");
         }
         if (objects == null) {
-            deliver(sink, address, count);
+            deliver(sink, takes, address, count);
             return;
         }
         for (long k = 0; k < count; k++) {
@@ -77,20 +102,22 @@ final class SundaSinks {
     }
 
     @Hidden
-    private static void deliver(Sink<?> sink, long address, int count) {
-        if (sink instanceof Sink.OfInt ints) {
+    private static void deliver(Sink<?> sink, char takes, long address, int count) {
+        if (takes == INTS) {
             for (long k = 0; k < count; k++) {
-                ints.accept(UNSAFE.getInt(address + k * Integer.BYTES));
+                sink.accept(UNSAFE.getInt(address + k * Integer.BYTES));
             }
-        } else if (sink instanceof Sink.OfLong longs) {
+        } else if (takes == LONGS) {
             for (long k = 0; k < count; k++) {
-                longs.accept(UNSAFE.getLong(address + k * Long.BYTES));
+                sink.accept(UNSAFE.getLong(address + k * Long.BYTES));
+            }
+        } else if (takes == DOUBLES) {
+            for (long k = 0; k < count; k++) {
+                sink.accept(UNSAFE.getDouble(address + k * Double.BYTES));
             }
         } else {
-            Sink.OfDouble doubles = (Sink.OfDouble) sink;
-            for (long k = 0; k < count; k++) {
-                doubles.accept(UNSAFE.getDouble(address + k * Double.BYTES));
-            }
+            // Behind a `flatMap`, a kernel counts by adding up longs.
+            count((ReduceOps.CountingSink<?>) sink, UNSAFE.getLong(address));
         }
     }
 }

@@ -2,8 +2,6 @@ package java.util.stream;
 
 import java.lang.annotation.Native;
 import java.lang.reflect.Array;
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Spliterator;
@@ -44,8 +42,6 @@ final class SundaSource {
     private final long last;
     /** The fields that lead to the array, if there is one. */
     private final long[] path;
-    /** Those of a list's spliterator, which holds only references and ints. */
-    private final Field[] fields;
 
     private SundaSource(Class<?> range, char element) {
         this.type = range;
@@ -55,7 +51,6 @@ final class SundaSource {
         to = UNSAFE.objectFieldOffset(range, "upTo");
         last = UNSAFE.objectFieldOffset(range, "last");
         path = new long[0];
-        fields = null;
     }
 
     private SundaSource(Spliterator<?> sample, char element, String... names) {
@@ -71,7 +66,6 @@ final class SundaSource {
             path[k] = UNSAFE.objectFieldOffset(holder.getClass(), names[k]);
             holder = UNSAFE.getReference(holder, path[k]);
         }
-        fields = names.length > 1 ? type.getDeclaredFields() : null;
     }
 
     /** Null for any other spliterator. */
@@ -86,12 +80,22 @@ final class SundaSource {
         return null;
     }
 
-    /** A sublist splits into spliterators of its whole list. */
-    SundaSource ofPart(Spliterator<?> part) {
-        return part.getClass() == type ? this : of(part);
+    static SundaSource ofArrays(char element) {
+        for (SundaSource kind : ALL) {
+            if (kind.element == element && !kind.isRange()) {
+                return kind;
+            }
+        }
+        throw new IllegalArgumentException();
     }
 
-    private boolean isRange() {
+    /** The type of the elements that the first of the stages takes. */
+    static char elementOf(AbstractPipeline<?, ?, ?> last) {
+        StreamShape shape = last.getSourceShape();
+        return shape == StreamShape.INT_VALUE ? INT : shape == StreamShape.LONG_VALUE ? LONG : shape == StreamShape.DOUBLE_VALUE ? DOUBLE : OBJECT;
+    }
+
+    boolean isRange() {
         return path.length == 0;
     }
 
@@ -167,25 +171,15 @@ final class SundaSource {
                 ? new Streams.RangeLongSpliterator(first, isClosed ? after - 1 : after, isClosed)
                 : Spliterators.spliterator((long[]) array, start, end, 0);
             case DOUBLE -> Spliterators.spliterator((double[]) array, start, end, 0);
-            default -> fields == null ? Spliterators.spliterator((Object[]) array, start, end, 0) : copy(source, start, end);
+            default -> path.length == 1 ? Spliterators.spliterator((Object[]) array, start, end, 0) : copy(source, start, end);
         };
     }
 
     /** It has the class of the source, so stack traces and the checks for changes are the list's own. */
     private Object copy(Spliterator<?> source, int start, int end) {
-        try {
-            Object copy = UNSAFE.allocateInstance(type);
-            for (Field field : fields) {
-                long offset = Modifier.isStatic(field.getModifiers()) ? 0 : UNSAFE.objectFieldOffset(field);
-                if (offset != 0 && field.getType() == int.class) {
-                    UNSAFE.putInt(copy, offset, offset == from ? start : offset == to ? end : UNSAFE.getInt(source, offset));
-                } else if (offset != 0) {
-                    UNSAFE.putReference(copy, offset, UNSAFE.getReference(source, offset));
-                }
-            }
-            return copy;
-        } catch (InstantiationException impossible) {
-            throw new InternalError(impossible);
-        }
+        Object copy = SundaCopies.of(source);
+        UNSAFE.putInt(copy, from, start);
+        UNSAFE.putInt(copy, to, end);
+        return copy;
     }
 }

@@ -1,0 +1,64 @@
+//! Moves a load of the element's own out of a loop that stores to other arrays of its type, behind checks that they are
+//! others, as for `me[0]` in `row[j] = me[0] * other[j]`. In lanes it would be a gather for each iteration. Takes the
+//! Java stage, once all else has been [hoisted](crate::hoist).
+
+use crate::checks::Checks;
+use sunda_analysis::{Answer, Check, Dependences, Iterations, MemoryAccess, Nest};
+use sunda_ir::{Function, Loop, Op, Pair, Place};
+
+/// Of one loop.
+const MAX_CHECKS: usize = 16;
+
+/// Says whether there were any.
+pub(crate) fn hoist_loads(func: &mut Function, failed_checks: &[Pair]) -> bool {
+    let mut nest = Nest::new(func);
+    let mut has_moved = false;
+    for id in nest.inner_loops().rev() {
+        let state = func[nest[id].header].entry_state;
+        if state.is_none() || func.insts_in(&nest[id].blocks).any(|inst| func[inst].op.synchronizes()) {
+            continue;
+        }
+        let dependences = Dependences::new(func, &nest, id, Iterations::Any, failed_checks);
+        let mut checks = Checks::default();
+        let mut loads = Vec::new();
+        for load in dependences.accesses().iter().filter(|access| is_candidate(func, &nest, id, access)) {
+            if let Some(needed) = checks_for(&dependences, load).filter(|_| checks.count() < MAX_CHECKS) {
+                needed.into_iter().for_each(|check| checks.add(check, state));
+                loads.push(load.inst);
+            }
+        }
+        if loads.is_empty() {
+            continue;
+        }
+        log::debug!("{} loads leave {id} past its stores", loads.len());
+        checks.insert(func, &nest, id);
+        for &block in &nest[id].blocks {
+            func[block].insts.retain(|inst| !loads.contains(inst));
+        }
+        func[nest[id].preheader].insts.extend(loads);
+        nest.homes = nest.cfg.homes(func);
+        has_moved = true;
+    }
+    has_moved
+}
+
+/// Its operands are refined by its guards, so those lie in front of the loop too.
+fn is_candidate(func: &Function, nest: &Nest, id: Loop, access: &MemoryAccess) -> bool {
+    let address = func.address(access.inst);
+    matches!(func[access.inst].op, Op::Load(Place::Element(_)))
+        && address.iter().all(|&part| nest.is_invariant(id, part))
+        && address.iter().any(|&part| !nest.is_invariant(nest.elements, part))
+}
+
+/// Those under which no store of the loop meets the load, if all can be made in front of it.
+fn checks_for(dependences: &Dependences, load: &MemoryAccess) -> Option<Vec<Check>> {
+    let mut checks = Vec::new();
+    for store in dependences.accesses().iter().filter(|access| access.stores) {
+        match dependences.ask(store, load) {
+            Answer::Independent => {}
+            Answer::IndependentIf(check) if check.before.is_none() => checks.push(check),
+            _ => return None,
+        }
+    }
+    Some(checks)
+}

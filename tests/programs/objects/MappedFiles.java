@@ -1,0 +1,25 @@
+// expect: kernels=3 cpu-only
+import java.nio.*;
+import java.nio.channels.FileChannel;
+import java.nio.file.*;
+import java.util.stream.IntStream;
+
+/** Buffers over a file, two of which are the same memory. */
+public class MappedFiles {
+    public static void main(String[] args) throws Exception {
+        int n = 4099;
+        Path file = Files.createTempFile("mapped", ".bin");
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE)) {
+            ByteBuffer bytes = channel.map(FileChannel.MapMode.READ_WRITE, 0, 4L * n).order(ByteOrder.nativeOrder());
+            FloatBuffer floats = channel.map(FileChannel.MapMode.READ_ONLY, 0, 4L * n).order(ByteOrder.nativeOrder()).asFloatBuffer();
+            IntStream.range(0, n).parallel().forEach(i -> bytes.putFloat(4 * i, 1f / (i + 1)));
+            Show.digest("read", IntStream.range(0, n).parallel().mapToDouble(i -> floats.get(i) * floats.get(n - 1 - i)).toArray());
+            IntBuffer same = bytes.asIntBuffer();
+            IntStream.range(0, n / 40).parallel().forEach(row -> {
+                for (int k = 40 * row + 1; k < 40 * row + 40; k++) same.put(k, 3 * bytes.getInt(4 * k - 4) + k);
+            });
+            Show.digest("written", IntStream.range(0, n).map(same::get).toArray());
+            Show.failure("past its end", () -> IntStream.rangeClosed(0, n).parallel().forEach(i -> floats.get(i)));
+        }
+    }
+}
