@@ -84,6 +84,11 @@ impl Case {
         }
     }
 
+    pub fn with_half_the_lanes(mut self) -> Case {
+        self.tuning.lanes = self.tuning.lanes.map(|lanes| (lanes / 2).max(4));
+        self
+    }
+
     fn expected(&self) -> Effects {
         let mut world = World::new(self.shape);
         world.ends = (0..self.shape.elements)

@@ -1,9 +1,11 @@
 //! Random programs of parallel streams, run on the plain JVM and under Sunda. Their output must be the same.
 
+mod everyday;
 mod memory;
 mod numbers;
 mod objects;
 mod shrink;
+mod streams;
 
 use crate::machine::{INSTALLED, UPDATES, root, stand_in};
 use anyhow::{Context, Result, bail, ensure};
@@ -27,6 +29,7 @@ enum Subject {
     Numbers,
     Objects,
     Memory,
+    Streams,
 }
 
 impl Subject {
@@ -34,6 +37,7 @@ impl Subject {
         match seed % 16 {
             3 | 7 | 15 => Subject::Objects,
             1 | 11..=14 => Subject::Memory,
+            8 | 10 => Subject::Streams,
             _ => Subject::Numbers,
         }
     }
@@ -43,6 +47,7 @@ impl Subject {
             Subject::Numbers => numbers::CLASSES,
             Subject::Objects => objects::CLASSES,
             Subject::Memory => memory::CLASSES,
+            Subject::Streams => everyday::CLASSES,
         }
     }
 
@@ -51,6 +56,7 @@ impl Subject {
             Subject::Numbers => numbers::pipeline(random, number),
             Subject::Objects => objects::pipeline(random, number),
             Subject::Memory => memory::pipeline(random, number, jdk),
+            Subject::Streams => streams::pipeline(random, number),
         }
     }
 }
