@@ -106,6 +106,12 @@ public class EverydayCalls {
             int exponent = power;
             System.out.println(Math.round(2 * Arrays.stream(drawn).map(x -> Math.pow(x, exponent)).average().getAsDouble()));
         }
+        double[][] shares = {{-3, 0.00135}, {-2, 0.02275}, {-1, 0.15866}, {-0.1, 0.46017}, {0.5, 0.69146}, {1.5, 0.93319}, {3, 0.99865}};
+        for (double[] share : shares) {
+            double below = Arrays.stream(drawn).filter(x -> x < share[0]).count() / (double) drawn.length;
+            double standardError = Math.sqrt(share[1] * (1 - share[1]) / drawn.length);
+            System.out.println("below " + share[0] + " as a normal distribution has it: " + (Math.abs(below - share[1]) < 7 * standardError));
+        }
     }
 
     public static void main(String[] args) {

@@ -3,7 +3,7 @@
 //! To add an intrinsic, write its function in [`super::intrinsics`], and enter it here.
 
 use super::intrinsics::{
-    Call, Outcome, arithmetic, arrays, atomics, buffers, copies, halves, objects, random, segments, streams,
+    Call, Outcome, arithmetic, arrays, atomics, buffers, copies, gaussian, halves, objects, random, segments, streams,
 };
 use crate::parse::{Parsed, Parser};
 use rustc_hash::FxHashMap;
@@ -184,7 +184,7 @@ impl Registry {
         self.intrinsic(THREAD_RANDOM, "nextSeed", "()J", random::next_seed);
         self.intrinsic("java/lang/Math", "random", "()D", random::math_random);
         self.intrinsic("java/lang/StrictMath", "random", "()D", random::math_random);
-        self.intrinsic("java/util/Random", "nextGaussian", "()D", random::next_gaussian);
+        self.intrinsic("java/util/Random", "nextGaussian", "()D", gaussian::next_gaussian);
         self.add("java/util/Random", "next", "(I)I", Meaning::SeedUpdate);
     }
 

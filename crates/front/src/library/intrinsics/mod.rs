@@ -10,6 +10,7 @@ pub(super) mod atomics;
 pub(super) mod buffers;
 mod bytes;
 pub(super) mod copies;
+pub(super) mod gaussian;
 pub(super) mod halves;
 pub(super) mod objects;
 pub(super) mod random;

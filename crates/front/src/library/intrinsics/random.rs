@@ -1,9 +1,9 @@
 //! Random numbers that have no seed of the program's, and so may come from sequences of Sunda's own.
 
 use super::{Call, Outcome};
+use crate::Argument;
 use crate::parse::{Parsed, Parser};
-use crate::{Argument, MathSupport};
-use sunda_ir::{BinaryOp, Kind, MathFn, Op, Slot, Stamp, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Kind, Op, Stamp, Value};
 use sunda_reason::Construct;
 
 pub const THREAD_RANDOM: &str = "java/util/concurrent/ThreadLocalRandom";
@@ -26,7 +26,7 @@ pub fn next_seed(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
 }
 
 /// The next seed of the element's own sequence.
-fn draw(parser: &mut Parser) -> Parsed<Value> {
+pub(super) fn draw(parser: &mut Parser) -> Parsed<Value> {
     parser.require_effects()?;
     Ok(parser.build(Op::Random, &[]))
 }
@@ -48,40 +48,20 @@ pub fn math_random(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
     call.returns(parser, fraction)
 }
 
-/// `Random.nextGaussian`, which is synchronized. It calls only `nextDouble`, so a `Random` does not escape in it.
-pub fn next_gaussian(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
-    let class = call.receiver.and_then(|receiver| parser.exact_class(receiver));
-    let is_plain = class == Some(parser.vm.method(call.method).holder);
-    if is_plain && matches!(call.receiver, Some(Slot::Object(_))) {
-        return Ok(Outcome::Declined);
-    }
-    let has_routines = [MathFn::Log, MathFn::Cos].map(|function| parser.vm.math(function)) == [MathSupport::Routine; 2];
-    if !has_routines || class.is_none_or(|class| &*parser.vm.class(class).name != THREAD_RANDOM) {
-        let method = parser.method_name(call.method);
-        return parser.give_up_to_wait(Construct::SynchronizedMethod { method });
-    }
-    // From Box and Muller, *A Note on the Generation of Random Normal Deviates* (1958).
-    let seeds = [draw(parser)?, draw(parser)?];
-    let [first, second] = seeds.map(|seed| fraction_of(parser, seed));
-    let [one, minus_two, turn] =
-        [1.0, -2.0, std::f64::consts::TAU].map(|it| parser.func.constant(Kind::F64, it.to_bits()));
-    let positive = parser.binary(BinaryOp::Sub, one, first);
-    let logarithm = parser.build(Op::Math(MathFn::Log), &[positive]);
-    let square = parser.binary(BinaryOp::Mul, logarithm, minus_two);
-    let radius = parser.build(Op::Unary(UnaryOp::Sqrt), &[square]);
-    let angle = parser.binary(BinaryOp::Mul, second, turn);
-    let cosine = parser.build(Op::Math(MathFn::Cos), &[angle]);
-    let gaussian = parser.binary(BinaryOp::Mul, radius, cosine);
-    call.returns(parser, gaussian)
-}
-
-/// A double from 0 to below 1.
-fn fraction_of(parser: &mut Parser, mut bits: Value) -> Value {
+/// Random bits.
+pub(super) fn mixed(parser: &mut Parser, seed: Value) -> Value {
+    let mut bits = seed;
     for (shift, factor) in MIX {
         let high = parser.binary_with(BinaryOp::Ushr, bits, shift);
         let mixed = parser.binary(BinaryOp::Xor, bits, high);
         bits = parser.binary_with(BinaryOp::Mul, mixed, factor as i64);
     }
+    bits
+}
+
+/// A double from 0 to below 1.
+fn fraction_of(parser: &mut Parser, seed: Value) -> Value {
+    let bits = mixed(parser, seed);
     let digits = parser.binary_with(BinaryOp::Ushr, bits, (u64::BITS - f64::MANTISSA_DIGITS).into());
     let number = parser.build(Op::Convert(Kind::F64), &[digits]);
     let unit = parser.func.constant(Kind::F64, (f64::EPSILON / 2.0).to_bits());
