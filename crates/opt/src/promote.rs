@@ -111,9 +111,7 @@ fn find(func: &Function, nest: &Nest, id: Loop, dependences: &Dependences, store
     let mut checks = Vec::new();
     for other in accesses().filter(|other| !other.has_address_of(&store)) {
         // One field of two objects, as in `this.x += other.x`, is too often that of one.
-        if store.index.is_none() {
-            return None;
-        }
+        store.index?;
         match dependences.ask(&store, other) {
             Answer::Independent => {}
             Answer::IndependentIf(check) if check.objects.is_none() => checks.push(check),
