@@ -17,7 +17,7 @@ public class Surroundings {
         Thread small = new Thread(null, () -> System.out.println(work()), "small", 160 << 10);
         small.start();
         small.join();
-        System.out.println(total + " " + java.util.Set.of(7, 8).parallelStream().anyMatch(i -> i > 7) + " " + System.in.read());
+        System.out.println(total + " " + java.util.stream.Stream.generate(() -> 8).parallel().anyMatch(i -> i > 7) + " " + System.in.read());
         System.exit(args.length);
     }
 }

@@ -70,7 +70,10 @@ impl Driver<'_> {
             }
             let kernel = if is_hot { self.kernel_for(Target::PROCESSOR) } else { None };
             match kernel.zip(agent().probed_jvm()) {
-                Some((loaded, jvm)) => _ = self.run_kernel(jvm, loaded)?,
+                Some((loaded, jvm)) => {
+                    self.run_kernel(jvm, loaded)?;
+                    self.sample_java()?;
+                }
                 None if is_hot && self.is_refused_for_good() => self.leave_to_java()?,
                 None => self.run_java(jvm)?,
             }
@@ -117,6 +120,27 @@ impl Driver<'_> {
         }
         let work = Work { elements, is_cold: !account.warmth.is_warm() && !agent().options.eager, ..Work::default() };
         self.record(Target::PROCESSOR, turn, work.took(took));
+        Ok(())
+    }
+
+    /// Only a report needs Java's cost to be known so well.
+    fn sample_java(&mut self) -> Java<()> {
+        let Driver { account, region, first, left } = *self;
+        if !agent().options.is_reported() || agent().options.eager {
+            return Ok(());
+        }
+        let Some(sample) = account.policy.lock().ledger.next_sample(region.extent().elements, left) else {
+            return Ok(());
+        };
+        if region.has_ended()? {
+            return Ok(());
+        }
+        account.shared.elements.fetch_add(sample.elements, Relaxed);
+        let began = clock::now();
+        region.run_in_java(first, sample.elements)?;
+        let took = clock::now().saturating_sub(began);
+        account.policy.lock().ledger.record_sample(sample, took);
+        self.advance(sample.elements);
         Ok(())
     }
 

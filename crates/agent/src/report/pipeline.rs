@@ -31,7 +31,11 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
 
     let has_lost = busiest.policy.lock().on_processor().has_lost();
     // Under `eager` Java runs seldom, and is cold when it does.
-    let kernel_gain = |device| busiest.policy.lock().gain(device).filter(|_| !agent.options.eager);
+    let kernel_gain = |device| {
+        let policy = busiest.policy.lock();
+        let sampled = policy.ledger.sampled_gain().filter(|_| device == Target::PROCESSOR);
+        sampled.or(policy.gain(device)).filter(|_| !agent.options.eager)
+    };
     let findings =
         Findings { account: busiest, figures: &own_figures, kernel_gain: kernel_gain(Target::PROCESSOR), has_lost };
     let has_share = kernel_elements > elements / 2 || (kernel_elements > elements / LEAST_SHARE && !has_lost);

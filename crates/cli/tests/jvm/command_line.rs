@@ -47,7 +47,7 @@ fn a_hot_pipeline_is_compiled_in_the_background_and_the_report_explains_the_othe
     assert!(hot["kernel_elements"].as_u64() > Some(0), "{hot:#}");
     let says = |field: &str, words| matching[field].as_str().unwrap().contains(words);
     assert!(
-        matching["device"] == "jvm" && says("reason", "its source") && says("advice", "an ArrayList"),
+        matching["device"] == "jvm" && says("reason", "its source") && says("advice", "an iterator"),
         "{matching:#}"
     );
 }

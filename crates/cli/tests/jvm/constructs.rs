@@ -48,7 +48,7 @@ fn check_newer(jdk: u32, java: &Path) {
     assert_eq!(offloaded(&without.compare(&classes, "CutShort"), "cpu"), 0);
     assert_eq!(offloaded(&setup.compare(&classes, "Patterns"), "cpu"), 2);
     let segments = setup.compare(&classes, "Segments");
-    assert!(offloaded(&segments, "cpu") == 3 && segments.to_string().contains("whose arena is closed"), "{segments:#}");
+    assert!(offloaded(&segments, "cpu") == 5 && segments.to_string().contains("whose arena is closed"), "{segments:#}");
     let vectors = setup.compare(&classes, "Vectors");
     assert!(pipelines(&vectors)[0]["reason"].as_str().unwrap().contains("Vector API"), "{vectors:#}");
 }

@@ -70,10 +70,10 @@ impl Parser<'_> {
         let Some(start) = start else { return self.allocate(class, length).map(Slot::Value) };
 
         let fits = self.compare_with(Condition::Le, length, limit.into());
-        self.guard(
-            fits,
-            if can_allocate { Construct::LongArray { limit } } else { Construct::GpuLongArray { limit } },
-        )?;
+        let too_long = if can_allocate { Construct::LongArray { limit } } else { Construct::GpuLongArray { limit } };
+        let guard = self.guard(fits, too_long)?;
+        // The limit is ours, so no program keeps to it on a path that does not run, as `copyOfRange`'s to `clone`.
+        self.doubt(guard);
         if is_cleared {
             self.counted_loop(length, &|this, index| {
                 this.set_element(Storage::Scratch(start), ty, index, zero);

@@ -59,8 +59,8 @@ impl Turn {
         self.side == Side::Baseline
     }
 
-    pub(super) fn size_class(self) -> u32 {
-        class_of(self.size)
+    pub(super) fn size(self) -> u64 {
+        self.size
     }
 
     pub(super) fn as_baseline(self) -> Turn {

@@ -3,9 +3,14 @@
 //! An element in a kernel saves what Java takes for one, in regions of about that size, less what the kernel took. So a
 //! lost trial and an element that was slow to finish are charged in full. All is priced anew whenever Java is timed
 //! again, so what was credited against cold code does not stand.
+//!
+//! Elements differ in cost, as the middle of a picture does from its edge. So while Java has run less than one whole
+//! region, its price comes from short [samples](Sample), spread evenly among the kernels' elements, if there are any.
 
-use super::work::Work;
+use super::contest::class_of;
+use super::work::{MILLISECOND, Work};
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 /// Nanoseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -34,6 +39,10 @@ impl Sum {
         self.time.on_processors / self.time.elapsed
     }
 
+    fn per_element(self) -> Option<f64> {
+        (self.elements > 0.0).then(|| self.time.on_processors / self.elements)
+    }
+
     fn scaled(self, factor: f64) -> Sum {
         let time = Time { on_processors: self.time.on_processors * factor, elapsed: self.time.elapsed * factor };
         Sum { elements: self.elements * factor, time }
@@ -49,6 +58,37 @@ struct Page {
     java: Sum,
     /// Mostly its latest slices, which are the least cold.
     cold_java: Sum,
+    /// That of its latest region.
+    size: f64,
+    /// Each counts for all the elements that it stands for.
+    samples: Sum,
+    sample_count: u32,
+    /// The kernels' elements that no sample stands for yet.
+    unsampled: f64,
+}
+
+impl Page {
+    const LEAST_SAMPLES: u32 = 4;
+    /// Sampling ends when the kernels have run so many regions.
+    const SAMPLED_REGIONS: f64 = 2.0;
+
+    fn has_java_run_a_region(&self) -> bool {
+        self.java.elements >= self.size
+    }
+
+    /// The samples, if they are the best that there is.
+    fn sampled(&self) -> Option<Sum> {
+        (self.sample_count >= Page::LEAST_SAMPLES && !self.has_java_run_a_region()).then_some(self.samples)
+    }
+}
+
+/// A few elements for Java to run next, only to be timed.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub elements: u64,
+    /// How many of the kernels' elements it prices.
+    stands_for: f64,
+    size_class: u32,
 }
 
 #[derive(Default)]
@@ -61,11 +101,17 @@ pub struct Ledger {
 impl Ledger {
     /// Cold slices that lie further back than so many nanoseconds count less and less.
     const COLD_MEMORY: f64 = 20e6;
+    /// A sample takes about so long, unless one element takes longer. The kernels run so many times as long between two.
+    const SAMPLE: f64 = 0.1 * MILLISECOND;
+    const BETWEEN_SAMPLES: f64 = 32.0;
 
-    pub(super) fn record(&mut self, size_class: u32, is_java: bool, work: Work) {
-        let page = self.pages.entry(size_class).or_default();
+    /// For a slice of a region with `size` elements.
+    pub(super) fn record(&mut self, size: u64, is_java: bool, work: Work) {
+        let page = self.pages.entry(class_of(size)).or_default();
+        page.size = size as f64;
         if !is_java {
             page.kernels.add(work);
+            page.unsampled += work.elements as f64;
             page.exits += work.exits as f64;
         } else if !work.is_cold {
             page.java.add(work);
@@ -75,6 +121,37 @@ impl Ledger {
             }
             page.cold_java.add(work);
         }
+    }
+
+    /// The sample that is due, if any, in a region of this size. It has no more elements than are `left`.
+    pub fn next_sample(&mut self, size: u64, left: u64) -> Option<Sample> {
+        let size_class = class_of(size);
+        let page = self.pages.get_mut(&size_class)?;
+        if page.has_java_run_a_region() || page.kernels.elements > Page::SAMPLED_REGIONS * page.size {
+            return None;
+        }
+        let in_java = page.sampled().unwrap_or(page.java).per_element()?;
+        let elements = ((Ledger::SAMPLE / in_java) as u64).max(1);
+        let kernels_since = page.unsampled * page.kernels.per_element()?;
+        let is_due = kernels_since >= Ledger::BETWEEN_SAMPLES * in_java * elements as f64;
+        (is_due && elements <= left).then(|| Sample {
+            elements,
+            stands_for: std::mem::take(&mut page.unsampled),
+            size_class,
+        })
+    }
+
+    pub fn record_sample(&mut self, sample: Sample, took: Duration) {
+        let page = self.pages.entry(sample.size_class).or_default();
+        let nanos = took.as_nanos() as f64 * sample.stands_for / sample.elements as f64;
+        page.samples.add(Work { nanos, elements: sample.stands_for as u64, ..Work::default() });
+        page.sample_count += 1;
+    }
+
+    /// How many times as fast as Java the kernels were in the largest regions, if those were sampled.
+    pub fn sampled_gain(&self) -> Option<f64> {
+        let page = self.pages.values().next_back()?;
+        Some(page.sampled()?.per_element()? / page.kernels.per_element()?)
     }
 
     /// It is negative if the kernels have lost time, and `None` if they have run and Java has not.
@@ -93,10 +170,11 @@ impl Ledger {
         Some(saved)
     }
 
-    /// The nearest class that has any slices of Java. In that, those that were not cold.
+    /// The nearest class that has any slices of Java. In that, its samples, or else those that were not cold.
     fn java_near(&self, class: u32) -> Option<Sum> {
         let timed = |(other, page): (&u32, &Page)| {
-            let mut sum = [page.java, page.cold_java].into_iter().find(|sum| sum.elements > 0.0)?;
+            let mut sum =
+                page.sampled().into_iter().chain([page.java, page.cold_java]).find(|sum| sum.elements > 0.0)?;
             // A few slices may all lie at the end of a run, where the other threads have finished.
             let threads = [page.java, page.cold_java, page.kernels].map(Sum::threads).into_iter().fold(1.0, f64::max);
             sum.time.elapsed = sum.time.on_processors / threads;

@@ -112,7 +112,7 @@ impl Policy {
     /// A slice is also one of the baseline of each contest above its own.
     pub fn record(&mut self, target: Target, turn: Turn, work: Work) {
         let rung = self.rung(target);
-        self.ledger.record(turn.size_class(), turn.is_baseline(), work);
+        self.ledger.record(turn.size(), turn.is_baseline(), work);
         self.ladder[rung].1.record(turn, work);
         for (_, above) in &mut self.ladder[rung + 1..] {
             above.record(turn.as_baseline(), Work { exits: 0, is_discarded: false, is_cold: false, ..work });

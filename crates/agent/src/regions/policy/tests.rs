@@ -192,6 +192,33 @@ fn a_win_against_cold_java_neither_lasts_nor_is_credited() {
 }
 
 #[test]
+fn samples_price_a_stream_whose_first_elements_are_the_costliest() {
+    const ELEMENTS: u64 = 4_000_000;
+    const SLICE: u64 = 2000;
+    let in_java = |element: u64| if element < ELEMENTS / 10 { 5000.0 } else { 500.0 };
+    let work = |elements: u64, each: f64| Work { nanos: elements as f64 * each, elements, ..Work::default() };
+    let mut ledger = Ledger::default();
+    ledger.record(ELEMENTS, true, work(SLICE, in_java(0)));
+    let (mut next, mut saved, mut in_kernels, mut in_samples) = (SLICE, 0.0, 0.0, 0.0);
+    while next + SLICE <= ELEMENTS {
+        let slice = work(SLICE, in_java(next) / 4.0);
+        ledger.record(ELEMENTS, false, slice);
+        in_kernels += slice.nanos;
+        saved += 3.0 * slice.nanos;
+        next += SLICE;
+        if let Some(sample) = ledger.next_sample(ELEMENTS, ELEMENTS - next) {
+            let nanos = sample.elements as f64 * in_java(next);
+            ledger.record_sample(sample, Duration::from_nanos(nanos as u64));
+            in_samples += nanos;
+            next += sample.elements;
+        }
+    }
+    assert!((ledger.saved().unwrap().elapsed / saved - 1.0).abs() < 0.05);
+    assert!((ledger.sampled_gain().unwrap() - 4.0).abs() < 0.2);
+    assert!(in_samples < 0.05 * in_kernels);
+}
+
+#[test]
 fn the_ledger_has_what_was_really_saved() {
     for kernel in [10.0, 400.0] {
         let mut simulation = Simulation::new(false, [80.0, kernel]);
