@@ -28,6 +28,9 @@
 //! under which that is no multiple of 2³². One that stands still may lie between the steps of the other. With other
 //! different strides, each access is taken to go anywhere in its whole
 //! range, which makes both strides 0.
+//!
+//! A file that is mapped twice has two addresses for each byte. So where the order of one element's accesses is at stake,
+//! those of two segments are not told apart by their indexes either. Two elements that meet in that way have a data race.
 
 use crate::{Affine, Check, Expr, MemoryAccess, Nest, Progression, Trips};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -71,6 +74,8 @@ pub enum Why {
     UnknownIndex,
     /// The loop's length matters, and it is not counted.
     UnknownTrips,
+    /// They go through two segments or mapped buffers, which may show the same bytes at different addresses.
+    MayBeMappedTwice,
     /// A check would do, but one for these accesses has failed before.
     CheckFailed,
 }
@@ -142,11 +147,15 @@ impl<'a> Dependences<'a> {
         {
             return Answer::Independent;
         }
+        let dependent = |why| Answer::Dependent(Dependence { accesses: [one.inst, other.inst], why });
+        let is_about_one_element = self.id != self.nest.elements || self.iterations == Iterations::Any;
+        if is_about_one_element && one.base != other.base && self.may_lie_anywhere(one) {
+            return dependent(Why::MayBeMappedTwice);
+        }
         let indexes = self.compare_indexes(one, other);
         if indexes.as_ref().is_ok_and(Expr::is_true) {
             return Answer::Independent;
         }
-        let dependent = |why| Answer::Dependent(Dependence { accesses: [one.inst, other.inst], why });
         let changing: Vec<&MemoryAccess> =
             [one, other].into_iter().filter(|access| !self.nest.is_invariant(self.id, access.base)).collect();
         let can_compare_objects = one.base != other.base && changing.len() < 2 && !self.may_lie_anywhere(one);
@@ -306,6 +315,7 @@ impl Display for Why {
             Why::DifferentStrides => "their strides differ",
             Why::UnknownIndex => "an index is not known",
             Why::UnknownTrips => "the loop is not counted",
+            Why::MayBeMappedTwice => "a file may be mapped twice",
             Why::CheckFailed => "a check has failed",
         })
     }

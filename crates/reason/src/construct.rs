@@ -274,7 +274,7 @@ pub enum Construct {
     #[error("makes a {class}")]
     #[strum(props(advice = "make that object outside the stream, or on a path that few elements take"))]
     SpecialObject { class: String },
-    /// The code calls a record's generated `toString`, or an `equals` or `hashCode` that has an effect or recurses.
+    /// The code calls a record's generated `toString`, or an `equals` or `hashCode` that has an effect, loops or recurses.
     #[error("uses a record's own toString, or an unusual equals or hashCode")]
     #[strum(props(advice = "write that method out in the record"))]
     RecordMethod,

@@ -17,6 +17,23 @@ public class EverydayCalls {
 
     record Holder(Object held) {}
 
+    record Fenced(int first, Ring ring, int last) {}
+
+    static final class Ring {
+        Ring next = this;
+
+        @Override
+        public boolean equals(Object other) {
+            for (Ring ring = this; ring != null; ) ring = ring.next;
+            return true;
+        }
+
+        @Override
+        public int hashCode() {
+            return 0;
+        }
+    }
+
     static final class Counted {
         int calls;
 
@@ -64,6 +81,9 @@ public class EverydayCalls {
         Holder[] holders = new Holder[N];
         Arrays.setAll(holders, i -> new Holder(i % 100 == 0 ? new Counted() : i));
         show("effect", all().map(i -> holders[i].hashCode()));
+        Fenced[] fenced = new Fenced[N + 1];
+        Arrays.setAll(fenced, i -> new Fenced(i, new Ring(), i));
+        show("never compared", all().map(i -> fenced[i].equals(fenced[i + 1]) ? 1 : 0));
     }
 
     static void hashes() {

@@ -1,4 +1,4 @@
-// expect: kernels=3 cpu-only
+// expect: kernels=4 cpu-only
 import java.nio.*;
 import java.nio.channels.FileChannel;
 import java.nio.file.*;
@@ -19,6 +19,11 @@ public class MappedFiles {
                 for (int k = 40 * row + 1; k < 40 * row + 40; k++) same.put(k, 3 * bytes.getInt(4 * k - 4) + k);
             });
             Show.digest("written", IntStream.range(0, n).map(same::get).toArray());
+            ByteBuffer again = channel.map(FileChannel.MapMode.READ_ONLY, 0, 4L * n).order(ByteOrder.nativeOrder());
+            IntStream.range(0, n).parallel().forEach(i -> {
+                for (int k = 0; k < 50; k++) bytes.putInt(4 * i, again.getInt(4 * i) + k);
+            });
+            Show.digest("mapped twice", IntStream.range(0, n).map(same::get).toArray());
             Show.failure("past its end", () -> IntStream.rangeClosed(0, n).parallel().forEach(i -> floats.get(i)));
         }
     }

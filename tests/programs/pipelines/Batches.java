@@ -1,6 +1,6 @@
 // expect: kernels=18 cpu-only
 import java.util.*;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.*;
 import java.util.stream.*;
 
 /** Sources that have no index. */
@@ -14,6 +14,15 @@ public class Batches {
     static <C extends Collection<Integer>> C filled(C collection) {
         for (int k = 0; k < N; k++) collection.add(k * 7919 % 10007);
         return collection;
+    }
+
+    /** The last elements, which the JDK runs straight from the iterator, on one thread. */
+    static int[] ranBeforeItsSourceThrew() {
+        int[] ran = new int[3500];
+        Iterator<Integer> source = IntStream.range(0, ran.length).map(k -> k + 0 / (ran.length - 1 - k)).iterator();
+        Runnable stream = () -> StreamSupport.stream(Spliterators.spliterator(source, ran.length, Spliterator.ORDERED), true).forEach(k -> ran[k] = 1);
+        CompletableFuture.runAsync(stream, new ForkJoinPool(1)).exceptionally(thrown -> null).join();
+        return Arrays.copyOfRange(ran, 3100, ran.length);
     }
 
     public static void main(String[] args) {
@@ -45,7 +54,11 @@ public class Batches {
         // The change comes in the last batch of a leaf, after the set has looked for changes.
         Set<Integer> changed = new HashSet<>(List.of(5));
         Show.failure("changed", () -> changed.parallelStream().forEach(v -> changed.add(v + 1024)));
+        Set<Integer> emptied = new HashSet<>(List.of(5));
+        Show.failure("emptied", () -> emptied.parallelStream().forEach(v -> emptied.clear()));
+        Show.digest("before the throw", ranBeforeItsSourceThrew());
         // The stream has objects, and its source ints.
+        Show.digest("letters", StreamSupport.stream("some text ".repeat(N).chars().spliterator(), true).map(v -> v + 1).toArray());
         Show.digest("boxed", StreamSupport.stream(IntStream.range(0, N).spliterator(), true).toArray());
     }
 }

@@ -25,9 +25,17 @@ public class Keys {
         return value;
     }
 
+    /** Uses its arguments up. */
+    static int byDigits(int[] one, int[] other) {
+        int order = 0;
+        for (; order == 0 && (one[0] | other[0]) != 0; one[0] >>>= 4, other[0] >>>= 4) order = (one[0] & 15) - (other[0] & 15);
+        return order;
+    }
+
     public static void main(String[] args) {
         Show.digest("max", all().max(Comparator.comparing(v -> score(v) >> 24)).get()); // comparing
         Show.digest("min", all().map(v -> v + 1).min(Comparator.<Integer>comparingDouble(v -> 1.0 / score(v)).reversed()).get()); // reversed
+        Show.digest("used up", all().max(Comparator.comparing(v -> new int[] {score(v)}, Keys::byDigits)).get());
         Show.digest("ties", all().max(Comparator.<Integer>comparingInt(v -> score(v) & 3).thenComparingLong(v -> score(-v))).get());
         Show.digest("groups", all().collect(groupingBy(v -> score(v) & 15, TreeMap::new, toList())).toString()); // groupingBy
         Show.digest("sums", all().collect(groupingBy(v -> score(v) & 7, summingDouble(v -> 1.0 / score(v + 1)))).toString());

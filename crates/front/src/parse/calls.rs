@@ -92,6 +92,9 @@ impl Parser<'_> {
     }
 
     fn inline(&mut self, call: Call, code: &Code) -> Parsed {
+        if self.is_programs_loop(call.method, code) {
+            self.require_own_frames()?;
+        }
         let before = Path { block: self.block, state: self.state.clone() };
         let length = self.func[self.block].insts.len();
         let rollback_barriers = self.rollback_barriers;
@@ -154,10 +157,14 @@ impl Parser<'_> {
         if self.findings.is_refused { Err(Ended) } else { Ok(()) }
     }
 
+    fn is_programs_loop(&mut self, method: MethodId, code: &Code) -> bool {
+        let holder = self.vm.method(method).holder;
+        !self.vm.class(holder).is_jdk && code.has_loops()
+    }
+
     /// Pushes a frame, whose first locals are the arguments.
     pub(super) fn enter(&mut self, method: MethodId, code: &Code, mut locals: Vec<Slot>) {
-        let holder = self.vm.method(method).holder;
-        if !self.vm.class(holder).is_jdk && code.has_loops() {
+        if self.is_programs_loop(method, code) {
             self.program_loops += 1;
             self.rollback_barriers += 1;
         }

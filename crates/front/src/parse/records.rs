@@ -3,6 +3,9 @@
 //! They call methods of the components, from frames that the JVM could not go on from. So all guards meanwhile take
 //! the state in front of the `invokedynamic`, which is *pinned*. The JVM then runs all of it again, and so nothing in it
 //! may have an effect, or store to an array, or join a recursion.
+//!
+//! Java stops at the first component that differs, in an order that depends on the JDK. A kernel compares them all, so
+//! it runs no loop of the program's meanwhile, which might never end.
 
 use super::stack::value_of;
 use super::{Parsed, Parser};

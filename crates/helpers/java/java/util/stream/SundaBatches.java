@@ -20,7 +20,7 @@ final class SundaBatches implements Consumer<Object>, IntConsumer, LongConsumer,
     /** Null if it drops what it gets. */
     private final SundaChain chain;
     private final int length;
-    /** The one for the stream's type of element is used. */
+    /** The one for the stream's type of element is used. A stream of objects may have a source of numbers. */
     private Object[] objects;
     private int[] ints;
     private long[] longs;
@@ -69,13 +69,10 @@ final class SundaBatches implements Consumer<Object>, IntConsumer, LongConsumer,
                 new SundaLeaf(run, (Spliterator<Object>) both.aSpliterator, false).run(chain);
             }
             new SundaLeaf(run, (Spliterator<Object>) both.bSpliterator, false).run(chain);
-        } else if (runsNoProgram(part) && !run.kind.isRange()) {
+        } else if ((hasGivenArrays || runsNoProgram(part)) && !run.kind.isRange()) {
+            // A program that has borne with the JDK's batches so far can take the rest in batches too.
             gather(run, part, chain);
         } else {
-            // The program has borne with the JDK's batches so far, so the rest may come in them too.
-            for (Spliterator<Object> batch; hasGivenArrays && (batch = part.trySplit()) != null; ) {
-                new SundaLeaf(run, batch, false).run(chain);
-            }
             part.forEachRemaining(chain.inJava);
         }
     }
@@ -89,12 +86,21 @@ final class SundaBatches implements Consumer<Object>, IntConsumer, LongConsumer,
         try {
             part.forEachRemaining(batches);
         } finally {
-            // If the collection has found itself changed, its elements had run by then.
+            // If the source throws, Java has run its elements so far.
             batches.flush();
         }
         if (witness != null) {
-            // The last batch ran after the collection had looked for changes, so it looks again.
-            witness.tryAdvance(new SundaBatches(run, null, 2));
+            lookForChanges(witness, new SundaBatches(run, null, 2));
+        }
+    }
+
+    /** The last batch ran after the collection had looked for changes. This copy of its part has not started, and looks again. */
+    @Hidden
+    private static void lookForChanges(Spliterator<Object> witness, SundaBatches dropping) {
+        Spliterator<Object> spare = SundaCopies.of(witness);
+        if (!witness.tryAdvance(dropping)) {
+            // A map that has been emptied looks only at the end of a traversal.
+            spare.forEachRemaining(dropping);
         }
     }
 
@@ -103,7 +109,7 @@ final class SundaBatches implements Consumer<Object>, IntConsumer, LongConsumer,
     private void flush() {
         int end = count;
         count = 0;
-        if (end == 0) {
+        if (end == 0 || chain == null) {
             return;
         }
         Spliterator<?> batch = switch (run.kind.element) {
@@ -127,6 +133,10 @@ final class SundaBatches implements Consumer<Object>, IntConsumer, LongConsumer,
     @Hidden
     @Override
     public void accept(int value) {
+        if (objects != null) {
+            accept((Object) value);
+            return;
+        }
         ints[count++] = value;
         if (count == length) {
             flush();
@@ -136,6 +146,10 @@ final class SundaBatches implements Consumer<Object>, IntConsumer, LongConsumer,
     @Hidden
     @Override
     public void accept(long value) {
+        if (objects != null) {
+            accept((Object) value);
+            return;
+        }
         longs[count++] = value;
         if (count == length) {
             flush();
@@ -145,6 +159,10 @@ final class SundaBatches implements Consumer<Object>, IntConsumer, LongConsumer,
     @Hidden
     @Override
     public void accept(double value) {
+        if (objects != null) {
+            accept((Object) value);
+            return;
+        }
         doubles[count++] = value;
         if (count == length) {
             flush();

@@ -131,9 +131,25 @@ final class SundaKeys implements Sink<Object> {
         Object secondObject;
         long firstBits;
         long secondBits;
+        /** Whether the program has been given each object. */
+        boolean isFirstUsed;
+        boolean isSecondUsed;
 
         Keyed(Object element) {
             this.element = element;
+        }
+
+        /** Says whether the key may be handed out. Java makes one for each call, and a comparator may change that. */
+        boolean use(boolean isFirst) {
+            boolean wasUsed = isFirst ? isFirstUsed : isSecondUsed;
+            isFirstUsed |= isFirst;
+            isSecondUsed |= !isFirst;
+            return !wasUsed || isImmutable(isFirst ? firstObject : secondObject);
+        }
+
+        private static boolean isImmutable(Object key) {
+            return key instanceof Double || key instanceof Integer || key instanceof Long || key instanceof Float
+                || key instanceof String || key instanceof Enum || key instanceof Character || key instanceof Boolean;
         }
     }
 
@@ -211,7 +227,7 @@ final class SundaKeys implements Sink<Object> {
         @Override
         public Object apply(Object element) {
             Keyed keyed = find(element);
-            return keyed == null ? objectOf(element) : isFirst ? keyed.firstObject : keyed.secondObject;
+            return keyed == null || !keyed.use(isFirst) ? objectOf(element) : isFirst ? keyed.firstObject : keyed.secondObject;
         }
 
         @Hidden

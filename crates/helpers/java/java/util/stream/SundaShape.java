@@ -22,8 +22,9 @@ final class SundaShape {
         "java.util.TreeMap$EntrySpliterator", "java.util.IdentityHashMap$", "java.util.LinkedList$", "java.util.Vector$",
         "java.util.PriorityQueue$",
     };
+    // An `ArrayDeque` is in neither list: Java's elements see a change to it as nulls, and a batch would hide that.
     private static final String[] RUNNING_NO_PROGRAM = {
-        "java.util.ArrayDeque$", "java.util.concurrent.ConcurrentHashMap$", "java.util.stream.SpinedBuffer$",
+        "java.util.concurrent.ConcurrentHashMap$", "java.util.stream.SpinedBuffer$",
         "java.util.stream.Nodes$InternalNodeSpliterator$", "java.lang.StringLatin1$Chars", "java.lang.StringUTF16$Chars",
         "java.util.stream.Streams$StreamBuilderImpl",
     };
