@@ -110,12 +110,12 @@ fn kernels_compute_the_keys_of_comparators_and_collectors() {
     let list = home.run("sunda inspect dump").printed;
     let has_score = |line: &&str| {
         let kernel = line.split_whitespace().next().unwrap();
-        home.run(&format!("sunda inspect dump --kernel {kernel} --stage ssa"))
+        home.run(&format!("sunda inspect dump --kernel {kernel} --stage simplify"))
             .printed
             .contains(&0x2c1b_3c6d.to_string())
     };
     let scored = String::from_iter(list.lines().filter(|line| line.ends_with("for cpu")).filter(has_score));
-    let computes = |name: &str| scored.contains(&format!("Keys.java:{} ", line_of("Keys", name)));
+    let computes = |name: &str| scored.contains(&format!("(Keys.java:{})", line_of("Keys", name)));
     for name in ["comparing", "reversed", "groupingBy", "partitioningBy", "toMap", "averagingLong", "summingInt"] {
         assert!(computes(name), "{name} is not among {scored}");
     }
