@@ -40,7 +40,8 @@ public class Keys {
         Show.digest("groups", all().collect(groupingBy(v -> score(v) & 15, TreeMap::new, toList())).toString()); // groupingBy
         Show.digest("sums", all().collect(groupingBy(v -> score(v) & 7, summingDouble(v -> 1.0 / score(v + 1)))).toString());
         Show.digest("parts", all().collect(partitioningBy(v -> score(v) > 0, counting())).toString()); // partitioningBy
-        Show.digest("map", all().collect(toMap(v -> score(v), v -> new ArrayList<>(List.of(v)), (a, b) -> { a.addAll(b); return a; })).toString()); // toMap
+        Show.digest("map", all().collect(toMap(v -> score(v), v -> new ArrayList<>(List.of(v)), (a, b) -> { a.addAll(b); return a; })).toString());
+        Show.digest("merged", all().collect(toMap(v -> score(v) & 255, v -> score(-v), Integer::sum)).toString()); // toMap
         Show.digest("average", all().collect(averagingLong(v -> score(v)))); // averagingLong
         Show.digest("summing", all().filter(v -> v % 3 > 0).collect(summingInt(v -> score(v)))); // summingInt
         Show.digest("mapping", all().collect(mapping(v -> "" + score(v) % 10, joining())));
