@@ -26,6 +26,9 @@ pub struct Budget {
     pub so_far: f64,
     /// How long the rest of its current run would take.
     pub ahead: f64,
+    /// Whether that comes from code which HotSpot has yet to optimize. It may then be ten times too long, and only a
+    /// promising kernel is worth the risk.
+    pub is_cold: bool,
     /// What it may spend of its savings, less all that it has spent.
     pub balance: f64,
     /// What it gets whatever it has earned: for an excellent kernel, and for one that is only promising.
@@ -42,7 +45,8 @@ impl Budget {
     pub fn for_speed(&self, speed: u32) -> Duration {
         let speed = if self.is_doubtful { DOUBTFUL } else { speed };
         let (_, of_past, of_future) = STAKES.into_iter().find(|stakes| speed >= stakes.0).expect("the last fits all");
-        let earned = of_past * self.so_far + of_future * self.ahead + self.balance;
+        let ahead = if self.is_cold && speed < PROMISING { 0.0 } else { self.ahead };
+        let earned = of_past * self.so_far + of_future * ahead + self.balance;
         let advance = match speed {
             EXCELLENT.. => self.advance,
             PROMISING.. => self.small_advance,
@@ -108,6 +112,13 @@ mod tests {
         assert_eq!(budget.niceness(forecast(800, 100)), 0);
         assert!(budget.niceness(forecast(800, 900)) > 0 && budget.niceness(forecast(90, 30)) > 0);
         assert!(Budget { has_winner: true, ..budget }.niceness(forecast(800, 100)) > 0);
+    }
+
+    #[test]
+    fn only_a_promising_kernel_is_paid_for_by_what_cold_code_has_ahead() {
+        let budget = Budget { ahead: 20.0, ..Budget::default() };
+        let cold = Budget { is_cold: true, ..budget };
+        assert!(budget.covers(forecast(90, 100)) && !cold.covers(forecast(90, 100)) && cold.covers(forecast(160, 100)));
     }
 
     #[test]

@@ -47,6 +47,9 @@ pub fn obtain(account: &Account, region: &dyn Region, start: &Start, frames: &[A
 
 /// A kernel that every element leaves at once is of use only if they can go back into another, or one can be paid for now.
 fn may_go_back(account: &Account, region: &dyn Region) -> bool {
+    if account.kernels.awaits_first_resume() {
+        return false;
+    }
     let Some((start, reason)) = account.kernels.refusal_to_resume() else { return true };
     let budget = funding::budget(account, region, &start);
     reason.forecast().is_some_and(|forecast| budget.is_none_or(|budget| budget.covers(forecast)))

@@ -8,7 +8,7 @@ use super::loaded::{Loaded, Start};
 use super::policy::{Side, Turn, Work};
 use super::prepared::TOLERATED_EXITS;
 use super::region::Region;
-use super::{build, clock, devices, slice, verdicts};
+use super::{build, clock, devices, page_faults, slice, verdicts};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -136,9 +136,9 @@ impl Driver<'_> {
             return Ok(());
         }
         account.shared.elements.fetch_add(sample.elements, Relaxed);
-        let began = clock::now();
-        region.run_in_java(first, sample.elements)?;
-        let took = clock::now().saturating_sub(began);
+        let (outcome, took) = page_faults::time_without(|| region.run_in_java(first, sample.elements));
+        outcome?;
+        log::trace!("Java has run a sample of {} elements from {first} in {took:?}", sample.elements);
         account.policy.lock().ledger.record_sample(sample, took);
         self.advance(sample.elements);
         Ok(())
@@ -174,7 +174,10 @@ impl Driver<'_> {
     /// `planned` is what the policy would give a thread's slice.
     fn slice_length(&self, loaded: &Loaded, planned: u64) -> u64 {
         let target = loaded.context.start.target();
-        if target.capabilities().on_java_thread {
+        if target.capabilities().on_java_thread && loaded.context.exits_at_once {
+            // It has no work for its lanes, and each element of a trial is slow to finish.
+            planned
+        } else if target.capabilities().on_java_thread {
             // Only a part's last vector has idle lanes.
             planned.next_multiple_of(loaded.kernel.tables.width().into())
         } else if self.region.extent().is_whole {

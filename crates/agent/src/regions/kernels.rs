@@ -134,6 +134,12 @@ impl Kernels {
         state.resumes().count() < MAX_RESUMES && state.resumes().all(serves)
     }
 
+    /// Whether the first kernel to go back to is being compiled.
+    pub fn awaits_first_resume(&self) -> bool {
+        let state = self.state.lock();
+        state.resumes().any(Slot::is_compiling) && state.resumes().all(|slot| slot.ready.is_none())
+    }
+
     /// A kernel to go back to that was refused, and why, if there is no other.
     pub fn refusal_to_resume(&self) -> Option<(Start, Reason)> {
         let state = self.state.lock();

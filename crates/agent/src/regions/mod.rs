@@ -17,6 +17,7 @@ mod funding;
 mod kernels;
 mod lessons;
 mod loaded;
+mod page_faults;
 pub mod perf;
 pub mod policy;
 mod prepared;

@@ -200,6 +200,10 @@ impl Contest {
         each * size.saturating_sub(self.all_elements) as f64
     }
 
+    pub(super) fn has_warmed(&self) -> bool {
+        self.has_warmed
+    }
+
     pub(super) fn purse(&self) -> f64 {
         self.purse
     }

@@ -90,6 +90,7 @@ impl Policy {
         Budget {
             so_far: contest.time_spent().as_secs_f64(),
             ahead: contest.time_ahead(size) / SECOND,
+            is_cold: !contest.has_warmed(),
             balance: (saved.min(REINVESTED * saved) - self.ledger.spent) / SECOND,
             has_winner: contest.is_kernel_in_use(),
             ..Budget::default()
