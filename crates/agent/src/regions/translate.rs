@@ -18,6 +18,9 @@ use sunda_reason::{Construct, Exit, Forecast, Reason};
 /// The front end comes before any forecast, so beyond some bytecodes it is paid for as a doubtful kernel is.
 const FREE_BYTECODES: u32 = 10_000;
 const TIME_PER_BYTECODE: Duration = Duration::from_micros(6);
+/// A kernel that every element leaves at once is cheap to compile. But the first elements then finish slowly, before it is
+/// known whether they can go back into their loops.
+const PRICE_OF_GOING_BACK: Duration = Duration::from_millis(70);
 
 /// All that is needed of the region's thread, but for the objects.
 pub struct Commission {
@@ -103,6 +106,10 @@ pub fn translate(
     if budget.is_some() {
         account.warmth.watch(&symbols.bodies);
     }
+    let exits_at_once = stopped_by.is_some() && Loops::new(&Cfg::new(&func)).iter().count() == 1;
+    if let Some(budget) = budget.filter(|_| exits_at_once) {
+        budget.admit(Forecast { speed: DOUBTFUL, cost: PRICE_OF_GOING_BACK, ..Forecast::default() })?;
+    }
 
     symbols.continuations = continuations;
     let sites: Vec<GuardSite> = sites.iter().map(|site| guard_site(&symbols, site)).collect();
@@ -111,7 +118,6 @@ pub fn translate(
         allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
         has_handlers: symbols.has_handlers(),
     };
-    let exits_at_once = stopped_by.is_some() && Loops::new(&Cfg::new(&func)).iter().count() == 1;
     let job = Job {
         func,
         layout: jvm.layout(),
