@@ -18,7 +18,7 @@ final class SundaAccount {
     private static final boolean REPORTS = SundaClock.REPORTS;
     private static final ConcurrentHashMap<Long, Entry> ACCOUNTS = new ConcurrentHashMap<>();
     private static final ReferenceQueue<SundaAccount> GONE = new ReferenceQueue<>();
-    /** Accounts whose streams are too small to count, by a hash that is quicker than their key. */
+    /** Accounts whose streams are too small to watch, by a hash that is quicker than their key. */
     private static final SundaAccount[] SMALL = new SundaAccount[64];
     private static final int MAX_ACCOUNTS = 10_000;
 
@@ -66,9 +66,25 @@ final class SundaAccount {
             glance = SundaShape.of(part).glance(glance, part);
         }
         SundaAccount small = SMALL[(int) glance & SMALL.length - 1];
-        boolean isSmall = small != null && small.glance == glance && small.sourceType == source.getClass()
-                && small.isTiny(source.estimateSize()) && !SundaSampler.isTurnToAsk();
-        return isSmall ? null : lookUp(last, terminal, end, source, glance, clock);
+        boolean passes = small != null && small.glance == glance && small.sourceType == source.getClass() && small.letsPass(source);
+        return passes ? null : lookUp(last, terminal, end, source, glance, clock);
+    }
+
+    /**
+     * Whether a stream needs no {@link #lookUp}, since it is too small to watch and no sample is due. HotSpot takes some 80 ms
+     * to optimize that method if it is called for every stream.
+     */
+    private boolean letsPass(Spliterator<Object> source) {
+        long size = source.estimateSize();
+        if (isTiny(size)) {
+            return !SundaSampler.isTurnToAsk();
+        }
+        boolean passes = size < UNSAFE.getLong(address + LEAST_SIZE) && !sampler.isDue() && source.hasCharacteristics(Spliterator.SIZED);
+        if (passes) {
+            UNSAFE.getAndAddLong(null, address + UNWATCHED, size);
+        }
+        Reference.reachabilityFence(this);
+        return passes;
     }
 
     private boolean isTiny(long size) {
@@ -97,7 +113,7 @@ final class SundaAccount {
         long exactSize = mayAsk ? source.getExactSizeIfKnown() : -1;
         long size = exactSize < 0 ? account.usualSize : exactSize;
         long leastSize = UNSAFE.getLong(account.address + LEAST_SIZE);
-        boolean isSample = refusal == ACCEPTED && size < leastSize && leastSize != Long.MAX_VALUE && account.sampler.isDue();
+        boolean isSample = refusal == ACCEPTED && size < leastSize && leastSize != Long.MAX_VALUE && account.sampler.takeTurn();
         boolean isForAgent = isSample ? account.sampler.isForAgent() : refusal == ACCEPTED && size >= leastSize;
         if (isForAgent && SundaLeaf.mayEnter(account)) {
             boolean isWhole = ending == SundaRun.TERMINAL && hasIndex && size > UNSAFE.getLong(account.address + WHOLE_ABOVE)
@@ -111,7 +127,8 @@ final class SundaAccount {
         }
         if (refusal == ACCEPTED && !account.isTiny(size)) {
             UNSAFE.getAndAddLong(null, account.address + UNWATCHED, size);
-        } else if (!REPORTS && mayAsk && account.isPlain && SMALL[(int) glance & SMALL.length - 1] != account) {
+        }
+        if (!REPORTS && mayAsk && account.isPlain && SMALL[(int) glance & SMALL.length - 1] != account) {
             account.glance = glance;
             account.sourceType = source.getClass();
             SMALL[(int) glance & SMALL.length - 1] = account;

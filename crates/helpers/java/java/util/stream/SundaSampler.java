@@ -34,11 +34,15 @@ final class SundaSampler {
     }
 
     boolean isDue() {
-        long now = System.nanoTime();
-        if (Math.abs(now - sampledAt) < PERIOD_NANOS) {
+        return Math.abs(System.nanoTime() - sampledAt) >= PERIOD_NANOS;
+    }
+
+    /** Says whether a sample was due, which this stream then is. */
+    boolean takeTurn() {
+        if (!isDue()) {
             return false;
         }
-        sampledAt = now;
+        sampledAt = System.nanoTime();
         return true;
     }
 
