@@ -2,11 +2,14 @@ package java.util.stream;
 
 import java.util.Spliterator;
 import java.util.function.IntFunction;
+import jdk.internal.vm.annotation.DontInline;
 import jdk.internal.vm.annotation.Hidden;
 
 /**
  * What the patched {@link AbstractPipeline} calls for a parallel pipeline. Only the source changes. A stream that is not
  * watched is evaluated from there, so that it needs no more stack than without Sunda.
+ *
+ * <p>The busiest ways in, here and in {@link SundaLeaf}, are not inlined. HotSpot would optimize them anew in each caller.
  */
 final class SundaHook {
     /** Racy, since a thread that misses it only meets the fault once more. */
@@ -35,6 +38,7 @@ final class SundaHook {
 
     /** Gives the source itself, or a {@link Watched}. The terminal operation may be a stateful stage, and is null for {@code toArray}. */
     @Hidden
+    @DontInline
     static Object watch(Spliterator<Object> source, AbstractPipeline<?, ?, ?> last, Object terminal) {
         if (hasStoodDown) {
             return source;
@@ -53,6 +57,7 @@ final class SundaHook {
     }
 
     @Hidden
+    @DontInline
     static <E, R> R evaluateParallel(TerminalOp<E, R> terminal, PipelineHelper<E> last, Object stream) {
         Watched watched = (Watched) stream;
         try {

@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.Spliterator;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
+import jdk.internal.vm.annotation.DontInline;
 import jdk.internal.vm.annotation.Hidden;
 
 /**
@@ -62,6 +63,7 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
 
     @Hidden
     @Override
+    @DontInline
     @SuppressWarnings("unchecked")
     public void forEachRemaining(Consumer<? super Object> consumer) {
         // A native frame would pin a virtual thread to its carrier.
@@ -168,6 +170,7 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
     }
 
     @Override
+    @DontInline
     public SundaLeaf trySplit() {
         if (!run.hasIndex) {
             return splitAsItWould();
