@@ -29,9 +29,8 @@ pub fn table(bench: &Bench) -> Result<String> {
     let libraries = Classes::compile_against(&["benches/libraries"], &jars("benches/libraries", &[])?)?;
     let programs = EVERYDAY.iter().map(|&name| (&everyday, vec![name]));
     let jobs = LIBRARY_JOBS.iter().map(|&name| (&libraries, vec!["Library", name]));
-    let mut text = String::from(
-        "| Program | JVM s | Sunda s | Gain | Won s | The report's estimate |\n|---|--:|--:|--:|--:|--:|\n",
-    );
+    let mut text = super::machine(bench)?;
+    text += "\n| Program | JVM s | Sunda s | Gain | Won s | The report's estimate |\n|---|--:|--:|--:|--:|--:|\n";
     for (classes, args) in programs.chain(jobs) {
         let name = args[args.len() - 1];
         let round = || {
