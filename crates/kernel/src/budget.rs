@@ -82,8 +82,7 @@ impl Budget {
     /// that will repay it many times is not held back long.
     pub fn niceness(&self, forecast: Forecast) -> i32 {
         match forecast.speed {
-            _ if self.has_winner => 5,
-            PROMISING.. if forecast.cost <= COSTLY => 0,
+            PROMISING.. if forecast.cost <= COSTLY && !self.has_winner => 0,
             EXCELLENT.. => 2,
             _ => 5,
         }

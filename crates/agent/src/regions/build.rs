@@ -197,7 +197,9 @@ fn settle(account: &Account, start: Start, outcome: Result<Arc<Loaded>, Reason>)
         match (&outcome, &start) {
             (Ok(loaded), &Start::Elements(_, style)) => {
                 let tables = &loaded.kernel.tables;
-                contest.kernel_arrived(style, tables.rivals.clone(), tables.forecast.cost)
+                // No other style can help a kernel that has no work for its lanes.
+                let rivals = if loaded.context.exits_at_once { Vec::new() } else { tables.rivals.clone() };
+                contest.kernel_arrived(style, rivals, tables.forecast.cost)
             }
             (Ok(_), Start::Resume(_)) => contest.renew(None),
             (Err(reason), &Start::Elements(_, style)) if !has_older => match reason.forecast() {

@@ -18,9 +18,12 @@ use sunda_reason::{Construct, Exit, Forecast, Reason};
 /// The front end comes before any forecast, so beyond some bytecodes it is paid for as a doubtful kernel is.
 const FREE_BYTECODES: u32 = 10_000;
 const TIME_PER_BYTECODE: Duration = Duration::from_micros(6);
-/// A kernel that every element leaves at once is cheap to compile. But the first elements then finish slowly, before it is
-/// known whether they can go back into their loops.
-const PRICE_OF_GOING_BACK: Duration = Duration::from_millis(70);
+/// A kernel that every element leaves at once is cheap to compile.
+const PRICE_OF_LEAVING: Duration = Duration::from_millis(20);
+/// But before it is known whether they can go back into their loops, the first few finish in code that HotSpot has yet to
+/// compile. That takes as long as so many elements in Java, or until it has.
+const SLOW_ELEMENTS: u32 = 20;
+const MOST_FOR_SLOW_ELEMENTS: Duration = Duration::from_millis(120);
 
 /// All that is needed of the region's thread, but for the objects.
 pub struct Commission {
@@ -37,6 +40,15 @@ pub struct Translated {
     pub origin: Origin,
     pub context: Context,
     pub budget: Option<Budget>,
+}
+
+/// The lesser price comes first, since Java's elements may be far quicker by the time that it can be paid.
+fn admit_trial_of_going_back(account: &Account, budget: Budget) -> Result<(), Reason> {
+    let element = account.policy.lock().on_processor().baseline_cost().unwrap_or(0.0);
+    let for_slow_elements = (SLOW_ELEMENTS * Duration::from_nanos(element as u64)).min(MOST_FOR_SLOW_ELEMENTS);
+    [PRICE_OF_LEAVING, PRICE_OF_LEAVING + for_slow_elements]
+        .into_iter()
+        .try_for_each(|cost| budget.admit(Forecast { speed: DOUBTFUL, cost, ..Forecast::default() }))
 }
 
 pub fn translate(
@@ -108,7 +120,7 @@ pub fn translate(
     }
     let exits_at_once = stopped_by.is_some() && Loops::new(&Cfg::new(&func)).iter().count() == 1;
     if let Some(budget) = budget.filter(|_| exits_at_once) {
-        budget.admit(Forecast { speed: DOUBTFUL, cost: PRICE_OF_GOING_BACK, ..Forecast::default() })?;
+        admit_trial_of_going_back(account, budget)?;
     }
 
     symbols.continuations = continuations;

@@ -175,7 +175,7 @@ impl Contest {
     }
 
     /// In nanoseconds for an element, as last timed.
-    pub(super) fn baseline_cost(&self) -> Option<f64> {
+    pub fn baseline_cost(&self) -> Option<f64> {
         self.race().cost(Side::Baseline).or(self.baseline.per_element())
     }
 
