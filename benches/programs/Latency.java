@@ -4,8 +4,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 /**
- * Usage: Latency ELEMENTS SECONDS. A server whose threads each answer a request with one short parallel stream, in which no
- * kernel can gain, and then wait a little. Prints the median and the 99th percentile of the second half, in microseconds.
+ * Usage: Latency ELEMENTS SECONDS. A server whose threads each answer a request with one short parallel stream, in which a
+ * kernel has little to gain, and then wait a little. Prints the median and the 99th percentile of the second half, in microseconds.
  */
 public final class Latency {
     private static final int THREADS = 24;

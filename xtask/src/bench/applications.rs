@@ -21,7 +21,7 @@ const LIBRARY_JOBS: [&str; 6] = ["ejml.multF32", "ejml.qr", "smile.logit", "smil
 /// The elements of one request: too few for any kernel, and enough to be sampled by the agent.
 const REQUESTS: [&str; 2] = ["500", "8000"];
 /// Each round of the server has so many pairs of runs, of so many seconds.
-const PAIRS: usize = 3;
+const PAIRS: usize = 7;
 const SERVING: &str = "2";
 
 pub fn table(bench: &Bench) -> Result<String> {
