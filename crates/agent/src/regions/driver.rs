@@ -12,7 +12,7 @@ use super::{build, clock, devices, page_faults, slice, verdicts};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use sunda_device::Discarded;
 use sunda_devices::Target;
 use sunda_hotspot::{Java, Jvm, take_interruption};
@@ -109,16 +109,15 @@ impl Driver<'_> {
         let elements = turn.elements.min(self.left);
         let events = || jvm.and_then(|jvm| account.warmth.events(jvm, region.env()));
         let events_before = events();
-        let began = clock::now();
         account.shared.elements.fetch_add(elements, Relaxed);
-        region.run_in_java(first, elements)?;
-        let took = clock::now().saturating_sub(began);
+        let (took, in_faults) = time_java(region, first, elements)?;
         if let Some(before) = events_before
             && let Some(after) = events()
         {
             account.warmth.note_slice(took, after.wrapping_sub(before));
         }
-        let work = Work { elements, is_cold: !account.warmth.is_warm() && !agent().options.eager, ..Work::default() };
+        let is_cold = !account.warmth.is_warm() && !agent().options.eager;
+        let work = Work { elements, is_cold, nanos_in_faults: in_faults.as_nanos() as f64, ..Work::default() };
         self.record(Target::PROCESSOR, turn, work.took(took));
         Ok(())
     }
@@ -136,10 +135,9 @@ impl Driver<'_> {
             return Ok(());
         }
         account.shared.elements.fetch_add(sample.elements, Relaxed);
-        let (outcome, took) = page_faults::time_without(|| region.run_in_java(first, sample.elements));
-        outcome?;
+        let (took, in_faults) = time_java(region, first, sample.elements)?;
         log::trace!("Java has run a sample of {} elements from {first} in {took:?}", sample.elements);
-        account.policy.lock().ledger.record_sample(sample, took);
+        account.policy.lock().ledger.record_sample(sample, took - in_faults);
         self.advance(sample.elements);
         Ok(())
     }
@@ -276,6 +274,17 @@ impl Driver<'_> {
         }
         Ok(has_run)
     }
+}
+
+/// Gives the time that Java takes, and for a report the part of it that goes into [page faults](page_faults).
+fn time_java(region: &dyn Region, first: i64, elements: u64) -> Java<(Duration, Duration)> {
+    if agent().options.is_reported() {
+        let (outcome, took, in_faults) = page_faults::time_apart(|| region.run_in_java(first, elements));
+        return outcome.map(|()| (took, in_faults));
+    }
+    let began = clock::now();
+    region.run_in_java(first, elements)?;
+    Ok((clock::now().saturating_sub(began), Duration::ZERO))
 }
 
 fn is_named(target: Target) -> bool {

@@ -15,10 +15,11 @@ const LEAST_PART: u32 = 8;
 
 static PRICE: LazyLock<Duration> = LazyLock::new(|| measure_price().unwrap_or_default());
 
-pub fn time_without<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+/// Also gives the time that the work took, and how much of that went into faults.
+pub fn time_apart<T>(work: impl FnOnce() -> T) -> (T, Duration, Duration) {
     let (result, took, faults) = time_and_count(work);
     let in_faults = if faults == 0 { Duration::ZERO } else { *PRICE * faults };
-    (result, took.saturating_sub(in_faults).max(took / LEAST_PART))
+    (result, took, in_faults.min(took - took / LEAST_PART))
 }
 
 fn time_and_count<T>(work: impl FnOnce() -> T) -> (T, Duration, u32) {

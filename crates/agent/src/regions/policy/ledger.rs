@@ -30,8 +30,9 @@ struct Sum {
 impl Sum {
     fn add(&mut self, work: Work) {
         self.elements += work.elements as f64;
-        self.time.on_processors += work.nanos;
-        self.time.elapsed += work.nanos / f64::from(1 + work.other_threads);
+        let nanos = work.nanos - work.nanos_in_faults;
+        self.time.on_processors += nanos;
+        self.time.elapsed += nanos / f64::from(1 + work.other_threads);
     }
 
     /// How many were at work, on average. It is no number if none was.

@@ -19,6 +19,8 @@ const MEMORY: f64 = 4000.0 * MILLISECOND;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Work {
     pub nanos: f64,
+    /// The part of those in which Java touched memory for the first time, if that was measured.
+    pub nanos_in_faults: f64,
     pub elements: u64,
     /// How often the kernel was left for the JVM, less the elements that went back.
     pub exits: u64,
