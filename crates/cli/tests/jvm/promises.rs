@@ -30,8 +30,12 @@ fn each_probe_passes() {
     for &jdk in JDKS.keys() {
         for collector in ["-XX:+UseG1GC", "-XX:+UseParallelGC", "-XX:+UseSerialGC", "-XX:+UseZGC"] {
             let report = Setup { jdk, jvm: &[collector], sunda: &EAGER, env: &[] }.compare(&CLASSES, "DollarName");
-            let mut without = report["without"].as_object().unwrap().values();
-            assert!(without.all(|why| jdk > 27 && why.as_str().unwrap().contains("no probe can show")), "{report:#}");
+            for (capability, why) in report["without"].as_object().unwrap() {
+                let says = |words| why.as_str().unwrap().contains(words);
+                // From JDK 27 on, HotSpot does not say where its profiles lie.
+                let is_hidden = jdk >= 27 && capability == "profile" && says("does not export");
+                assert!(is_hidden || (jdk > 27 && says("no probe can show")), "{report:#}");
+            }
         }
     }
 }
