@@ -23,7 +23,7 @@ use sunda_reason::Reason;
 /// The front end recurses.
 const STACK_TO_COMPILE: u64 = 512 << 10;
 /// No kernel is made in less time.
-const LEAST_COST: Duration = Duration::from_millis(20);
+pub const LEAST_COST: Duration = Duration::from_millis(20);
 
 /// Gives the kernel if it is there, and has it compiled if it is needed. `frames` are those at which it starts, if any.
 pub fn obtain(account: &Account, region: &dyn Region, start: &Start, frames: &[Activation]) -> Option<Arc<Loaded>> {

@@ -17,6 +17,13 @@ pub fn now() -> Duration {
     on_processor() + WAITED.get()
 }
 
+/// Also gives the time that the work took.
+pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let began = now();
+    let result = work();
+    (result, now().saturating_sub(began))
+}
+
 pub fn waiting_for_device<T>(work: impl FnOnce() -> T) -> T {
     let began = Instant::now();
     let busy_before = on_processor();

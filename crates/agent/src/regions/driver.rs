@@ -278,13 +278,14 @@ impl Driver<'_> {
 
 /// Gives the time that Java takes, and for a report the part of it that goes into [page faults](page_faults).
 fn time_java(region: &dyn Region, first: i64, elements: u64) -> Java<(Duration, Duration)> {
+    let run = || region.run_in_java(first, elements);
     if agent().options.is_reported() {
-        let (outcome, took, in_faults) = page_faults::time_apart(|| region.run_in_java(first, elements));
-        return outcome.map(|()| (took, in_faults));
+        let (outcome, took, in_faults) = page_faults::time_apart(run);
+        outcome.map(|()| (took, in_faults))
+    } else {
+        let (outcome, took) = clock::timed(run);
+        outcome.map(|()| (took, Duration::ZERO))
     }
-    let began = clock::now();
-    region.run_in_java(first, elements)?;
-    Ok((clock::now().saturating_sub(began), Duration::ZERO))
 }
 
 fn is_named(target: Target) -> bool {

@@ -24,9 +24,7 @@ pub fn time_apart<T>(work: impl FnOnce() -> T) -> (T, Duration, Duration) {
 
 fn time_and_count<T>(work: impl FnOnce() -> T) -> (T, Duration, u32) {
     let faults_before = faults_of_thread();
-    let began = clock::now();
-    let result = work();
-    let took = clock::now().saturating_sub(began);
+    let (result, took) = clock::timed(work);
     (result, took, faults_of_thread().wrapping_sub(faults_before))
 }
 

@@ -1,6 +1,7 @@
 //! Runs the front end on a region, and makes the compiler's job. It needs live objects, so its thread is the JVM's.
 
 use super::account::Account;
+use super::build::LEAST_COST;
 use super::figures::Place;
 use super::lessons::Lessons;
 use super::loaded::{Context, GuardSite, Start};
@@ -18,10 +19,9 @@ use sunda_reason::{Construct, Exit, Forecast, Reason};
 /// The front end comes before any forecast, so beyond some bytecodes it is paid for as a doubtful kernel is.
 const FREE_BYTECODES: u32 = 10_000;
 const TIME_PER_BYTECODE: Duration = Duration::from_micros(6);
-/// A kernel that every element leaves at once is cheap to compile.
-const PRICE_OF_LEAVING: Duration = Duration::from_millis(20);
-/// But before it is known whether they can go back into their loops, the first few finish in code that HotSpot has yet to
-/// compile. That takes as long as so many elements in Java, or until it has.
+/// A kernel that every element leaves at once is cheap to compile. But before it is known whether they can go back into
+/// their loops, the first few finish in code that HotSpot has yet to compile. That takes as long as so many elements in
+/// Java, or until it has.
 const SLOW_ELEMENTS: u32 = 20;
 const MOST_FOR_SLOW_ELEMENTS: Duration = Duration::from_millis(120);
 
@@ -46,7 +46,7 @@ pub struct Translated {
 fn admit_trial_of_going_back(account: &Account, budget: Budget) -> Result<(), Reason> {
     let element = account.policy.lock().on_processor().baseline_cost().unwrap_or(0.0);
     let for_slow_elements = (SLOW_ELEMENTS * Duration::from_nanos(element as u64)).min(MOST_FOR_SLOW_ELEMENTS);
-    [PRICE_OF_LEAVING, PRICE_OF_LEAVING + for_slow_elements]
+    [LEAST_COST, LEAST_COST + for_slow_elements]
         .into_iter()
         .try_for_each(|cost| budget.admit(Forecast { speed: DOUBTFUL, cost, ..Forecast::default() }))
 }

@@ -30,13 +30,6 @@ impl Parser<'_> {
         }
     }
 
-    /// The guard stays on its path, unless that always runs.
-    pub(super) fn doubt(&mut self, guard: Value) {
-        if let Op::Guard(guard) = &mut self.func[guard].op {
-            guard.evidence = Evidence::Doubted;
-        }
-    }
-
     /// Ends the path: the JVM does the current bytecode and the rest of the element.
     pub(crate) fn give_up<T>(&mut self, what: Construct) -> Parsed<T> {
         let site = self.add_site(what);

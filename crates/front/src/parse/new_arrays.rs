@@ -73,7 +73,7 @@ impl Parser<'_> {
         let too_long = if can_allocate { Construct::LongArray { limit } } else { Construct::GpuLongArray { limit } };
         let guard = self.guard(fits, too_long)?;
         // The limit is ours, so no program keeps to it on a path that does not run, as `copyOfRange`'s to `clone`.
-        self.doubt(guard);
+        self.note_evidence(guard, [false]);
         if is_cleared {
             self.counted_loop(length, &|this, index| {
                 this.set_element(Storage::Scratch(start), ty, index, zero);
