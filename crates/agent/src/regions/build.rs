@@ -7,7 +7,7 @@ use super::lessons::Lessons;
 use super::loaded::{Context, Loaded, Start};
 use super::policy::class_of;
 use super::region::{Order, Region};
-use super::translate::{Commission, Translated, translate};
+use super::translate::{Commission, LEAST_COST, Translated, translate};
 use super::{clock, eviction, funding, perf};
 use crate::compiler::queue::{self, Client, Finished, Task};
 use crate::faults::contained;
@@ -22,8 +22,6 @@ use sunda_reason::Reason;
 
 /// The front end recurses.
 const STACK_TO_COMPILE: u64 = 512 << 10;
-/// No kernel is made in less time.
-pub const LEAST_COST: Duration = Duration::from_millis(20);
 
 /// Gives the kernel if it is there, and has it compiled if it is needed. `frames` are those at which it starts, if any.
 pub fn obtain(account: &Account, region: &dyn Region, start: &Start, frames: &[Activation]) -> Option<Arc<Loaded>> {

@@ -1,7 +1,6 @@
 //! Runs the front end on a region, and makes the compiler's job. It needs live objects, so its thread is the JVM's.
 
 use super::account::Account;
-use super::build::LEAST_COST;
 use super::figures::Place;
 use super::lessons::Lessons;
 use super::loaded::{Context, GuardSite, Start};
@@ -16,6 +15,8 @@ use sunda_ir::{Cause, Cfg, Loops, MethodId, Op};
 use sunda_kernel::{Budget, DOUBTFUL, Job, Tuning};
 use sunda_reason::{Construct, Exit, Forecast, Reason};
 
+/// No kernel is made in less time.
+pub const LEAST_COST: Duration = Duration::from_millis(20);
 /// The front end comes before any forecast, so beyond some bytecodes it is paid for as a doubtful kernel is.
 const FREE_BYTECODES: u32 = 10_000;
 const TIME_PER_BYTECODE: Duration = Duration::from_micros(6);
