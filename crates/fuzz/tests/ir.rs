@@ -9,8 +9,21 @@ fn device(name: &str) -> Target {
     Target::named(name).unwrap()
 }
 
-const PASSES: [&str; 10] =
-    ["hoist", "counters", "results", "unroll", "promote", "axis", "conflicts", "steps", "refill", "force"];
+const PASSES: [&str; 13] = [
+    "hoist",
+    "counters",
+    "results",
+    "unroll",
+    "promote",
+    "speculate",
+    "rows",
+    "axis",
+    "a scout",
+    "conflicts",
+    "steps",
+    "refill",
+    "force",
+];
 const CLAIMS: [&str; 12] = [
     "independent",
     "dependent, and they meet",

@@ -9,12 +9,13 @@ use std::time::Duration;
 use sunda_reason::{Forecast, Reason};
 
 /// By the least [speed](Forecast::speed): the part of its time so far that a region stakes, and of the time ahead.
-const STAKES: [(u32, f64, f64); 4] =
-    [(EXCELLENT, 0.25, 0.25), (PROMISING, 0.03, 0.1), (DOUBTFUL, 0.015, 0.015), (0, 0.005, 0.005)];
+const STAKES: [(u32, f64, f64); 5] =
+    [(EXCELLENT, 0.25, 0.25), (GOOD, 0.08, 0.15), (PROMISING, 0.03, 0.1), (DOUBTFUL, 0.015, 0.015), (0, 0.005, 0.005)];
 /// A kernel that is predicted to be this fast may yet win. It also stands for a speed that nobody knows.
 pub const DOUBTFUL: u32 = 80;
 /// From this speed on, a kernel may be compiled on an advance.
 const PROMISING: u32 = 150;
+const GOOD: u32 = 180;
 const EXCELLENT: u32 = 220;
 /// A compilation that takes longer than this is costly, and yields to the program.
 const COSTLY: Duration = Duration::from_millis(200);

@@ -3,6 +3,8 @@
 use crate::text::{BOOL, I32, Scalar, Text, Val};
 use sunda_ir::{BinaryOp, Condition, Kind, Op, UnaryOp};
 
+const MANTISSA_BITS: u32 = 52;
+
 /// The operands are all uniform or all varying, and the last one has `kind`, and may be a constant.
 pub fn compute(text: &mut Text, op: Op, (kind, constant): (Kind, Option<u64>), result: Kind, args: &[Val]) -> Val {
     match (op, args) {
@@ -98,6 +100,11 @@ fn divide(text: &mut Text, op: BinaryOp, x: &Val, y: &Val, constant: Option<u64>
         let [x, y] = [x, &divisor].map(|value| text.cast("sitofp", value, Scalar::Double));
         let quotient = text.binary("fdiv", &x, &y);
         text.cast("fptosi", &quotient, I32)
+    } else if x.ty.lanes.is_some() {
+        let both = text.binary("or", x, &divisor);
+        let is_small = text.test_with("icmp ult", &both, 1 << MANTISSA_BITS);
+        let are_small = text.all(&is_small);
+        text.either(&are_small, |text| divide_small(text, x, &divisor), |text| text.binary("sdiv", x, &divisor))
     } else {
         text.binary("sdiv", x, &divisor)
     };
@@ -106,10 +113,27 @@ fn divide(text: &mut Text, op: BinaryOp, x: &Val, y: &Val, constant: Option<u64>
         return text.binary("sub", x, &whole);
     }
     // Dividing by 0 or -1 is multiplying by it.
-
     let negated = text.binary("sub", &x.ty.constant(0), x);
     let product = text.binary("and", y, &negated);
     text.select(&traps, &product, &quotient)
+}
+
+/// For longs from 0 to 2⁵². Their quotient lies further below the next whole number than a double's rounding reaches.
+///
+/// AVX2 cannot convert longs. But such a long is the mantissa of the double that is greater by 2⁵².
+fn divide_small(text: &mut Text, x: &Val, y: &Val) -> Val {
+    let bias_bits = ((1u64 << MANTISSA_BITS) as f64).to_bits();
+    let bias = x.ty.with(Scalar::Double).constant(bias_bits);
+    let [dividend, divisor] = [x, y].map(|value| {
+        let biased = text.with("or", value, bias_bits as i64);
+        let biased = text.reinterpret(&biased, Scalar::Double);
+        text.binary("fsub", &biased, &bias)
+    });
+    let quotient = text.binary("fdiv", &dividend, &divisor);
+    let whole = text.intrinsic("floor", &[&quotient]);
+    let biased = text.binary("fadd", &whole, &bias);
+    let biased = text.reinterpret(&biased, x.ty.scalar);
+    text.with("xor", &biased, bias_bits as i64)
 }
 
 fn convert(text: &mut Text, from: Kind, to: Kind, x: &Val) -> Val {

@@ -6,19 +6,19 @@
 
 use crate::hoist::hoisted;
 use sunda_analysis::{Expr, Nest, Progression, Trips};
-use sunda_ir::{Block, Cause, Condition, Function, Kind, Loop, Op, Value};
+use sunda_ir::{Block, Cause, Condition, Counted, Evidence, Function, Kind, Loop, Op, Terminator, Value};
 
 /// Says whether the loop is counted, and so may have changed.
 pub(crate) fn hoist(func: &mut Function, nest: &Nest, id: Loop) -> bool {
     let Some(counted) = nest.counted(func, id) else { return false };
     let trips = Trips::of(func, &counted);
     let preheader = nest[id].preheader;
-    // Behind a branch, the index is often out of bounds on the iterations that do not take it.
-    let blocks: Vec<Block> = nest.own_blocks(id).filter(|&block| always_runs(func, nest, id, block)).collect();
-    for block in blocks {
+    for block in nest.own_blocks(id) {
+        let is_conditional = !always_runs(func, nest, id, block);
         for inst in func[block].insts.clone() {
             if let Op::Guard(guard) = func[inst].op
                 && guard.cause == Cause::Bounds
+                && !(is_conditional && may_be_protected(func, nest, id, &counted, block, inst))
                 && let Some(guard) = hoisted(func, nest, id, guard)
                 && let Some(condition) = at_both_ends(func, nest, id, &trips, func[inst].args[0])
             {
@@ -30,6 +30,28 @@ pub(crate) fn hoist(func: &mut Function, nest: &Nest, id: Loop) -> bool {
         }
     }
     true
+}
+
+/// Whether a branch on the way to the block may be there to keep the guard's index in bounds, as in `if (x > 0) a[x - 1]`.
+/// One on the data seldom is, and neither is `if (j != i)` in front of `a[j]`.
+fn may_be_protected(func: &Function, nest: &Nest, id: Loop, counted: &Counted, block: Block, guard: Value) -> bool {
+    let check = func[guard].args[0];
+    let is_counter = func[check].args.first().is_some_and(|&index| func.unrefined(index) == counted.counter);
+    let is_about_data = |condition: Value| {
+        let is_data = |&operand: &Value| !func.kind(operand).is_int() || nest.progression(func, id, operand).is_none();
+        match func[condition].op {
+            _ if nest.is_invariant(id, condition) => false,
+            Op::Compare(Condition::Eq) if is_counter => true,
+            Op::Compare(_) => func[condition].args.iter().any(is_data),
+            _ => false,
+        }
+    };
+    let dominators = std::iter::successors(Some(block), |&block| nest.cfg.idom(block));
+    let conditional = dominators.take_while(|&block| !always_runs(func, nest, id, block));
+    let mut ends = conditional.filter_map(|block| Some(&func[nest.cfg.idom(block)?].end));
+    id == nest.elements
+        || func[guard].op.guard().is_some_and(|guard| guard.evidence == Evidence::Doubted)
+        || ends.any(|end| matches!(*end, Terminator::Branch(condition, _) if !is_about_data(condition)))
 }
 
 /// Whether each iteration that does not give up or leave passes the block.

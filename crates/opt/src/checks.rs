@@ -8,7 +8,7 @@
 //! when it is moved or copied, and one that takes the place of another [takes over its pairs](absorb).
 
 use crate::cursor::Cursor;
-use sunda_analysis::{Check, Nest};
+use sunda_analysis::{Answer, Check, Dependences, MemoryAccess, Nest};
 use sunda_ir::{BinaryOp, Block, Cause, Condition, Function, Guard, Loop, Op, Pair, Stamp, State, Value};
 
 /// The checks of one loop, none of which follows from another.
@@ -72,6 +72,19 @@ impl Checks {
             func[block].insts.extend(rest);
         }
     }
+}
+
+/// Those under which no store of the loop meets the load, if all can be made in front of it.
+pub(crate) fn against_stores(dependences: &Dependences, load: &MemoryAccess) -> Option<Vec<Check>> {
+    let mut checks = Vec::new();
+    for store in dependences.accesses().iter().filter(|access| access.stores) {
+        match dependences.ask(store, load) {
+            Answer::Independent => {}
+            Answer::IndependentIf(check) if check.before.is_none() => checks.push(check),
+            _ => return None,
+        }
+    }
+    Some(checks)
 }
 
 pub(crate) fn append_guard(func: &mut Function, block: Block, holds: Value, pairs: Vec<Pair>, state: Option<State>) {

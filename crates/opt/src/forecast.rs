@@ -3,12 +3,12 @@
 //! Both sides are priced in rough cycles for one element. The model knows neither caches nor data, so it only sorts
 //! kernels into those that are worth compiling soon and those that are not. The race has the last word.
 
-use crate::axis::trips;
+use crate::axis::{LONGEST_SEARCH, trips};
 use crate::bounds::always_runs;
 use crate::{Axis, latency, steps};
 use rustc_hash::FxHashMap;
 use sunda_analysis::{MemoryAccess, Motions, Nest};
-use sunda_ir::{BinaryOp, Block, Function, Kind, Loop, Op, Output, Terminator, UnaryOp, Value, alias};
+use sunda_ir::{BinaryOp, Block, Function, Induction, Kind, Loop, Op, Output, Terminator, UnaryOp, Value, alias};
 use sunda_reason::Hindrance;
 
 /// What a stream's own code takes for an element, and the last sink for an ordered value.
@@ -101,7 +101,8 @@ impl Model<'_> {
         };
         let inside = || around().take_while(|outer| outer != carrier);
         let turns: f64 = inside().filter_map(|outer| self.turns(outer)).product();
-        let mut idleness = UNEVEN.powi(inside().filter(|&outer| self.is_uneven(outer, motions)).count() as i32);
+        let unevenness = |outer: Loop| if self.only_counts(outer) { LONGEST_SEARCH } else { UNEVEN };
+        let mut idleness: f64 = inside().filter(|&outer| self.is_uneven(outer, motions)).map(unevenness).product();
         idleness *= match self.axis {
             Axis::Elements => 2f64.powi(short_leaves.into()),
             Axis::InnerLoops => {
@@ -132,6 +133,14 @@ impl Model<'_> {
     fn turns(&self, id: Loop) -> Option<f64> {
         let first_at = self.func[self.nest[id].header].insts.iter().find(|&&inst| self.func[inst].op == Op::FirstAt)?;
         Some(if self.func[*first_at].args.is_empty() { self.lanes } else { 2.0 })
+    }
+
+    /// Whether the loop has no effect, and carries nothing round but its counters.
+    fn only_counts(&self, id: Loop) -> bool {
+        let Model { func, ref nest, .. } = *self;
+        Induction::all(func, &nest.loops, &nest.homes, id).count() == func[nest[id].header].params.len()
+            && !func.insts_in(&nest[id].blocks).any(|inst| func[inst].op.has_effect())
+            && !nest.loops.has_inner_loops(id)
     }
 
     fn is_uneven(&self, id: Loop, motions: &Motions) -> bool {

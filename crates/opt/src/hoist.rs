@@ -25,6 +25,17 @@ pub(crate) fn hoist(func: &mut Function) {
     }
 }
 
+/// Moves only within the loop: out of those that lie inside it.
+pub(crate) fn hoist_inside(func: &mut Function, header: Block) {
+    let mut nest = Nest::new(func);
+    let outer = nest.loops.headed_by(header).expect("it is a loop's");
+    for id in nest.loops.iter().rev() {
+        if id != outer && nest.loops.contains(outer, nest[id].header) {
+            hoist_invariants(func, &mut nest, id);
+        }
+    }
+}
+
 /// The guard as it would be in front of the loop, if it may go there.
 pub(crate) fn hoisted(func: &Function, nest: &Nest, id: Loop, guard: Guard) -> Option<Guard> {
     let state = func[nest[id].header].entry_state;

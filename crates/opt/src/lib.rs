@@ -33,6 +33,7 @@ mod rewind;
 mod rows;
 mod select;
 mod simple_loop;
+mod speculate;
 mod steady;
 mod steps;
 mod unroll;
@@ -90,7 +91,7 @@ pub struct Placement {
     pub can_turn: bool,
     /// Whether [`refill`] would do anything.
     pub can_refill: bool,
-    /// Whether the lanes go round a short loop together, in which each round waits for the last one's results.
+    /// Whether the lanes mostly wait for their own results, round a short loop or in a function of `Math`.
     pub is_waiting: bool,
     /// See [`sunda_kernel::Tables::races`].
     pub races: Vec<Place>,

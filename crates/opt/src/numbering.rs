@@ -1,8 +1,8 @@
 //! Folding and global value numbering, in one walk in reverse post-order.
 //!
-//! A load is the same as an earlier one if the kernel never stores to its kind of place, or within one block if no
-//! such store lies between. Java's memory model allows that, unless a synchronizing action may lie
-//! between, as one anywhere in a loop does between a load in front of that loop and one inside.
+//! A load is the same as an earlier one if the kernel never stores to its kind of place, or if no such store lies on any
+//! path between them, and that path neither enters nor leaves a loop. Java's memory model allows that, unless a
+//! synchronizing action may lie between, as one anywhere in a loop does between a load in front of that loop and one inside.
 //!
 //! A branch or a guard gives a *fact* about its condition for all that it dominates. That decides later branches and
 //! guards, and tells of [low bits](crate::low_bits).
@@ -40,12 +40,14 @@ struct Fact {
     guard: Option<Value>,
 }
 
+type Versions = FxHashMap<u32, u32>;
+
 struct Numbering<'a> {
     cfg: &'a Cfg,
     stored: FxHashSet<u32>,
     known: FxHashMap<Expression, Vec<(Value, Block)>>,
-    /// By alias number. Each store and each block starts a new one.
-    versions: FxHashMap<u32, u32>,
+    /// By alias number. Each store starts a new one, and so does each block that cannot inherit it.
+    versions: Versions,
     next_version: u32,
     /// By condition.
     facts: FxHashMap<Value, Vec<Fact>>,
@@ -69,8 +71,9 @@ pub(crate) fn number(func: &mut Function) -> bool {
         replacements: Replacements::default(),
     };
     let mut changed = false;
+    let mut versions_at_end = FxHashMap::default();
     for &block in &cfg.order {
-        pass.versions.clear();
+        pass.versions = inherited_versions(&cfg, &loops, &versions_at_end, block);
         let inner_loop = loops.headed_by(block).filter(|&id| loops[id].parent.is_some());
         if inner_loop.is_some_and(|id| func.insts_in(&loops[id].blocks).any(|inst| func[inst].op.synchronizes())) {
             pass.forget_loads();
@@ -85,6 +88,7 @@ pub(crate) fn number(func: &mut Function) -> bool {
             }
         }
         changed |= pass.finish_block(func, block);
+        versions_at_end.insert(block, std::mem::take(&mut pass.versions));
     }
     changed |= pass.replacements.apply(func);
     // A frame state needs a value, not what is known about it.
@@ -92,6 +96,15 @@ pub(crate) fn number(func: &mut Function) -> bool {
     states.values_mut().for_each(|state| state.replace_values(|value| func.unrefined(value)));
     func.states = states;
     changed
+}
+
+/// Those on which all the block's predecessors agree, if they are in its own loop.
+fn inherited_versions(cfg: &Cfg, loops: &Loops, at_end: &FxHashMap<Block, Versions>, block: Block) -> Versions {
+    let from = |pred: &Block| at_end.get(pred).filter(|_| loops.innermost(*pred) == loops.innermost(block));
+    let all: Option<Vec<&Versions>> = cfg.preds[block].iter().map(from).collect();
+    let Some((first, others)) = all.as_deref().and_then(<[_]>::split_first) else { return Versions::default() };
+    let is_shared = |(alias, version): &(&u32, &u32)| others.iter().all(|other| other.get(alias) == Some(version));
+    first.iter().filter(is_shared).map(|(&alias, &version)| (alias, version)).collect()
 }
 
 fn bound_counters(func: &mut Function, cfg: &Cfg, loops: &Loops) {

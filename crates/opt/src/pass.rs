@@ -1,7 +1,7 @@
 //! The list of passes. Each has a name for dumps, and a folder of that name in `tests/passes`.
 
 use crate::{Axis, Options, axis, blocks, conflicts, counters, dead_code, force, give_up, hoist, lower, math};
-use crate::{numbering, params, promote, refill, rows, select, steady, steps, unroll};
+use crate::{numbering, params, promote, refill, rows, select, speculate, steady, steps, unroll};
 use sunda_ir::{Function, Layout, Stage};
 
 /// The most rounds of simplification. Each leaves a correct function.
@@ -25,6 +25,7 @@ pub enum Pass {
     Unroll,
     Promote,
     Steady,
+    Speculate,
     Rows,
     Axis,
     Grid,
@@ -61,7 +62,8 @@ impl Pass {
             Pass::Unroll => _ = unroll::short_loops(func),
             Pass::Promote => _ = promote::promote(func, &options.failed_checks),
             Pass::Steady => _ = steady::hoist_loads(func, &options.failed_checks),
-            Pass::Rows => _ = rows::copy_rows(func),
+            Pass::Speculate => _ = speculate::load_early(func),
+            Pass::Rows => _ = rows::copy_rows(func, &options.failed_checks),
             Pass::Axis => _ = axis::mark_inner_loops(func, &options.failed_checks),
             Pass::Grid => _ = axis::join_grid(func, &options.failed_checks),
             Pass::Lower => lower::lower(func, layout),

@@ -1,36 +1,35 @@
 //! The order of the passes, for lanes and for work-items.
 
+use crate::axis::Preference;
 use crate::math::{self, Expansion};
 use crate::pass::{Pass, simplify};
-use crate::{Axis, Error, Items, Observer, Options, Placement};
-use crate::{axis, conflicts, counters, force, forecast, hoist, lower, promote, races, rows, steady, steps, unroll};
+use crate::{Axis, Error, Items, Observer, Options, Outlook, Placement};
+use crate::{
+    axis, conflicts, counters, force, forecast, hoist, lower, promote, races, rows, speculate, steady, steps, unroll,
+};
 use sunda_analysis::{Iterations, Nest};
 use sunda_ir::{Function, Layout, Pair, Place, verify};
 use sunda_kernel::{Isa, MathMode};
 
 /// The most loops inside each other that are written out.
 const MAX_UNROLLED_DEPTH: usize = 3;
+/// See [`with_second_opinion`].
+const POOR_GAIN: f64 = 1.5;
+const CLEARLY_BETTER: f64 = 1.25;
 
 /// Takes a function from the front end to the lowered stage, for lanes.
 pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
     let races = prepare(func, &options, observe)?;
 
-    let preference = axis::preference(func, &options);
+    let preference = with_second_opinion(axis::preference(func, &options), func, layout, &options)?;
     let is_turned = preference.is_in_doubt && options.style.is_turned;
-    let tries_elements = !options.resumes && (preference.axis == Axis::Elements) != is_turned;
-    let (axis, mut conflict) =
-        if tries_elements { place_across_elements(func, layout, &options, observe)? } else { (Axis::InnerLoops, None) };
-    let is_as_tried = tries_elements == (axis == Axis::Elements);
-    let can_turn = preference.is_in_doubt && !options.resumes && is_as_tried;
-    if axis == Axis::InnerLoops {
-        let in_inner_loop = axis::mark_inner_loops(func, &options.failed_checks);
-        conflict = conflict.or(in_inner_loop);
-        finish(Pass::Axis, func, observe)?;
-        lower::lower(func, layout);
-        finish(Pass::Lower, func, observe)?;
-    }
-
-    let outlook = forecast::outlook(func, axis, options.isa.unwrap_or(Isa::Avx512).ints(), options.short_leaves);
+    let wanted = match preference.axis {
+        _ if options.resumes => Axis::InnerLoops,
+        axis if is_turned => axis.other(),
+        axis => axis,
+    };
+    let Placed { axis, conflict, outlook } = place(func, wanted, layout, &options, observe)?;
+    let can_turn = preference.is_in_doubt && !options.resumes && axis == wanted;
     steps::widen_walks(func, axis);
     finish(Pass::Steps, func, observe)?;
     math::expand(func, options.math.into());
@@ -40,6 +39,58 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     let can_refill = axis == Axis::Elements && crate::refill::uneven_loop(func, &nest).is_some();
     let is_waiting = axis::is_latency_bound(func, &nest, axis);
     Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook })
+}
+
+/// The cost model that prefers an axis comes before the passes that find out where lanes must take turns. So if the
+/// forecast for that axis is poor, the other gets one too.
+fn with_second_opinion(
+    preference: Preference,
+    func: &Function,
+    layout: &Layout,
+    options: &Options,
+) -> Result<Preference, Error> {
+    if !preference.has_choice || options.resumes {
+        return Ok(preference);
+    }
+    let try_out = |axis| place(&mut func.clone(), axis, layout, options, &mut |_, _| {});
+    let gain = try_out(preference.axis)?.outlook.gain;
+    if gain < POOR_GAIN {
+        let other = try_out(preference.axis.other())?;
+        if other.outlook.gain > gain * CLEARLY_BETTER {
+            log::debug!("the forecast is better for {:?}", other.axis);
+            return Ok(Preference { axis: other.axis, is_in_doubt: true, ..preference });
+        }
+    }
+    Ok(preference)
+}
+
+struct Placed {
+    axis: Axis,
+    conflict: Option<Pair>,
+    outlook: Outlook,
+}
+
+/// Lowers the function for the axis, or for inner loops if elements cannot run side by side.
+fn place(
+    func: &mut Function,
+    wanted: Axis,
+    layout: &Layout,
+    options: &Options,
+    observe: Observer,
+) -> Result<Placed, Error> {
+    let (axis, mut conflict) = match wanted {
+        Axis::Elements => place_across_elements(func, layout, options, observe)?,
+        Axis::InnerLoops => (wanted, None),
+    };
+    if axis == Axis::InnerLoops {
+        let in_inner_loop = axis::mark_inner_loops(func, &options.failed_checks);
+        conflict = conflict.or(in_inner_loop);
+        finish(Pass::Axis, func, observe)?;
+        lower::lower(func, layout);
+        finish(Pass::Lower, func, observe)?;
+    }
+    let outlook = forecast::outlook(func, axis, options.isa.unwrap_or(Isa::Avx512).ints(), options.short_leaves);
+    Ok(Placed { axis, conflict, outlook })
 }
 
 /// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have
@@ -139,8 +190,14 @@ fn place_across_elements(
     // Copies of rows can get in the way of an exclusive region, so there is a second try without them.
     for copies_rows in [true, false] {
         let mut attempt = func.clone();
-        if copies_rows && !rows::copy_rows(&mut attempt) {
-            continue;
+        if speculate::load_early(&mut attempt) {
+            finish(Pass::Speculate, &mut attempt, observe)?;
+        }
+        if copies_rows {
+            if !rows::copy_rows(&mut attempt, &options.failed_checks) {
+                continue;
+            }
+            finish(Pass::Rows, &mut attempt, observe)?;
         }
         lower::lower(&mut attempt, layout);
         finish(Pass::Lower, &mut attempt, observe)?;

@@ -1,17 +1,17 @@
 //! Copies an element's own row to scratch memory, if a loop reads it again each time round an outer loop. There the
 //! lanes' values lie side by side, so each is gathered only once. Takes the Java stage, with a lane for each element.
 //!
-//! The copy is made in front of the outer loop, which neither stores to that kind of array nor synchronizes. It reads
-//! only within the row's length. Each load keeps its bounds check, and goes to the copy only for an index that is in
-//! it.
+//! The copy is made in front of the outer loop, which does not synchronize. If it stores to that kind of array,
+//! checks show that the stores miss the loads. The copy reads only within the row's length. Each load keeps its bounds
+//! check, and goes to the copy only for an index that is in it.
 
+use crate::checks::{self, Checks};
 use crate::cursor::Cursor;
-use crate::numbering::stored_in;
 use crate::replacements::Replacements;
 use rustc_hash::FxHashMap;
-use sunda_analysis::{Motions, Nest};
+use sunda_analysis::{Check, Dependences, Iterations, MemoryAccess, Motions, Nest};
 use sunda_ir::{Arena, BinaryOp, Block, Condition, Function, JavaType, Kind, Loop, Op, Place, Stamp};
-use sunda_ir::{Terminator, Value};
+use sunda_ir::{Pair, Terminator, Value};
 
 /// So many values of a row are copied. Those behind them are gathered as before.
 const LENGTH: i64 = 1024;
@@ -31,53 +31,76 @@ struct Row {
     limit: Option<Value>,
 }
 
+struct Reread {
+    load: Value,
+    row: Row,
+    outer: Loop,
+    checks: Vec<Check>,
+}
+
 /// Says whether there were any.
-pub(crate) fn copy_rows(func: &mut Function) -> bool {
-    let loads = find(func);
+pub(crate) fn copy_rows(func: &mut Function, failed_checks: &[Pair]) -> bool {
+    let nest = Nest::new(func);
+    let loads = find(func, &nest, failed_checks);
+    for outer in nest.inner_loops() {
+        let mut checks = Checks::default();
+        for check in loads.iter().filter(|it| it.outer == outer).flat_map(|it| &it.checks) {
+            checks.add(check.clone(), func[nest[outer].header].entry_state);
+        }
+        checks.insert(func, &nest, outer);
+    }
     let mut starts = FxHashMap::default();
-    for &(load, row) in &loads {
+    for &Reread { load, row, .. } in &loads {
         starts.entry(row).or_insert_with(|| copy(func, row, load));
     }
     let mut replacements = Replacements::default();
-    for (load, row) in loads {
+    for Reread { load, row, .. } in loads {
         log::debug!("{load} goes to a copy of its row");
         replacements.insert(load, redirect(func, load, starts[&row]));
     }
     replacements.apply(func)
 }
 
-fn find(func: &Function) -> Vec<(Value, Row)> {
-    let nest = Nest::new(func);
-    let across_elements = Motions::along(func, &nest, nest.elements);
-    let mut found: Vec<(Value, Row)> = Vec::new();
+pub(crate) fn loads_to_copy(func: &Function, failed_checks: &[Pair]) -> Vec<Value> {
+    find(func, &Nest::new(func), failed_checks).into_iter().map(|it| it.load).collect()
+}
+
+fn find(func: &Function, nest: &Nest, failed_checks: &[Pair]) -> Vec<Reread> {
+    let across_elements = Motions::along(func, nest, nest.elements);
+    let mut found: Vec<Reread> = Vec::new();
     for outer in nest.inner_loops().filter(|&id| nest.loops.has_inner_loops(id)) {
         let insts = || func.insts_in(&nest[outer].blocks);
         if insts().any(|inst| func[inst].op.synchronizes()) {
             continue;
         }
-        let stored = stored_in(func, &nest[outer].blocks);
-        let across_rounds = Motions::along(func, &nest, outer);
+        let dependences = Dependences::new(func, nest, outer, Iterations::Any, failed_checks);
+        let can_check = func[nest[outer].header].entry_state.is_some();
+        let across_rounds = Motions::along(func, nest, outer);
         for load in insts().filter(|&inst| nest.loop_of(inst) != Some(outer)) {
             let (Op::Load(place @ Place::Element(ty)), &[array, index]) = (func[load].op, &func[load].args[..]) else {
                 continue;
             };
             let is_own_row = nest.is_invariant(outer, array) && !across_elements.is_still(array);
             let is_reread = across_elements.is_still(index) && across_rounds.is_still(index);
-            let can_copy = ty != JavaType::Object && !stored.contains(&place.alias());
-            if is_own_row && is_reread && can_copy && found.iter().all(|(other, _)| *other != load) {
-                let limit = limit_of_index(func, &nest, outer, load);
-                found
-                    .push((load, Row { place, array: func.unrefined(array), preheader: nest[outer].preheader, limit }));
+            if !is_own_row || !is_reread || ty == JavaType::Object || found.iter().any(|other| other.load == load) {
+                continue;
+            }
+            let access = MemoryAccess::of(func, load).expect("a load is an access");
+            if let Some(checks) = checks::against_stores(&dependences, &access).filter(|it| can_check || it.is_empty())
+            {
+                let limit = limit_of_index(func, nest, outer, load);
+                let row = Row { place, array: func.unrefined(array), preheader: nest[outer].preheader, limit };
+                found.push(Reread { load, row, outer, checks });
             }
         }
     }
     let mut rows = Vec::new();
-    for (_, row) in &found {
+    for Reread { row, .. } in &found {
         if rows.len() < MAX_ROWS && !rows.contains(row) {
             rows.push(*row);
         }
     }
-    found.retain(|(_, row)| rows.contains(row));
+    found.retain(|it| rows.contains(&it.row));
     found.truncate(MAX_LOADS);
     found
 }

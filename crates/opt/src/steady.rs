@@ -2,8 +2,8 @@
 //! others, as for `me[0]` in `row[j] = me[0] * other[j]`. In lanes it would be a gather for each iteration. Takes the
 //! Java stage, once all else has been [hoisted](crate::hoist).
 
-use crate::checks::Checks;
-use sunda_analysis::{Answer, Check, Dependences, Iterations, MemoryAccess, Nest};
+use crate::checks::{self, Checks};
+use sunda_analysis::{Dependences, Iterations, MemoryAccess, Nest};
 use sunda_ir::{Function, Loop, Op, Pair, Place};
 
 /// Of one loop.
@@ -22,7 +22,7 @@ pub(crate) fn hoist_loads(func: &mut Function, failed_checks: &[Pair]) -> bool {
         let mut checks = Checks::default();
         let mut loads = Vec::new();
         for load in dependences.accesses().iter().filter(|access| is_candidate(func, &nest, id, access)) {
-            if let Some(needed) = checks_for(&dependences, load).filter(|_| checks.count() < MAX_CHECKS) {
+            if let Some(needed) = checks::against_stores(&dependences, load).filter(|_| checks.count() < MAX_CHECKS) {
                 needed.into_iter().for_each(|check| checks.add(check, state));
                 loads.push(load.inst);
             }
@@ -48,17 +48,4 @@ fn is_candidate(func: &Function, nest: &Nest, id: Loop, access: &MemoryAccess) -
     matches!(func[access.inst].op, Op::Load(Place::Element(_)))
         && address.iter().all(|&part| nest.is_invariant(id, part))
         && address.iter().any(|&part| !nest.is_invariant(nest.elements, part))
-}
-
-/// Those under which no store of the loop meets the load, if all can be made in front of it.
-fn checks_for(dependences: &Dependences, load: &MemoryAccess) -> Option<Vec<Check>> {
-    let mut checks = Vec::new();
-    for store in dependences.accesses().iter().filter(|access| access.stores) {
-        match dependences.ask(store, load) {
-            Answer::Independent => {}
-            Answer::IndependentIf(check) if check.before.is_none() => checks.push(check),
-            _ => return None,
-        }
-    }
-    Some(checks)
 }

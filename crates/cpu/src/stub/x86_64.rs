@@ -1,11 +1,7 @@
 //! The stubs for x86-64.
 
 use sunda_host::Abandoned;
-use sunda_kernel::Context;
-
-/// What a pause saves with `xsave`: the x87, SSE, AVX and AVX-512 state, which ends at byte 2,688 of the save area.
-const COMPONENTS: u32 = 0b1110_0111;
-const SAVE_AREA: usize = 2752;
+use sunda_kernel::{Context, Isa};
 
 /// # Safety
 /// The entry must be a kernel's, and the context what it needs.
@@ -53,7 +49,7 @@ pub fn abandon_from(registers: &mut libc::mcontext_t, stack: u64, why: Abandoned
 
 /// A pause that saves and restores the vector registers with these instructions, in so many bytes at the stack pointer.
 macro_rules! pause {
-    ($name:ident, $bytes:expr, [$($save:literal),*], [$($restore:literal),*] $(, $constant:ident = $value:expr)?) => {
+    ($name:ident, $bytes:expr, [$($save:literal),*], [$($restore:literal),*]) => {
         #[unsafe(naked)]
         unsafe extern "C" fn $name(context: *mut Context) {
             std::arch::naked_asm!(
@@ -84,29 +80,33 @@ macro_rules! pause {
                 unwind = sym unwind,
                 area = const $bytes,
                 paused = sym crate::launch::paused,
-                $($constant = const $value,)?
             )
         }
     };
 }
 
+// A kernel that allocates pauses for each vector, and plain moves take a fraction of the time of `xsave`.
 pause!(
     pause_with_avx512,
-    SAVE_AREA,
+    32 * 64 + 8 * 8,
     [
-        // `xrstor` faults unless the rest of the header is zero.
-        ".irp offset, 512, 520, 528, 536, 544, 552, 560, 568",
-        "mov qword ptr [rsp + \\offset], 0",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+        "vmovdqa64 [rsp + 64 * \\n], zmm\\n",
         ".endr",
-        "mov eax, {components}",
-        "xor edx, edx",
-        "xsave64 [rsp]"
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        "kmovq [rsp + 32 * 64 + 8 * \\n], k\\n",
+        ".endr"
     ],
-    ["mov eax, {components}", "xor edx, edx", "xrstor64 [rsp]"],
-    components = COMPONENTS
+    [
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+        "vmovdqa64 zmm\\n, [rsp + 64 * \\n]",
+        ".endr",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        "kmovq k\\n, [rsp + 32 * 64 + 8 * \\n]",
+        ".endr"
+    ]
 );
 
-// A kernel that allocates pauses for each vector, and this takes a fraction of the time of `xsave`.
 pause!(
     pause_with_avx2,
     16 * 32,
@@ -116,21 +116,5 @@ pause!(
 
 /// Only a kernel may call it, with the context that it was given.
 pub fn pause() -> unsafe extern "C" fn(*mut Context) {
-    if is_x86_feature_detected!("avx512f") { pause_with_avx512 } else { pause_with_avx2 }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{COMPONENTS, SAVE_AREA};
-
-    #[test]
-    fn the_save_area_holds_what_this_processor_saves() {
-        // The first two components and the header come first. The processor says where the others lie.
-        let mut end = 576;
-        for component in (2..32).filter(|component| COMPONENTS >> component & 1 != 0) {
-            let place = std::arch::x86_64::__cpuid_count(0xD, component);
-            end = end.max(place.ebx + place.eax);
-        }
-        assert!(end as usize <= SAVE_AREA, "the state ends at byte {end}");
-    }
+    if Isa::of_host() == Ok(Isa::Avx512) { pause_with_avx512 } else { pause_with_avx2 }
 }

@@ -11,6 +11,9 @@ pub(crate) enum Trait {
     /// It implements streams. Nothing changes its final fields, and its methods repeat on the stack without being
     /// recursive: each sink calls the next.
     Stream,
+    /// Its `valueOf` has a cache of small numbers. All the program's boxing goes through that, so its profile says
+    /// nothing of one caller.
+    CachesBoxes,
     /// Its loops walk the stages of a stream inside the element. They are unrolled, so that the stages stay virtual.
     WalksStages,
     /// It chooses among many ways by its int fields, and most of those ways would not fit in a kernel. So they are
@@ -42,6 +45,10 @@ pub(super) const TRAITS: &[(Trait, Classes)] = &[
     (Trait::Root, Class("java/lang/Object")),
     (Trait::Text, Class("java/lang/String")),
     (Trait::Stream, Package("java/util/stream/")),
+    (Trait::CachesBoxes, Class("java/lang/Character")),
+    (Trait::CachesBoxes, Class("java/lang/Integer")),
+    (Trait::CachesBoxes, Class("java/lang/Long")),
+    (Trait::CachesBoxes, Class("java/lang/Short")),
     (Trait::WalksStages, Class("java/util/stream/AbstractPipeline")),
     (Trait::HasSettings, Class("java/awt/image/ColorModel")),
     (Trait::HasSettings, Class("java/awt/image/ComponentColorModel")),

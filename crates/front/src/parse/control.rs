@@ -58,7 +58,8 @@ impl Parser<'_> {
         let at_nodes = vec![Vec::new(); flow.nodes.len()];
         let method = self.scope().method;
         // All the program's streams go through the JDK's stages, and a kernel's own were not the first.
-        let profile = if self.holder_has(method, Trait::Stream) { None } else { self.vm.profile(method) };
+        let boxes = self.holder_has(method, Trait::CachesBoxes) && &*self.vm.method(method).name == "valueOf";
+        let profile = if boxes || self.holder_has(method, Trait::Stream) { None } else { self.vm.profile(method) };
         let has_run = |bci| self.vm.seen(method, bci).has_run;
         let untaken = profile.as_ref().map(|profile| profile.untaken(&code, &flow, has_run)).unwrap_or_default();
         let mut worklist = Worklist {

@@ -248,6 +248,8 @@ impl Generator<'_> {
             nth @ 14..=16 if self.loops.len() < 2 && !self.own.is_empty() => {
                 self.repeat(|this| this.in_step(if nth == 14 { 2 } else { 1 }))
             }
+            17 | 18 if self.loops.len() < 2 => self.repeat(|this| this.search(variable)),
+            19 if self.loops.is_empty() && !self.own.is_empty() => self.repeat(|this| this.reread(variable)),
             14.. if self.loops.len() < 2 => self.repeat(|this| this.block(depth - 1)),
             _ => {
                 use BinaryOp::{Add, Max, Mul, Sub};
@@ -279,6 +281,33 @@ impl Generator<'_> {
         let result = code.binary(op, dividend, int(divisor));
         code.update(variable, Add, result);
         code.land(&[skip]);
+    }
+
+    /// The body of a loop that has no effect, and notes where it is left.
+    fn search(&mut self, found: Local) {
+        let skips = Vec::from_iter((0..self.code.random.u8(1..4)).map(|_| self.maybe_jump()));
+        let counter = self.counter();
+        let counter = self.code.converted(self.code.program.kinds[found], counter);
+        self.code.push(Step::Set(found, None, vec![counter]));
+        let leave = self.code.push(Step::Jump(0));
+        self.loops.last_mut().expect("it is in a loop").0.breaks.push(leave);
+        self.code.land(&skips);
+    }
+
+    /// The body of a loop that walks along one of the element's rows in each round, and may store to any.
+    fn reread(&mut self, total: Local) {
+        let row = self.code.pick(&self.own);
+        self.repeat(|this| {
+            let skip = this.code.one_in(2).then(|| this.maybe_jump());
+            let index = this.counter();
+            let value = this.load_from(row, index);
+            let value = this.code.converted(this.code.program.kinds[total], value);
+            this.code.update(total, BinaryOp::Add, value);
+            this.code.land(skip.as_slice());
+        });
+        if self.code.one_in(2) {
+            self.store();
+        }
     }
 
     fn either(&mut self, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {

@@ -17,7 +17,7 @@ use program::{End, Program, Step};
 use strum::IntoEnumIterator;
 use sunda_devices::Target;
 use sunda_ir::interpret::{self, Mode};
-use sunda_ir::{AccessName, BinaryOp, Cause, Cfg, Function, Kind, Output, Pair, Slot};
+use sunda_ir::{AccessName, BinaryOp, Cause, Cfg, Function, Kind, Loops, Output, Pair, Slot};
 use sunda_kernel::{Capabilities, Isa, Job, MathMode, Memory, Style, Tuning};
 use sunda_wire::Compiler;
 use world::{Effects, Shape, World};
@@ -110,6 +110,9 @@ impl Case {
             }
         }
         let mut seen: Vec<&str> = forms.iter().map(|(pass, _)| *pass).collect();
+        let loops = |(_, func): &Form| Loops::new(&Cfg::new(func)).iter().count();
+        let adds_scout = |pair: &[Form]| pair[1].0 == "axis" && loops(&pair[1]) > loops(&pair[0]);
+        seen.extend(forms.windows(2).any(adds_scout).then_some("a scout"));
         let (_, last) = forms.last().context("there is no form")?;
         seen.extend(self.check_guards(last)?);
         seen.extend(audit_in(self.shape, last).context("at the end")?);

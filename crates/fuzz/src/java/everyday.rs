@@ -1,4 +1,4 @@
-//! Functions that use records, hashes, short sorts, tables and a mapped file, and elements that keep totals in the heap.
+//! Functions that use records, hashes, short sorts, searches, tables and a mapped file, and elements that keep totals in the heap.
 
 use fastrand::Rng;
 
@@ -28,6 +28,10 @@ pub const CLASSES: &str = "
     static int sortedReals(int k) { double[] own = {REALS[k & 7], REALS[k >> 3 & 7], 1, REALS[k >> 6 & 7]}; java.util.Arrays.sort(own); return java.util.Arrays.hashCode(own); }
     static int table(int k, int v) { int[][] table = {{1, k}, {3, 4}, {v, 6}}; table[(k & 63) % 3][1] += v; return table[(v & 63) % 3][k & 1]; }
     static int walk(int start, int count) { int sum = 0; for (int j = 0; j < count; j++) sum = 3 * sum + MAPPED.getInt(start + 4 * j); return sum; }
+    static int divisor(int n) { for (int d = 2; d <= Math.sqrt(n); d++) if (n % d == 0) return d; return n; }
+    static int longDivisor(long n) { for (long d = 3; d < 900 && d * d <= n; d += 2) if (n % d == 0) return (int) d; return (int) (n / 977); }
+    static int find(int[] row, int low) { int at = 0; try { while (row[at] < low) at++; return at; } catch (ArrayIndexOutOfBoundsException end) { return -at; } }
+    static int gaps(int[] row, int[] other) { int sum = 0; for (int j = 0; j < row.length; j++) if (row[j] > 2000 && j < other.length || row[j] == 1) sum += row[j] * other[j]; return sum; }
     static int stack(int[] row) { var own = new java.util.ArrayDeque<Integer>(); for (int v : row) own.push(v); return own.isEmpty() ? 0 : own.pop(); }
 ";
 
@@ -35,7 +39,7 @@ pub const CLASSES: &str = "
 pub fn function(random: &mut Rng) -> String {
     let mut number = || format!("(k * {} + {})", random.u8(1..40), random.u8(..));
     let [a, b] = [number(), number()];
-    match random.u8(..18) {
+    match random.u8(..22) {
         0 => format!("tagged({a}).hashCode()"),
         1 => format!("TAGGED[{a} & 63].hashCode()"),
         2 => format!("tagged({a} & 15).equals(TAGGED[{b} & 15]) ? k : 1"),
@@ -49,6 +53,10 @@ pub fn function(random: &mut Rng) -> String {
         10 => format!("stack(ROWS[{a} & 63]) + k"),
         11 => format!("(int) (1000 * new java.util.Random({a}).nextGaussian())"),
         12 => format!("String.valueOf(TAGS[{a} & 1]).compareTo(TAGS[3]) + k"),
+        13 => format!("divisor({a} & 0xfffff)"),
+        14 => format!("longDivisor((long) {a} * {b} << {})", random.u8(..40)),
+        15 => format!("find(ROWS[{a} & 63], {b} << 3 & 2047)"),
+        16 => format!("gaps(ROWS[{a} & 63], ROWS[{b} & 63])"),
         _ => format!("{a} ^ {b} >> 3"),
     }
 }

@@ -1,6 +1,7 @@
 //! Rough costs of code, in vector instructions for a vector's worth of elements. What decides is mostly whether the
 //! accesses in the innermost loops are gathers.
 
+use super::search::is_search;
 use super::totals::Total;
 use sunda_analysis::{Motions, Nest};
 use sunda_ir::{Block, Function, Loop, Op, Value};
@@ -17,6 +18,8 @@ const SCALAR: f64 = LANES / 2.0;
 const GATHER: f64 = LANES * 1.25;
 /// Each lane waits for the one before.
 const FOLD_IN_ORDER: f64 = LANES * 5.0;
+/// Lanes that each have a search of their own wait for the longest, which is so many times the mean.
+pub(crate) const LONGEST_SEARCH: f64 = 3.0;
 const MATH: f64 = 60.0;
 const DIVISION: f64 = 6.0;
 /// The iterations of a loop that has neither known bounds nor a profile. More count for no more in the choice of axis.
@@ -27,13 +30,21 @@ pub(super) fn without_lanes(func: &Function, nest: &Nest, id: Loop) -> f64 {
     nest.own_blocks(id).map(|block| frequency(func, nest, block) * SCALAR * of_block(func, block, |_| false)).sum()
 }
 
-/// The whole loop, with a lane for each iteration.
-pub(super) fn in_lanes(func: &Function, nest: &Nest, id: Loop) -> f64 {
+/// The whole loop, with a lane for each iteration. The `copied` loads will go to [copies](crate::rows) of their rows.
+pub(super) fn in_lanes(func: &Function, nest: &Nest, id: Loop, copied: &[Value]) -> f64 {
     let motions = Motions::along(func, nest, id);
-    let is_gather = |inst| motions.is_gather(func, inst);
-    let weighted = |&block: &Block| frequency(func, nest, block) * of_block(func, block, is_gather);
+    let is_gather = |inst| motions.is_gather(func, inst) && !copied.contains(&inst);
+    let searches = Vec::from_iter(nest.innermost_loops().filter(|&inner| inner != id && is_search(func, nest, inner)));
+    let waiting = |block| if searches.iter().any(|&it| nest.loops.contains(it, block)) { LONGEST_SEARCH } else { 1.0 };
+    let weighted = |&block: &Block| frequency(func, nest, block) * waiting(block) * of_block(func, block, is_gather);
     let idle_lanes = (LANES / trips(func, nest, id)).max(1.0);
     nest[id].blocks.iter().map(weighted).sum::<f64>() * idle_lanes
+}
+
+/// A search with its scout, which goes about a vector too far. One iteration then runs without lanes.
+pub(super) fn of_scout(func: &Function, nest: &Nest, id: Loop) -> f64 {
+    let trips = trips(func, nest, id);
+    in_lanes(func, nest, id, &[]) * (1.0 + LANES / trips) + without_lanes(func, nest, id) / trips
 }
 
 pub(super) fn of_folds(func: &Function, nest: &Nest, id: Loop, totals: &[Total]) -> f64 {

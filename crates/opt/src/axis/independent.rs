@@ -20,6 +20,7 @@
 
 use super::totals::{self, Total};
 use crate::checks::Checks;
+use crate::hoist::hoist_inside;
 use crate::rewind::{self, Earlier};
 use crate::simple_loop::SimpleLoop;
 use rustc_hash::FxHashSet;
@@ -67,9 +68,13 @@ impl Proof {
     /// Marks the loops, none of which lies in another.
     pub fn apply_all(proofs: Vec<Proof>, func: &mut Function, nest: &Nest) {
         let mut all_totals = Vec::new();
+        let mut checked_inside = Vec::new();
         for Proof { id, simple, checks, totals, rewound } in proofs {
             log::debug!("lanes run along {id}");
             func[simple.header].in_lanes = true;
+            if checks.blocks_inside(nest).any(|block| nest.loops.innermost(block) != Some(id)) {
+                checked_inside.push(simple.header);
+            }
             checks.insert(func, nest, id);
             for (guard, op) in rewound {
                 func[guard].op = op;
@@ -80,6 +85,7 @@ impl Proof {
         for (simple, totals) in all_totals {
             totals.into_iter().for_each(|total| total.fold(func, nest, &simple));
         }
+        checked_inside.into_iter().for_each(|header| hoist_inside(func, header));
     }
 }
 

@@ -1,30 +1,34 @@
 //! Chooses where the lanes run: across elements, or along inner loops of one element. Takes the Java stage.
 //!
-//! An inner loop can take the lanes if its iterations are [independent]. Of the ways to place them, the one with the
-//! least [estimated cost](cost) wins. A tie goes to the inner loops, since streams of rows are often too short to
+//! An inner loop can take the lanes if its iterations are [independent], or if it is a [search]. Of the ways to place
+//! them, the one with the least [estimated cost](cost) wins. A tie goes to the inner loops, since streams of rows are often too short to
 //! fill the lanes.
 
 mod cost;
 mod independent;
+mod search;
 mod totals;
 
-pub(crate) use cost::trips;
+pub(crate) use cost::{LONGEST_SEARCH, trips};
 
 use crate::numbering::stored_in;
-use crate::{Axis, Options};
+use crate::{Axis, Options, math, rows};
 use independent::{Proof, Refusal, Together};
 use sunda_analysis::{Motions, Nest};
-use sunda_ir::{Function, Loop, Pair, Value};
+use sunda_ir::{Block, Function, Loop, Op, Pair, Value};
 
 /// So many neighbouring work-items of a GPU load together.
 const WARP: u32 = 32;
 /// The most instructions of a loop that is taken to wait for its own results.
 const MAX_LATENCY_BOUND: usize = 400;
+const MANY_TRIPS: f64 = 64.0;
 
 pub(crate) struct Preference {
     pub axis: Axis,
     /// Whether the other might prove better.
     pub is_in_doubt: bool,
+    /// Whether the other is possible at all, as far as the inner loops tell.
+    pub has_choice: bool,
 }
 
 /// A way to run a loop: with lanes along it, or along some of the loops inside it.
@@ -32,11 +36,27 @@ struct Choice {
     cost: f64,
     /// Of the loops that take the lanes.
     proofs: Vec<Proof>,
+    /// The headers of the searches that do.
+    searches: Vec<Block>,
     /// The first accesses that kept the lanes from a loop, with inner loops before outer ones.
     conflict: Option<Pair>,
 }
 
+impl Choice {
+    fn costing(cost: f64) -> Choice {
+        Choice { cost, proofs: Vec::new(), searches: Vec::new(), conflict: None }
+    }
+
+    fn has_lanes(&self) -> bool {
+        !self.proofs.is_empty() || !self.searches.is_empty()
+    }
+}
+
 impl Axis {
+    pub(crate) fn other(self) -> Axis {
+        if self == Axis::Elements { Axis::InnerLoops } else { Axis::Elements }
+    }
+
     /// Whether the lanes run along this loop.
     pub(crate) fn runs_along(self, func: &Function, nest: &Nest, id: Loop) -> bool {
         match self {
@@ -49,37 +69,43 @@ impl Axis {
 pub(crate) fn preference(func: &Function, options: &Options) -> Preference {
     let nest = Nest::new(func);
     let inner = best_inside(func, &nest, nest.elements, &options.failed_checks);
-    if inner.proofs.is_empty() {
-        return Preference { axis: Axis::Elements, is_in_doubt: false };
+    if !inner.has_lanes() {
+        return Preference { axis: Axis::Elements, is_in_doubt: false, has_choice: false };
     }
-    let across = cost::in_lanes(func, &nest, nest.elements) * 2f64.powi(options.short_leaves.into());
+    let copied = rows::loads_to_copy(func, &options.failed_checks);
+    let across = cost::in_lanes(func, &nest, nest.elements, &copied) * 2f64.powi(options.short_leaves.into());
     let ratio = inner.cost / across;
     log::debug!("lanes along inner loops would cost {ratio:.2} times as much as across elements");
     Preference {
         axis: if ratio <= cost::TIE { Axis::InnerLoops } else { Axis::Elements },
         is_in_doubt: ratio.max(1.0 / ratio) <= cost::DOUBT,
+        has_choice: true,
     }
 }
 
 /// See [`crate::Placement::is_waiting`]. Gathers and a large body would keep the processor busy meanwhile.
 pub(crate) fn is_latency_bound(func: &Function, nest: &Nest, axis: Axis) -> bool {
-    let is_light = |id: Loop| {
+    let waits = |id: Loop| {
         let motions = Motions::along(func, nest, id);
         let is_inner_gather = |inst: Value| nest.loop_of(inst) != Some(id) && motions.is_gather(func, inst);
         let insts = || func.insts_in(&nest[id].blocks);
-        insts().count() <= MAX_LATENCY_BOUND && !insts().any(is_inner_gather)
+        let has_math = insts().any(|inst| matches!(func[inst].op, Op::Math(function) if math::is_estimated(function)));
+        let goes_round = nest.loops.has_inner_loops(id) && !insts().any(is_inner_gather);
+        let fills_more_lanes = id == nest.elements || trips(func, nest, id) >= MANY_TRIPS;
+        insts().count() <= MAX_LATENCY_BOUND && (has_math && fills_more_lanes || goes_round)
     };
-    nest.loops.iter().any(|id| axis.runs_along(func, nest, id) && nest.loops.has_inner_loops(id) && is_light(id))
+    nest.loops.iter().any(|id| axis.runs_along(func, nest, id) && waits(id))
 }
 
 /// If no loop gets the lanes, gives the accesses that kept them from one, if any did.
 pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> Option<Pair> {
     let nest = Nest::new(func);
     let best = best_inside(func, &nest, nest.elements, failed_checks);
-    if best.proofs.is_empty() {
+    if !best.has_lanes() {
         return best.conflict;
     }
     Proof::apply_all(best.proofs, func, &nest);
+    best.searches.into_iter().for_each(|header| search::add_scout(func, header));
     None
 }
 
@@ -92,7 +118,8 @@ pub(crate) fn join_grid(func: &mut Function, failed_checks: &[Pair]) -> Option<u
     let nest = Nest::new(func);
     let id = loop_with_all_effects(func, &nest)?;
     let proof = independent::prove(func, &nest, id, Together::Grid, failed_checks).ok()?;
-    let reads_better = cost::in_lanes(func, &nest, id) * cost::TIE < cost::in_lanes(func, &nest, nest.elements);
+    let [along, across] = [id, nest.elements].map(|id| cost::in_lanes(func, &nest, id, &[]));
+    let reads_better = along * cost::TIE < across;
     Proof::apply_all(vec![proof], func, &nest);
     Some(if reads_better { WARP } else { 1 })
 }
@@ -114,14 +141,20 @@ fn loop_with_all_effects(func: &Function, nest: &Nest) -> Option<Loop> {
 
 /// The best choice for a loop that runs one iteration at a time.
 fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Choice {
-    let mut all = Choice { cost: cost::without_lanes(func, nest, id), proofs: Vec::new(), conflict: None };
+    let mut all = Choice::costing(cost::without_lanes(func, nest, id));
     for child in nest.inner_loops().filter(|&child| nest[child].parent == Some(id)) {
         let mut best = best_inside(func, nest, child, failed_checks);
         match independent::prove(func, nest, child, Together::Vector, failed_checks) {
             Ok(proof) => {
-                let cost = cost::in_lanes(func, nest, child) + cost::of_folds(func, nest, child, &proof.totals);
+                let cost = cost::in_lanes(func, nest, child, &[]) + cost::of_folds(func, nest, child, &proof.totals);
                 if cost * cost::TIE < best.cost {
-                    best = Choice { cost, proofs: vec![proof], conflict: None };
+                    best = Choice { proofs: vec![proof], ..Choice::costing(cost) };
+                }
+            }
+            Err(_) if search::is_search(func, nest, child) => {
+                let cost = cost::of_scout(func, nest, child);
+                if cost * cost::TIE < best.cost {
+                    best = Choice { searches: vec![nest[child].header], ..Choice::costing(cost) };
                 }
             }
             Err(refusal) => {
@@ -133,6 +166,7 @@ fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -
         }
         all.cost += best.cost;
         all.proofs.extend(best.proofs);
+        all.searches.extend(best.searches);
         all.conflict = all.conflict.or(best.conflict);
     }
     all

@@ -51,6 +51,11 @@ fn margin(function: MathFn) -> Option<f64> {
     }
 }
 
+/// Whether most lanes get the VM's bits from an estimate, which is one long chain of operations.
+pub(crate) fn is_estimated(function: MathFn) -> bool {
+    margin(function).is_some()
+}
+
 pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
     let cfg = Cfg::new(func);
     let loops = Loops::new(&cfg);
@@ -61,7 +66,7 @@ pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
             let Op::Math(function) = func[inst].op else { continue };
             let applies = match expansion {
                 Expansion::Remainders => function == MathFn::Remainder,
-                Expansion::Exact => margin(function).is_some() && loops.innermost(block).is_some(),
+                Expansion::Exact => is_estimated(function) && loops.innermost(block).is_some(),
                 // It has no estimate.
                 Expansion::WithinUlp if function == MathFn::Sinh => false,
                 Expansion::WithinUlp => function.method().is_some_and(|(class, _)| class == "java/lang/Math"),
