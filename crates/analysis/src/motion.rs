@@ -63,8 +63,12 @@ impl Motion {
 fn stride(func: &Function, inst: Value, stride_of: impl Fn(Value) -> Option<i64>) -> Option<i64> {
     match Linear::of(func, inst)? {
         Linear::Same(x) => stride_of(x),
-        // A rising int that has wrapped around is negative, so no lane that is on has one.
-        Linear::Extended(x) => stride_of(x).filter(|&stride| stride > 0 && func[x].stamp.is_non_negative()),
+        // A rising int that has wrapped around is negative, so no lane that is on has one. Once the function is
+        // lowered, only the long may still have the stamp that a bounds check gave.
+        Linear::Extended(x) => {
+            let is_non_negative = [x, inst].iter().any(|&value| func[value].stamp.is_non_negative());
+            stride_of(x).filter(|&stride| stride > 0 && is_non_negative)
+        }
         Linear::Sum(x, y) => Some(stride_of(x)? + stride_of(y)?),
         Linear::Difference(x, y) => Some(stride_of(x)? - stride_of(y)?),
         Linear::Scaled(x, factor) => stride_of(x)?.checked_mul(factor),

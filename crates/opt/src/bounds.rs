@@ -6,7 +6,7 @@
 
 use crate::hoist::hoisted;
 use sunda_analysis::{Expr, Nest, Progression, Trips};
-use sunda_ir::{Block, Cause, Condition, Counted, Evidence, Function, Kind, Loop, Op, Terminator, Value};
+use sunda_ir::{BinaryOp, Block, Cause, Condition, Counted, Evidence, Function, Kind, Loop, Op, Terminator, Value};
 
 /// Says whether the loop is counted, and so may have changed.
 pub(crate) fn hoist(func: &mut Function, nest: &Nest, id: Loop) -> bool {
@@ -19,6 +19,7 @@ pub(crate) fn hoist(func: &mut Function, nest: &Nest, id: Loop) -> bool {
             if let Op::Guard(guard) = func[inst].op
                 && guard.cause == Cause::Bounds
                 && !(is_conditional && may_be_protected(func, nest, id, &counted, block, inst))
+                && !nest.is_invariant(id, func[inst].args[0])
                 && let Some(guard) = hoisted(func, nest, id, guard)
                 && let Some(condition) = at_both_ends(func, nest, id, &trips, func[inst].args[0])
             {
@@ -65,17 +66,45 @@ pub(crate) fn always_runs(func: &Function, nest: &Nest, id: Loop, block: Block) 
     }
 }
 
-/// A condition under which `check` holds in all iterations.
+/// A condition under which `check` holds in all iterations. It may be one that has left a loop inside this one.
 fn at_both_ends(func: &Function, nest: &Nest, id: Loop, trips: &Trips, check: Value) -> Option<Expr> {
-    let (Op::Compare(Condition::Below), &[index, length]) = (func[check].op, &func[check].args[..]) else {
-        return None;
-    };
-    if func.kind(index) != Kind::I32 || !nest.is_invariant(id, length) || !func[length].stamp.is_non_negative() {
-        return None;
+    match (func[check].op, &func[check].args[..]) {
+        _ if nest.is_invariant(id, check) => Some(Expr::value(func, check)),
+        (Op::Binary(BinaryOp::And), &[one, other]) => {
+            Some(at_both_ends(func, nest, id, trips, one)?.and(&at_both_ends(func, nest, id, trips, other)?))
+        }
+        (Op::Compare(Condition::Below), &[index, length])
+            if nest.is_invariant(id, length) && func[length].stamp.is_non_negative() =>
+        {
+            let length = Expr::value(func, length);
+            if func.kind(index) == Kind::I32 {
+                let [first, last] = ends(func, nest, id, trips, index)?;
+                return Some(trips.holds.and(&first.is_below(&length)).and(&last.is_below(&length.convert(Kind::I64))));
+            }
+            let (start, extent) = as_last_index(func, nest, id, index)?;
+            let [first, last] = ends(func, nest, id, trips, start)?;
+            let fits = |start: &Expr| start.plus(&extent).is_below(&length);
+            let never_wraps =
+                last.is_below(&Expr::long(1 << 31)).and(&Expr::long(0).is_at_most(&first.convert(Kind::I64)));
+            Some(trips.holds.and(&never_wraps).and(&fits(&first.convert(Kind::I64))).and(&fits(&last)))
+        }
+        _ => None,
     }
+}
+
+/// An int in the first iteration, and as a long that has not wrapped around in the last.
+fn ends(func: &Function, nest: &Nest, id: Loop, trips: &Trips, index: Value) -> Option<[Expr; 2]> {
     let progression = nest.progression(func, id, index).filter(Progression::is_exact)?;
     let first = progression.start.to_int(func);
     let last = first.convert(Kind::I64).plus(&trips.last.times(&progression.stride.to_long(func)));
-    let length = Expr::value(func, length);
-    Some(trips.holds.and(&first.is_below(&length)).and(&last.is_below(&length.convert(Kind::I64))))
+    Some([first, last])
+}
+
+/// The parts of `(long) start + extent`, which is how an inner loop's last index was computed. The extent is the same
+/// in all iterations, so the sum lies between its first value and its last. One that overflows is negative.
+fn as_last_index(func: &Function, nest: &Nest, id: Loop, index: Value) -> Option<(Value, Expr)> {
+    let (Op::Binary(BinaryOp::Add), &[x, y]) = (func[index].op, &func[index].args[..]) else { return None };
+    let [wide, extent] = if nest.is_invariant(id, x) { [y, x] } else { [x, y] };
+    let (Op::Convert(Kind::I64), &[start]) = (func[wide].op, &func[wide].args[..]) else { return None };
+    (func.kind(start) == Kind::I32 && nest.is_invariant(id, extent)).then(|| (start, Expr::value(func, extent)))
 }

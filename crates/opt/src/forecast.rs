@@ -20,6 +20,10 @@ const INNER_STREAM: f64 = 4.0;
 const FLOAT_LATENCY: f64 = 3.0;
 /// What a load costs against a gather, if pieces of rows are transposed.
 const TRANSPOSED: f64 = 0.3;
+/// So many steps at a row's end make no whole pieces, and gather.
+const LEFT_OVER_STEPS: f64 = 3.5;
+/// What a loop of a single vector takes against a vector of a long one, since each step waits for the one before.
+const LONE_VECTOR: f64 = 1.5;
 /// The part of its loop's iterations in which a block behind a branch is taken to run.
 const CONDITIONAL: f64 = 0.5;
 /// Lanes that leave a loop at different times go round so much more often than each needs to.
@@ -107,7 +111,7 @@ impl Model<'_> {
             Axis::Elements => 2f64.powi(short_leaves.into()),
             Axis::InnerLoops => {
                 let vectors = trips(func, nest, *carrier) / self.lanes;
-                vectors.ceil() / vectors
+                vectors.ceil().max(LONE_VECTOR) / vectors
             }
         };
         let vectors = rounds / self.lanes;
@@ -117,7 +121,8 @@ impl Model<'_> {
             let (mut cycles, hindrance) = self.vector_cycles(*inst, motions);
             if is_walk && hindrance == Some(Hindrance::ScatteredLoads) && steps::walks_along_row(func, nest, id, *inst)
             {
-                cycles *= TRANSPOSED;
+                let left_over = (LEFT_OVER_STEPS / trips(func, nest, id)).min(1.0);
+                cycles *= TRANSPOSED + (1.0 - TRANSPOSED) * left_over;
             }
             let is_matched = vectorized.is_some() && hindrance != Some(Hindrance::ScatteredLoads);
             bill.add(if is_matched { Some(Hindrance::VectorizedAlready) } else { hindrance }, vectors * cycles);
@@ -196,7 +201,7 @@ impl Model<'_> {
         match op {
             Op::Allocate => in_turns(30.0),
             Op::Atomic(_) => in_turns(20.0),
-            Op::Write(access) if access.stamp.kind() == Kind::Ref => in_turns(8.0),
+            Op::Write(access) if access.stamp.kind() == Kind::Ref && !is_scratch(op) => in_turns(20.0),
             Op::Fold(operation) if !operation.is_associative(func.kind(inst)) => in_turns(FLOAT_LATENCY),
             Op::FirstAt => in_turns(1.0),
             Op::Random | Op::Emit => (4.0, None),

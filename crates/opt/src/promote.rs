@@ -98,14 +98,17 @@ fn find_all(func: &Function, nest: &Nest, id: Loop, dependences: &Dependences, a
 
 fn find(func: &Function, nest: &Nest, id: Loop, dependences: &Dependences, store: MemoryAccess) -> Option<Promoted> {
     let accesses = || dependences.accesses().iter().filter(|access| access.alias == store.alias);
-    let Op::Store(place @ (Place::Field { .. } | Place::Element(_))) = func[store.inst].op else { return None };
-    debug_assert!(!alias::is_private(store.alias));
+    let Op::Store(place @ (Place::Field { .. } | Place::Element(_) | Place::Scratch(_))) = func[store.inst].op else {
+        return None;
+    };
     let address = func.address(store.inst);
     // What all elements share takes turns, which must stay short. A narrow value would have to be cut.
-    let is_own = address.iter().any(|&part| !nest.is_invariant(nest.elements, part));
+    let is_own = alias::is_private(store.alias) || address.iter().any(|&part| !nest.is_invariant(nest.elements, part));
     let is_fixed = address.iter().all(|&part| nest.is_invariant(id, part));
     let is_whole = matches!(place.ty(), JavaType::Int | JavaType::Long | JavaType::Float | JavaType::Double);
-    if !(is_own && is_fixed && is_whole) {
+    // Arrays of several types may use one word of scratch memory in turn.
+    let has_type = |other: &MemoryAccess| matches!(func[other.inst].op, Op::Load(it) | Op::Store(it) if it == place);
+    if !(is_own && is_fixed && is_whole) || !accesses().filter(|other| other.has_address_of(&store)).all(has_type) {
         return None;
     }
     let mut checks = Vec::new();

@@ -13,9 +13,13 @@ use crate::simple_loop::SimpleLoop;
 use sunda_analysis::{MemoryAccess, Motions, Nest};
 use sunda_ir::{BinaryOp, Block, Condition, Function, Kind, Loop, Op, Terminator, Value};
 
-const STEPS: i64 = 8;
 /// The most instructions of one step.
-const MAX_SIZE: usize = 48;
+const MAX_SIZE: usize = 96;
+
+/// Four floats are a whole piece already.
+fn steps_for(size: usize) -> i64 {
+    if size <= MAX_SIZE / 2 { 8 } else { 4 }
+}
 
 pub(crate) fn widen_walks(func: &mut Function, axis: Axis) {
     let nest = Nest::new(func);
@@ -24,8 +28,9 @@ pub(crate) fn widen_walks(func: &mut Function, axis: Axis) {
     for header in headers {
         let nest = Nest::new(func);
         if let Some(simple) = nest.loops.headed_by(header).and_then(|id| SimpleLoop::find(func, &nest, id)) {
-            log::debug!("the loop at {header} takes {STEPS} steps at a time");
-            take_steps(func, &nest, &simple);
+            let steps = steps_for(simple.size(func));
+            log::debug!("the loop at {header} takes {steps} steps at a time");
+            take_steps(func, &nest, &simple, steps);
         }
     }
 }
@@ -52,7 +57,7 @@ pub(crate) fn walks_along_row(func: &Function, nest: &Nest, id: Loop, inst: Valu
     is_number && nest.is_invariant(id, base) && stride == Some(width.into())
 }
 
-fn take_steps(func: &mut Function, nest: &Nest, simple: &SimpleLoop) {
+fn take_steps(func: &mut Function, nest: &Nest, simple: &SimpleLoop, steps: i64) {
     let counted = simple.counted;
     let (join, results) = simple.share_exit(func, nest);
     let starts = func[simple.preheader].end.args().to_vec();
@@ -62,13 +67,13 @@ fn take_steps(func: &mut Function, nest: &Nest, simple: &SimpleLoop) {
 
     // The steps start only from counters below this bound, which is the least int if the limit leaves no room.
     let mut before = Cursor::at(func, simple.preheader);
-    let limit = before.with(BinaryOp::Max, counted.limit, i64::from(i32::MIN) + STEPS - 1);
-    let bound = before.with(BinaryOp::Sub, limit, STEPS - 1);
+    let limit = before.with(BinaryOp::Max, counted.limit, i64::from(i32::MIN) + steps - 1);
+    let bound = before.with(BinaryOp::Sub, limit, steps - 1);
     before.branch(Condition::Lt, counted.start, bound, [enter, skip]);
 
     let mut last = simple.append_copy(func, enter, starts.clone());
     let header = last.header;
-    for _ in 1..STEPS {
+    for _ in 1..steps {
         let args = last.values(&simple.carried(func));
         last = simple.append_copy(func, last.test, args);
     }

@@ -11,7 +11,7 @@ pub(crate) enum Trait {
     /// It implements streams. Nothing changes its final fields, and its methods repeat on the stack without being
     /// recursive: each sink calls the next.
     Stream,
-    /// Its `valueOf` has a cache of small numbers. All the program's boxing goes through that, so its profile says
+    /// Its `valueOf` has a cache of boxes. All the program's boxing goes through that, so its profile says
     /// nothing of one caller.
     CachesBoxes,
     /// Its loops walk the stages of a stream inside the element. They are unrolled, so that the stages stay virtual.
@@ -45,6 +45,7 @@ pub(super) const TRAITS: &[(Trait, Classes)] = &[
     (Trait::Root, Class("java/lang/Object")),
     (Trait::Text, Class("java/lang/String")),
     (Trait::Stream, Package("java/util/stream/")),
+    (Trait::CachesBoxes, Class("java/lang/Boolean")),
     (Trait::CachesBoxes, Class("java/lang/Character")),
     (Trait::CachesBoxes, Class("java/lang/Integer")),
     (Trait::CachesBoxes, Class("java/lang/Long")),
