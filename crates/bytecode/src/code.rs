@@ -82,6 +82,12 @@ impl Code {
         self.instructions.iter().any(|(bci, instruction)| instruction.targets().iter().any(|target| target <= bci))
     }
 
+    /// Whether a jump back passes over the instruction.
+    pub fn is_in_loop(&self, bci: u32) -> bool {
+        let from_there = &self.instructions[self.position(bci)..];
+        from_there.iter().any(|(_, instruction)| instruction.targets().iter().any(|&target| target <= bci))
+    }
+
     /// Whether a local may be read at or after `bci`, also by a handler, before it is written.
     pub fn is_live(&self, bci: u32, local: usize) -> bool {
         self.live.get_or_init(|| self.find_live_locals())[self.position(bci)].contains(local)
@@ -131,7 +137,7 @@ mod tests {
         assert_eq!(code.at(0), &Instruction::Increment(256, -2));
         assert_eq!(code.at(6), &Instruction::Switch { cases: [(5, 0)].into(), default: 28 });
         assert_eq!(code.at(28), &Instruction::Convert(Kind::F32, Kind::I32));
-        assert!(code.has_loops());
+        assert!(code.has_loops() && code.is_in_loop(0) && !code.is_in_loop(28));
     }
 
     #[test]

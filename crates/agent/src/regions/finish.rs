@@ -1,6 +1,6 @@
 //! Finishes an element that has left its kernel.
 //!
-//! One that has had no effect is run again in Java. Any other goes on from its frames in the interpreter, which is
+//! One that has had no effect is run again in Java, unless it has done most of its work. Any other goes on from its frames in the interpreter, which is
 //! slow, so at loop headers it *goes back* into a kernel that is compiled to start there. While there is none, or if
 //! the element would only leave that again, the loop runs as bytecode that HotSpot compiles.
 
@@ -42,8 +42,8 @@ pub struct Finisher<'a> {
 }
 
 pub struct Finished {
-    /// Whether it ended in a kernel after all.
-    pub went_back: bool,
+    /// Whether kernels have done most of it all the same: it [left late](super::late_exits), or went back and ended in one.
+    pub was_mostly_in_kernels: bool,
     /// Whether its exit has dropped the kernel that it left.
     pub has_learned: bool,
 }
@@ -99,7 +99,8 @@ impl<'a> Finisher<'a> {
     pub fn finish(&mut self, loaded: &Arc<Loaded>, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<Finished> {
         let mut met = Vec::new();
         let mut went_back = false;
-        if deopt.had_effect || self.prefers_interpreter(loaded, deopt) {
+        let is_late = self.is_late(loaded, deopt);
+        if deopt.had_effect || is_late || self.prefers_interpreter(loaded, deopt) {
             let mut interpreter = self.take_over(loaded, deopt, gave_up, element)?;
             met = self.classes_met(&interpreter, deopt)?;
             let outcome = self.interpret(&mut interpreter, element);
@@ -113,7 +114,15 @@ impl<'a> Finisher<'a> {
         }
         // On a GPU an exit costs too much to live with.
         let drops_it = agent().options.eager || !loaded.context.start.target().capabilities().on_java_thread;
-        Ok(Finished { went_back, has_learned: self.account.kernels.learn(loaded, deopt, &met, drops_it) })
+        let has_learned = self.account.kernels.learn(loaded, deopt, &met, drops_it);
+        Ok(Finished { was_mostly_in_kernels: went_back || is_late, has_learned })
+    }
+
+    fn is_late(&self, loaded: &Loaded, deopt: &Deopt) -> bool {
+        let is_in_place = cause_of(deopt) == Some(Cause::Unsupported) && deopt.hoists == 0 && !deopt.scopes.is_empty();
+        is_in_place
+            && self.region.order() != Order::UntilEnded
+            && loaded.context.site_of(deopt).is_some_and(|site| site.is_late)
     }
 
     fn note_continuations(&self, interpreter: &mut Interpreter) {

@@ -58,6 +58,8 @@ pub struct GuardSite {
     pub exit: Arc<Exit>,
     /// The method in which the exit's place lies.
     pub shown: MethodId,
+    /// See [`super::late_exits`].
+    pub is_late: bool,
 }
 
 /// What goes with a kernel's code.

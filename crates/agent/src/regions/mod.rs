@@ -15,6 +15,7 @@ pub mod figures;
 mod finish;
 mod funding;
 mod kernels;
+mod late_exits;
 mod lessons;
 mod loaded;
 mod page_faults;

@@ -162,9 +162,9 @@ impl Slice<'_> {
             let finished = self.finisher.finish(loaded, &deopt, gave_up, element);
             self.finishing += self.finisher.charge_exit(loaded, &deopt, began, finished.is_err());
             let finished = finished.map(|finished| {
-                self.count_finished(loaded, finished.went_back.into(), 0);
+                self.count_finished(loaded, finished.was_mostly_in_kernels.into(), 0);
                 let is_avoidable = !matches!(cause_of(&deopt), Some(Cause::Forced | Cause::Safepoint));
-                self.done.work.exits += u64::from(is_avoidable && !finished.went_back);
+                self.done.work.exits += u64::from(is_avoidable && !finished.was_mostly_in_kernels);
                 self.done.has_learned |= finished.has_learned;
             });
             outcome = outcome.and(finished);

@@ -2,6 +2,7 @@
 
 use super::account::Account;
 use super::figures::Place;
+use super::late_exits::LateExits;
 use super::lessons::Lessons;
 use super::loaded::{Context, GuardSite, Start};
 use super::region::Planner;
@@ -43,10 +44,13 @@ pub struct Translated {
     pub budget: Option<Budget>,
 }
 
+fn element_in_java(account: &Account) -> Duration {
+    Duration::from_nanos(account.policy.lock().on_processor().baseline_cost().unwrap_or(0.0) as u64)
+}
+
 /// The lesser price comes first, since Java's elements may be far quicker by the time that it can be paid.
 fn admit_trial_of_going_back(account: &Account, budget: Budget) -> Result<(), Reason> {
-    let element = account.policy.lock().on_processor().baseline_cost().unwrap_or(0.0);
-    let for_slow_elements = (SLOW_ELEMENTS * Duration::from_nanos(element as u64)).min(MOST_FOR_SLOW_ELEMENTS);
+    let for_slow_elements = (SLOW_ELEMENTS * element_in_java(account)).min(MOST_FOR_SLOW_ELEMENTS);
     [LEAST_COST, LEAST_COST + for_slow_elements]
         .into_iter()
         .try_for_each(|cost| budget.admit(Forecast { speed: DOUBTFUL, cost, ..Forecast::default() }))
@@ -106,11 +110,15 @@ pub fn translate(
     if let Some(site) = sites.iter().find(|site| matches!(site.what, Construct::VectorApi { .. })) {
         return Err(always_exits(site));
     }
-    // The kernel is good only if elements can go back into their loops, and no forecast knows that.
-    let stopped_by = stopped_by.filter(|site| site.cause == Cause::Unsupported && !start.is_resume());
-    if let Some(site) = &stopped_by {
-        budget = budget.map(|budget| Budget { is_doubtful: true, ..budget });
-        let reason = always_exits(site);
+    let can_split = target.capabilities().on_java_thread && !computes_keys && jvm.can_interpret();
+    let late_exits = if can_split { LateExits::of(&func, &symbols) } else { LateExits::default() };
+    let stopped_by = stopped_by.filter(|&site| sites[site as usize].cause == Cause::Unsupported && !start.is_resume());
+    if let Some(site) = stopped_by {
+        // Otherwise the kernel is good only if elements can go back into their loops, and no forecast knows that.
+        if !late_exits.could_pay(site, element_in_java(account)) {
+            budget = budget.map(|budget| Budget { is_doubtful: true, ..budget });
+        }
+        let reason = always_exits(&sites[site as usize]);
         account.figures.lock().stopped_by = Some(reason);
     }
     if lessons.has_met_unsupported {
@@ -125,7 +133,8 @@ pub fn translate(
     }
 
     symbols.continuations = continuations;
-    let sites: Vec<GuardSite> = sites.iter().map(|site| guard_site(&symbols, site)).collect();
+    let numbered = (0..).zip(&sites);
+    let sites = Vec::from_iter(numbered.map(|(number, site)| guard_site(&symbols, site, late_exits.contains(number))));
     let names = names(&symbols, &sites);
     let needs = Needs {
         allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
@@ -173,12 +182,13 @@ fn exit_at(symbols: &Symbols, site: &Site) -> Exit {
     Exit { place, through: site.through.clone(), construct: site.what.clone() }
 }
 
-fn guard_site(symbols: &Symbols, site: &Site) -> GuardSite {
+fn guard_site(symbols: &Symbols, site: &Site, is_late: bool) -> GuardSite {
     let (method, bci) = site.bytecode;
     GuardSite {
         position: (symbols.bodies[method.0 as usize].serial, bci),
         exit: exit_at(symbols, site).into(),
         shown: site.shown.0,
+        is_late,
     }
 }
 

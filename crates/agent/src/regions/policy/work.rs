@@ -22,7 +22,7 @@ pub struct Work {
     /// The part of those in which Java touched memory for the first time, if that was measured.
     pub nanos_in_faults: f64,
     pub elements: u64,
-    /// How often the kernel was left for the JVM, less the elements that went back.
+    /// How often the kernel was left for the JVM, less the elements that left late or went back.
     pub exits: u64,
     /// Whether a launch was thrown away.
     pub is_discarded: bool,
