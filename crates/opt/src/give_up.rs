@@ -2,7 +2,7 @@
 //! every block lies inside the element loop. Where it can, the branch that leads there becomes a guard.
 
 use cranelift_entity::SecondaryMap;
-use sunda_ir::{BinaryOp, Block, Cause, Cfg, Function, Guard, Op, Stamp, Terminator, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Block, Cause, Cfg, Function, Guard, Loops, Op, Stamp, Terminator, UnaryOp, Value};
 
 /// Ends each path at its first guard that always fails, and leaves endless loops to the JVM.
 pub(crate) fn cut_paths(func: &mut Function) -> bool {
@@ -62,6 +62,7 @@ fn cut_endless_loops(func: &mut Function, end: Block) -> bool {
 /// Says whether there were any.
 pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
+    let loops = Loops::new(&cfg);
     let mut changed = false;
     for &block in &cfg.order {
         let Terminator::Branch(condition, targets) = func[block].end else { continue };
@@ -70,6 +71,9 @@ pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
         if matches!(func[targets[1 - side]].end, Terminator::Jump(header, _)
             if cfg.is_back_edge(targets[1 - side], header) && func[header].entry_state.is_none())
         {
+            continue;
+        }
+        if is_usual_exit(func, &loops, block, targets[side]) {
             continue;
         }
         let stays = if side == 0 { func.build(block, Op::Unary(UnaryOp::Not), &[condition]) } else { condition };
@@ -87,6 +91,16 @@ pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
         changed = true;
     }
     changed
+}
+
+/// Whether the edge is how elements leave an inner loop, to do something that only the JVM can. The loop is still worth
+/// running then, and without that edge it would count as endless.
+fn is_usual_exit(func: &Function, loops: &Loops, from: Block, to: Block) -> bool {
+    let Some(id) = loops.innermost(from).filter(|&id| loops[id].parent.is_some()) else { return false };
+    let cause = func[to].insts.last().and_then(|&last| func[last].op.guard()).map(|guard| guard.cause);
+    let successors = loops[id].blocks.iter().flat_map(|&block| func[block].end.successors());
+    let mut exits = successors.filter(|&&next| !loops.contains(id, next));
+    cause == Some(Cause::Unsupported) && exits.all(|&exit| only_gives_up(func, exit))
 }
 
 /// Whether the block does nothing but compute a frame state, in a way that is cheap and safe before its branch. It may

@@ -42,8 +42,10 @@ pub struct Finisher<'a> {
 }
 
 pub struct Finished {
-    /// Whether kernels have done most of it all the same: it [left late](super::late_exits), or went back and ended in one.
-    pub was_mostly_in_kernels: bool,
+    /// Whether it ended in a kernel after all.
+    pub went_back: bool,
+    /// See [`super::late_exits`].
+    pub left_late: bool,
     /// Whether its exit has dropped the kernel that it left.
     pub has_learned: bool,
 }
@@ -115,7 +117,7 @@ impl<'a> Finisher<'a> {
         // On a GPU an exit costs too much to live with.
         let drops_it = agent().options.eager || !loaded.context.start.target().capabilities().on_java_thread;
         let has_learned = self.account.kernels.learn(loaded, deopt, &met, drops_it);
-        Ok(Finished { was_mostly_in_kernels: went_back || is_late, has_learned })
+        Ok(Finished { went_back, left_late: is_late, has_learned })
     }
 
     fn is_late(&self, loaded: &Loaded, deopt: &Deopt) -> bool {

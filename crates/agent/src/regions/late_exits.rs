@@ -1,8 +1,9 @@
 //! Exits that come after an element's loops, as in `results.add(solve(i))` on a synchronized list.
 //!
 //! Such an element is *split*: its loops run in lanes, and the JVM finishes the rest from its frame. Every element may
-//! leave there without making the kernel unfit, so only the race decides whether that pays.
+//! leave there without making the kernel unfit, as long as the loops take some time. The race decides whether that pays.
 
+use crate::state::agent;
 use rustc_hash::FxHashMap;
 use std::time::Duration;
 use sunda_hotspot::Symbols;
@@ -17,6 +18,15 @@ const MANY_TRIPS: f64 = 65536.0;
 const LEAST_ELEMENT: Duration = Duration::from_micros(6);
 /// Java takes less for any instruction. So if an element takes longer, most of its work lies behind the exit.
 const MOST_PER_INSTRUCTION: Duration = Duration::from_nanos(2);
+
+/// Lanes that take less for each element cannot have saved Java the time that finishing takes.
+const LEAST_IN_LANES: Duration = Duration::from_nanos(200);
+
+/// Whether a launch of so many elements has done enough for their late exits to be borne. Loops that were long when
+/// Java was last timed may be short by now, and the race would not see that for a while.
+pub fn are_borne(launch: Duration, elements: u32) -> bool {
+    agent().options.eager || launch >= LEAST_IN_LANES * elements
+}
 
 /// By the site of each late exit, about how many instructions run before it.
 #[derive(Default)]

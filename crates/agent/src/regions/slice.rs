@@ -6,6 +6,7 @@
 
 use super::account::Account;
 use super::finish::Finisher;
+use super::late_exits;
 use super::loaded::{Loaded, cause_of};
 use super::policy::Work;
 use super::prepared::{Prepared, TOLERATED_EXITS};
@@ -37,6 +38,8 @@ struct Slice<'a> {
     region: &'a dyn Region,
     finisher: Finisher<'a>,
     done: Done,
+    /// For the last launch.
+    bears_late_exits: bool,
     /// The time that Java has taken: for elements that gave up, and for the values that the kernel emitted.
     finishing: Duration,
     delivering: Duration,
@@ -61,6 +64,7 @@ pub fn run(
         region,
         finisher,
         done: Done::default(),
+        bears_late_exits: false,
         finishing: Duration::ZERO,
         delivering: Duration::ZERO,
     };
@@ -75,8 +79,12 @@ pub fn run(
         let so_far = slice.done.work.elements as u32;
         let next = first.wrapping_add(so_far.into());
         let count = most.min(end - so_far);
+        let launched = Instant::now();
         match kernel.launch(next, count, &[]) {
-            Ok(ran) => slice.settle(&kernel, &ran, next, count)?,
+            Ok(ran) => {
+                slice.bears_late_exits = late_exits::are_borne(launched.elapsed(), ran.started);
+                slice.settle(&kernel, &ran, next, count)?
+            }
             Err(discarded) => {
                 end = match discarded {
                     // A few of those that gave up are finished, since they may teach a better kernel.
@@ -162,9 +170,10 @@ impl Slice<'_> {
             let finished = self.finisher.finish(loaded, &deopt, gave_up, element);
             self.finishing += self.finisher.charge_exit(loaded, &deopt, began, finished.is_err());
             let finished = finished.map(|finished| {
-                self.count_finished(loaded, finished.was_mostly_in_kernels.into(), 0);
+                let was_mostly_in_kernels = finished.went_back || (finished.left_late && self.bears_late_exits);
+                self.count_finished(loaded, was_mostly_in_kernels.into(), 0);
                 let is_avoidable = !matches!(cause_of(&deopt), Some(Cause::Forced | Cause::Safepoint));
-                self.done.work.exits += u64::from(is_avoidable && !finished.was_mostly_in_kernels);
+                self.done.work.exits += u64::from(is_avoidable && !was_mostly_in_kernels);
                 self.done.has_learned |= finished.has_learned;
             });
             outcome = outcome.and(finished);

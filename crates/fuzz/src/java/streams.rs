@@ -21,10 +21,12 @@ const SOURCES: [&str; 12] = [
 ];
 
 /// `F` stands for a function of `k` that has no effect.
-const STAGES: [&str; 12] = [
+const STAGES: [&str; 14] = [
     ".map(k -> F)",
     ".map(k -> F)",
     ".filter(k -> F % 3 != 0)",
+    ".map(k -> cold(slow(F)))",
+    ".map(k -> (slow(F) + \":\" + k).hashCode())",
     ".flatMap(k -> IntStream.range(k, k + (F & 3)))",
     ".flatMap(k -> java.util.Arrays.stream(ROWS[k & 63]).map(v -> v + k))",
     ".mapMulti((k, next) -> { for (int v = F & 3; v > 0; v--) next.accept(k ^ v); })",
@@ -36,7 +38,7 @@ const STAGES: [&str; 12] = [
     ".map(k -> k % 101 == 3 ? cold(k) : k)",
 ];
 /// Those before this do not depend on the order of the elements.
-const FIRST_ORDERED_STAGE: usize = 6;
+const FIRST_ORDERED_STAGE: usize = 8;
 
 const ENDINGS: [&str; 14] = [
     ".sum()",
