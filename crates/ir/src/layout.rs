@@ -70,6 +70,7 @@ impl Layout {
         }
     }
 
+    #[inline]
     pub fn compress(&self, reference: u64) -> u64 {
         self.narrow_refs.filter(|_| reference != 0).map_or(reference, |refs| (reference - refs.base) >> refs.shift)
     }

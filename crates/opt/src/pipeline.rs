@@ -13,23 +13,17 @@ use sunda_kernel::{Isa, MathMode};
 
 /// The most loops inside each other that are written out.
 const MAX_UNROLLED_DEPTH: usize = 3;
-/// See [`with_second_opinion`].
-const POOR_GAIN: f64 = 1.5;
-const CLEARLY_BETTER: f64 = 1.25;
+/// See [`choose_and_place`].
+const POOR_GAIN: f64 = 2.2;
+const CLEARLY_BETTER: f64 = 1.4;
 
 /// Takes a function from the front end to the lowered stage, for lanes.
 pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
     let races = prepare(func, &options, observe)?;
 
-    let preference = with_second_opinion(axis::preference(func, &options), func, layout, &options)?;
-    let is_turned = preference.is_in_doubt && options.style.is_turned;
-    let wanted = match preference.axis {
-        _ if options.resumes => Axis::InnerLoops,
-        axis if is_turned => axis.other(),
-        axis => axis,
-    };
-    let Placed { axis, conflict, outlook } = place(func, wanted, layout, &options, observe)?;
-    let can_turn = preference.is_in_doubt && !options.resumes && axis == wanted;
+    let (Placed { func: placed, axis, conflict, outlook }, can_turn) =
+        choose_and_place(func, layout, &options, observe)?;
+    *func = placed;
     steps::widen_walks(func, axis);
     finish(Pass::Steps, func, observe)?;
     math::expand(func, options.math.into());
@@ -41,43 +35,54 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook })
 }
 
+/// Also says whether the other axis might prove better.
+///
 /// The cost model that prefers an axis comes before the passes that find out where lanes must take turns. So if the
 /// forecast for that axis is poor, the other gets one too.
-fn with_second_opinion(
-    preference: Preference,
+fn choose_and_place(
     func: &Function,
     layout: &Layout,
     options: &Options,
-) -> Result<Preference, Error> {
-    if !preference.has_choice || options.resumes {
-        return Ok(preference);
+    observe: Observer,
+) -> Result<(Placed, bool), Error> {
+    if options.resumes {
+        return Ok((place(func, Axis::InnerLoops, layout, options, observe)?, false));
     }
-    let try_out = |axis| place(&mut func.clone(), axis, layout, options, &mut |_, _| {});
-    let gain = try_out(preference.axis)?.outlook.gain;
-    if gain < POOR_GAIN {
-        let other = try_out(preference.axis.other())?;
-        if other.outlook.gain > gain * CLEARLY_BETTER {
-            log::debug!("the forecast is better for {:?}", other.axis);
-            return Ok(Preference { axis: other.axis, is_in_doubt: true, ..preference });
-        }
+    let Preference { axis: preferred, is_in_doubt, has_choice } = axis::preference(func, options);
+    let first = place(func, preferred, layout, options, observe)?;
+    let mut is_overruled = false;
+    if has_choice && first.outlook.gain < POOR_GAIN {
+        let second = place(func, preferred.other(), layout, options, &mut |_, _| {})?;
+        is_overruled = second.outlook.gain > first.outlook.gain * CLEARLY_BETTER;
+        log::debug!("{:?} would gain {:.1}x", second.axis, second.outlook.gain);
     }
-    Ok(preference)
+    let is_in_doubt = is_in_doubt || is_overruled;
+    let (wanted, placed) = if is_overruled == (is_in_doubt && options.style.is_turned) {
+        (preferred, first)
+    } else {
+        (preferred.other(), place(func, preferred.other(), layout, options, observe)?)
+    };
+    let can_turn = is_in_doubt && placed.axis == wanted;
+    Ok((placed, can_turn))
 }
 
 struct Placed {
+    func: Function,
     axis: Axis,
     conflict: Option<Pair>,
     outlook: Outlook,
 }
 
-/// Lowers the function for the axis, or for inner loops if elements cannot run side by side.
+/// Lowers a copy for the axis, or for inner loops if elements cannot run side by side.
 fn place(
-    func: &mut Function,
+    original: &Function,
     wanted: Axis,
     layout: &Layout,
     options: &Options,
     observe: Observer,
 ) -> Result<Placed, Error> {
+    let mut copy = original.clone();
+    let func = &mut copy;
     let (axis, mut conflict) = match wanted {
         Axis::Elements => place_across_elements(func, layout, options, observe)?,
         Axis::InnerLoops => (wanted, None),
@@ -90,7 +95,7 @@ fn place(
         finish(Pass::Lower, func, observe)?;
     }
     let outlook = forecast::outlook(func, axis, options.isa.unwrap_or(Isa::Avx512).ints(), options.short_leaves);
-    Ok(Placed { axis, conflict, outlook })
+    Ok(Placed { func: copy, axis, conflict, outlook })
 }
 
 /// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have

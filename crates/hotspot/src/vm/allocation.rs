@@ -11,6 +11,8 @@ use sunda_ir::JavaType;
 const UNLOCKED: u64 = 1;
 /// Zeroing more would hold up a safepoint.
 const MAX_BYTES: u64 = 64 << 10;
+/// To zero so few, a call of `memset` would take longer than the stores.
+const SMALL_BYTES: u64 = 64;
 /// No object of the probe has more.
 const SAMPLE_WORDS: usize = 8;
 
@@ -88,6 +90,7 @@ impl Buffers {
 
     /// # Safety
     /// The thread must have entered, and the class must be initialized.
+    #[inline]
     pub unsafe fn allocate(&self, thread: Thread, objects: &ObjectLayout, class_word: u64, length: i32) -> Option<u64> {
         // SAFETY: the VM's tables give these fields, and what lies between the top and the end is the thread's own.
         unsafe {
@@ -97,7 +100,11 @@ impl Buffers {
                 return None;
             }
             *((thread.address + self.top) as *mut u64) = object + bytes;
-            (object as *mut u64).write_bytes(0, bytes as usize / 8);
+            if bytes <= SMALL_BYTES {
+                (0..bytes / 8).for_each(|word| (object as *mut u64).add(word as usize).write_volatile(0));
+            } else {
+                (object as *mut u64).write_bytes(0, bytes as usize / 8);
+            }
             write_header(objects, object, class_word, length);
             Some(object)
         }

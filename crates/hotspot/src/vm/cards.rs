@@ -146,6 +146,7 @@ impl Cards {
     ///
     /// # Safety
     /// The thread must have entered, and the address must be that of a reference in an object.
+    #[inline]
     pub unsafe fn store(&self, thread: Thread, objects: &ObjectLayout, address: u64, value: u64) -> bool {
         let narrow = objects.layout.narrow_refs.is_some();
         let new = objects.layout.compress(value);
