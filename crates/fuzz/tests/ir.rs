@@ -9,7 +9,7 @@ fn device(name: &str) -> Target {
     Target::named(name).unwrap()
 }
 
-const PASSES: [&str; 13] = [
+const PASSES: [&str; 14] = [
     "hoist",
     "counters",
     "results",
@@ -19,6 +19,7 @@ const PASSES: [&str; 13] = [
     "rows",
     "axis",
     "a scout",
+    "a split loop",
     "conflicts",
     "steps",
     "refill",

@@ -1,8 +1,10 @@
-//! Keeps a place that an innermost loop updates in a variable, as in `body.force += pull`. Takes the Java stage.
+//! Keeps a place that a loop updates in a variable, as in `body.force += pull`. Takes the Java stage.
 //!
 //! All that the loop stores to that kind of place must be such places, and it may not synchronize. The value is stored where the
 //! loop is left, and only if the loop has changed it, since other threads may own the place otherwise. A store just
 //! before the loop counts as a change, which spares the loop from keeping track.
+//!
+//! A loop with others inside it keeps only words of scratch memory so, and only if it then has no effect.
 //!
 //! If that leaves the loop without an effect, its guards go back to its start. It may then load from other arrays too,
 //! as in `c[i][j] += a[i][k] * b[k][j]`, behind checks that they are others. Otherwise the value is also stored in
@@ -53,7 +55,13 @@ struct Variable {
 pub(crate) fn promote(func: &mut Function, failed_checks: &[Pair]) -> bool {
     let nest = Nest::new(func);
     let is_worth = |&id: &Loop| !plan(func, &nest, id, failed_checks).places.is_empty();
-    let headers: Vec<Block> = nest.innermost_loops().filter(is_worth).map(|id| nest[id].header).collect();
+    let mut chosen: Vec<Loop> = Vec::new();
+    for id in nest.inner_loops().filter(is_worth) {
+        if chosen.iter().all(|&outer| !nest.loops.contains(outer, nest[id].header)) {
+            chosen.push(id);
+        }
+    }
+    let headers = Vec::from_iter(chosen.into_iter().map(|id| nest[id].header));
     for &header in &headers {
         let nest = Nest::new(func);
         let id = nest.loops.headed_by(header).expect("no loop goes away");
@@ -78,6 +86,10 @@ fn plan(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Plan 
     let loses_all_effects = ops().all(|op| !op.has_effect() || is_promoted(op));
     let can_rewind = loses_all_effects && func[nest[id].header].entry_state.is_some();
     let rewound = if can_rewind { rewind::guards_to_entry(func, nest, id) } else { None };
+    let is_only_scratch = places.iter().all(|place| alias::is_private(place.store.alias));
+    if nest.loops.has_inner_loops(id) && !(is_only_scratch && rewound.is_some()) {
+        return Plan::default();
+    }
     if rewound.is_none() {
         let checked = Vec::from_iter(places.iter().filter(|place| !place.checks.is_empty()).map(|it| it.store.alias));
         places.retain(|place| !checked.contains(&place.store.alias));
@@ -132,6 +144,10 @@ fn rewrite(func: &mut Function, nest: &Nest, id: Loop, Plan { places, rewound }:
     for &(guard, op) in rewound.iter().flatten() {
         func[guard].op = op;
     }
+    // The states of the loops inside it would find memory out of date.
+    for &block in data.blocks.iter().filter(|&&block| nest.loops.headed_by(block).is_some()) {
+        func[block].entry_state = func[data.header].entry_state;
+    }
     let mut checks = Checks::default();
     for check in places.iter().flat_map(|place| &place.checks) {
         checks.add(check.clone(), func[data.header].entry_state);
@@ -167,6 +183,10 @@ fn rewrite(func: &mut Function, nest: &Nest, id: Loop, Plan { places, rewound }:
                     let holds = func[inst].args[0];
                     let fails = Cursor::at(func, block).not(holds);
                     block = only_if(func, block, fails, |func, inside| store(func, inside, &places, &variables));
+                    // Its state is true only once the values have been stored, so no later guard may borrow that.
+                    if let Op::Guard(guard) = &mut func[inst].op {
+                        guard.was_branch = true;
+                    }
                     func[block].insts.push(inst);
                 }
                 None => func[block].insts.push(inst),

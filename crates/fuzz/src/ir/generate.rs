@@ -250,6 +250,7 @@ impl Generator<'_> {
             }
             17 | 18 if self.loops.len() < 2 => self.repeat(|this| this.search(variable)),
             19 if self.loops.is_empty() && !self.own.is_empty() => self.repeat(|this| this.reread(variable)),
+            20 | 21 if self.loops.len() < 2 => self.repeat(|this| this.keep_best(variable)),
             14.. if self.loops.len() < 2 => self.repeat(|this| this.block(depth - 1)),
             _ => {
                 use BinaryOp::{Add, Max, Mul, Sub};
@@ -292,6 +293,18 @@ impl Generator<'_> {
         let leave = self.code.push(Step::Jump(0));
         self.loops.last_mut().expect("it is in a loop").0.breaks.push(leave);
         self.code.land(&skips);
+    }
+
+    /// The body of a loop that compares a term with what it carries, and may note more than that term.
+    fn keep_best(&mut self, best: Local) {
+        let kind = self.code.program.kinds[best];
+        let term = self.number(kind, 3);
+        let skip = self.code.jump_unless(Condition::Lt, term, Operand::Local(best));
+        self.code.push(Step::Set(best, None, vec![term]));
+        let other = self.code.pick(&self.variables);
+        let noted = self.number(self.code.program.kinds[other], 0);
+        self.code.update(other, BinaryOp::Sub, noted);
+        self.code.land(&[skip]);
     }
 
     /// The body of a loop that walks along one of the element's rows in each round, and may store to any.

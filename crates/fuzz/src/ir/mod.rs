@@ -110,9 +110,11 @@ impl Case {
             }
         }
         let mut seen: Vec<&str> = forms.iter().map(|(pass, _)| *pass).collect();
-        let loops = |(_, func): &Form| Loops::new(&Cfg::new(func)).iter().count();
-        let adds_scout = |pair: &[Form]| pair[1].0 == "axis" && loops(&pair[1]) > loops(&pair[0]);
-        seen.extend(forms.windows(2).any(adds_scout).then_some("a scout"));
+        let loops = |func: &Function| Loops::new(&Cfg::new(func)).iter().count();
+        for [(_, before), (_, after)] in forms.array_windows().filter(|[_, (pass, _)]| *pass == "axis") {
+            let has_split = after.scratch.bytes() > before.scratch.bytes();
+            seen.extend((loops(after) > loops(before)).then_some(if has_split { "a split loop" } else { "a scout" }));
+        }
         let (_, last) = forms.last().context("there is no form")?;
         seen.extend(self.check_guards(last)?);
         seen.extend(audit_in(self.shape, last).context("at the end")?);

@@ -32,6 +32,8 @@ pub const CLASSES: &str = "
     static int longDivisor(long n) { for (long d = 3; d < 900 && d * d <= n; d += 2) if (n % d == 0) return (int) d; return (int) (n / 977); }
     static int find(int[] row, int low) { int at = 0; try { while (row[at] < low) at++; return at; } catch (ArrayIndexOutOfBoundsException end) { return -at; } }
     static int gaps(int[] row, int[] other) { int sum = 0; for (int j = 0; j < row.length; j++) if (row[j] > 2000 && j < other.length || row[j] == 1) sum += row[j] * other[j]; return sum; }
+    static int nearest(int k, int count) { Tagged best = null; long least = Long.MAX_VALUE; for (int j = 0; j < count; j++) { Tagged it = TAGGED[j + k & 63]; long d = Show.mix(it.big + j * k) >> 50; if (d < least) { least = d; best = it; } } return best == null ? 0 : best.hashCode(); }
+    static int added(int k, int count) { return (int) (1e9 * IntStream.range(k, k + count).mapToDouble(j -> Math.sqrt(Show.mix(j) >>> 50) / (j | 1)).sum()); }
     static int stack(int[] row) { var own = new java.util.ArrayDeque<Integer>(); for (int v : row) own.push(v); return own.isEmpty() ? 0 : own.pop(); }
 ";
 
@@ -39,7 +41,7 @@ pub const CLASSES: &str = "
 pub fn function(random: &mut Rng) -> String {
     let mut number = || format!("(k * {} + {})", random.u8(1..40), random.u8(..));
     let [a, b] = [number(), number()];
-    match random.u8(..22) {
+    match random.u8(..24) {
         0 => format!("tagged({a}).hashCode()"),
         1 => format!("TAGGED[{a} & 63].hashCode()"),
         2 => format!("tagged({a} & 15).equals(TAGGED[{b} & 15]) ? k : 1"),
@@ -57,6 +59,8 @@ pub fn function(random: &mut Rng) -> String {
         14 => format!("longDivisor((long) {a} * {b} << {})", random.u8(..40)),
         15 => format!("find(ROWS[{a} & 63], {b} << 3 & 2047)"),
         16 => format!("gaps(ROWS[{a} & 63], ROWS[{b} & 63])"),
+        17 => format!("nearest({a}, {b} & 127)"),
+        18 => format!("added({a} & 0xffff, {b} & 127)"),
         _ => format!("{a} ^ {b} >> 3"),
     }
 }

@@ -20,6 +20,8 @@ const GATHER: f64 = LANES * 1.25;
 const FOLD_IN_ORDER: f64 = LANES * 5.0;
 /// Lanes that each have a search of their own wait for the longest, which is so many times the mean.
 pub(crate) const LONGEST_SEARCH: f64 = 3.0;
+/// The instructions with which a split loop's tail counts, and loads what the front has left.
+const HANDOVER: f64 = 5.0;
 const MATH: f64 = 60.0;
 const DIVISION: f64 = 6.0;
 /// The iterations of a loop that has neither known bounds nor a profile. More count for no more in the choice of axis.
@@ -47,19 +49,28 @@ pub(super) fn of_scout(func: &Function, nest: &Nest, id: Loop) -> f64 {
     in_lanes(func, nest, id, &[]) * (1.0 + LANES / trips) + without_lanes(func, nest, id) / trips
 }
 
+/// That of a split loop.
+pub(super) fn of_tail(func: &Function, nest: &Nest, id: Loop, insts: &[Value]) -> f64 {
+    let own: f64 = insts.iter().map(|&inst| of_inst(func, inst, |_| false)).sum();
+    frequency(func, nest, nest[id].header) * SCALAR * (own + HANDOVER)
+}
+
 pub(super) fn of_folds(func: &Function, nest: &Nest, id: Loop, totals: &[Total]) -> f64 {
     let each = |total: &Total| if total.is_ordered { FOLD_IN_ORDER } else { 1.0 };
     frequency(func, nest, nest[id].header) * totals.iter().map(each).sum::<f64>()
 }
 
 fn of_block(func: &Function, block: Block, is_gather: impl Fn(Value) -> bool) -> f64 {
-    let of_inst = |&inst: &Value| match func[inst].op {
+    1.0 + func[block].insts.iter().map(|&inst| of_inst(func, inst, &is_gather)).sum::<f64>()
+}
+
+fn of_inst(func: &Function, inst: Value, is_gather: impl Fn(Value) -> bool) -> f64 {
+    match func[inst].op {
         Op::Math(_) => MATH,
         op if op.is_arithmetic() && !func.is_cheap(inst) => DIVISION,
         _ if is_gather(inst) => GATHER,
         _ => 1.0,
-    };
-    1.0 + func[block].insts.iter().map(of_inst).sum::<f64>()
+    }
 }
 
 pub(crate) fn trips(func: &Function, nest: &Nest, id: Loop) -> f64 {

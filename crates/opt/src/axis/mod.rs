@@ -1,12 +1,13 @@
 //! Chooses where the lanes run: across elements, or along inner loops of one element. Takes the Java stage.
 //!
-//! An inner loop can take the lanes if its iterations are [independent], or if it is a [search]. Of the ways to place
+//! An inner loop can take the lanes if its iterations are [independent], if it is a [search], or once it is [split]. Of the ways to place
 //! them, the one with the least [estimated cost](cost) wins. A tie goes to the inner loops, since streams of rows are often too short to
 //! fill the lanes.
 
 mod cost;
 mod independent;
 mod search;
+mod split;
 mod totals;
 
 pub(crate) use cost::{LONGEST_SEARCH, trips};
@@ -14,6 +15,7 @@ pub(crate) use cost::{LONGEST_SEARCH, trips};
 use crate::numbering::stored_in;
 use crate::{Axis, Options, math, rows};
 use independent::{Proof, Refusal, Together};
+use split::Split;
 use sunda_analysis::{Motions, Nest};
 use sunda_ir::{Block, Function, Loop, Op, Pair, Value};
 
@@ -38,17 +40,18 @@ struct Choice {
     proofs: Vec<Proof>,
     /// The headers of the searches that do.
     searches: Vec<Block>,
+    splits: Vec<Split>,
     /// The first accesses that kept the lanes from a loop, with inner loops before outer ones.
     conflict: Option<Pair>,
 }
 
 impl Choice {
     fn costing(cost: f64) -> Choice {
-        Choice { cost, proofs: Vec::new(), searches: Vec::new(), conflict: None }
+        Choice { cost, proofs: Vec::new(), searches: Vec::new(), splits: Vec::new(), conflict: None }
     }
 
     fn has_lanes(&self) -> bool {
-        !self.proofs.is_empty() || !self.searches.is_empty()
+        !self.proofs.is_empty() || !self.searches.is_empty() || !self.splits.is_empty()
     }
 }
 
@@ -106,6 +109,7 @@ pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> O
     }
     Proof::apply_all(best.proofs, func, &nest);
     best.searches.into_iter().for_each(|header| search::add_scout(func, header));
+    best.splits.iter().for_each(|split| split.apply(func));
     None
 }
 
@@ -157,6 +161,12 @@ fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -
                     best = Choice { searches: vec![nest[child].header], ..Choice::costing(cost) };
                 }
             }
+            Err(Refusal::CarriesValues) if let Some(split) = split::plan(func, nest, child) => {
+                let cost = cost::in_lanes(func, nest, child, &[]) + cost::of_tail(func, nest, child, &split.tail);
+                if cost * cost::TIE < best.cost {
+                    best = Choice { splits: vec![split], ..Choice::costing(cost) };
+                }
+            }
             Err(refusal) => {
                 log::debug!("lanes cannot run along {child}: {refusal:?}");
                 if let Refusal::Conflict(pair) = refusal {
@@ -167,6 +177,7 @@ fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -
         all.cost += best.cost;
         all.proofs.extend(best.proofs);
         all.searches.extend(best.searches);
+        all.splits.extend(best.splits);
         all.conflict = all.conflict.or(best.conflict);
     }
     all
