@@ -10,14 +10,15 @@
 //! 2. No guard follows a store within an iteration. So when one gives up, later ones can be kept from any effect. A
 //!    vector takes both arms of a branch, though. If a guard can lie in one and a store in the other, the stores must
 //!    wait for the end of the vector, and so the iteration may not load what it has stored.
-//! 3. If it has guards, its inner loops are counted by ints, since a later iteration may be one that Java never
-//!    reaches.
+//! 3. If it has guards, its inner loops [end soon](super::run_ahead), since a later iteration may be one that Java
+//!    never reaches.
 //! 4. No iteration touches what another that runs with it stores. Where the analysis cannot prove that, a check does.
 //!    One store may meet itself, since the lanes of one instruction store in order.
 //!
 //! A grid needs no rule 2, since its launch is discarded if an item gives up. Its items run in any order, so it has no
 //! totals, and no store may meet itself.
 
+use super::run_ahead;
 use super::totals::{self, Total};
 use crate::checks::Checks;
 use crate::hoist::hoist_inside;
@@ -25,7 +26,7 @@ use crate::rewind::{self, Earlier};
 use crate::simple_loop::SimpleLoop;
 use rustc_hash::FxHashSet;
 use sunda_analysis::{Answer, Check, Dependences, Iterations, MemoryAccess, Nest, Trips};
-use sunda_ir::{Block, Function, Kind, Loop, Op, Pair, State, Value};
+use sunda_ir::{Block, Function, Loop, Op, Pair, State, Value};
 use sunda_kernel::MAX_LANES;
 
 const MAX_CHECKS: usize = 64;
@@ -135,10 +136,8 @@ pub(super) fn prove(
         checks.add(Check { pair: Pair::NO_ACCESSES, objects: None, before: None, indexes: Some(never_wraps) }, state);
     }
 
-    let has_guards = checks.count() > 0 || ops().any(|op| op.guard().is_some());
-    let ends = |inner| nest.counted(func, inner).is_some_and(|counted| func.kind(counted.counter) == Kind::I32);
-    if has_guards && !data.blocks.iter().filter_map(|&block| nest.loops.headed_by(block)).all(ends) {
-        return Err(Refusal::EndlessInnerLoop);
+    if !checked_blocks.is_empty() || ops().any(|op| op.guard().is_some()) {
+        checks.extend(run_ahead::limit(func, nest, id, failed_checks).ok_or(Refusal::EndlessInnerLoop)?);
     }
     Ok(Proof { id, simple, checks, totals, rewound })
 }

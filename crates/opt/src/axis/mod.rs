@@ -1,11 +1,12 @@
 //! Chooses where the lanes run: across elements, or along inner loops of one element. Takes the Java stage.
 //!
-//! An inner loop can take the lanes if its iterations are [independent], if it is a [search], or once it is [split]. Of the ways to place
-//! them, the one with the least [estimated cost](cost) wins. A tie goes to the inner loops, since streams of rows are often too short to
-//! fill the lanes.
+//! An inner loop can take the lanes if its iterations are [independent], if it is a [search], or once it is [split]. Of
+//! the ways to place them, the one with the least [estimated cost](cost) wins. A tie goes to the inner loops, since
+//! streams of rows are often too short to fill the lanes.
 
 mod cost;
 mod independent;
+mod run_ahead;
 mod search;
 mod split;
 mod totals;
@@ -109,7 +110,7 @@ pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> O
     }
     Proof::apply_all(best.proofs, func, &nest);
     best.searches.into_iter().for_each(|header| search::add_scout(func, header));
-    best.splits.iter().for_each(|split| split.apply(func));
+    best.splits.into_iter().for_each(|split| split.apply(func));
     None
 }
 
@@ -161,7 +162,7 @@ fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -
                     best = Choice { searches: vec![nest[child].header], ..Choice::costing(cost) };
                 }
             }
-            Err(Refusal::CarriesValues) if let Some(split) = split::plan(func, nest, child) => {
+            Err(Refusal::CarriesValues) if let Some(split) = split::plan(func, nest, child, failed_checks) => {
                 let cost = cost::in_lanes(func, nest, child, &[]) + cost::of_tail(func, nest, child, &split.tail);
                 if cost * cost::TIE < best.cost {
                     best = Choice { splits: vec![split], ..Choice::costing(cost) };

@@ -13,15 +13,17 @@
 //!
 //! The loop has no effect and no other exit than its test. So each front is one that Java runs too, it finds the same
 //! memory, and all guards can go back to the loop's start. Java does not get there if an earlier iteration throws,
-//! though, so a loop with guards may hold only loops that end.
+//! though, so a loop with guards may hold only loops that [end soon](run_ahead).
 
+use super::run_ahead;
+use crate::checks::Checks;
 use crate::cursor::Cursor;
 use crate::rewind;
 use crate::simple_loop::SimpleLoop;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_analysis::Nest;
 use sunda_ir::{
-    Arena, BinaryOp, Block, Condition, Function, JavaType, Kind, Loop, Op, Place, Stamp, Terminator, Value,
+    Arena, BinaryOp, Block, Condition, Function, JavaType, Kind, Loop, Op, Pair, Place, Stamp, Terminator, Value,
 };
 
 const STRIP: i64 = 64;
@@ -38,19 +40,17 @@ pub(super) struct Split {
     postponed: Vec<Value>,
     /// All the tail's instructions.
     pub tail: Vec<Value>,
+    checks: Checks,
 }
 
-pub(super) fn plan(func: &Function, nest: &Nest, id: Loop) -> Option<Split> {
+pub(super) fn plan(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Option<Split> {
     let simple = SimpleLoop::counting_up(func, nest, id)?;
     let ops = || func.insts_in(&simple.blocks).map(|inst| func[inst].op);
     if ops().any(|op| (op.is_pinned() && op.guard().is_none()) || op == Op::Allocate) {
         return None;
     }
     let has_guards = !rewind::guards_to_entry(func, nest, id)?.is_empty();
-    let ends = |inner| nest.counted(func, inner).is_some_and(|counted| func.kind(counted.counter) == Kind::I32);
-    if has_guards && !simple.blocks.iter().filter_map(|&block| nest.loops.headed_by(block)).all(ends) {
-        return None;
-    }
+    let checks = if has_guards { run_ahead::limit(func, nest, id, failed_checks)? } else { Checks::default() };
 
     let carried = dependent_on_carried(func, &simple);
     let always = Vec::from_iter(nest.own_blocks(id).filter(|&block| nest.cfg.dominates(block, simple.counted.test)));
@@ -74,7 +74,7 @@ pub(super) fn plan(func: &Function, nest: &Nest, id: Loop) -> Option<Split> {
     }
     let postponed = Vec::from_iter(func.insts_in(&front).filter(|inst| carried.contains(inst)));
     let tail = postponed.iter().copied().chain(func.insts_in(&rest)).collect();
-    let split = Split { header: simple.header, front, postponed, tail };
+    let split = Split { header: simple.header, front, postponed, tail, checks };
     let mut stored = split.needed_by_tail(func, nest, &simple);
     stored.retain(|&value| !is_computed_again(func, nest, id, simple.counted.counter, value, MAX_DEPTH));
     let is_storable = |&value: &Value| !matches!(func[value].stamp, Stamp::ClassPointer { .. });
@@ -134,7 +134,7 @@ impl Split {
         used
     }
 
-    pub fn apply(&self, func: &mut Function) {
+    pub fn apply(mut self, func: &mut Function) {
         let nest = Nest::new(func);
         let id = nest.loops.headed_by(self.header).expect("no loop goes away");
         log::debug!("{id} is split, and lanes run along its front");
@@ -142,6 +142,7 @@ impl Split {
         for (guard, op) in rewind::guards_to_entry(func, &nest, id).expect("it was found so") {
             func[guard].op = op;
         }
+        std::mem::take(&mut self.checks).insert(func, &nest, id);
         simple.blocks.iter().for_each(|&block| func[block].entry_state = None);
         let needed = self.needed_by_tail(func, &nest, &simple);
 
