@@ -214,8 +214,8 @@ pub struct Guard {
     pub site: u32,
     /// Where the JVM carries on. A guard in front of the element loop has none: it declines the whole range.
     pub state: Option<State>,
-    /// Whether only elements that fail it may use its state: it was a branch, and the state lies behind that, or a branch
-    /// in front of it brings memory up to date for them.
+    /// Whether only elements that fail it may use its state: it was a branch, and the state lies behind that, or a
+    /// branch in front of it brings memory up to date for them.
     pub was_branch: bool,
     /// The loops that the guard has been moved out of. It may then fail although the bytecode would not.
     pub hoists: u8,

@@ -33,8 +33,8 @@ pub(crate) fn hoist(func: &mut Function, nest: &Nest, id: Loop) -> bool {
     true
 }
 
-/// Whether a branch on the way to the block may be there to keep the guard's index in bounds, as in `if (x > 0) a[x - 1]`.
-/// One on the data seldom is, and neither is `if (j != i)` in front of `a[j]`.
+/// Whether a branch on the way to the block may be there to keep the guard's index in bounds, as in `if (x > 0) a[x -
+/// 1]`. One on the data seldom is, and neither is `if (j != i)` in front of `a[j]`.
 fn may_be_protected(func: &Function, nest: &Nest, id: Loop, counted: &Counted, block: Block, guard: Value) -> bool {
     let check = func[guard].args[0];
     let is_counter = func[check].args.first().is_some_and(|&index| func.unrefined(index) == counted.counter);

@@ -1,8 +1,9 @@
 //! Folding and global value numbering, in one walk in reverse post-order.
 //!
-//! A load is the same as an earlier one if the kernel never stores to its kind of place, or if no such store lies on any
-//! path between them, and that path neither enters nor leaves a loop. Java's memory model allows that, unless a
-//! synchronizing action may lie between, as one anywhere in a loop does between a load in front of that loop and one inside.
+//! A load is the same as an earlier one if the kernel never stores to its kind of place, or if no such store lies on
+//! any path between them, and that path neither enters nor leaves a loop. Java's memory model allows that, unless a
+//! synchronizing action may lie between, as one anywhere in a loop does between a load in front of that loop and one
+//! inside.
 //!
 //! A branch or a guard gives a *fact* about its condition for all that it dominates. That decides later branches and
 //! guards, and tells of [low bits](crate::low_bits).

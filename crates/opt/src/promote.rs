@@ -120,7 +120,8 @@ fn find(func: &Function, nest: &Nest, id: Loop, dependences: &Dependences, store
     let is_whole = matches!(place.ty(), JavaType::Int | JavaType::Long | JavaType::Float | JavaType::Double);
     // Arrays of several types may use one word of scratch memory in turn.
     let has_type = |other: &MemoryAccess| matches!(func[other.inst].op, Op::Load(it) | Op::Store(it) if it == place);
-    if !(is_own && is_fixed && is_whole) || !accesses().filter(|other| other.has_address_of(&store)).all(has_type) {
+    let has_one_type = accesses().filter(|other| other.has_address_of(&store)).all(has_type);
+    if !(is_own && is_fixed && is_whole && has_one_type) {
         return None;
     }
     let mut checks = Vec::new();

@@ -1,6 +1,6 @@
 //! Loads from an element's own row at the start of each iteration, where the program does so only behind a branch, as
-//! in `if (x[k] > 0) sum += x[k] * y[k]`. The branch can then become a [selection](crate::select), and the loop can take
-//! [several steps](crate::steps) at a time. Takes the Java stage, with a lane for each element.
+//! in `if (x[k] > 0) sum += x[k] * y[k]`. The branch can then become a [selection](crate::select), and the loop can
+//! take [several steps](crate::steps) at a time. Takes the Java stage, with a lane for each element.
 //!
 //! That is safe if the guards which refine the load's operands lie in front of the loop, since they then hold for all
 //! its iterations. The loop may neither store to that kind of array nor synchronize.

@@ -1,8 +1,9 @@
 //! Finishes an element that has left its kernel.
 //!
-//! One that has had no effect is run again in Java, unless it has done most of its work. Any other goes on from its frames in the interpreter, which is
-//! slow, so at loop headers it *goes back* into a kernel that is compiled to start there. While there is none, or if
-//! the element would only leave that again, the loop runs as bytecode that HotSpot compiles.
+//! One that has had no effect is run again in Java, unless it has done most of its work. Any other goes on from its
+//! frames in the interpreter, which is slow, so at loop headers it *goes back* into a kernel that is compiled to start
+//! there. While there is none, or if the element would only leave that again, the loop runs as bytecode that HotSpot
+//! compiles.
 
 use super::account::Account;
 use super::lessons::Met;

@@ -1,7 +1,8 @@
 //! Exits that come after an element's loops, as in `results.add(solve(i))` on a synchronized list.
 //!
 //! Such an element is *split*: its loops run in lanes, and the JVM finishes the rest from its frame. Every element may
-//! leave there without making the kernel unfit, as long as the loops take some time. The race decides whether that pays.
+//! leave there without making the kernel unfit, as long as the loops take some time. The race decides whether that
+//! pays.
 
 use crate::state::agent;
 use rustc_hash::FxHashMap;

@@ -1,4 +1,5 @@
-//! Functions that use records, hashes, short sorts, searches, tables and a mapped file, and elements that keep totals in the heap.
+//! Functions that use records, hashes, short sorts, searches, tables and a mapped file, and elements that keep totals
+//! in the heap.
 
 use fastrand::Rng;
 

@@ -118,7 +118,8 @@ impl Split {
         *self.front.last().expect("the header is in front")
     }
 
-    /// The front's values that the tail uses, or the code behind the loop. The states of the loop's guards do not count.
+    /// The front's values that the tail uses, or the code behind the loop. The states of the loop's guards do not
+    /// count.
     fn needed_by_tail(&self, func: &Function, nest: &Nest, simple: &SimpleLoop) -> Vec<Value> {
         let rest = || simple.blocks.iter().chain([&simple.latch]).filter(|block| !self.front.contains(block));
         let insts = self.postponed.iter().chain(rest().flat_map(|&block| &func[block].insts));
@@ -160,8 +161,8 @@ impl Split {
         replace_in(func, rest.chain([tail, simple.latch]), &in_tail);
         simple.replace_behind(func, &nest, in_tail);
 
-        let inst = Op::Binary(BinaryOp::Add);
-        let counter = func.new_inst(inst, &[strip.first, strip.in_front], func[simple.counted.counter].stamp);
+        let stamp = func[simple.counted.counter].stamp;
+        let counter = func.new_inst(Op::Binary(BinaryOp::Add), &[strip.first, strip.in_front], stamp);
         replace_in(func, self.front.iter().copied(), &FxHashMap::from_iter([(simple.counted.counter, counter)]));
         func[self.header].insts.insert(0, counter);
         strip.close(func, &simple, self.last(), tail);
