@@ -73,7 +73,7 @@ pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
         {
             continue;
         }
-        if is_usual_exit(func, &loops, block, targets[side]) {
+        if keeps_a_loop(func, &loops, block, targets[side]) {
             continue;
         }
         let stays = if side == 0 { func.build(block, Op::Unary(UnaryOp::Not), &[condition]) } else { condition };
@@ -93,14 +93,16 @@ pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
     changed
 }
 
-/// Whether the edge is how elements leave an inner loop, to do something that only the JVM can. The loop is still worth
-/// running then, and without that edge it would count as endless.
-fn is_usual_exit(func: &Function, loops: &Loops, from: Block, to: Block) -> bool {
-    let Some(id) = loops.innermost(from).filter(|&id| loops[id].parent.is_some()) else { return false };
+/// Whether a loop around the edge has no exit but to give up, and must not become endless: it has no state at which it
+/// could be cut, or it is worth running before the JVM does what only that can.
+fn keeps_a_loop(func: &Function, loops: &Loops, from: Block, to: Block) -> bool {
     let cause = func[to].insts.last().and_then(|&last| func[last].op.guard()).map(|guard| guard.cause);
-    let successors = loops[id].blocks.iter().flat_map(|&block| func[block].end.successors());
-    let mut exits = successors.filter(|&&next| !loops.contains(id, next));
-    cause == Some(Cause::Unsupported) && exits.all(|&exit| only_gives_up(func, exit))
+    loops.around(from).filter(|&id| loops[id].parent.is_some()).any(|id| {
+        let successors = loops[id].blocks.iter().flat_map(|&block| func[block].end.successors());
+        let mut exits = successors.filter(|&&next| !loops.contains(id, next));
+        (cause == Some(Cause::Unsupported) || func[loops[id].header].entry_state.is_none())
+            && exits.all(|&exit| only_gives_up(func, exit))
+    })
 }
 
 /// Whether the block does nothing but compute a frame state, in a way that is cheap and safe before its branch. It may
