@@ -24,7 +24,12 @@ public class MappedFiles {
                 for (int k = 0; k < 50; k++) bytes.putInt(4 * i, again.getInt(4 * i) + k);
             });
             Show.digest("mapped twice", IntStream.range(0, n).map(same::get).toArray());
-            Show.failure("past its end", () -> IntStream.rangeClosed(0, n).parallel().forEach(i -> floats.get(i)));
+            try {
+                IntStream.rangeClosed(0, n).parallel().forEach(i -> floats.get(i));
+            } catch (IndexOutOfBoundsException thrown) {
+                // On JDK 17 its message differs from one run of the plain JVM to the next.
+                System.out.println("past its end " + thrown.getClass());
+            }
         }
     }
 }
