@@ -41,8 +41,13 @@ fn main() -> Result<()> {
         .context("cannot run javac; install a JDK, 17 or later")?;
     ensure!(status.success(), "javac failed");
 
-    for (file, class) in [("account.rs", "SundaAccount"), ("sinks.rs", "SundaSinks"), ("source.rs", "SundaSource")] {
-        fs::write(out.join(file), constants(&headers, &format!("java_util_stream_{class}"))?)?;
+    for (file, class) in [
+        ("account.rs", "java_util_stream_SundaAccount"),
+        ("sinks.rs", "java_util_stream_SundaSinks"),
+        ("source.rs", "java_util_stream_SundaSource"),
+        ("loops.rs", "java_lang_invoke_SundaLoops"),
+    ] {
+        fs::write(out.join(file), constants(&headers, class)?)?;
     }
 
     let mut rows = String::new();

@@ -1,6 +1,7 @@
 //! The JVM's events.
 
 use crate::faults::contained;
+use crate::loops::hooks;
 use crate::regions::perf;
 use crate::report::{gather, saving};
 use crate::state::{Agent, agent};
@@ -8,7 +9,6 @@ use crate::streams::hook;
 use jvmti_bindings::sys::jni::{JNIEnv, jobject};
 use jvmti_bindings::sys::jvmti::{self, jvmtiEnv, jvmtiEventCallbacks};
 use std::ffi::{CStr, c_char};
-use std::sync::atomic::Ordering;
 use sunda_hotspot::{Env, Object, Survey};
 use sunda_kernel::Isa;
 use sunda_options::DeviceChoice;
@@ -42,6 +42,7 @@ unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject
         }
         Isa::of_host()?;
         _ = agent.survey.set(Survey::new(agent.tool, env, agent.options.any_jdk)?);
+        hooks::install(agent);
         hook::install(agent, env)
     };
     agent.starting_up(|| agent.or_stand_down(start));
@@ -57,9 +58,9 @@ unsafe extern "system" fn on_prepare(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobj
 
 unsafe extern "system" fn on_class_file(
     _: *mut jvmtiEnv,
-    _: *mut JNIEnv,
+    env: *mut JNIEnv,
     redefined: jobject,
-    _: jobject,
+    loader: jobject,
     name: *const c_char,
     _: jobject,
     length: i32,
@@ -67,17 +68,21 @@ unsafe extern "system" fn on_class_file(
     new_length: *mut i32,
     new_bytes: *mut *mut u8,
 ) {
-    if redefined.is_null() || name.is_null() {
-        return;
-    }
-    // SAFETY: the JVM passes a string and a class file.
-    let (name, bytes) = unsafe { (CStr::from_ptr(name), std::slice::from_raw_parts(bytes, length as usize)) };
+    // SAFETY: the JVM passes this thread's environment, a local handle or null, a string or null, and a class file.
+    let (env, loader, name, bytes) = unsafe {
+        let name = if name.is_null() { c"" } else { CStr::from_ptr(name) };
+        (Env::from_raw(env), Object::from_raw(loader as u64), name, std::slice::from_raw_parts(bytes, length as usize))
+    };
     let agent = agent();
     agent.or_stand_down(|| {
-        let Some(patched) = hook::patched(name, bytes)? else {
-            agent.has_seen_redefinition.store(true, Ordering::Release);
-            return Ok(());
-        };
+        let mut patched = if redefined.is_null() { None } else { hook::patched(name, bytes)? };
+        if patched.is_none() {
+            if !redefined.is_null() {
+                agent.note_redefinition();
+            }
+            patched = contained(|| hooks::patched(agent, env, loader, name.to_str().ok()?, bytes)).ok().flatten();
+        }
+        let Some(patched) = patched else { return Ok(()) };
         let copy = agent.tool.give(&patched).ok_or(Reason::NoResources("there is no memory for the patch".into()))?;
         // SAFETY: the JVM passes places for the results.
         unsafe {

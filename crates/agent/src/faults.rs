@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use sunda_hotspot::Unwound;
+use sunda_hotspot::{Env, Java, Unwound, fault, take_interruption};
 use sunda_reason::Reason;
 
 /// One fault may come again and again, each time in other words.
@@ -30,4 +30,14 @@ pub fn note(what: String) -> Reason {
 
 pub fn all() -> Vec<Reason> {
     FAULTS.lock().clone()
+}
+
+/// Leaves an exception for the JVM to throw. An asynchronous one goes before any other.
+pub fn returning<T>(env: Env, result: Java<T>) -> Option<T> {
+    take_interruption(env).and(result).map_err(|thrown| env.throw(thrown)).ok()
+}
+
+/// For work that may leave elements half done if it panics, which the program must hear of.
+pub fn or_throw<T>(env: Env, work: impl FnOnce() -> Java<T>) -> Java<T> {
+    contained(work).unwrap_or_else(|reason| Err(fault(env, &reason.to_string())))
 }

@@ -3,6 +3,7 @@
 //! - [`regions`] is its core. It races Java and the devices' kernels on a *region*, and knows neither streams nor any
 //!   one device.
 //! - [`streams`] hooks the stream library, and offers the core each leaf of a parallel stream as a region.
+//! - [`loops`] hooks the program's plain loops, and offers it those that are hot.
 //! - [`compiler`] gets kernels from the cache or from the compiler's process.
 //! - [`report`] tells what happened.
 //!
@@ -15,6 +16,7 @@ mod events;
 mod faults;
 #[cfg(test)]
 mod layering;
+mod loops;
 mod regions;
 mod report;
 mod state;

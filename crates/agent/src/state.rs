@@ -7,8 +7,10 @@ use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
+use sunda_bytecode::LOOPS_CLASS;
 use sunda_hotspot::{Env, Jvm, Survey, Tool, describe};
 use sunda_options::Options;
 use sunda_reason::Reason;
@@ -25,7 +27,8 @@ pub struct Agent {
     pub jvm: OnceLock<Option<&'static Jvm>>,
     /// Why Sunda does nothing in this JVM.
     pub stood_down: OnceLock<Reason>,
-    pub has_seen_redefinition: AtomicBool,
+    has_seen_redefinition: AtomicBool,
+    redefinitions: AtomicU64,
     /// Whether class files are listened for.
     watches_class_files: Mutex<bool>,
     /// In nanoseconds: how long the program has waited for the agent to start and to patch the JDK.
@@ -54,6 +57,7 @@ impl Agent {
             jvm: OnceLock::new(),
             stood_down: OnceLock::new(),
             has_seen_redefinition: AtomicBool::new(false),
+            redefinitions: AtomicU64::new(0),
             watches_class_files: Mutex::new(false),
             start_up: AtomicU64::new(0),
         })
@@ -72,7 +76,7 @@ impl Agent {
         *self.jvm.get_or_init(|| {
             let survey = self.survey.get()?;
             let probe = || {
-                define_helpers(env, "java/lang/invoke/")?;
+                define_helpers(env, |name| name.starts_with("java/lang/invoke/") && !name.starts_with(LOOPS_CLASS))?;
                 Jvm::new(survey, env, self.options.without, &self.has_seen_redefinition)
             };
             env.frame(|| Ok(self.or_stand_down(probe))).ok()?
@@ -82,6 +86,20 @@ impl Agent {
     /// The same, if it has been tested.
     pub fn probed_jvm(&self) -> Option<&'static Jvm> {
         self.jvm.get().copied().flatten()
+    }
+
+    /// A class is about to be given other code.
+    pub fn note_redefinition(&self) {
+        self.has_seen_redefinition.store(true, Release);
+        self.redefinitions.fetch_add(1, Relaxed);
+    }
+
+    pub fn has_seen_redefinition(&self) -> bool {
+        self.has_seen_redefinition.load(Acquire)
+    }
+
+    pub fn redefinitions(&self) -> u64 {
+        self.redefinitions.load(Relaxed)
     }
 
     /// From now on. That slows the loading of every class, so it waits until it is needed.
@@ -119,9 +137,9 @@ impl Agent {
     }
 }
 
-/// Adds Sunda's classes of one package to the JDK.
-pub fn define_helpers(env: Env, package: &str) -> Result<(), Reason> {
-    let mut classes = sunda_helpers::CLASSES.iter().filter(|(name, _)| name.starts_with(package));
+/// Adds some of Sunda's classes to the JDK, by their names.
+pub fn define_helpers(env: Env, is_wanted: fn(&str) -> bool) -> Result<(), Reason> {
+    let mut classes = sunda_helpers::CLASSES.iter().filter(|(name, _)| is_wanted(name));
     let defined =
         classes.try_for_each(|(name, bytes)| env.define_boot_class(name, bytes).map(|class| env.delete(class)));
     defined

@@ -52,3 +52,16 @@ impl<'a> Bytes<'a> {
         self.array().map(u64::from_be_bytes)
     }
 }
+
+pub(crate) fn put(bytes: &mut Vec<u8>, numbers: &[u16]) {
+    bytes.extend(numbers.iter().flat_map(|number| number.to_be_bytes()));
+}
+
+pub(crate) fn with_length(bytes: Vec<u8>) -> Vec<u8> {
+    [&(bytes.len() as u32).to_be_bytes()[..], &bytes].concat()
+}
+
+pub(crate) fn instruction(opcode: u8, operand: u16) -> [u8; 3] {
+    let [high, low] = operand.to_be_bytes();
+    [opcode, high, low]
+}

@@ -100,6 +100,13 @@ impl Declaration {
 }
 
 impl Body {
+    /// Those that lie inside its own: the constant of each one's name, and its content.
+    pub(crate) fn attributes(&self) -> Result<Vec<(u16, &[u8])>, Error> {
+        let mut bytes = Bytes::new(&self.tables);
+        bytes.table(|bytes| bytes.take(8))?;
+        bytes.table(|bytes| Ok((bytes.u16()?, bytes.u32().and_then(|length| bytes.take(length as usize))?)))
+    }
+
     /// For code that no file holds.
     pub fn new(bytecode: Vec<u8>, max_locals: u16) -> Body {
         Body { bytecode, max_locals, ..Body::default() }

@@ -3,7 +3,10 @@
 use crate::bytes::Bytes;
 use crate::{Error, Instruction};
 use fixedbitset::FixedBitSet;
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::OnceLock;
+use sunda_ir::Kind;
 
 /// A row of the exception table. `catch_type` is 0 for `finally`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,10 +33,22 @@ impl Code {
     pub fn decode(bytecode: &[u8], max_locals: u16, handlers: Vec<Handler>) -> Result<Code, Error> {
         let mut bytes = Bytes::new(bytecode);
         let mut instructions = Vec::new();
-        let mut positions = vec![None; bytecode.len()];
         while !bytes.is_done() {
-            positions[bytes.position] = Some(instructions.len() as u32);
             instructions.push((bytes.position as u32, Instruction::read(&mut bytes)?));
+        }
+        Code::of(instructions, bytecode, max_locals, handlers)
+    }
+
+    /// The instructions may be only some of the bytecode's, or stand in their place.
+    pub(crate) fn of(
+        instructions: Vec<(u32, Instruction)>,
+        bytecode: &[u8],
+        max_locals: u16,
+        handlers: Vec<Handler>,
+    ) -> Result<Code, Error> {
+        let mut positions = vec![None; bytecode.len()];
+        for (position, (bci, _)) in (0..).zip(&instructions) {
+            positions[*bci as usize] = Some(position);
         }
         let jumps = instructions.iter().flat_map(|(_, instruction)| instruction.targets());
         let mut targets = jumps.chain(handlers.iter().map(|handler| handler.target));
@@ -71,7 +86,7 @@ impl Code {
 
     /// Whether the result of the call at `bci` is dropped at once.
     pub fn drops_result(&self, bci: u32) -> bool {
-        matches!(self.at(self.after(bci)), Instruction::Shuffle { push: [], .. })
+        matches!(self.at(self.after(bci)), Instruction::Shuffle { pop: 1.., push: [] })
     }
 
     pub fn handlers_at(&self, bci: u32) -> impl Iterator<Item = &Handler> {
@@ -93,6 +108,41 @@ impl Code {
         self.live.get_or_init(|| self.find_live_locals())[self.position(bci)].contains(local)
     }
 
+    /// The kind of value that a local holds, if it [is live](Code::is_live).
+    pub(crate) fn live_kind(&self, bci: u32, local: u16) -> Option<Kind> {
+        let mut seen = FixedBitSet::with_capacity(self.instructions.len());
+        let mut work = vec![bci];
+        while let Some(bci) = work.pop() {
+            if seen.put(self.position(bci)) || !self.is_live(bci, local.into()) {
+                continue;
+            }
+            work.extend(self.handlers_at(bci).map(|handler| handler.target));
+            match *self.at(bci) {
+                Instruction::Load(kind, read) if read == local => return Some(kind),
+                Instruction::Increment(read, _) if read == local => return Some(Kind::I32),
+                Instruction::Store(_, written) if written == local => {}
+                _ => work.extend(self.successors(bci)),
+            }
+        }
+        None
+    }
+
+    /// From each place that a jump goes back to, up to the end of the last such jump. Outer loops come first.
+    pub fn loops(&self) -> Vec<Range<u32>> {
+        let mut ends = BTreeMap::new();
+        let next_starts = self.instructions.iter().skip(1).map(|(bci, _)| *bci).chain([self.bytes.len() as u32]);
+        for ((bci, instruction), next) in self.instructions.iter().zip(next_starts) {
+            ends.extend(instruction.targets().into_iter().filter(|target| target <= bci).map(|header| (header, next)));
+        }
+        ends.into_iter().map(|(header, end)| header..end).collect()
+    }
+
+    /// The instructions that start in the range.
+    pub fn within(&self, range: &Range<u32>) -> &[(u32, Instruction)] {
+        let position = |bound| self.instructions.partition_point(|(bci, _)| *bci < bound);
+        &self.instructions[position(range.start)..position(range.end)]
+    }
+
     fn find_live_locals(&self) -> Vec<FixedBitSet> {
         let none = FixedBitSet::with_capacity(self.max_locals.into());
         let mut live = vec![none.clone(); self.instructions.len()];
@@ -104,6 +154,7 @@ impl Code {
                 match *instruction {
                     Instruction::Store(_, local) => here.remove(local.into()),
                     Instruction::Load(_, local) | Instruction::Increment(local, _) => here.insert(local.into()),
+                    Instruction::Leave { ref kept, .. } => here.extend(kept.iter().copied().map(usize::from)),
                     _ => {}
                 }
                 self.handlers_at(*bci).for_each(|handler| here.union_with(&live[self.position(handler.target)]));
@@ -118,7 +169,6 @@ impl Code {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use sunda_ir::Kind;
 
     #[test]
     fn a_handler_keeps_a_local_alive() {

@@ -75,6 +75,13 @@ pub enum Instruction {
     InstanceOf(u16),
     MonitorEnter,
     MonitorExit,
+    /// No bytecode: it ends an [excerpt](crate::HookedLoop::slice) of a method, whose real frame goes on from here.
+    Leave {
+        /// The locals that are handed back.
+        kept: Box<[u16]>,
+        /// Whether the loop would go on, and has only run as many iterations as it was asked to.
+        is_pause: bool,
+    },
 }
 
 const KINDS: [Kind; 5] = [Kind::I32, Kind::I64, Kind::F32, Kind::F64, Kind::Ref];
@@ -192,7 +199,12 @@ impl Instruction {
     }
 
     pub fn falls_through(&self) -> bool {
-        !matches!(self, Instruction::Goto(_) | Instruction::Switch { .. } | Instruction::Return(_) | Instruction::Throw)
+        !self.is_end() && !matches!(self, Instruction::Goto(_) | Instruction::Switch { .. } | Instruction::Throw)
+    }
+
+    /// Whether the code ends here, other than by an exception.
+    pub fn is_end(&self) -> bool {
+        matches!(self, Instruction::Return(_) | Instruction::Leave { .. })
     }
 }
 

@@ -6,13 +6,20 @@ mod bytes;
 mod class_file;
 mod code;
 mod descriptor;
+mod edits;
+mod effect;
+mod hooks;
 mod instruction;
+mod opcode;
 mod patch;
 mod pool;
+mod stack_map;
 
 pub use class_file::{Body, ClassFile, Declaration};
 pub use code::{Code, Handler};
 pub use descriptor::{Signature, field_type};
+pub use effect::{Effect, words};
+pub use hooks::{Exit, HookedLoop, HookedMethod, LOOPS_CLASS, Local, Selection, Way, hook_loops};
 pub use instruction::{Instruction, Invoke, Test};
 pub use patch::{Hook, Redirect, Replacement, redirect_calls};
 pub use pool::{Constant, ConstantPool, MemberRef};
@@ -29,6 +36,10 @@ pub enum Error {
     Target(u32),
     #[error("`{0}` is no descriptor")]
     Descriptor(String),
+    #[error("a stack map is malformed")]
+    StackMap,
+    #[error("the patch would pass a limit of class files")]
+    TooLarge,
     #[error("`{method}` has {found} calls of `{callee}`, not one")]
     Calls { method: String, callee: String, found: usize },
 }

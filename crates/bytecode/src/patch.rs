@@ -10,25 +10,12 @@
 //! The code, its tables and the constant pool only grow at their ends, so no offset changes. Any other call can
 //! only be [replaced](Replacement) where it stands, by one of the hook that always adds a frame.
 
-use crate::bytes::Bytes;
-use crate::class_file::HEADER_SIZE;
+use crate::bytes::{Bytes, instruction, put, with_length};
 use crate::descriptor::parameters;
+use crate::edits::Edits;
+use crate::opcode;
 use crate::{Body, ClassFile, Code, ConstantPool, Error, Instruction};
 use std::ops::Range;
-
-mod opcode {
-    pub const NOP: u8 = 0;
-    pub const ACONST_NULL: u8 = 1;
-    pub const ILOAD: u8 = 21;
-    pub const ALOAD: u8 = 25;
-    pub const POP: u8 = 87;
-    pub const DUP: u8 = 89;
-    pub const IFEQ: u8 = 153;
-    pub const GOTO: u8 = 167;
-    pub const ARETURN: u8 = 176;
-    pub const INVOKESTATIC: u8 = 184;
-    pub const INSTANCEOF: u8 = 193;
-}
 
 /// In front of its bytecode, a `Code` attribute has its length, two limits and the length of that.
 const CODE_HEADER: usize = 12;
@@ -74,27 +61,20 @@ pub fn redirect_calls(
     replacements: &[Replacement],
 ) -> Result<Vec<u8>, Error> {
     let class = ClassFile::parse(class_file)?;
-    let count_place = HEADER_SIZE..HEADER_SIZE + 2;
-    let count = Bytes::new(&class_file[count_place.clone()]).u16()?;
-    let mut patcher = Patcher { pool: &class.pool, hook, this: class.this, count, constants: Vec::new() };
-    let mut edits = Vec::new();
+    let mut patcher = Patcher { pool: &class.pool, hook, this: class.this, edits: Edits::new(&class) };
     for redirect in redirects {
         let (descriptor, body, call) = only_call(&class, redirect.method, redirect.callee, |call| call.is_returned)?;
-        edits.push((body.attribute.clone(), patcher.code_attribute(descriptor, body, &call, redirect)?));
+        let attribute = patcher.code_attribute(descriptor, body, &call, redirect)?;
+        patcher.edits.replace(body.attribute.clone(), attribute);
     }
     for replacement in replacements {
         let is_virtual = |call: &Call| call.instruction.len() == 3;
         let (_, body, call) = only_call(&class, replacement.method, replacement.callee, is_virtual)?;
         let start = body.attribute.start + CODE_HEADER + call.instruction.start;
         let callee = patcher.method(replacement.callee, replacement.descriptor);
-        edits.push((start..start + 3, instruction(opcode::INVOKESTATIC, callee).into()));
+        patcher.edits.replace(start..start + 3, instruction(opcode::INVOKESTATIC, callee).into());
     }
-    edits.push((class.pool_end..class.pool_end, patcher.constants));
-    edits.push((count_place, patcher.count.to_be_bytes().into()));
-    edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
-    let mut patched = class_file.to_vec();
-    edits.into_iter().for_each(|(place, bytes)| drop(patched.splice(place, bytes)));
-    Ok(patched)
+    patcher.edits.apply(class_file)
 }
 
 struct Call {
@@ -142,22 +122,7 @@ struct Patcher<'a> {
     pool: &'a ConstantPool,
     hook: &'a Hook<'a>,
     this: u16,
-    /// The constant pool's count, and the bytes of its new entries.
-    count: u16,
-    constants: Vec<u8>,
-}
-
-fn put(bytes: &mut Vec<u8>, numbers: &[u16]) {
-    bytes.extend(numbers.iter().flat_map(|number| number.to_be_bytes()));
-}
-
-fn with_length(bytes: Vec<u8>) -> Vec<u8> {
-    [&(bytes.len() as u32).to_be_bytes()[..], &bytes].concat()
-}
-
-fn instruction(opcode: u8, operand: u16) -> [u8; 3] {
-    let [high, low] = operand.to_be_bytes();
-    [opcode, high, low]
+    edits: Edits,
 }
 
 impl Patcher<'_> {
@@ -186,7 +151,7 @@ impl Patcher<'_> {
         code.extend(if redirect.passes_first { load(1).to_vec() } else { vec![opcode::ACONST_NULL] });
         code.extend(instruction(opcode::INVOKESTATIC, self.method("watch", self.hook.watch)));
         code.push(opcode::DUP);
-        code.extend(instruction(opcode::INSTANCEOF, self.class(self.hook.marker)));
+        code.extend(instruction(opcode::INSTANCEOF, self.edits.class(self.hook.marker)));
         code.extend(instruction(opcode::IFEQ, 3 + hooked.len() as u16));
         code.extend(hooked);
         let plain = code.len();
@@ -246,34 +211,13 @@ impl Patcher<'_> {
 
     fn put_type(&mut self, frame: &mut Vec<u8>, descriptor: &str) {
         match descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')) {
-            Some(class) => frame.extend(instruction(OBJECT_ITEM, self.class(class))),
+            Some(class) => frame.extend(instruction(OBJECT_ITEM, self.edits.class(class))),
             None => frame.push(INTEGER_ITEM),
         }
     }
 
-    /// Each of these adds a constant, and gives its index.
-    fn constant(&mut self, tag: u8, numbers: &[u16]) -> u16 {
-        self.constants.push(tag);
-        put(&mut self.constants, numbers);
-        self.count += 1;
-        self.count - 1
-    }
-
-    fn text(&mut self, text: &str) -> u16 {
-        let index = self.constant(1, &[text.len() as u16]);
-        self.constants.extend(text.as_bytes());
-        index
-    }
-
-    fn class(&mut self, name: &str) -> u16 {
-        let name = self.text(name);
-        self.constant(7, &[name])
-    }
-
     fn method(&mut self, name: &str, descriptor: &str) -> u16 {
-        let texts = [self.text(name), self.text(descriptor)];
-        let parts = [self.class(self.hook.class), self.constant(12, &texts)];
-        self.constant(10, &parts)
+        self.edits.method(self.hook.class, name, descriptor)
     }
 }
 

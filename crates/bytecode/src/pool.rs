@@ -83,6 +83,11 @@ impl ConstantPool {
         Ok(ConstantPool { entries })
     }
 
+    /// One more than the last index.
+    pub(crate) fn count(&self) -> u16 {
+        self.entries.len() as u16
+    }
+
     pub fn get(&self, index: u16) -> &Constant {
         self.entries.get(usize::from(index)).unwrap_or(&Constant::Unused)
     }

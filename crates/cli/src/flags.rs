@@ -20,13 +20,14 @@ enum Takes {
 }
 
 #[rustfmt::skip]
-const USUAL: [(&str, Takes, &str); 12] = [
+const USUAL: [(&str, Takes, &str); 13] = [
     ("device", Takes::Device, "Where kernels run [default: auto]"),
     ("math", Takes::OneOf(MathMode::VARIANTS), "Whether Math must give this JVM's bits, or any that it allows [default: exact]"),
-    ("summary", Takes::Nothing, "At exit, say on standard error where each pipeline ran"),
+    ("summary", Takes::Nothing, "At exit, say on standard error where each loop and pipeline ran"),
     ("report", Takes::Path("FILE|FOLDER/"), "Write a JSON report; in a folder, one for each JVM"),
-    ("include", Takes::Word("NAMES"), "Compile only pipelines that run code of these packages or classes"),
-    ("exclude", Takes::Word("NAMES"), "Leave in Java the pipelines that run code of these packages or classes"),
+    ("include", Takes::Word("NAMES"), "Compile only loops and pipelines that run code of these packages or classes"),
+    ("exclude", Takes::Word("NAMES"), "Leave in Java the loops and pipelines that run code of these packages or classes"),
+    ("no-loops", Takes::Nothing, "Leave plain loops and sequential streams alone, and take only parallel streams"),
     ("cache", Takes::Path("FOLDER"), "Keep compiled kernels here, or with `off` nowhere [default: ~/.cache/sunda]"),
     ("perf-map", Takes::Nothing, "Name kernels for a perf that attaches later"),
     ("dump", Takes::Path("FILE"), "Append each kernel to this file, for sunda inspect"),

@@ -3,7 +3,6 @@
 //! Every local keeps one type, and is assigned before the first label. At each label the operand stack is empty, or
 //! holds just an exception. So all stack map frames have the same locals.
 
-use crate::plan::words;
 use crate::{CONSTANT, DESCRIPTOR, Error, Request};
 use ristretto_classfile::attributes::{Attribute, ExceptionTableEntry, Instruction as Op, LineNumber, LookupSwitch};
 use ristretto_classfile::attributes::{StackFrame, VerificationType};
@@ -11,6 +10,7 @@ use ristretto_classfile::{ClassAccessFlags, ClassFile, ConstantPool, Field, Fiel
 use ristretto_classfile::{Method, MethodAccessFlags};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use sunda_bytecode::words;
 use sunda_ir::Kind;
 
 pub(crate) const OBJECT: &str = "java/lang/Object";

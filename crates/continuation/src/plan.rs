@@ -3,8 +3,8 @@
 use crate::{Error, Extent, Linker, Request, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
-use sunda_bytecode::{Code, Constant, ConstantPool, Instruction, Invoke, Signature, field_type};
-use sunda_ir::{BinaryOp, Kind};
+use sunda_bytecode::{Code, Constant, ConstantPool, Effect, Instruction, words};
+use sunda_ir::Kind;
 
 /// To enter a continuation costs about as much as the interpreter takes for so many calls.
 const CALLS_TO_REPAY: usize = 2;
@@ -42,13 +42,6 @@ impl State {
             |(index, slot)| if let Slot::Value(kind) = *slot { Some(Variable::Stack(index, kind)) } else { None },
         )
     }
-}
-
-/// What an instruction does to the stack.
-#[derive(Clone, Copy)]
-pub(crate) struct Effect {
-    pub pops: usize,
-    pub pushes: Option<Kind>,
 }
 
 pub(crate) struct Step {
@@ -107,9 +100,7 @@ fn wanted(request: &Request, least: u32) -> FxHashSet<u32> {
     }
     let mut work: Vec<u32> = match request.extent {
         Extent::Loops => vec![request.bci],
-        Extent::Tail => {
-            all().filter(|&bci| is_backward(bci) || matches!(code.at(bci), Instruction::Return(_))).collect()
-        }
+        Extent::Tail => all().filter(|&bci| is_backward(bci) || code.at(bci).is_end()).collect(),
     };
     let mut wanted = FxHashSet::default();
     while let Some(bci) = work.pop() {
@@ -122,7 +113,7 @@ fn wanted(request: &Request, least: u32) -> FxHashSet<u32> {
 fn step(code: &Code, pool: &ConstantPool, bci: u32, before: &State, link: Linker) -> Result<Option<Step>, Error> {
     use Instruction::*;
     let instruction = code.at(bci);
-    let effect = effect(instruction, pool)?;
+    let effect = instruction.effect(pool)?;
     let operands = &before.stack[before.stack.len() - effect.pops..];
     let mut unmade = operands.iter().copied().filter(|slot| matches!(slot, Slot::Unmade(_)));
     let makes = match *instruction {
@@ -136,7 +127,7 @@ fn step(code: &Code, pool: &ConstantPool, bci: u32, before: &State, link: Linker
         _ => None,
     };
     let needs_constant = match *instruction {
-        Return(_) | Throw => return Ok(None),
+        Return(_) | Throw | Leave { .. } => return Ok(None),
         // The interpreter has entered it.
         MonitorExit if before.monitors.is_empty() => return Ok(None),
         Ldc(index) => !matches!(pool.get(index), Constant::Number(..)),
@@ -169,44 +160,4 @@ fn after(instruction: &Instruction, bci: u32, step: &Step) -> State {
         state.stack.extend([Slot::Value(kind), Slot::Padding].into_iter().take(words(kind)));
     }
     state
-}
-
-pub(crate) fn words(kind: Kind) -> usize {
-    if matches!(kind, Kind::I64 | Kind::F64) { 2 } else { 1 }
-}
-
-fn effect(instruction: &Instruction, pool: &ConstantPool) -> Result<Effect, Error> {
-    use Instruction as I;
-    let field = |index| Ok::<_, Error>(field_type(pool.member(index)?.descriptor)?.kind());
-    let call = |descriptor, has_receiver: bool| {
-        let signature = Signature::parse(descriptor)?;
-        Ok::<_, Error>((signature.slots() + usize::from(has_receiver), signature.result.map(|ty| ty.kind())))
-    };
-    let (pops, pushes) = match *instruction {
-        I::Push(kind, _) | I::Load(kind, _) => (0, Some(kind)),
-        I::Ldc(index) => (0, Some(if let Constant::Number(kind, _) = *pool.get(index) { kind } else { Kind::Ref })),
-        I::Store(kind, _) => (words(kind), None),
-        I::Increment(..) | I::Goto(_) | I::New(_) | I::Return(_) | I::Throw => (0, None),
-        I::ArrayLoad(ty) => (2, Some(ty.kind())),
-        I::ArrayStore(ty) => (2 + words(ty.kind()), None),
-        I::ArrayLength | I::InstanceOf(_) | I::Narrow(_) => (1, Some(Kind::I32)),
-        I::Shuffle { pop, .. } => (pop, None),
-        I::Binary(BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr, kind) => (words(kind) + 1, Some(kind)),
-        I::Binary(_, kind) => (2 * words(kind), Some(kind)),
-        I::Negate(kind) => (words(kind), Some(kind)),
-        I::Convert(from, to) => (words(from), Some(to)),
-        I::ThreeWay { kind, .. } => (2 * words(kind), Some(Kind::I32)),
-        I::If(test, _) => (if test.with_zero { 1 } else { 2 }, None),
-        I::Switch { .. } | I::MonitorEnter | I::MonitorExit => (1, None),
-        I::GetField { index, is_static } => (usize::from(!is_static), Some(field(index)?)),
-        I::PutField { index, is_static } => (usize::from(!is_static) + words(field(index)?), None),
-        I::Invoke(invoke, index) => call(pool.member(index)?.descriptor, invoke != Invoke::Static)?,
-        I::InvokeDynamic(index) => match *pool.get(index) {
-            Constant::InvokeDynamic { name_and_type, .. } => call(pool.name_and_type(name_and_type)?.1, false)?,
-            _ => return Err(sunda_bytecode::Error::Constant(index).into()),
-        },
-        I::NewArray(_) | I::NewObjectArray(_) | I::CheckCast(_) => (1, Some(Kind::Ref)),
-        I::MultiNewArray(_, dimensions) => (dimensions.into(), Some(Kind::Ref)),
-    };
-    Ok(Effect { pops, pushes })
 }

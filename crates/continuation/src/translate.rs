@@ -154,7 +154,7 @@ impl Translator<'_> {
             }
             I::MonitorEnter => self.enter_monitor(bci, operands[0]),
             I::MonitorExit => self.leave_monitor(bci, operands[0], step),
-            I::Return(_) | I::Throw => unreachable!("no plan copies {instruction:?}"),
+            I::Return(_) | I::Throw | I::Leave { .. } => unreachable!("no plan copies {instruction:?}"),
         }
         result.into_iter().for_each(|result| self.store(result));
         Ok(())

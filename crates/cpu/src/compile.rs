@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 use sunda_device::{Llvm, Machine, Product};
-use sunda_kernel::{Compiled, Dump, Isa, Job, MAX_LANES, Reply, Style, Tables};
+use sunda_kernel::{Compiled, Dump, Isa, Job, LoopLanes, MAX_LANES, Reply, Style, Tables};
 use sunda_lanes::Plan;
 use sunda_opt::{Axis, Outlook, Placement};
 use sunda_reason::{Forecast, Reason};
@@ -29,7 +29,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     let options = sunda_opt::Options { isa: Some(isa), ..sunda_opt::Options::of(&job) };
     let Job { mut func, layout, resumes, tuning, .. } = job;
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
-    let Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook } =
+    let Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook, loop_lanes } =
         sunda_opt::optimize(&mut func, &layout, options, observe).map_err(Reason::compiler_fault)?;
 
     let style = tuning.style;
@@ -40,6 +40,9 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
         style.refills && can_refill && sunda_opt::refill(&mut func, lanes, observe).map_err(Reason::compiler_fault)?;
     let plan = Plan { lanes, across_elements, can_replay: !resumes, load_check: layout.load_check };
     let (program, tables) = sunda_lanes::vectorize(&func, plan, dump).map_err(Reason::compiler_fault)?;
+    if let Some(LoopLanes::Nowhere(_)) = loop_lanes {
+        return Ok(Compiled { object: Vec::new(), tables: Tables { conflict, loop_lanes, ..tables } });
+    }
     let module = sunda_llvm::module(&program, &layout, isa);
     let forecast = forecast(outlook, &module, lanes / isa.ints());
     llvm.admit(forecast)?;
@@ -54,7 +57,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
         (tuning.lanes.is_none() && lanes > isa.ints(), Style { doublings: style.doublings - 1, ..style }),
     ];
     let rivals = rivals.into_iter().filter_map(|(differs, rival)| differs.then_some(rival)).collect();
-    Ok(Compiled { object, tables: Tables { refills, rivals, races, conflict, forecast, ..tables } })
+    Ok(Compiled { object, tables: Tables { refills, rivals, races, conflict, forecast, loop_lanes, ..tables } })
 }
 
 /// Each vector of ints takes so many registers.

@@ -111,7 +111,7 @@ impl Flow {
         let mut throwing = FxHashSet::default();
         for &index in order.iter().rev() {
             let node = &nodes[index];
-            let returns = matches!(node.last(code), Some(Instruction::Return(_)));
+            let returns = node.last(code).is_some_and(Instruction::is_end);
             if !returns && node.successors.iter().all(|next| throwing.contains(next)) {
                 throwing.insert(index);
             }

@@ -93,7 +93,7 @@ fn reach(start: usize, successors: impl Fn(usize) -> Vec<usize>) -> FxHashSet<us
 
 /// The nodes from which these edges lead to a return.
 fn returning(code: &Code, flow: &Flow, edges: &[Vec<usize>]) -> FxHashSet<usize> {
-    let returns = |&node: &usize| matches!(flow.nodes[node].last(code), Some(Instruction::Return(_)));
+    let returns = |&node: &usize| flow.nodes[node].last(code).is_some_and(Instruction::is_end);
     let mut returning: FxHashSet<usize> = flow.order.iter().copied().filter(returns).collect();
     loop {
         let before = returning.len();
@@ -115,7 +115,7 @@ fn is_light(code: &Code, flow: &Flow, nodes: &FxHashSet<usize>) -> bool {
     let only_computes = |(_, instruction): &(u32, Instruction)| {
         matches!(instruction, Push(..) | Ldc(_) | Load(..) | Store(..) | Increment(..) | Shuffle { .. })
             || matches!(instruction, Binary(..) | Negate(_) | Convert(..) | Narrow(_) | ThreeWay { .. })
-            || matches!(instruction, If(..) | Goto(_) | Return(_))
+            || matches!(instruction, If(..) | Goto(_) | Return(_) | Leave { .. })
     };
     let has_loop = nodes.iter().any(|node| flow.loops.contains_key(node));
     !has_loop && instructions().count() <= MAX_LIGHT && instructions().all(only_computes)

@@ -18,6 +18,8 @@ pub enum Source {
 pub enum Resumed {
     Dead,
     Value(Kind, Option<Sample>),
+    /// A value of which nothing more is known.
+    Unseen(Kind),
 }
 
 #[derive(Clone, Debug)]
@@ -34,6 +36,9 @@ pub enum Entry {
     Elements { source: Source, sink: Sample, accept: MethodId },
     /// One element goes on from these frames, outermost first.
     Resume(Vec<ResumedScope>),
+    /// One element is a [slice](sunda_bytecode::HookedLoop::slice) of a plain loop. Its two counts are not among these
+    /// locals, and the most iterations are the argument that follows them.
+    Loop { method: MethodId, locals: Vec<Resumed> },
 }
 
 #[derive(Clone, Debug)]

@@ -84,6 +84,7 @@ impl TableBuilder {
             checks: func.checks.clone(),
             conflict: None,
             forecast: Default::default(),
+            loop_lanes: None,
             grid: None,
         })
     }

@@ -21,3 +21,8 @@ pub mod sinks {
 pub mod source {
     include!(concat!(env!("OUT_DIR"), "/source.rs"));
 }
+
+/// The constants of `SundaLoops`.
+pub mod loops {
+    include!(concat!(env!("OUT_DIR"), "/loops.rs"));
+}

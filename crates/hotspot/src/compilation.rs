@@ -99,7 +99,10 @@ impl<'a> Compilation<'a> {
         let known = bodies.iter().position(|known| known.serial == body.serial);
         bodies.extend(known.is_none().then(|| body.clone()));
         let id = MethodId(known.unwrap_or(bodies.len() - 1) as u32);
-        self.method_ids.insert(body.method.id, id);
+        // A call from inside an excerpt is to all of its method.
+        if body.whole.is_none() {
+            self.method_ids.insert(body.method.id, id);
+        }
         id
     }
 

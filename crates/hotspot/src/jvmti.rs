@@ -22,6 +22,15 @@ const PREPARED: i32 = 2;
 const INITIALIZED: i32 = 4;
 const ERRONEOUS: i32 = 8;
 const STATIC: i32 = 8;
+const RUNNABLE: i32 = 4;
+const IN_NATIVE: i32 = 0x40_0000;
+
+#[derive(Clone, Copy)]
+pub struct StackFrame {
+    pub method: Id,
+    /// That of a native method is `u32::MAX`.
+    pub bci: u32,
+}
 
 /// A field or a method, as its class declares it.
 pub(crate) struct Declaration {
@@ -254,7 +263,7 @@ impl Tool {
     }
 
     /// The bytes, and the number of locals.
-    pub(crate) fn bytecode(self, method: Id) -> Option<(Vec<u8>, u16)> {
+    pub fn bytecode(self, method: Id) -> Option<(Vec<u8>, u16)> {
         let mut length = 0;
         let mut bytes = null_mut();
         let mut locals = 0;
@@ -271,14 +280,52 @@ impl Tool {
         Some(self.take(rows, count)?.iter().map(|row| (row.start_location as u32, row.line_number as u32)).collect())
     }
 
-    /// The class, the method and the bytecode index of one of this thread's frames, counted from the top.
-    pub(crate) fn frame(self, depth: i32) -> Option<(Object, Id, u32)> {
+    /// A local handle of the method's class, unless that has been unloaded.
+    pub fn holder(self, method: Id) -> Option<Object> {
+        let mut class = null_mut();
+        jvmti!(self, GetMethodDeclaringClass, method.raw(), &mut class);
+        // SAFETY: JVMTI has just given it.
+        Some(unsafe { Object::from_raw(class as u64) })
+    }
+
+    /// One of this thread's, counted from the top.
+    pub fn frame(self, depth: i32) -> Option<StackFrame> {
         let mut method = null_mut();
         let mut bci = 0;
-        let mut class = null_mut();
         jvmti!(self, GetFrameLocation, null_mut(), depth, &mut method, &mut bci);
-        jvmti!(self, GetMethodDeclaringClass, method, &mut class);
+        // SAFETY: JVMTI has just given it.
+        Some(StackFrame { method: unsafe { Id::from_raw(method) }, bci: bci as u32 })
+    }
+
+    /// Local handles of the platform threads that neither wait nor are in native code.
+    pub fn running_threads(self) -> Option<Vec<Object>> {
+        let mut count = 0;
+        let mut threads = null_mut();
+        jvmti!(self, GetAllThreads, &mut count, &mut threads);
+        let state_of = |thread: &Object| {
+            let mut state = 0;
+            jvmti!(self, GetThreadState, thread.raw(), &mut state);
+            Some(state)
+        };
         // SAFETY: JVMTI has just given them.
-        Some(unsafe { (Object::from_raw(class as u64), Id::from_raw(method), bci as u32) })
+        let mut threads = unsafe { self.take_objects(threads, count) }?;
+        threads.retain(|thread| state_of(thread).is_some_and(|state| state & (RUNNABLE | IN_NATIVE) == RUNNABLE));
+        Some(threads)
+    }
+
+    /// At most so many of its frames, innermost first. Only that thread stops for it, at its next safepoint.
+    pub fn stack(self, thread: Object, most: usize) -> Option<Vec<StackFrame>> {
+        let mut rows = Vec::<jvmti::jvmtiFrameInfo>::with_capacity(most);
+        let mut count = 0;
+        jvmti!(self, GetStackTrace, thread.raw(), 0, most as i32, rows.as_mut_ptr(), &mut count);
+        // SAFETY: JVMTI has written so many rows, each with the id of a method.
+        unsafe {
+            rows.set_len(count as usize);
+            Some(
+                rows.iter()
+                    .map(|row| StackFrame { method: Id::from_raw(row.method), bci: row.location as u32 })
+                    .collect(),
+            )
+        }
     }
 }

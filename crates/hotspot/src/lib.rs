@@ -24,8 +24,8 @@ pub use interpreter::{
     Activation, Call, Continued, Interpreter, Skipped, Stop, Value, complete_trace, continue_call, hold_monitor,
 };
 pub use interruption::{bad_page, is_interrupted, take_interruption};
-pub use jni::{Env, Java, JavaValue, Object, Thrown};
-pub use jvmti::Tool;
+pub use jni::{Env, Id, Java, JavaValue, Object, Thrown};
+pub use jvmti::{StackFrame, Tool};
 pub use known::{Known, describe, has_security_manager, load_boot_class};
 pub use resuming::Suspended;
 pub use symbols::Symbols;

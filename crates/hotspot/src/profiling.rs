@@ -1,11 +1,12 @@
 //! What HotSpot has counted, for one compilation and for the race.
 
 use crate::Jvm;
-use crate::classes::{Body, Class};
+use crate::classes::{Body, Class, Method};
 use crate::jni::{Env, Object};
 use crate::vm::Counts;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use sunda_bytecode::Code;
 use sunda_front::Profile;
 
 /// Each method's counts are read once, so all passes of the front end see the same.
@@ -25,8 +26,7 @@ struct Snapshot {
 impl Snapshots {
     fn of(&mut self, jvm: &Jvm, env: Env, body: &Body) -> Option<&Snapshot> {
         let read = || {
-            let Counts { profile, receivers } =
-                jvm.facts.profiles?.counts(jvm.thread(env), body.method.key(), body.code.as_ref().ok()?)?;
+            let Counts { profile, receivers } = jvm.counts(env, body)?;
             Some(Snapshot { profile: profile.into(), receivers })
         };
         self.methods.entry(body.serial).or_insert_with(read).as_ref()
@@ -51,6 +51,18 @@ impl Snapshots {
 }
 
 impl Jvm {
+    fn counts(&self, env: Env, body: &Body) -> Option<Counts> {
+        let code = body.whole.as_ref().or(body.code.as_ref().ok())?;
+        self.facts.profiles?.counts(self.thread(env), body.method.key(), code)
+    }
+
+    /// Both as they are now, also for a method that no kernel can inline. Its class must be kept alive.
+    pub fn profiled_code(&self, env: Env, method: &Method) -> Option<(Code, Option<Profile>)> {
+        let code = self.read_code(env, method, &self.pool(env, &method.class).ok()?.constants).ok()?;
+        let counts = self.facts.profiles.and_then(|profiles| profiles.counts(self.thread(env), method.key(), &code));
+        Some((code, counts.map(|counts| counts.profile)))
+    }
+
     /// A sum of all that HotSpot has counted in the method, in wrapping arithmetic. Its fully optimized code counts
     /// nothing. It makes a local handle.
     pub fn events_counted(&self, env: Env, body: &Body) -> u64 {

@@ -187,9 +187,18 @@ pub enum Cause {
     Guess,
     /// The VM had never seen the path run, so it was not compiled.
     Untaken,
+    /// The kernel is a plain loop's, and that loop ends.
+    Leaves,
+    /// The kernel is a plain loop's, and has run as many iterations as it was asked to. It may as well stop sooner.
+    Pause,
 }
 
 impl Cause {
+    /// Whether it is how a plain loop's kernel ends when all goes well.
+    pub fn is_loop_end(self) -> bool {
+        matches!(self, Cause::Leaves | Cause::Pause)
+    }
+
     /// Whether a failure means that Java throws an exception.
     pub fn throws(self) -> bool {
         matches!(self, Cause::Null | Cause::Bounds | Cause::Zero | Cause::Throw)

@@ -16,7 +16,7 @@ pub const DOUBTFUL: u32 = 80;
 /// From this speed on, a kernel may be compiled on an advance.
 const PROMISING: u32 = 150;
 const GOOD: u32 = 180;
-const EXCELLENT: u32 = 220;
+pub const EXCELLENT: u32 = 220;
 /// A compilation that takes longer than this is costly, and yields to the program.
 const COSTLY: Duration = Duration::from_millis(200);
 

@@ -4,7 +4,7 @@ use crate::{Capabilities, Grid, Isa};
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use sunda_ir::{Function, Layout, Output, Pair, Place, Scratch};
-use sunda_reason::{Forecast, Reason};
+use sunda_reason::{Forecast, Obstacle, Reason};
 
 /// Whether `Math` must give this JVM's bits, or any that its specification allows.
 #[derive(
@@ -65,6 +65,16 @@ pub struct Job {
     pub failed_checks: Vec<Pair>,
 }
 
+/// Where the lanes of a plain loop's kernel run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LoopLanes {
+    Along,
+    /// Along loops inside it, or along parts of it.
+    Inside,
+    /// It is then not compiled, and has no object.
+    Nowhere(Obstacle),
+}
+
 /// What the runtime must know about a kernel's code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tables {
@@ -93,6 +103,8 @@ pub struct Tables {
     pub conflict: Option<Pair>,
     /// For the processor.
     pub forecast: Forecast,
+    /// For a plain loop that goes round in its kernel.
+    pub loop_lanes: Option<LoopLanes>,
     /// For a GPU.
     pub grid: Option<Grid>,
 }

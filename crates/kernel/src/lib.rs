@@ -10,10 +10,10 @@ mod isa;
 mod job;
 mod value_kind;
 
-pub use budget::{Budget, DOUBTFUL};
+pub use budget::{Budget, DOUBTFUL, EXCELLENT};
 pub use capabilities::{Capabilities, Memory};
 pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
 pub use grid::{Grid, IN_PLACE_ITEMS, Launch, Reach, Use, image_layout};
 pub use isa::Isa;
-pub use job::{Compiled, Dump, Job, MathMode, Reply, Style, Tables, Tuning};
+pub use job::{Compiled, Dump, Job, LoopLanes, MathMode, Reply, Style, Tables, Tuning};
 pub use value_kind::value_kind;

@@ -18,8 +18,10 @@ pub(crate) fn cut_paths(func: &mut Function) -> bool {
         // interpreter does not step into calls, though, so it needs the later state to see a class or reach a loop.
         let insts = &func[block].insts[..=last];
         let after_effect = insts.iter().rposition(|&inst| func[inst].op.has_effect()).map_or(0, |effect| effect + 1);
-        let needs_own_state =
-            func[insts[last]].op.guard().is_some_and(|guard| matches!(guard.cause, Cause::Class | Cause::Unsupported));
+        let needs_own_state = func[insts[last]]
+            .op
+            .guard()
+            .is_some_and(|guard| matches!(guard.cause, Cause::Class | Cause::Unsupported) || guard.cause.is_loop_end());
         let state_before = |index: usize| func[insts[index]].op.guard().and_then(Guard::state_before);
         let first =
             (after_effect..last).find(|&index| !needs_own_state && state_before(index).is_some()).unwrap_or(last);
@@ -113,5 +115,9 @@ fn only_gives_up(func: &Function, block: Block) -> bool {
     let loads = |op: Op| matches!(op, Op::Refine | Op::Length | Op::Load(_));
     let chooses = |op: Op| op.guard().is_some_and(|guard| guard.was_branch);
     let ops = || rest.iter().map(|&inst| func[inst].op);
-    func.gives_up(last) && (ops().all(|op| computes(op) || loads(op)) || ops().all(|op| computes(op) || chooses(op)))
+    // A plain loop stays counted.
+    let pauses = func[last].op.guard().is_some_and(|guard| guard.cause == Cause::Pause);
+    func.gives_up(last)
+        && !pauses
+        && (ops().all(|op| computes(op) || loads(op)) || ops().all(|op| computes(op) || chooses(op)))
 }

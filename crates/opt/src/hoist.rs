@@ -8,8 +8,8 @@
 //! A branch often protects the guards behind it, as `y > 0` does `rows[y - 1]`. So a guard [stays](may_leave) on a path
 //! that may not run in any iteration.
 
-use crate::bounds;
 use crate::numbering::stored_in;
+use crate::{bounds, clamp};
 use rustc_hash::FxHashSet;
 use sunda_analysis::Nest;
 use sunda_ir::alias::{WATCHED, is_private};
@@ -19,6 +19,9 @@ pub(crate) fn hoist(func: &mut Function) {
     let mut nest = Nest::new(func);
     for id in nest.loops.iter().rev() {
         hoist_invariants(func, &mut nest, id);
+        if clamp::clamp(func, &nest, id) {
+            nest.homes = nest.cfg.homes(func);
+        }
         if bounds::hoist(func, &nest, id) {
             nest.homes = nest.cfg.homes(func);
         }

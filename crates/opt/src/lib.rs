@@ -9,6 +9,7 @@ mod axis;
 mod blocks;
 mod bounds;
 mod checks;
+mod clamp;
 mod conflicts;
 mod counters;
 mod cursor;
@@ -43,7 +44,7 @@ pub use pass::Pass;
 pub use pipeline::{optimize, optimize_for_items, refill};
 
 use sunda_ir::{Function, Pair, Place, Value, VerifyError};
-use sunda_kernel::{Isa, Job, MathMode, Style, Tuning};
+use sunda_kernel::{Isa, Job, LoopLanes, MathMode, Style, Tuning};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -99,6 +100,8 @@ pub struct Placement {
     /// no loop has lanes, the accesses that kept them from an inner loop.
     pub conflict: Option<Pair>,
     pub outlook: Outlook,
+    /// `None` unless the kernel is a plain loop's.
+    pub loop_lanes: Option<LoopLanes>,
 }
 
 /// What a GPU's work-items must know beyond the function.

@@ -5,11 +5,13 @@ use crate::math::{self, Expansion};
 use crate::pass::{Pass, simplify};
 use crate::{Axis, Error, Items, Observer, Options, Outlook, Placement};
 use crate::{
-    axis, conflicts, counters, force, forecast, hoist, lower, promote, races, rows, speculate, steady, steps, unroll,
+    axis, clamp, conflicts, counters, force, forecast, hoist, lower, promote, races, rows, speculate, steady, steps,
+    unroll,
 };
 use sunda_analysis::{Iterations, Nest};
 use sunda_ir::{Function, Layout, Pair, Place, verify};
-use sunda_kernel::{Isa, MathMode};
+use sunda_kernel::{Isa, LoopLanes, MathMode};
+use sunda_reason::Obstacle;
 
 /// The most loops inside each other that are written out.
 const MAX_UNROLLED_DEPTH: usize = 3;
@@ -21,7 +23,7 @@ const CLEARLY_BETTER: f64 = 1.4;
 pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
     let races = prepare(func, &options, observe)?;
 
-    let (Placed { func: placed, axis, conflict, outlook }, can_turn) =
+    let (Placed { func: placed, axis, conflict, obstacle, outlook }, can_turn) =
         choose_and_place(func, layout, &options, observe)?;
     *func = placed;
     steps::widen_walks(func, axis);
@@ -32,7 +34,12 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     let nest = Nest::new(func);
     let can_refill = axis == Axis::Elements && crate::refill::uneven_loop(func, &nest).is_some();
     let is_waiting = axis::is_latency_bound(func, &nest, axis);
-    Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook })
+    let loop_lanes = clamp::plain_loop(func, &nest).map(|id| match obstacle {
+        Some(obstacle) => LoopLanes::Nowhere(obstacle),
+        None if func[nest[id].header].in_lanes => LoopLanes::Along,
+        None => LoopLanes::Inside,
+    });
+    Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook, loop_lanes })
 }
 
 /// Also says whether the other axis might prove better.
@@ -70,6 +77,8 @@ struct Placed {
     func: Function,
     axis: Axis,
     conflict: Option<Pair>,
+    /// If the lanes were to run along inner loops, and none has them.
+    obstacle: Option<Obstacle>,
     outlook: Outlook,
 }
 
@@ -87,15 +96,17 @@ fn place(
         Axis::Elements => place_across_elements(func, layout, options, observe)?,
         Axis::InnerLoops => (wanted, None),
     };
+    let mut obstacle = None;
     if axis == Axis::InnerLoops {
-        let in_inner_loop = axis::mark_inner_loops(func, &options.failed_checks);
-        conflict = conflict.or(in_inner_loop);
+        let unmarked = axis::mark_inner_loops(func, &options.failed_checks);
+        conflict = conflict.or(unmarked.and_then(|unmarked| unmarked.conflict));
+        obstacle = unmarked.map(|unmarked| unmarked.obstacle);
         finish(Pass::Axis, func, observe)?;
         lower::lower(func, layout);
         finish(Pass::Lower, func, observe)?;
     }
     let outlook = forecast::outlook(func, axis, options.isa.unwrap_or(Isa::Avx512).ints(), options.short_leaves);
-    Ok(Placed { func: copy, axis, conflict, outlook })
+    Ok(Placed { func: copy, axis, conflict, obstacle, outlook })
 }
 
 /// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have

@@ -28,9 +28,9 @@ pub const LIBRARY_PATH_PROPERTY: &str = "sun.boot.library.path";
 /// The JVM splits `JAVA_TOOL_OPTIONS` at spaces and quotes.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b'%').add(b' ').add(b'"').add(b'\'');
 #[rustfmt::skip]
-const NAMES: [&str; 20] = [
+const NAMES: [&str; 21] = [
     "device", "math", "eager", "report", "summary", "include", "exclude", "cache", "perf-map", "dump", "any-jdk",
-    "max-kernels", "isa", "lanes", "turn", "refill", "profile", "force-deopt", "without", "owner",
+    "max-kernels", "isa", "lanes", "turn", "refill", "profile", "force-deopt", "without", "owner", "no-loops",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,6 +38,8 @@ pub struct Options {
     pub device: DeviceChoice,
     pub math: MathMode,
     pub eager: bool,
+    /// Whether plain loops and sequential streams are left alone.
+    pub no_loops: bool,
     /// A file, or a folder for one file for each JVM.
     pub report: Option<PathBuf>,
     pub owner: Option<Owner>,
@@ -123,6 +125,7 @@ impl Options {
             "device" => self.device = value.among(&DeviceChoice::names())?,
             "math" => self.math = value.one_of()?,
             "eager" => self.eager = value.flag()?,
+            "no-loops" => self.no_loops = value.flag()?,
             "report" => self.report = Some(value.path("a file")?),
             "owner" if value.word() == "first" => self.owner = Some(Owner::First),
             "owner" => self.owner = Some(Owner::Process(value.read("first, or a process's number")?)),
@@ -150,6 +153,11 @@ impl Options {
     /// That of a pipeline's first kernel.
     pub fn style(&self) -> Style {
         Style { is_turned: self.turn, refills: self.refill, doublings: 0 }
+    }
+
+    /// Their kernels run on the processor, so a GPU that is named gets only the parallel streams.
+    pub fn takes_loops(&self) -> bool {
+        !self.no_loops && self.device != DeviceChoice::Off
     }
 
     /// Whether anyone will read what pipelines did.
@@ -190,6 +198,7 @@ impl fmt::Display for Options {
         write!(f, "device={},math={}", self.device, self.math)?;
         let flags = [
             (self.eager, "eager"),
+            (self.no_loops, "no-loops"),
             (self.summary, "summary"),
             (self.perf_map, "perf-map"),
             (self.any_jdk, "any-jdk"),

@@ -379,6 +379,16 @@ pub enum Construct {
     #[strum(props(advice = "link fewer new objects, or build the structure outside the stream"))]
     GrowingStructure,
 
+    // How the kernel of a plain loop ends. No report counts these as exits.
+    /// A plain loop ends, and its method goes on in Java.
+    #[error("leaves its loop")]
+    #[strum(props(advice = "nothing needs to change"))]
+    LoopEnd,
+    /// A plain loop has run the iterations that its kernel was given.
+    #[error("has run a slice of its loop")]
+    #[strum(props(advice = "nothing needs to change"))]
+    LoopPause,
+
     // What only a GPU cannot do. See `Construct::is_gpu_only`.
     /// On a GPU, the code makes an object that outlives its element, or an array that must lie in the heap.
     #[error("makes an object that lives in the heap, which a GPU cannot")]

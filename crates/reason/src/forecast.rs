@@ -31,3 +31,19 @@ pub enum Hindrance {
     #[error("most of the work is in its terminal operation, such as a comparator or a collector, which Java runs")]
     TerminalWork,
 }
+
+/// Why lanes run along none of a nest's loops, other than for two accesses that may meet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
+pub enum Obstacle {
+    #[error("it is not known beforehand how often its loops go round")]
+    Uncounted,
+    #[error("an iteration needs a value that the one before has computed")]
+    CarriedValue,
+    #[error("an iteration adds to a total, and may stop at a check or a branch that cannot be made beforehand")]
+    TotalAndCheck,
+    #[error("an iteration may stop at a check or a branch after it has stored")]
+    CheckAfterStore,
+    #[default]
+    #[error("its loops are too short, or their accesses too scattered")]
+    NoGain,
+}

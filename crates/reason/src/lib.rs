@@ -18,5 +18,5 @@ mod reason;
 pub use capability::Capability;
 pub use catalog::{Entry, catalog};
 pub use construct::Construct;
-pub use forecast::{Forecast, Hindrance};
+pub use forecast::{Forecast, Hindrance, Obstacle};
 pub use reason::{Exit, Reason};

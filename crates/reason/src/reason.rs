@@ -1,6 +1,6 @@
 //! Every reason, apart from [what code does](Construct) where an element leaves its kernel.
 
-use crate::{Construct, Forecast, Hindrance};
+use crate::{Construct, Forecast, Hindrance, Obstacle};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use strum::{EnumIter, EnumMessage, EnumProperty, IntoStaticStr};
@@ -91,6 +91,24 @@ pub enum Reason {
     #[error("it runs no code of {0}, which alone is included")]
     #[strum(props(advice = "change the option include or exclude, which SUNDA_OPTIONS may hold too"))]
     NotIncluded(String),
+
+    /// One iteration of a loop may store where another loads or stores, so they cannot run side by side.
+    #[error("{0} and {1} may touch the same place in different iterations")]
+    #[strum(props(area = "The shape of a loop"))]
+    #[strum(props(
+        advice = "store to an array that the loop does not read, at an index that follows from its counter"
+    ))]
+    LoopDependence(String, String),
+    /// No loop of the nest can run in lanes, or none would gain by it.
+    #[error("no loop of it can run in lanes, since {0}")]
+    #[strum(props(advice = "put a counted loop with independent iterations round the work, or inside it"))]
+    NoLanes(Obstacle),
+    /// Each run of the loop is over too soon to repay entering a kernel.
+    #[error("each run of it takes too little time for a kernel to gain")]
+    #[strum(props(
+        advice = "give the loop more iterations, or call it from a loop that computes and does nothing else"
+    ))]
+    ShortLoop,
 
     /// The pipeline has not run long enough in Java to be worth compiling.
     #[error("it takes too little processor time to repay compiling")]

@@ -33,7 +33,11 @@ pub struct Report {
     #[serde(default)]
     pub faults: Vec<String>,
     pub jvm: Option<Jvm>,
+    /// The parallel streams.
     pub pipelines: Vec<Pipeline>,
+    /// The plain loops and sequential streams that were hot. Their elements are iterations.
+    #[serde(default)]
+    pub loops: Vec<Pipeline>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -54,6 +58,9 @@ pub struct Jvm {
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pipeline {
+    /// The file tells that by the list in which it stands.
+    #[serde(skip)]
+    pub is_loop: bool,
     pub source: String,
     pub method: Option<String>,
     pub jar: Option<String>,
@@ -140,7 +147,11 @@ impl Report {
         })?;
         match value["format"].as_u64() {
             Some(format) if format > FORMAT.into() => Err(Error::Newer(format)),
-            _ => serde_json::from_value(value).map_err(Error::Foreign),
+            _ => {
+                let mut report: Report = serde_json::from_value(value).map_err(Error::Foreign)?;
+                report.loops.iter_mut().for_each(|one| one.is_loop = true);
+                Ok(report)
+            }
         }
     }
 
@@ -148,9 +159,23 @@ impl Report {
         serde_json::to_string_pretty(self).expect("all its keys are strings") + "\n"
     }
 
+    /// Its pipelines and its loops.
+    pub fn all(&self) -> impl Iterator<Item = &Pipeline> {
+        self.pipelines.iter().chain(&self.loops)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all().next().is_none()
+    }
+
+    /// Whether it is more than a build tool's own JVM would write, which may well have a hot loop.
+    pub fn is_worth_telling(&self) -> bool {
+        !self.pipelines.is_empty() || self.loops.iter().any(Pipeline::is_in_kernel)
+    }
+
     /// The slowest first.
     pub fn by_time(&self) -> Vec<&Pipeline> {
-        let mut all = Vec::from_iter(&self.pipelines);
+        let mut all = Vec::from_iter(self.all());
         all.sort_by(|a, b| {
             b.seconds.unwrap_or(0.0).total_cmp(&a.seconds.unwrap_or(0.0)).then(b.elements.cmp(&a.elements))
         });

@@ -36,7 +36,7 @@ impl Report {
         let won = self.won_seconds.filter(|_| self.stood_down.is_none())?;
         let time = seconds(won.abs());
         let outcome = if won > 0.0 { format!("saved about {time}") } else { format!("cost about {time}") };
-        let compiling: f64 = self.pipelines.iter().map(|pipeline| pipeline.compile_seconds).sum();
+        let compiling: f64 = self.all().map(|one| one.compile_seconds).sum();
         let compiled =
             if compiling > 0.0 { format!(" and {} of compiling", seconds(compiling)) } else { String::new() };
         Some(format!("In all, Sunda {outcome}, counting its start{compiled}."))
@@ -51,17 +51,24 @@ impl Report {
 
     /// Sentences about the whole JVM.
     pub fn overview(&self) -> Vec<String> {
-        let (all, in_kernels) = (self.pipelines.len(), self.pipelines.iter().filter(|one| one.is_in_kernel()).count());
+        let share = |all: &[Pipeline], noun| {
+            let in_kernels = all.iter().filter(|one| one.is_in_kernel()).count();
+            (!all.is_empty()).then(|| format!("{in_kernels} of {}", count(all.len() as u64, noun)))
+        };
+        let shares =
+            Vec::from_iter(share(&self.pipelines, "pipeline").into_iter().chain(share(&self.loops, "hot loop")));
         let mut lines = Vec::from_iter(self.balance());
         lines.push(match &self.stood_down {
             Some(why) => format!("Sunda stood down: {}.", with_code(why, &self.stood_down_code)),
-            None if all == 0 && !self.faults.is_empty() => "Sunda saw no parallel stream.".into(),
-            None if all == 0 => "It ran no parallel stream, so Sunda had nothing to do.".into(),
-            None => format!("{in_kernels} of {} ran in kernels.", count(all as u64, "pipeline")),
+            None if self.is_empty() && !self.faults.is_empty() => {
+                "Sunda saw no parallel stream and no hot loop.".into()
+            }
+            None if self.is_empty() => "It ran no parallel stream and no hot loop, so Sunda had nothing to do.".into(),
+            None => format!("{} ran in kernels.", shares.join(" and ")),
         });
         if let Some(jvm) = self.jvm.as_ref().filter(|_| self.stood_down.is_none()) {
             lines.push(format!(
-                "It {} {}. Of its {} of CPU time, {:.0}% was outside parallel streams, where Sunda cannot help.",
+                "It {} {}. Of its {} of CPU time, {:.0}% was outside parallel streams.",
                 if jvm.finished { "ran for" } else { "had not ended after" },
                 seconds(jvm.seconds),
                 seconds(jvm.cpu_seconds),
@@ -81,6 +88,7 @@ impl Pipeline {
     pub fn verdict(&self) -> String {
         let lanes = self.lanes.filter(|_| self.device == Target::PROCESSOR.name()).map(|lanes| {
             match self.lane_axis.as_deref() {
+                _ if self.is_loop => format!("{lanes} lanes"),
                 Some("inner loops") => format!("{lanes} lanes along inner loops"),
                 _ => format!("{lanes} lanes"),
             }
@@ -113,9 +121,10 @@ impl Pipeline {
     }
 
     pub fn counts(&self) -> String {
-        let (elements, share) =
-            (count(self.elements, "element"), self.kernel_elements as f64 / self.elements.max(1) as f64);
+        let elements = count(self.elements, if self.is_loop { "iteration" } else { "element" });
+        let share = self.kernel_elements as f64 / self.elements.max(1) as f64;
         match (self.kernel_elements, self.deopts) {
+            _ if self.is_loop && self.elements == 0 => "a loop whose iterations were not counted".into(),
             (0, 0) => elements,
             _ => format!("{elements}, {:.0}% in a kernel, {}", 100.0 * share, count(self.deopts, "deoptimization")),
         }

@@ -48,6 +48,7 @@ pub struct Label {
     /// Accounts with the same number and the same source are told as one.
     pub family: u64,
     pub source: Place,
+    pub is_loop: bool,
 }
 
 #[repr(C)]
@@ -81,7 +82,7 @@ pub struct Account {
 
 impl Account {
     /// It lasts until it is closed.
-    pub fn open(label: Label, refusal: Option<Reason>, options: &Options) -> *const Account {
+    pub fn open(label: Label, refusal: Option<Reason>, options: &Options) -> Arc<Account> {
         let account = Arc::new_cyclic(|me| Account {
             shared: Shared {
                 least_size: 0.into(),
@@ -110,7 +111,7 @@ impl Account {
             loss: 0.into(),
         });
         ACCOUNTS.lock().push(account.clone());
-        Arc::as_ptr(&account)
+        account
     }
 
     /// Once no region can have it any more.

@@ -17,7 +17,7 @@ use std::time::Duration;
 use sunda_devices::Target;
 use sunda_dump::Names;
 use sunda_hotspot::{Activation, Env, Object, Suspended, describe, is_interrupted};
-use sunda_kernel::{Budget, Tables, Tuning};
+use sunda_kernel::{Budget, LoopLanes, Tables, Tuning};
 use sunda_reason::Reason;
 
 /// The front end recurses.
@@ -152,7 +152,11 @@ impl Client for Recipient {
 
 fn load(account: &Account, finished: Finished, context: Context) -> Result<Arc<Loaded>, Reason> {
     let Finished { origin, reply, took, entry } = finished;
-    if !reply.as_ref().is_err_and(|reason| reason.forecast().is_some()) {
+    let is_compiled = match &reply {
+        Ok(compiled) => !matches!(compiled.tables.loop_lanes, Some(LoopLanes::Nowhere(_))),
+        Err(reason) => reason.forecast().is_none(),
+    };
+    if is_compiled {
         account.figures.lock().add_compilation(took);
     }
     let compiled = reply?;
@@ -166,6 +170,10 @@ fn load(account: &Account, finished: Finished, context: Context) -> Result<Arc<L
         _ = account.first_entry.set(entry);
     }
     note_findings(account, &compiled.tables, &origin.names, &context);
+    if let Some(LoopLanes::Nowhere(obstacle)) = compiled.tables.loop_lanes {
+        let dependence = |[store, other]: [String; 2]| Reason::LoopDependence(store, other);
+        return Err(compiled.tables.conflict.map_or(Reason::NoLanes(obstacle), |it| dependence(origin.names.pair(it))));
+    }
     let loaded = Loaded::new(origin, compiled, context)?;
     perf::announce(&loaded);
     Ok(Arc::new(loaded))

@@ -7,7 +7,7 @@ use super::account::{Account, NEVER};
 use super::loaded::{Loaded, Start};
 use super::policy::{Side, Turn, Work};
 use super::prepared::TOLERATED_EXITS;
-use super::region::Region;
+use super::region::Elements;
 use super::{build, clock, devices, page_faults, slice, verdicts};
 use crate::state::agent;
 use std::sync::Arc;
@@ -29,14 +29,14 @@ const MAX_PART: u64 = 1 << 24;
 
 struct Driver<'a> {
     account: &'a Account,
-    region: &'a dyn Region,
+    region: &'a dyn Elements,
     /// The next element, and how many are left.
     first: i64,
     left: u64,
 }
 
 /// Runs `count` elements, and says whether it did. Only a whole region may be turned down, and then none has run.
-pub fn drive(account: &Account, region: &dyn Region, first: i64, count: u64) -> Java<bool> {
+pub fn drive(account: &Account, region: &dyn Elements, first: i64, count: u64) -> Java<bool> {
     let driver = Driver { account, region, first, left: count };
     if !agent().options.is_reported() {
         return driver.run();
@@ -277,7 +277,7 @@ impl Driver<'_> {
 }
 
 /// Gives the time that Java takes, and for a report the part of it that goes into [page faults](page_faults).
-fn time_java(region: &dyn Region, first: i64, elements: u64) -> Java<(Duration, Duration)> {
+fn time_java(region: &dyn Elements, first: i64, elements: u64) -> Java<(Duration, Duration)> {
     let run = || region.run_in_java(first, elements);
     if agent().options.is_reported() {
         let (outcome, took, in_faults) = page_faults::time_apart(run);

@@ -29,6 +29,8 @@ pub struct Figures {
     pub exits: FxHashMap<Arc<Exit>, Taken>,
     /// Why no element can get through its kernel, if there is one all the same.
     pub stopped_by: Option<Reason>,
+    /// Whether it is a loop that has been left to Java, since its runs are short.
+    pub has_short_runs: bool,
     /// The KiB of stack that a thread lacked, if one did.
     pub lacked_stack: Option<u64>,
     /// The time of the kernels' slices, and the part in which Java took the values that they emitted.

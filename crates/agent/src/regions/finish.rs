@@ -9,7 +9,7 @@ use super::account::Account;
 use super::lessons::Met;
 use super::loaded::{Loaded, Start, cause_of};
 use super::prepared::Prepared;
-use super::region::{Order, Region};
+use super::region::{Elements, Order, Region};
 use super::translate::note_place;
 use super::{build, clock};
 use crate::faults;
@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_deopt::Deopt;
 use sunda_host::{Abandoned, GaveUp, Ran};
-use sunda_hotspot::{Activation, Continued, Interpreter, Java, Jvm, Stop, bad_page, fault, take_interruption};
+use sunda_hotspot::{Activation, Body, Continued, Interpreter, Java, Jvm, Stop, bad_page, fault, take_interruption};
 use sunda_ir::Cause;
 use sunda_reason::{Construct, Exit};
 
@@ -78,7 +78,9 @@ impl<'a> Finisher<'a> {
     /// Counts an exit, and gives its record.
     pub fn note_exit(&self, loaded: &Loaded, pc: i32) -> Java<Deopt> {
         let deopt = loaded.kernel.debug_info.at(pc).map_err(|error| fault(self.region.env(), &error.to_string()))?;
-        self.account.deopts.fetch_add(1, Relaxed);
+        if !cause_of(&deopt).is_some_and(Cause::is_loop_end) {
+            self.account.deopts.fetch_add(1, Relaxed);
+        }
         if cause_of(&deopt) == Some(Cause::Unsupported) {
             self.account.calls_out.store(true, Relaxed);
         }
@@ -88,7 +90,8 @@ impl<'a> Finisher<'a> {
     /// For the report, once it is known what the exit has led to. Gives the time since it `began`.
     pub fn charge_exit(&self, loaded: &Loaded, deopt: &Deopt, began: Instant, has_thrown: bool) -> Duration {
         let took = began.elapsed();
-        let is_reported = agent().options.is_reported() && cause_of(deopt) != Some(Cause::Forced);
+        let is_programs = !matches!(cause_of(deopt), Some(Cause::Forced | Cause::Leaves | Cause::Pause));
+        let is_reported = agent().options.is_reported() && is_programs;
         if let Some(site) = loaded.context.site_of(deopt).filter(|_| is_reported) {
             note_place(self.region.env(), self.account, &loaded.context.symbols, site.shown, &site.exit);
             let is_false_alarm = deopt.hoists > 0 && !has_thrown && cause_of(deopt).is_some_and(Cause::throws);
@@ -99,7 +102,14 @@ impl<'a> Finisher<'a> {
         took
     }
 
-    pub fn finish(&mut self, loaded: &Arc<Loaded>, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<Finished> {
+    pub fn finish(
+        &mut self,
+        region: &dyn Elements,
+        loaded: &Arc<Loaded>,
+        deopt: &Deopt,
+        gave_up: &GaveUp,
+        element: i64,
+    ) -> Java<Finished> {
         let mut met = Vec::new();
         let mut went_back = false;
         let is_late = self.is_late(loaded, deopt);
@@ -113,12 +123,29 @@ impl<'a> Finisher<'a> {
             if cause_of(deopt) == Some(Cause::Class) {
                 met = self.classes_met(&self.take_over(loaded, deopt, gave_up, element)?, deopt)?;
             }
-            self.region.run_in_java(element, 1)?;
+            region.run_in_java(element, 1)?;
         }
         // On a GPU an exit costs too much to live with.
         let drops_it = agent().options.eager || !loaded.context.start.target().capabilities().on_java_thread;
         let has_learned = self.account.kernels.learn(loaded, deopt, &met, drops_it);
         Ok(Finished { went_back, left_late: is_late, has_learned })
+    }
+
+    /// For a plain loop: runs the rest of the iteration in which the interpreter stands, as this excerpt. Says whether
+    /// the exit has dropped the kernel.
+    pub fn finish_iteration(
+        &mut self,
+        interpreter: &mut Interpreter,
+        iteration: &Arc<Body>,
+        loaded: &Arc<Loaded>,
+        deopt: &Deopt,
+    ) -> Java<bool> {
+        let met = self.classes_met(interpreter, deopt)?;
+        interpreter.switch_excerpt(iteration);
+        let outcome = self.interpret(interpreter, 0);
+        self.note_continuations(interpreter);
+        outcome?;
+        Ok(self.account.kernels.learn(loaded, deopt, &met, agent().options.eager))
     }
 
     fn is_late(&self, loaded: &Loaded, deopt: &Deopt) -> bool {
@@ -156,7 +183,7 @@ impl<'a> Finisher<'a> {
         }
     }
 
-    fn take_over(&self, loaded: &Loaded, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<Interpreter> {
+    pub fn take_over(&self, loaded: &Loaded, deopt: &Deopt, gave_up: &GaveUp, element: i64) -> Java<Interpreter> {
         let skipped = self.region.skipped(element);
         // SAFETY: an element is finished before its kernel is launched again, in the local frame of that launch, and
         // `note_exit` has looked up `deopt` by the frame's pc.
@@ -186,7 +213,7 @@ impl<'a> Finisher<'a> {
             {
                 self.resumes.retain(|kept| !Arc::ptr_eq(&kept.loaded, &loaded));
             }
-            if stop == Stop::Finished {
+            if stop != Stop::AtLoopHeader {
                 return Ok(false);
             }
             let is_hot = self.account.back_edges.fetch_add(back_edges.into(), Relaxed) >= BACK_EDGES_TO_COMPILE;
@@ -222,6 +249,7 @@ impl<'a> Finisher<'a> {
             let deopt = self.note_exit(&loaded, pc)?;
             self.charge_exit(&loaded, &deopt, Instant::now(), false);
             match cause_of(&deopt) {
+                Some(Cause::Leaves) => loaded.short_stays.store(0, Relaxed),
                 Some(Cause::Forced) => {}
                 _ if worth == 0 => _ = loaded.short_stays.fetch_add(1, Relaxed),
                 // A longer stay makes up for several short ones.

@@ -3,7 +3,8 @@
 //!
 //! [`driver`] asks the [`policy`] who runs the next slice. [`build`] has missing kernels compiled as far as
 //! [`funding`] allows, [`slice`] runs one, [`finish`] takes over the elements that give up, and [`lessons`] turns their exits into a better kernel. All that
-//! lasts from one run of a region to the next is in its [`account`].
+//! lasts from one run of a region to the next is in its [`account`]. A [`plain_loop`] has a driver of its own, since only
+//! its method's frame can run it in Java.
 
 pub mod account;
 mod build;
@@ -20,6 +21,7 @@ mod lessons;
 mod loaded;
 mod page_faults;
 pub mod perf;
+pub mod plain_loop;
 pub mod policy;
 mod prepared;
 pub mod region;

@@ -14,32 +14,43 @@ pub trait Region {
 
     fn order(&self) -> Order;
 
-    /// Runs so many elements as the program would have without Sunda.
-    fn run_in_java(&self, first: i64, count: u64) -> Java<()>;
-
-    /// Whether no more elements are wanted. That happens only with [`Order::UntilEnded`].
-    fn has_ended(&self) -> Java<bool>;
-
     /// What another thread needs in order to have a kernel compiled. The objects start with the receiver.
     fn planner(&self) -> (Box<dyn Planner>, Vec<Object>);
 
     /// The object whose method runs an element. A kernel holds only for its class.
     fn receiver(&self) -> Object;
 
-    /// The object that takes what elements emit.
-    fn recipient(&self) -> Object;
+    /// The object that takes what elements emit, or null.
+    fn recipient(&self) -> Object {
+        Object::NULL
+    }
 
     /// The array that the elements come from, or null.
-    fn array(&self) -> Object;
+    fn array(&self) -> Object {
+        Object::NULL
+    }
 
-    /// An array in which a kernel can put so many objects that it emits.
-    fn new_buffer(&self, length: u32) -> Java<Object>;
+    /// An array in which a kernel can put so many objects that it emits, if it does.
+    fn new_buffer(&self, _length: u32) -> Java<Object> {
+        Ok(Object::NULL)
+    }
 
-    /// Takes what elements have emitted in a kernel. It is called in their order.
-    fn deliver(&self, emitted: Emitted) -> Java<()>;
+    /// Takes what elements have emitted in a kernel, if they do. It is called in their order.
+    fn deliver(&self, _emitted: Emitted) -> Java<()> {
+        Ok(())
+    }
 
     /// The frames that Java would have between the region's caller and this element, for stack traces.
     fn skipped(&self, element: i64) -> Skipped;
+}
+
+/// A region whose elements the core can have Java run.
+pub trait Elements: Region {
+    /// Runs so many elements as the program would have without Sunda.
+    fn run_in_java(&self, first: i64, count: u64) -> Java<()>;
+
+    /// Whether no more elements are wanted. That happens only with [`Order::UntilEnded`].
+    fn has_ended(&self) -> Java<bool>;
 }
 
 /// Knows a region's code, and none of its handles.
@@ -74,12 +85,16 @@ pub enum Order {
     Any,
     /// Any element may end the region, and none after it may leave a trace. A kernel only skips those with no effect.
     UntilEnded,
+    /// The elements are the iterations of a plain loop, and must seem to run one after another.
+    Sequential,
 }
 
 pub struct Plan {
     pub request: Request,
     /// Whether the result would be the same however the region was cut into parts.
     pub ignores_split: bool,
+    /// Whether the front end has live objects to look at.
+    pub has_samples: bool,
 }
 
 /// What stands for some emitted values.

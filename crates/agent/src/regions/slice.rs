@@ -10,7 +10,7 @@ use super::late_exits;
 use super::loaded::{Loaded, cause_of};
 use super::policy::Work;
 use super::prepared::{Prepared, TOLERATED_EXITS};
-use super::region::{Order, Region};
+use super::region::{Elements, Order};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -35,7 +35,7 @@ pub struct Done {
 
 struct Slice<'a> {
     account: &'a Account,
-    region: &'a dyn Region,
+    region: &'a dyn Elements,
     finisher: Finisher<'a>,
     done: Done,
     /// For the last launch.
@@ -49,7 +49,7 @@ struct Slice<'a> {
 pub fn run(
     jvm: &'static Jvm,
     account: &Account,
-    region: &dyn Region,
+    region: &dyn Elements,
     loaded: Arc<Loaded>,
     first: i64,
     count: u32,
@@ -167,7 +167,7 @@ impl Slice<'_> {
             }
             let element = first.wrapping_add(gave_up.element.into());
             let began = Instant::now();
-            let finished = self.finisher.finish(loaded, &deopt, gave_up, element);
+            let finished = self.finisher.finish(self.region, loaded, &deopt, gave_up, element);
             self.finishing += self.finisher.charge_exit(loaded, &deopt, began, finished.is_err());
             let finished = finished.map(|finished| {
                 let was_mostly_in_kernels = finished.went_back || (finished.left_late && self.bears_late_exits);

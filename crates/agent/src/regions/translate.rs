@@ -10,7 +10,7 @@ use super::scopes;
 use crate::state::agent;
 use std::time::Duration;
 use sunda_dump::{Names, Origin};
-use sunda_front::{Refusal, Request, Site, Translation};
+use sunda_front::{Entry, Refusal, Request, Site, Translation};
 use sunda_hotspot::{Compilation, Env, Hints, Jvm, Needs, Object, Suspended, Symbols, describe};
 use sunda_ir::{Cause, Cfg, Loops, MethodId, Op};
 use sunda_kernel::{Budget, DOUBTFUL, Job, Tuning};
@@ -84,6 +84,7 @@ pub fn translate(
         max_bytecodes: affordable.div_duration_f64(TIME_PER_BYTECODE) as usize,
         ..plan.request
     };
+    let is_loop = matches!(request.entry, Entry::Loop { .. });
     let translation = sunda_front::translate(&mut vm, &request);
     let mut symbols = vm.finish();
 
@@ -110,7 +111,15 @@ pub fn translate(
     if let Some(site) = sites.iter().find(|site| matches!(site.what, Construct::VectorApi { .. })) {
         return Err(always_exits(site));
     }
-    let can_split = target.capabilities().on_java_thread && !computes_keys && jvm.can_interpret();
+    if is_loop && sites.iter().all(|site| site.cause != Cause::Pause) {
+        // No iteration gets to its end. A kernel is of use only if its exit can teach a better one.
+        let site = &sites[stopped_by.unwrap_or(0) as usize];
+        if !(plan.has_samples && matches!(site.cause, Cause::Class | Cause::Unlinked | Cause::Untaken)) {
+            return Err(always_exits(site));
+        }
+    }
+    let stopped_by = stopped_by.filter(|_| !is_loop);
+    let can_split = !is_loop && target.capabilities().on_java_thread && !computes_keys && jvm.can_interpret();
     let late_exits = if can_split { LateExits::of(&func, &symbols) } else { LateExits::default() };
     let stopped_by = stopped_by.filter(|&site| sites[site as usize].cause == Cause::Unsupported && !start.is_resume());
     if let Some(site) = stopped_by {
@@ -135,7 +144,10 @@ pub fn translate(
     symbols.continuations = continuations;
     let numbered = (0..).zip(&sites);
     let sites = Vec::from_iter(numbered.map(|(number, site)| guard_site(&symbols, site, late_exits.contains(number))));
-    let names = names(&symbols, &sites);
+    let mut names = names(&symbols, &sites);
+    if is_loop {
+        names.title = format!("the loop in {} ({})", symbols.bodies[0].name(), account.label.source.words);
+    }
     let needs = Needs {
         allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
         has_handlers: symbols.has_handlers(),
@@ -146,7 +158,7 @@ pub fn translate(
         device: target.name().into(),
         capabilities: target.capabilities(),
         math: options.math,
-        resumes: start.is_resume(),
+        resumes: start.is_resume() || is_loop,
         tuning,
         failed_checks: lessons.failed_checks(&symbols),
     };

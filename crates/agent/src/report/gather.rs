@@ -17,7 +17,9 @@ use sunda_report::{FORMAT, Jvm, Pipeline, Report};
 pub fn report(agent: &Agent, finished: bool) -> Report {
     let stood_down = agent.stood_down.get();
     let accounts = Account::all();
-    let pipelines: Vec<Pipeline> = families(&accounts).iter().map(|family| pipeline::describe(agent, family)).collect();
+    let all = Vec::from_iter(families(&accounts).iter().map(|family| pipeline::describe(agent, family)));
+    let won: Option<f64> = all.iter().map(|pipeline| pipeline.won_seconds).sum();
+    let (loops, pipelines): (Vec<Pipeline>, Vec<Pipeline>) = all.into_iter().partition(|one| one.is_loop);
     let jvm = Jvm {
         pid: std::process::id(),
         program: agent.program.clone(),
@@ -31,7 +33,6 @@ pub fn report(agent: &Agent, finished: bool) -> Report {
     };
     let dropped = agent.jvm.get().copied().flatten().into_iter().flat_map(|jvm| jvm.dropped());
     let start_up_seconds = agent.start_up().as_secs_f64();
-    let won: Option<f64> = pipelines.iter().map(|pipeline| pipeline.won_seconds).sum();
     Report {
         format: FORMAT,
         won_seconds: won.map(|won| won - start_up_seconds),
@@ -44,6 +45,7 @@ pub fn report(agent: &Agent, finished: bool) -> Report {
         faults: faults::all().iter().map(Reason::to_string).collect(),
         jvm: Some(jvm),
         pipelines,
+        loops,
     }
 }
 
@@ -52,8 +54,10 @@ fn families(accounts: &[Arc<Account>]) -> Vec<Vec<&Account>> {
     let mut families: Vec<Vec<&Account>> = Vec::new();
     let mut positions = FxHashMap::default();
     for account in accounts {
-        if account.shared.elements.load(Relaxed) > 0 || account.refusal.is_some() {
-            let position = *positions.entry((account.label.family, &account.label.source)).or_insert(families.len());
+        if account.shared.elements.load(Relaxed) > 0 || account.refusal.is_some() || account.label.is_loop {
+            let position = *positions
+                .entry((account.label.is_loop, account.label.family, &account.label.source))
+                .or_insert(families.len());
             if position == families.len() {
                 families.push(Vec::new());
             }

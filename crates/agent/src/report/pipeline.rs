@@ -41,7 +41,8 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
     let has_share = kernel_elements > elements / 2 || (kernel_elements > elements / LEAST_SHARE && !has_lost);
     let is_in_kernel = has_share && !findings.is_terminal_work();
     // The GPU that has run most speaks for all, or else one that is there.
-    let gpus = agent.options.device.targets().filter(|&target| target != Target::PROCESSOR);
+    let is_loop = busiest.label.is_loop;
+    let gpus = agent.options.device.targets().filter(|&target| target != Target::PROCESSOR && !is_loop);
     let gpu = gpus.min_by_key(|&gpu| (Reverse(elements_on(gpu)), devices::why_missing(gpu).is_some()));
     let gpu_in_use = gpu.filter(|&gpu| is_in_kernel && 2 * elements_on(gpu) > kernel_elements);
     let device = gpu_in_use.unwrap_or(Target::PROCESSOR);
@@ -61,13 +62,15 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
     // A stream that is still running has not been timed yet, but its slices have.
     let in_slices: f64 = accounts.iter().map(|it| it.policy.lock().on_processor().time_spent().as_secs_f64()).sum();
     let in_streams = total(|account| &account.shared.nanos) as f64 / 1e9;
-    let seconds = in_streams.max(in_slices / f64::from(devices::processors()));
+    let threads = if is_loop { busiest.policy.lock().ledger.threads() } else { devices::processors().into() };
+    let seconds = in_streams.max(in_slices / threads);
     let won_seconds =
         accounts.iter().map(|account| seconds_won(account)).sum::<Option<f64>>().filter(|_| !agent.options.eager);
     let gain = won_seconds.filter(|_| kernel_elements > 0).map(|won| (1.0 + won / seconds).max(0.0));
     let Place { words: source, method, jar } = busiest.label.source.clone();
     let places = figures.iter().flat_map(|figures| figures.places.values().cloned());
     Pipeline {
+        is_loop,
         source,
         method,
         jar,

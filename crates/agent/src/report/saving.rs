@@ -54,7 +54,7 @@ pub fn finish(options: &Options, report: &Report) {
     }
     // A build tool's own JVMs have nothing to tell.
     if options.summary
-        && (options.owner != Some(Owner::First) || !report.pipelines.is_empty() || report.stood_down.is_some())
+        && (options.owner != Some(Owner::First) || report.is_worth_telling() || report.stood_down.is_some())
     {
         _ = errors.write_all(format!("\nsunda: {report}").as_bytes());
     }
@@ -64,7 +64,7 @@ fn save(options: &Options, report: &Report, is_last: bool) -> io::Result<()> {
     let Some(given) = &options.report else { return Ok(()) };
     let text = report.to_json();
     let mut state = STATE.lock();
-    let is_waiting = options.owner == Some(Owner::First) && report.pipelines.is_empty() && !is_last;
+    let is_waiting = options.owner == Some(Owner::First) && !report.is_worth_telling() && !is_last;
     let path = match &*state {
         State::Finished => return Ok(()),
         State::Unplaced if is_waiting => return Ok(()),
@@ -89,7 +89,7 @@ fn place(options: &Options, given: &Path, report: &Report, text: &str) -> io::Re
     let is_ours = match options.owner.filter(|_| is_plain(given)) {
         None => true,
         Some(Owner::Process(number)) => number == process::id(),
-        Some(Owner::First) => !report.pipelines.is_empty() && claim(given, text)?,
+        Some(Owner::First) => report.is_worth_telling() && claim(given, text)?,
     };
     let mut name = OsString::from(given.file_stem().unwrap_or_default());
     name.push(format!("-{}", process::id()));

@@ -38,6 +38,7 @@ impl Findings<'_> {
         let is_hot = account.policy.lock().is_hot();
         let is_too_short = !is_hot && account.shared.tiny_size.load(Relaxed) > 0;
         match (figures.lacked_stack, figures.conflict.clone()) {
+            _ if figures.has_short_runs => Reason::ShortLoop,
             _ if self.is_terminal_work() => Reason::NoFaster(Hindrance::TerminalWork),
             (_, Some([one, other])) if self.has_lost => Reason::Dependence(one, other),
             _ if self.has_lost => Reason::NoFaster(self.hindrance().unwrap_or_default()),

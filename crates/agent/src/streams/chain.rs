@@ -107,7 +107,7 @@ impl Chain {
             doubts_guards: false,
             max_bytecodes: usize::MAX,
         };
-        Ok(Ok(Plan { request, ignores_split: self.ignores_split(jvm, output)? }))
+        Ok(Ok(Plan { request, ignores_split: self.ignores_split(jvm, output)?, has_samples: true }))
     }
 
     /// It holds for all streams of an account.

@@ -82,7 +82,7 @@ pub fn notice(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
 }
 
 fn patch(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
-    define_helpers(env, "java/util/stream/")?;
+    define_helpers(env, |name| name.starts_with("java/util/stream/"))?;
     // A class archive may have linked these to the old methods. The JVM corrects that only in classes that are loaded.
     let load = |shape| sunda_hotspot::load_boot_class(env, &format!("java.util.stream.{shape}Pipeline"));
     ["Reference", "Int", "Long", "Double"]

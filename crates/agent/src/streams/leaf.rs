@@ -1,7 +1,7 @@
 //! One leaf of a stream's fork/join tree as a region, and the ways back into its Java side.
 
 use super::chain::{Chain, SINKS, Shape};
-use crate::regions::region::{Emitted, Extent, Order, Plan, Planner, Region};
+use crate::regions::region::{Elements, Emitted, Extent, Order, Plan, Planner, Region};
 use sunda_front::Entry;
 use sunda_hotspot::{Compilation, Env, Java, JavaValue, Jvm, Known, Object, Skipped, args, describe};
 use sunda_kernel::Capabilities;
@@ -44,16 +44,6 @@ impl Region for Leaf {
         if self.chain.shape.stops_early { Order::UntilEnded } else { Order::Any }
     }
 
-    fn run_in_java(&self, first: i64, count: u64) -> Java<()> {
-        static RUN: Known = Known::on_object("java/util/stream/SundaLeaf", "runInJava", "(JJ)V");
-        RUN.run(self.env(), args![self.object, first, count as i64])
-    }
-
-    fn has_ended(&self) -> Java<bool> {
-        static ASK: Known = Known::on_object("java/util/stream/Sink", "cancellationRequested", "()Z");
-        Ok(self.chain.shape.stops_early && ASK.boolean(self.env(), args![self.chain.sink])?)
-    }
-
     fn planner(&self) -> (Box<dyn Planner>, Vec<Object>) {
         let Chain { sink, last_sink, array, shape, .. } = self.chain;
         (Box::new(shape), vec![sink, last_sink, array])
@@ -94,5 +84,17 @@ impl Region for Leaf {
     /// They are the spliterator's.
     fn skipped(&self, element: i64) -> Skipped {
         Skipped { source: self.object, element }
+    }
+}
+
+impl Elements for Leaf {
+    fn run_in_java(&self, first: i64, count: u64) -> Java<()> {
+        static RUN: Known = Known::on_object("java/util/stream/SundaLeaf", "runInJava", "(JJ)V");
+        RUN.run(self.env(), args![self.object, first, count as i64])
+    }
+
+    fn has_ended(&self) -> Java<bool> {
+        static ASK: Known = Known::on_object("java/util/stream/Sink", "cancellationRequested", "()Z");
+        Ok(self.chain.shape.stops_early && ASK.boolean(self.env(), args![self.chain.sink])?)
     }
 }

@@ -8,15 +8,16 @@
 use super::chain::{Chain, Shape};
 use super::leaf::Leaf;
 use super::{naming, nesting};
-use crate::faults::{self, contained};
+use crate::faults::{self, contained, or_throw, returning};
 use crate::regions::account::{Account, Label};
 use crate::regions::driver;
 use crate::regions::region::Extent;
 use crate::report::meter;
 use crate::state::agent;
 use std::mem::offset_of;
+use std::sync::Arc;
 use sunda_helpers::account as java;
-use sunda_hotspot::{Call, Env, Java, Object, Thrown, continue_call, describe, fault, take_interruption};
+use sunda_hotspot::{Call, Env, Object, Thrown, continue_call, describe};
 use sunda_hotspot::{has_security_manager, hold_monitor};
 use sunda_reason::Reason;
 
@@ -30,16 +31,6 @@ const _: () = {
     assert!(offset_of!(Account, shared.unwatched) as i64 == java::UNWATCHED);
     assert!(offset_of!(Account, shared.tiny_size) as i64 == java::TINY_SIZE);
 };
-
-/// Leaves an exception for the JVM to throw. An asynchronous one goes before any other.
-fn returning<T>(env: Env, result: Java<T>) -> Option<T> {
-    take_interruption(env).and(result).map_err(|thrown| env.throw(thrown)).ok()
-}
-
-/// For work that may leave elements half done if it panics, which the program must hear of.
-fn or_throw<T>(env: Env, work: impl FnOnce() -> Java<T>) -> Java<T> {
-    contained(work).unwrap_or_else(|reason| Err(fault(env, &reason.to_string())))
-}
 
 #[unsafe(no_mangle)]
 unsafe extern "system" fn Java_java_util_stream_SundaHook_report(env: Env, _: Object, thrown: Object) -> bool {
@@ -91,7 +82,7 @@ unsafe extern "system" fn Java_java_util_stream_SundaAccount_open(
     let open = || {
         let name = || env.frame(|| Ok(naming::source(agent().jvm(env), env, functions))).ok();
         let source = agent().options.is_reported().then(name).flatten().unwrap_or_default();
-        Account::open(Label { family, source }, reason_for(refusal), &agent().options)
+        Arc::as_ptr(&Account::open(Label { family, source, is_loop: false }, reason_for(refusal), &agent().options))
     };
     let account = contained(open).unwrap_or(std::ptr::null());
     returning(env, Ok(()));

@@ -49,8 +49,8 @@ impl Compare {
         }
 
         let mut reports = explain::read(&[place]).unwrap_or_default();
-        if reports.iter().any(|report| !report.pipelines.is_empty()) {
-            reports.retain(|report| !report.pipelines.is_empty());
+        if reports.iter().any(|report| !report.is_empty()) {
+            reports.retain(|report| !report.is_empty());
         }
         reports.iter().try_for_each(|report| writeln!(out, "\n{report}"))?;
         if reports.is_empty() {
@@ -63,7 +63,7 @@ impl Compare {
                 .try_for_each(|line| writeln!(out, "    {}", printable(String::from_utf8_lossy(line).trim())))?;
         }
         writeln!(out, "{difference}\n{}", speed(plain.time.as_secs_f64(), ours.time.as_secs_f64()))?;
-        let compiled: u64 = reports.iter().flat_map(|report| &report.pipelines).map(|one| one.compilations).sum();
+        let compiled: u64 = reports.iter().flat_map(|report| report.all()).map(|one| one.compilations).sum();
         if compiled > 0 && reports.iter().all(|report| report.cache_reason.is_none()) {
             writeln!(out, "That includes compiling {}, which the cache now has.", count(compiled, "kernel"))?;
         }

@@ -27,7 +27,7 @@ pub struct Explain {
     /// Write a page with charts to this file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Fail unless the pipeline at FILE.java:LINE, or each one in FILE.java, ran in a kernel
+    /// Fail unless the pipeline or loop at FILE.java:LINE, or each pipeline in FILE.java, ran in a kernel
     #[arg(long, value_name = "SOURCE")]
     require: Vec<String>,
 }
@@ -75,7 +75,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Report>> {
             reports.push(report?);
         }
     }
-    let time = |report: &Report| report.pipelines.iter().filter_map(|pipeline| pipeline.seconds).sum::<f64>();
+    let time = |report: &Report| report.all().filter_map(|pipeline| pipeline.seconds).sum::<f64>();
     reports.sort_by(|a, b| time(b).total_cmp(&time(a)));
     Ok(reports)
 }
@@ -100,11 +100,19 @@ fn read_one(file: &Path) -> Result<Report> {
 }
 
 fn require(reports: &[Report], source: &str) -> Result<String, String> {
-    let (wanted, all) = (source.to_lowercase(), || reports.iter().flat_map(|report| &report.pipelines));
+    let wanted = source.to_lowercase();
+    let all = || reports.iter().flat_map(Report::all);
     let is_named = |one: &&Pipeline| {
         one.source.to_lowercase().strip_prefix(&wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
     };
-    if let Some(left) = all().filter(is_named).find(|one| !one.is_in_kernel() || one.deopts > one.elements / 2) {
+    // A file with pipelines is judged by those alone. Loops lie inside each other, so one of them is enough.
+    let stayed = |one: &Pipeline| one.is_in_kernel() && one.deopts <= one.elements / 2;
+    let (loops, pipelines): (Vec<&Pipeline>, Vec<&Pipeline>) = all().filter(is_named).partition(|one| one.is_loop);
+    let left = match pipelines.is_empty() {
+        true => loops.first().filter(|_| !loops.iter().any(|one| stayed(one))),
+        false => pipelines.iter().find(|one| !stayed(one)),
+    };
+    if let Some(left) = left {
         let why = Vec::from_iter(left.remarks().into_iter().map(|(label, words)| format!("; {label}: {words}")));
         return Err(format!("{} did not stay in a kernel ({}){}", left.source, left.counts(), why.concat()));
     } else if all().any(|one| is_named(&one)) {
@@ -113,7 +121,7 @@ fn require(reports: &[Report], source: &str) -> Result<String, String> {
     let likeness = |one: &&Pipeline| strsim::levenshtein(&one.source, source);
     Err(match (reports.iter().find_map(|report| report.stood_down.as_ref()), all().min_by_key(likeness)) {
         (Some(why), None) => format!("{source} did not run in a kernel, since Sunda stood down: {why}"),
-        (_, None) => format!("no pipeline ran, at {source} or elsewhere"),
-        (_, Some(nearest)) => format!("no pipeline ran at {source}; did you mean {}?", nearest.source),
+        (_, None) => format!("no pipeline or hot loop ran, at {source} or elsewhere"),
+        (_, Some(nearest)) => format!("no pipeline or hot loop ran at {source}; did you mean {}?", nearest.source),
     })
 }

@@ -36,7 +36,7 @@ fn one_jvm(report: &Report) -> Markup {
             p { @for sentence in report.overview() { (sentence) " " } }
             @if !all.is_empty() {
                 @if let Some(jvm) = &report.jvm { (shares(jvm)) }
-                div.charts { (chart("Time in each pipeline", &times)) (chart("Its speed, against Java", &gains)) }
+                div.charts { (chart("Time in each pipeline or loop", &times)) (chart("Its speed, against Java", &gains)) }
                 p.legend { span.key.kernel {} "Ran in a kernel" span.key.java {} "Ran in Java" }
                 @for pipeline in all { (card(pipeline)) }
             }

@@ -124,6 +124,8 @@ impl Parser<'_> {
                     worklist.returned.push(self.leave(*kind));
                     return Ok(());
                 }
+                Instruction::Leave { is_pause: true, .. } => return self.give_up(Construct::LoopPause),
+                Instruction::Leave { .. } => return self.give_up(Construct::LoopEnd),
                 _ => self.instruction(instruction)?,
             }
             self.parsed.insert((method, *bci));

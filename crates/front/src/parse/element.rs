@@ -22,6 +22,7 @@ impl Parser<'_> {
         let body = match &request.entry {
             Entry::Elements { source, sink, accept } => self.element(*source, *sink, *accept),
             Entry::Resume(scopes) => self.resume(scopes),
+            Entry::Loop { method, locals } => self.plain_loop(*method, locals),
         };
         self.check_inner_streams();
         self.check_keys(body.is_ok());
@@ -92,12 +93,9 @@ impl Parser<'_> {
         let mut position = 0;
         for scope in scopes {
             let [locals, stack] = [&scope.locals, &scope.stack].map(|slots| {
-                let slot = |resumed: &Resumed| {
+                let slot = |&resumed: &Resumed| {
                     position += 1;
-                    let Resumed::Value(kind, sample) = *resumed else { return Slot::Dead };
-                    let value = self.argument(Argument::Resumed(position - 1), Stamp::any(kind));
-                    self.provenance.insert(value, Provenance::Samples(vec![sample]));
-                    Slot::Value(value)
+                    self.resumed_slot(resumed, position - 1)
                 };
                 slots.iter().map(slot).collect()
             });
@@ -106,6 +104,30 @@ impl Parser<'_> {
         self.program_loops += 1;
         self.run_frame()?;
         self.return_through(0)
+    }
+
+    fn plain_loop(&mut self, method: MethodId, given: &[Resumed]) -> Parsed {
+        let mut locals = Vec::from_iter((0..).zip(given).map(|(position, &local)| self.resumed_slot(local, position)));
+        let begun = self.int(0);
+        let most =
+            self.argument(Argument::Resumed(given.len() as u32 + 1), Stamp::ranged(Kind::I32, 1, i32::MAX.into()));
+        locals.extend([begun, most].map(Slot::Value));
+        self.state.scopes.push(Scope { method, bci: 0, locals, stack: Vec::new() });
+        // A parallel stream inside the loop keeps its threads.
+        self.findings.inner_elements_may_wait = true;
+        self.program_loops += 1;
+        self.run_frame()
+    }
+
+    fn resumed_slot(&mut self, resumed: Resumed, position: u32) -> Slot {
+        let (kind, samples) = match resumed {
+            Resumed::Dead => return Slot::Dead,
+            Resumed::Value(kind, sample) => (kind, vec![sample]),
+            Resumed::Unseen(kind) => (kind, Vec::new()),
+        };
+        let value = self.argument(Argument::Resumed(position), Stamp::any(kind));
+        self.provenance.insert(value, Provenance::Samples(samples));
+        Slot::Value(value)
     }
 
     /// Parses the rest of each frame that is inside a call, until so many are left.

@@ -49,7 +49,9 @@ impl Parser<'_> {
     pub(super) fn give_up_for<T>(&mut self, site: u32) -> Parsed<T> {
         let never = self.func.boolean(false);
         self.add_guard(never, site);
-        self.gave_up = Some(site);
+        if !self.sites[site as usize].cause.is_loop_end() {
+            self.gave_up = Some(site);
+        }
         self.jump(self.done, Vec::new());
         Err(Ended)
     }
@@ -79,7 +81,7 @@ impl Parser<'_> {
     fn add_guard(&mut self, condition: Value, site: u32) -> Value {
         let Site { bytecode: (method, bci), cause, .. } = self.sites[site as usize];
         let mut guard = Guard::new(cause, site, Some(self.snapshot()));
-        guard.max_hoists = self.vm.max_hoists(method, bci);
+        guard.max_hoists = if cause.is_loop_end() { 0 } else { self.vm.max_hoists(method, bci) };
         if self.request.is_some_and(|request| request.doubts_guards) {
             guard.evidence = Evidence::Doubted;
         }

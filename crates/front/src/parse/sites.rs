@@ -33,6 +33,8 @@ fn cause_of(construct: &Construct) -> Cause {
         UntakenPath => Cause::Untaken,
         LongArray { .. } | GpuLongArray { .. } => Cause::Unusual,
         GpuSafepoint => Cause::Safepoint,
+        LoopEnd => Cause::Leaves,
+        LoopPause => Cause::Pause,
         _ => Cause::Unsupported,
     }
 }

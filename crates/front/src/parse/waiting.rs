@@ -60,7 +60,7 @@ struct PathsAfter {
 impl Parser<'_> {
     /// At the end of a pass. If some operation is not shown harmless, the next pass gives up at all of them.
     pub(super) fn check_updates(&mut self) {
-        let is_alone = self.request.is_none_or(|request| matches!(request.entry, Entry::Resume(_)));
+        let is_alone = self.request.is_none_or(|request| !matches!(request.entry, Entry::Elements { .. }));
         if self.updates.is_empty() || self.findings.invalidated_by.is_some() || is_alone {
             return;
         }

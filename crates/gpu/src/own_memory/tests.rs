@@ -145,6 +145,7 @@ fn kernel(heap: &Heap, code: fn(&mut Items)) -> Kernel {
         checks: Vec::new(),
         conflict: None,
         forecast: Default::default(),
+        loop_lanes: None,
         grid: Some(Grid { reach, may_conflict: false, least_width: None, grain_shift: 2, private_bytes: 0 }),
     };
     Kernel {

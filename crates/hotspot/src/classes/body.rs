@@ -42,11 +42,17 @@ pub struct Body {
     pub(crate) stand_ins: Mutex<FxHashMap<Option<u32>, StandIn>>,
     pub(crate) continuations: Mutex<Continuations>,
     lines: Vec<(u32, u32)>,
+    /// If it is an [excerpt](Jvm::excerpt): the code of all the method, which HotSpot's profile is about.
+    pub(crate) whole: Option<Arc<Code>>,
 }
 
 /// Such as `java.lang.Math.sqrt`.
 pub(super) fn full_name(method: &Method) -> String {
     format!("{}.{}", method.class.java_name(), method.name)
+}
+
+fn unsupported(method: &Method, error: sunda_bytecode::Error) -> Construct {
+    Construct::UnsupportedBytecode { method: full_name(method), error: error.to_string() }
 }
 
 impl Body {
@@ -99,7 +105,7 @@ impl Jvm {
     }
 
     /// That of the class as it is now.
-    pub(super) fn pool(&self, env: Env, class: &Arc<Class>) -> Java<Arc<Pool>> {
+    pub(crate) fn pool(&self, env: Env, class: &Arc<Class>) -> Java<Arc<Pool>> {
         loop {
             let redefinitions = class.redefinitions(env)?;
             let known = class.version.lock().as_ref().map(|version| version.pool.clone());
@@ -124,12 +130,30 @@ impl Jvm {
     }
 
     fn read_body(&self, env: Env, method: &Method, pool: Arc<Pool>) -> Java<Body> {
+        let code = self.why_not_inlined(env, method)?.map_or_else(|| self.read_code(env, method, &pool.constants), Err);
+        self.new_body(env, method, pool, code)
+    }
+
+    /// A part of a method that is running, as a body of its own. The real frame holds the method's lock, if it has one.
+    pub fn excerpt(
+        &self,
+        env: Env,
+        method: &Method,
+        cut: impl FnOnce(&Code) -> Result<Code, sunda_bytecode::Error>,
+    ) -> Java<Arc<Body>> {
+        let pool = self.pool(env, &method.class)?;
+        let whole = self.read_code(env, method, &pool.constants).map(Arc::new);
+        let part = whole.clone().and_then(|whole| cut(&whole).map_err(|error| unsupported(method, error)));
+        Ok(Arc::new(Body { whole: whole.ok(), ..self.new_body(env, method, pool, part)? }))
+    }
+
+    fn new_body(&self, env: Env, method: &Method, pool: Arc<Pool>, code: Result<Code, Construct>) -> Java<Body> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let mut bootstraps = FxHashMap::default();
-        let mut code = match self.why_not_inlined(env, method)? {
-            Some(why) => Err(why),
-            None => self.read_code(env, method, &pool.constants, &mut bootstraps).map(Arc::new),
-        };
+        let mut code = code.and_then(|code| {
+            bootstraps = self.read_bootstraps(env, method, &pool.constants, &code)?;
+            Ok(Arc::new(code))
+        });
         if let Ok(inlinable) = &code
             && !method.class.is_jdk
             && let Some(callee) = self.call_that_needs_its_caller(env, &pool, inlinable)?
@@ -147,6 +171,7 @@ impl Jvm {
             stand_ins: Mutex::default(),
             continuations: Mutex::default(),
             lines: self.tool.lines(method.id).unwrap_or_default(),
+            whole: None,
         })
     }
 
@@ -174,24 +199,30 @@ impl Jvm {
             && self.facts.math.differs_from_bytecode(env, &method.name, &method.descriptor)?)
     }
 
-    /// Refuses code with a constant or a call site that the interpreter could only link a second time, visibly.
-    fn read_code(
-        &self,
-        env: Env,
-        method: &Method,
-        pool: &ConstantPool,
-        bootstraps: &mut FxHashMap<u16, Vec<u16>>,
-    ) -> Result<Code, Construct> {
-        let name = || full_name(method);
-        let unreadable = || Construct::UnreadableMethod { method: name() };
+    /// With none of the hooks that its loops may have.
+    pub(crate) fn read_code(&self, env: Env, method: &Method, pool: &ConstantPool) -> Result<Code, Construct> {
+        let unreadable = || Construct::UnreadableMethod { method: full_name(method) };
         let (bytes, locals) = self.tool.bytecode(method.id).ok_or_else(unreadable)?;
         // Only the interpreter runs handlers.
         let handlers = match self.facts.methods {
             Some(methods) => methods.handlers(self.thread(env), method.key()).ok_or_else(unreadable)?,
             None => Vec::new(),
         };
-        let code = Code::decode(&bytes, locals, handlers)
-            .map_err(|error| Construct::UnsupportedBytecode { method: name(), error: error.to_string() })?;
+        let code = Code::decode(&bytes, locals, handlers).and_then(|code| code.without_hooks(pool));
+        code.map_err(|error| unsupported(method, error))
+    }
+
+    /// Refuses code with a constant or a call site that the interpreter could only link a second time, visibly.
+    fn read_bootstraps(
+        &self,
+        env: Env,
+        method: &Method,
+        pool: &ConstantPool,
+        code: &Code,
+    ) -> Result<FxHashMap<u16, Vec<u16>>, Construct> {
+        let name = || full_name(method);
+        let unreadable = || Construct::UnreadableMethod { method: name() };
+        let mut bootstraps = FxHashMap::default();
         let named =
             |index| pool.member(index).and_then(|member| Ok((pool.class_name(member.class)?, member.name))).ok();
         let is_dynamic = |index: &u16| *pool.get(*index) == Constant::Dynamic;
@@ -220,15 +251,20 @@ impl Jvm {
                 _ => {}
             }
         }
-        Ok(code)
+        Ok(bootstraps)
     }
 
     /// The innermost frame of this thread that is not the JDK's.
     pub fn user_frame(&self, env: Env) -> Option<(Arc<Body>, u32)> {
         let frames = (0..).map_while(|depth| self.tool.frame(depth));
-        let mut frames = frames.filter_map(|(mirror, id, bci)| Some((self.class(env, mirror).ok()?, id, bci)));
-        let (class, id, bci) = frames.find(|(class, ..)| !class.is_jdk && !class.is_hidden())?;
-        let method = self.methods(env, &class).into_iter().find(|method| method.id == id)?;
+        let mut frames = frames.filter_map(|frame| Some((self.method(env, frame.method)?, frame.bci)));
+        let (method, bci) = frames.find(|(method, _)| !method.class.is_jdk && !method.class.is_hidden())?;
         Some((self.body(env, &method).ok()?, bci))
+    }
+
+    /// It makes a local handle, which keeps the class alive. An old version of a redefined method is not found.
+    pub fn method(&self, env: Env, id: Id) -> Option<Method> {
+        let class = self.class(env, self.tool.holder(id)?).ok()?;
+        self.methods(env, &class).into_iter().find(|method| method.id == id)
     }
 }

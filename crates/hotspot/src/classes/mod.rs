@@ -98,6 +98,11 @@ impl Class {
         self.is_permanent || !env.same(self.mirror, Object::NULL)
     }
 
+    /// A local handle of its `Class` object, or null if it has been unloaded.
+    pub fn pin(&self, env: Env) -> Object {
+        env.local(self.mirror)
+    }
+
     pub fn has_instance(&self, env: Env, object: Object) -> bool {
         env.is_instance(object, self.mirror)
     }

@@ -27,6 +27,11 @@ pub enum Value {
 }
 
 impl Value {
+    /// Takes over a local handle.
+    pub fn owning(env: Env, object: Object) -> Value {
+        object.non_null().map_or(Value::Bits(Kind::Ref, 0), |object| Value::Object(Rc::new(Local(env, object))))
+    }
+
     /// Those of a primitive. It panics for an object.
     pub fn bits(&self) -> u64 {
         match self {
@@ -116,7 +121,7 @@ impl Activation {
 impl Interpreter {
     /// Takes over a local handle.
     pub(super) fn own(&self, object: Object) -> Value {
-        object.non_null().map_or(Value::Bits(Kind::Ref, 0), |object| Value::Object(Rc::new(Local(self.env, object))))
+        Value::owning(self.env, object)
     }
 
     /// Pushes what JNI gave, and takes over its handle.

@@ -20,8 +20,9 @@ pub use stand_ins::{Call, continue_call};
 pub use traces::{Skipped, complete_trace};
 
 use crate::jni::{Env, Java, Object, Thrown};
-use crate::{Jvm, take_interruption};
+use crate::{Body, Jvm, take_interruption};
 use std::cmp::Ordering;
+use std::sync::Arc;
 use sunda_bytecode::{Instruction, Test};
 use sunda_continuation::Extent;
 use sunda_ir::{BinaryOp, Condition, Kind, UnaryOp, eval};
@@ -31,6 +32,8 @@ pub enum Stop {
     Finished,
     /// It has just jumped backwards, so compiled code can take over.
     AtLoopHeader,
+    /// Its one frame is at the end of an excerpt.
+    Left,
 }
 
 pub struct Interpreter {
@@ -57,13 +60,27 @@ impl Interpreter {
         &self.frames
     }
 
+    /// Lets the outermost frame go on in another excerpt of its method.
+    pub fn switch_excerpt(&mut self, body: &Arc<Body>) {
+        let frame = &mut self.frames[0];
+        frame.code = body.code.clone().expect("the excerpts of a loop have the same calls");
+        frame.body = body.clone();
+    }
+
+    pub fn into_outermost_frame(self) -> Option<Activation> {
+        self.frames.into_iter().next()
+    }
+
     pub fn holds_monitors(&self) -> bool {
         self.monitors > 0
     }
 
     /// Runs until the element is finished, or has gone round loops this often.
     pub fn run(&mut self, mut back_edges: u32) -> Java<Stop> {
-        while !self.frames.is_empty() {
+        while let Some(frame) = self.frames.last() {
+            if matches!(frame.code.at(frame.bci), Instruction::Leave { .. }) {
+                return Ok(Stop::Left);
+            }
             match self.advance() {
                 Ok(false) => {}
                 Ok(true) if back_edges <= 1 => return Ok(Stop::AtLoopHeader),
@@ -82,6 +99,9 @@ impl Interpreter {
             self.hasten(Extent::Tail, 1)?;
         }
         let bci = self.top().bci;
+        if matches!(code.at(bci), Instruction::Leave { .. }) {
+            return Ok(false);
+        }
         self.stand_ins = 0;
         let target = self.step(code.at(bci)).and_then(|target| self.poll(bci, target))?;
         match target {
@@ -124,6 +144,7 @@ impl Interpreter {
                 ));
             }
             Instruction::Return(kind) => self.leave(kind),
+            Instruction::Leave { .. } => unreachable!("it stops there"),
             Instruction::Push(kind, bits) => frame.push_bits(kind, bits),
             Instruction::Load(_, local) => frame.push(frame.locals[usize::from(local)].clone()),
             Instruction::Store(kind, local) => {

@@ -64,8 +64,7 @@ impl Interpreter {
         let code = body.code.clone().map_err(|why| fault(env, &why.to_string()))?;
         let Instruction::InvokeDynamic(index) = *code.at(bci) else { return Ok(Object::NULL) };
         let frame = Activation { body, code, bci, locals: Vec::new(), stack: Vec::new() };
-        let skipped = Skipped { source: Object::NULL, element: 0 };
-        let mut this = Interpreter::with_frames(jvm, env, skipped, vec![frame]);
+        let mut this = Interpreter::with_frames(jvm, env, Skipped::NONE, vec![frame]);
         this.linked_call_site(index)?.map_or(Ok(Object::NULL), |call| LAMBDA.object(env, args![call.object()]))
     }
 }

@@ -24,8 +24,8 @@ impl Interpreter {
             let class = &frame.body.pool.class;
             // The JVM explains the code that a class has now, and none of a hidden class. Another agent may have put the
             // same code in its place, and then its constants keep their numbers.
-            let is_same =
-                |now: Arc<Body>| now.code.as_ref().is_ok_and(|now| now.instructions == frame.code.instructions);
+            let then = frame.body.whole.as_ref().unwrap_or(&frame.code);
+            let is_same = |now: Arc<Body>| now.code.as_ref().is_ok_and(|now| now.instructions == then.instructions);
             let explains =
                 !class.is_hidden() && (frame.body.is_current(env) || is_same(jvm.body(env, &frame.body.method)?));
             let methods = jvm.facts.methods.filter(|_| explains);

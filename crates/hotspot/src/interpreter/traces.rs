@@ -17,6 +17,11 @@ pub struct Skipped {
     pub element: i64,
 }
 
+impl Skipped {
+    /// For an excerpt, whose outermost frame takes the place of the JVM's innermost.
+    pub const NONE: Skipped = Skipped { source: Object::NULL, element: 0 };
+}
+
 /// `frames` are methods and bytecode indexes, innermost first. So many of them may have stand-ins in the trace. It does
 /// nothing unless the object is an exception.
 pub fn complete_trace<'a>(

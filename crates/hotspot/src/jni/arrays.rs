@@ -53,7 +53,7 @@ impl Env {
         self.checked(jni_object!(self, GetObjectArrayElement, array.raw(), index))
     }
 
-    pub(crate) fn element(self, array: Object, index: i32, ty: JavaType) -> Java<JavaValue> {
+    pub fn element(self, array: Object, index: i32, ty: JavaType) -> Java<JavaValue> {
         if ty == JavaType::Object {
             return self.object_at(array, index).map(JavaValue::Object);
         }
@@ -70,7 +70,7 @@ impl Env {
     }
 
     /// An int is narrowed to the type.
-    pub(crate) fn set_element(self, array: Object, index: i32, ty: JavaType, value: JavaValue) -> Java<()> {
+    pub fn set_element(self, array: Object, index: i32, ty: JavaType, value: JavaValue) -> Java<()> {
         assert!(value.kind() == ty.kind(), "an array of {ty}s does not take {value:?}");
         if let JavaValue::Object(object) = value {
             jni!(self, SetObjectArrayElement, array.raw(), index, object.raw());

@@ -41,7 +41,7 @@ impl JavaValue {
     }
 
     /// The number with these bits. It panics for the type of references.
-    pub(crate) fn number(ty: JavaType, bits: u64) -> JavaValue {
+    pub fn number(ty: JavaType, bits: u64) -> JavaValue {
         match ty {
             JavaType::Object => panic!("a number is used as a reference"),
             JavaType::Long => JavaValue::Long(bits as i64),

@@ -19,6 +19,7 @@ use independent::{Proof, Refusal, Together};
 use split::Split;
 use sunda_analysis::{Motions, Nest};
 use sunda_ir::{Block, Function, Loop, Op, Pair, Value};
+use sunda_reason::Obstacle;
 
 /// So many neighbouring work-items of a GPU load together.
 const WARP: u32 = 32;
@@ -44,11 +45,20 @@ struct Choice {
     splits: Vec<Split>,
     /// The first accesses that kept the lanes from a loop, with inner loops before outer ones.
     conflict: Option<Pair>,
+    /// The same for whatever else did.
+    obstacle: Option<Obstacle>,
+}
+
+/// Why no inner loop has the lanes.
+#[derive(Clone, Copy)]
+pub(crate) struct Unmarked {
+    pub conflict: Option<Pair>,
+    pub obstacle: Obstacle,
 }
 
 impl Choice {
     fn costing(cost: f64) -> Choice {
-        Choice { cost, proofs: Vec::new(), searches: Vec::new(), splits: Vec::new(), conflict: None }
+        Choice { cost, proofs: Vec::new(), searches: Vec::new(), splits: Vec::new(), conflict: None, obstacle: None }
     }
 
     fn has_lanes(&self) -> bool {
@@ -101,12 +111,12 @@ pub(crate) fn is_latency_bound(func: &Function, nest: &Nest, axis: Axis) -> bool
     nest.loops.iter().any(|id| axis.runs_along(func, nest, id) && waits(id))
 }
 
-/// If no loop gets the lanes, gives the accesses that kept them from one, if any did.
-pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> Option<Pair> {
+/// Gives `None` if some loop gets the lanes.
+pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> Option<Unmarked> {
     let nest = Nest::new(func);
     let best = best_inside(func, &nest, nest.elements, failed_checks);
     if !best.has_lanes() {
-        return best.conflict;
+        return Some(Unmarked { conflict: best.conflict, obstacle: best.obstacle.unwrap_or_default() });
     }
     Proof::apply_all(best.proofs, func, &nest);
     best.searches.into_iter().for_each(|header| search::add_scout(func, header));
@@ -170,8 +180,14 @@ fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -
             }
             Err(refusal) => {
                 log::debug!("lanes cannot run along {child}: {refusal:?}");
-                if let Refusal::Conflict(pair) = refusal {
-                    best.conflict.get_or_insert(pair);
+                match refusal {
+                    Refusal::Conflict(pair) => _ = best.conflict.get_or_insert(pair),
+                    Refusal::CarriesValues => _ = best.obstacle.get_or_insert(Obstacle::CarriedValue),
+                    Refusal::TotalsAndGuards => _ = best.obstacle.get_or_insert(Obstacle::TotalAndCheck),
+                    Refusal::GuardAfterStore => _ = best.obstacle.get_or_insert(Obstacle::CheckAfterStore),
+                    Refusal::NotSimple | Refusal::MayWrap | Refusal::EndlessInnerLoop => {
+                        best.obstacle.get_or_insert(Obstacle::Uncounted);
+                    }
                 }
             }
         }
@@ -180,6 +196,7 @@ fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -
         all.searches.extend(best.searches);
         all.splits.extend(best.splits);
         all.conflict = all.conflict.or(best.conflict);
+        all.obstacle = all.obstacle.or(best.obstacle);
     }
     all
 }

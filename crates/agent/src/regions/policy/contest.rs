@@ -272,6 +272,12 @@ impl Contest {
         self.races.entry(self.latest).and_modify(|race| race.pass(nanos, has_kernel));
     }
 
+    /// The baseline has run for so long, with elements that nobody has counted.
+    pub fn note_sampled(&mut self, time: Duration) {
+        self.all_nanos += time.as_nanos() as f64;
+        self.baseline_nanos += time.as_nanos() as f64;
+    }
+
     /// What was measured of cold code does not count once there is better. Says whether the slice counts.
     fn note_warmth(&mut self, work: Work) -> bool {
         self.was_cold |= work.is_cold;

@@ -184,6 +184,11 @@ impl Ledger {
         self.pages.iter().filter_map(timed).min_by_key(|(distance, _)| *distance).map(|(_, sum)| sum)
     }
 
+    /// How many were at work in the kernels, on average.
+    pub fn threads(&self) -> f64 {
+        self.pages.values().map(|page| page.kernels.threads()).fold(1.0, f64::max)
+    }
+
     /// What has been spent and not won back, on processors.
     pub fn loss(&self) -> f64 {
         (self.spent - self.saved().unwrap_or_default().on_processors).max(0.0)

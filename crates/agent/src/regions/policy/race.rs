@@ -20,6 +20,8 @@ const PATIENCE: f64 = 48.0;
 const PATIENCE_FOR_SURPLUS: [f64; 3] = [3.0, 12.0, 36.0];
 /// A win against cold Java lasts at most this long, times the gain.
 const PROVISIONAL: f64 = 50.0 * MILLISECOND;
+/// HotSpot's interpreter loses to any kernel by more than this.
+const MOST_PROVISIONAL_GAIN: f64 = 6.0;
 const MAX_PATIENCE: f64 = 60_000.0 * MILLISECOND;
 /// A challenging kernel's epoch ends once it has lost this much.
 const TOLERATED_LOSS: f64 = 4.0 * MILLISECOND;
@@ -241,7 +243,8 @@ impl Race {
             let for_surplus = surplus * PATIENCE_FOR_SURPLUS[self.slow_defeats.min(PATIENCE_FOR_SURPLUS.len() - 1)];
             self.slow_defeats += usize::from(surplus > 0.0);
             let is_provisional = self.is_cold && loser == Side::Baseline && ratio > 0.0;
-            let most = if is_provisional { (PROVISIONAL / ratio).min(MAX_PATIENCE) } else { MAX_PATIENCE };
+            let most =
+                if is_provisional { PROVISIONAL * ratio.recip().min(MOST_PROVISIONAL_GAIN) } else { MAX_PATIENCE };
             self.patience = doubled.max(PATIENCE * lost).max(for_surplus).max(nanos).min(most);
             self.defeats = if winner == Side::Baseline { self.defeats + 1 } else { 0 };
             self.waited = 0.0;

@@ -20,6 +20,7 @@ final class SundaTraces {
 
     /** All are innermost first. Those that the JVM has on its stack lie below the others. */
     private final StackTraceElement[] interpreted;
+    /** Null for a plain loop. The outermost interpreted frame then takes the place of the first below. */
     private final StackTraceElement[] skipped;
     private final StackTraceElement[] below;
     private final int standIns;
@@ -61,19 +62,27 @@ final class SundaTraces {
     static void complete(Throwable thrown, StackTraceElement[] interpreted, int standIns,
             LongFunction<StackTraceElement[]> skipped, long element, int maxFrames) {
         StackTraceElement[] below = new Throwable().getStackTrace();
-        new SundaTraces(interpreted, standIns, skipped.apply(element), below, maxFrames).complete(thrown, MAX_DEPTH);
+        StackTraceElement[] between = skipped == null ? null : skipped.apply(element);
+        if (between == null) {
+            // The two frames may be equal. No frame that the JVM has described keeps its class, so that tells them apart.
+            UNSAFE.putReference(interpreted[interpreted.length - 1], DECLARING_CLASS, SundaTraces.class);
+        }
+        new SundaTraces(interpreted, standIns, between, below, maxFrames).complete(thrown, MAX_DEPTH);
     }
 
     private void complete(Throwable thrown, int depth) {
         StackTraceElement[] trace = thrown.getStackTrace();
         int start = startOfBelow(trace);
-        // A trace that ends otherwise was made elsewhere, and one that has the skipped frames is whole.
-        if (start >= 0 && !has(trace, start - skipped.length, skipped, skipped.length)) {
+        // A trace that ends otherwise was made elsewhere.
+        if (start >= 0 && !isWhole(trace, start)) {
             int above = endsInStandIns(trace, start) ? start - standIns : start;
-            StackTraceElement[] whole = Arrays.copyOf(trace, above + interpreted.length + skipped.length + below.length);
-            System.arraycopy(interpreted, 0, whole, above, interpreted.length);
-            System.arraycopy(skipped, 0, whole, above + interpreted.length, skipped.length);
+            int between = skipped == null ? -1 : skipped.length;
+            StackTraceElement[] whole = Arrays.copyOf(trace, above + interpreted.length + between + below.length);
             System.arraycopy(below, 0, whole, whole.length - below.length, below.length);
+            System.arraycopy(interpreted, 0, whole, above, interpreted.length);
+            if (skipped != null) {
+                System.arraycopy(skipped, 0, whole, above + interpreted.length, skipped.length);
+            }
             UNSAFE.putReference(thrown, TRACE, Arrays.copyOf(whole, Math.min(whole.length, maxFrames)));
         }
         if (depth == 0) {
@@ -85,6 +94,13 @@ final class SundaTraces {
         for (Throwable suppressed : thrown.getSuppressed()) {
             complete(suppressed, depth - 1);
         }
+    }
+
+    private boolean isWhole(StackTraceElement[] trace, int startOfBelow) {
+        if (skipped == null) {
+            return UNSAFE.getReference(trace[startOfBelow], DECLARING_CLASS) == SundaTraces.class;
+        }
+        return has(trace, startOfBelow - skipped.length, skipped, skipped.length);
     }
 
     /** Where the trace goes on with the JVM's own frames, or -1. One that the JVM has cut has only the first of them. */

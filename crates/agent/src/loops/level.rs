@@ -1,0 +1,210 @@
+//! Chooses which of the loops around a sample is to enter a kernel, and opens and closes its gate.
+//!
+//! The compiler puts the lanes on the best loop inside the one that is chosen. So the first choice is the innermost whose
+//! runs are long enough to repay their entries. If it cannot be compiled for what it calls, one further in is tried. If
+//! it has no good place for lanes, one further out is.
+//!
+//! To open or close a gate makes HotSpot compile the method again, which can cost as much as a kernel does. So a gate opens
+//! only when its kernel is ready, and stays open after a lost race if it costs next to nothing.
+
+use super::site::Site;
+use super::work;
+use crate::regions::plain_loop::{PlainLoop, Progress};
+use crate::state::agent;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+use sunda_devices::Target;
+use sunda_hotspot::{Env, Jvm, StackFrame};
+use sunda_kernel::EXCELLENT;
+use sunda_reason::Reason;
+
+/// A loop in which the sampler has found threads for so long is looked at.
+const HOT: Duration = Duration::from_millis(20);
+/// In bytecodes for one run: what is preferred, and the least. A loop in an element of a stream is left to that stream's
+/// kernel, unless it is so long that the stream must have few elements.
+const AMPLE_WORK: f64 = 1e6;
+const LEAST_WORK: f64 = 5e4;
+const WORK_IN_STREAM: f64 = 5e7;
+/// An outer loop is not tried if one iteration does more than this, since trials could not be cut short.
+const MOST_IN_ITERATION: f64 = 2e8;
+const MAX_OUTER_LOOPS: usize = 2;
+/// An outer loop is preferred if its forecast is better by this factor.
+const CLEARLY_BETTER: f64 = 1.3;
+/// A gate costs next to nothing if an iteration takes so many nanoseconds, and no run is short.
+const LONG_ITERATION: f64 = 500.0;
+/// A gate closes if only short runs have come for so long.
+const LONGEST_SILENCE: Duration = Duration::from_millis(100);
+/// It opens again when its loop has run so much longer, and twice as long each time.
+const FIRST_RETRIAL: Duration = Duration::from_secs(10);
+
+/// One sample of a thread.
+pub struct Around<'a> {
+    pub stack: &'a [StackFrame],
+    /// Innermost first, each with the depth of its frame.
+    pub sites: Vec<(usize, &'static Site)>,
+    pub is_in_stream: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    site: &'static Site,
+    frame: StackFrame,
+    work: f64,
+}
+
+/// What has become of a candidate.
+#[derive(Clone, Copy)]
+enum Standing {
+    Waiting,
+    /// With the speed that is forecast.
+    Ready(u32),
+    Running,
+    /// A loop inside it may avoid what stops it.
+    TooWide,
+    /// A loop around it may have a better place for lanes.
+    TooNarrow,
+}
+
+/// The sample stands for so much time. Says whether one of the loops is on its way to a kernel.
+pub fn notice(env: Env, around: &Around, time: Duration) -> bool {
+    for (_, site) in &around.sites {
+        site.sampled.fetch_add(time.as_nanos() as u64, Relaxed);
+        if let Some(code) = site.known_code().filter(|_| !site.is_open()) {
+            code.account.update(|policy| policy.contest(Target::PROCESSOR).note_sampled(time));
+        }
+    }
+    let Some(&(outermost, _)) = around.sites.iter().rfind(|(_, site)| site.sampled() >= HOT) else {
+        return !around.sites.is_empty();
+    };
+    let Some(jvm) = agent().jvm(env) else { return false };
+    let runs = work::of_runs(jvm, env, &around.stack[..=outermost]);
+    let candidate = |&(depth, site): &(usize, &'static Site)| {
+        let &(.., work) = runs.iter().find(|run| (run.0, run.1) == (depth, site.hook.range.start))?;
+        let least = if around.is_in_stream { WORK_IN_STREAM } else { LEAST_WORK };
+        (work >= least && site.sampled() >= HOT).then_some(Candidate { site, frame: around.stack[depth], work })
+    };
+    let candidates = Vec::from_iter(around.sites.iter().filter_map(candidate));
+    Chooser { jvm, env }.choose(&candidates)
+}
+
+struct Chooser {
+    jvm: &'static Jvm,
+    env: Env,
+}
+
+impl Chooser {
+    /// They come innermost first.
+    fn choose(&self, candidates: &[Candidate]) -> bool {
+        let in_use = |it: &&Candidate| it.site.is_open() && matches!(self.standing(it), Standing::Running);
+        if candidates.iter().any(|it| in_use(&it)) {
+            return false;
+        }
+        let ample = candidates.iter().position(|candidate| candidate.work >= AMPLE_WORK);
+        let Some(first) = ample.or(candidates.len().checked_sub(1)) else { return false };
+        let pairs = candidates[first..].windows(2).take_while(|pair| pair[0].work <= MOST_IN_ITERATION);
+        let mut outer = pairs.map(|pair| &pair[1]).take(MAX_OUTER_LOOPS);
+        let mut inner = candidates[..first].iter().rev();
+
+        let mut best: Option<(&Candidate, u32)> = None;
+        let mut next = Some(&candidates[first]);
+        let mut may_go_in = true;
+        let mut may_go_out = true;
+        while let Some(candidate) = next.take() {
+            match self.standing(candidate) {
+                Standing::Waiting => return true,
+                Standing::Running => return false,
+                Standing::Ready(speed)
+                    if best.is_some_and(|best| f64::from(speed) < CLEARLY_BETTER * f64::from(best.1)) => {}
+                Standing::Ready(speed) => {
+                    next = if best.is_none() && speed < EXCELLENT && may_go_out { outer.next() } else { None };
+                    best = Some((candidate, speed));
+                    may_go_in = false;
+                }
+                Standing::TooWide if may_go_in => {
+                    may_go_out = false;
+                    next = inner.next();
+                }
+                Standing::TooNarrow if may_go_out && best.is_none() => {
+                    may_go_in = false;
+                    next = outer.next();
+                }
+                Standing::TooWide | Standing::TooNarrow => {}
+            }
+        }
+        best.inspect(|(candidate, _)| candidate.site.set_gate(self.env, true));
+        false
+    }
+
+    fn standing(&self, &Candidate { site, frame, .. }: &Candidate) -> Standing {
+        let env = self.env;
+        let is_new = site.known_code().is_none();
+        let Some(code) = site.code(self.jvm, env, frame.method) else { return Standing::TooWide };
+        if is_new {
+            code.account.update(|policy| policy.contest(Target::PROCESSOR).note_sampled(site.sampled()));
+        }
+        if agent().has_seen_redefinition() && !code.slice.is_current(env) {
+            return Standing::TooWide;
+        }
+        if site.is_open() {
+            return self.review(site, code);
+        }
+        let history = site.history.lock();
+        let wait =
+            history.closings.checked_sub(1).map(|doublings| FIRST_RETRIAL.saturating_mul(1 << doublings.min(20)));
+        if wait.is_some_and(|wait| site.sampled() < history.closed_at + wait) {
+            return after_loss(code);
+        }
+        drop(history);
+        match code.prepare(env) {
+            Progress::Compiling => Standing::Waiting,
+            Progress::Ready(forecast) => Standing::Ready(forecast.speed),
+            Progress::NeedsSamples if !std::mem::replace(&mut site.history.lock().has_had_samples, true) => {
+                code.forget_refusal();
+                site.set_gate(env, true);
+                Standing::Running
+            }
+            Progress::NeedsSamples => Standing::TooWide,
+            Progress::Refused(reason) => after_refusal(&reason),
+        }
+    }
+
+    /// For a loop whose gate is open, and which has been found in Java.
+    fn review(&self, site: &Site, code: &PlainLoop) -> Standing {
+        let history = site.history.lock();
+        let has_short_runs = history.delay > 0;
+        let is_silent = history.last_offer.is_some_and(|last| last.elapsed() > LONGEST_SILENCE);
+        drop(history);
+        let policy = code.account.policy.lock();
+        let contest = policy.on_processor();
+        let has_lost = contest.defeats() > 0 && code.account.warmth.is_warm();
+        let is_cheap = !has_short_runs && contest.baseline_cost().is_some_and(|nanos| nanos >= LONG_ITERATION);
+        let has_lost_for_good = has_lost && (contest.defeats() > 1 || contest.gain().is_some_and(|gain| gain < 0.8));
+        drop(policy);
+        if has_short_runs && is_silent {
+            code.account.figures.lock().has_short_runs = true;
+        } else if !has_lost_for_good {
+            return Standing::Running;
+        } else if is_cheap {
+            return after_loss(code);
+        }
+        site.set_gate(self.env, false);
+        after_loss(code)
+    }
+}
+
+fn after_refusal(reason: &Reason) -> Standing {
+    match reason {
+        Reason::AlwaysExits(_) | Reason::CostlyToCompile(_) | Reason::CompilerLimit(_) | Reason::Excluded(_) => {
+            Standing::TooWide
+        }
+        _ => Standing::TooNarrow,
+    }
+}
+
+fn after_loss(code: &PlainLoop) -> Standing {
+    match code.account.refusal_on(Target::PROCESSOR) {
+        Some(reason) => after_refusal(&reason),
+        None if code.account.deopts.load(Relaxed) > 0 => Standing::TooWide,
+        None => Standing::TooNarrow,
+    }
+}

@@ -1,0 +1,217 @@
+//! The native methods of `SundaLoops`, which a loop calls while its gate is open.
+//!
+//! # Safety
+//! Only the JVM may call them, with this thread's environment. The arrays are those of a `SundaLoops.Locals`. Any class
+//! can get here, so what they hold is used only if the caller is the method that was given the hook.
+
+use super::site::{self, Site};
+use crate::faults::{contained, or_throw, returning};
+use crate::regions::plain_loop::PlainLoop;
+use crate::regions::plain_loop::driver::{self, JavaSlice, Next, Outcome};
+use crate::state::agent;
+use std::cell::RefCell;
+use std::time::Instant;
+use sunda_bytecode::{Local, Way};
+use sunda_devices::Target;
+use sunda_helpers::loops as java;
+use sunda_hotspot::{Activation, Env, Java, JavaValue, Jvm, Object, Thrown, Value};
+use sunda_ir::{JavaType, Kind};
+
+/// A stack overflow in a kernel would kill the JVM.
+const STACK_TO_RUN: u64 = 320 << 10;
+/// The loop's frame lies under those of `offer` and of `run`.
+const CALLER: i32 = 2;
+/// A thread forgets its oldest run if it has more under way.
+const MAX_RUNS: usize = 16;
+
+thread_local! {
+    static RUNS: RefCell<Vec<Run>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A run of a loop that Java is going on with. One that ends by an exception stays until the next begins.
+struct Run {
+    number: u16,
+    began: Instant,
+    /// Without those of the slice.
+    iterations: u64,
+    slice: Option<JavaSlice>,
+}
+
+/// The arrays in which the stub has put the loop's inputs, and from which it takes its outputs.
+struct Locals {
+    env: Env,
+    numbers: Object,
+    objects: Object,
+}
+
+pub fn has_stack(env: Env) -> bool {
+    agent().free_stack(env) >= STACK_TO_RUN
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_java_lang_invoke_SundaLoops_hasStack(env: Env, _: Object) -> bool {
+    has_stack(env)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_java_lang_invoke_SundaLoops_ended(env: Env, _: Object, number: i32, fuel: i32) {
+    let end = || {
+        let site = site::numbered(number)?;
+        let code = site.known_code()?;
+        let mut run = Run::take(site.hook.number)?;
+        let slice = run.slice.take()?;
+        // The last test has used fuel too.
+        let iterations = u64::from(slice.iterations).saturating_sub(fuel as u64 + 1);
+        slice.end(agent().probed_jvm()?, env, code, iterations);
+        run.iterations += iterations;
+        run.end(env, site, code).ok()
+    };
+    _ = contained(end);
+    returning(env, Ok(()));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_java_lang_invoke_SundaLoops_00024Locals_offer(
+    env: Env,
+    _: Object,
+    number: i32,
+    last: i32,
+    numbers: Object,
+    objects: Object,
+) -> i64 {
+    let Some(site) = site::numbered(number) else { return i32::MAX.into() };
+    let locals = Locals { env, numbers, objects };
+    returning(env, or_throw(env, || env.frame(|| offer(site, last.into(), &locals)))).unwrap_or(0)
+}
+
+fn offer(site: &Site, last: i64, locals: &Locals) -> Java<i64> {
+    let env = locals.env;
+    let hook = &site.hook;
+    let inputs = locals.read(&hook.inputs)?;
+    let Some((jvm, code)) = usable_code(site, env) else {
+        site.set_gate(env, false);
+        return locals.write(None, &inputs[..hook.carried], i32::MAX as u32);
+    };
+
+    let under_way = Run::take(hook.number).filter(|_| last != java::IS_NEW_RUN);
+    let mut run = under_way.unwrap_or(Run { number: hook.number, began: Instant::now(), iterations: 0, slice: None });
+    if let Some(slice) = run.slice.take().filter(|_| last == java::WAS_TIMED) {
+        let iterations = slice.iterations.into();
+        slice.end(jvm, env, code, iterations);
+        run.iterations += iterations;
+    }
+    site.history.lock().last_offer = Some(Instant::now());
+
+    let Outcome { frame, iterations, next } = driver::drive(jvm, env, code, frame_at_header(code, inputs));
+    run.iterations += iterations;
+    let carried = values_of(&frame, &hook.inputs[..hook.carried]);
+    match next {
+        Ok(Next::Slice(slice)) => {
+            let fuel = slice.iterations;
+            Run { slice: Some(slice), ..run }.keep();
+            Ok(locals.write(None, &carried, fuel)? | 1 << java::TIMED_SHIFT)
+        }
+        Ok(Next::Iterations(fuel)) => {
+            if fuel == 1 {
+                run.end(env, site, code)?
+            } else {
+                run.keep()
+            }
+            locals.write(None, &carried, fuel)
+        }
+        Ok(Next::Exit(mut frame)) => {
+            run.end(env, site, code)?;
+            let position = hook.exit_at(frame.bci).expect("an excerpt ends only at an exit");
+            let exit = &hook.exits[position];
+            let mut outputs = values_of(&frame, &exit.outputs);
+            // What is returned or thrown lies on top, but for the second half of a long or a double.
+            frame.stack.retain(|value| value.kind().is_some());
+            if matches!(exit.way, Way::Return(Some(_)) | Way::Throw) {
+                outputs.extend(frame.stack.pop());
+            }
+            locals.write(Some(position), &outputs, 0)
+        }
+        // The method's handlers must find the locals as they were at the last header.
+        Err(Thrown(thrown)) => {
+            let position = hook.exit_for_exceptions().ok_or(Thrown(thrown))?;
+            let outputs = [values_of(&frame, &hook.exits[position].outputs), vec![Value::owning(env, thrown)]];
+            locals.write(Some(position), &outputs.concat(), 0)
+        }
+    }
+}
+
+/// `None` if the loop is to stay in Java for good.
+fn usable_code(site: &Site, env: Env) -> Option<(&'static Jvm, &PlainLoop)> {
+    let jvm = agent().jvm(env)?;
+    let code = site.code(jvm, env, agent().tool.frame(CALLER)?.method)?;
+    let is_refused = code.account.refusal_on(Target::PROCESSOR).is_some_and(|reason| !reason.is_passing());
+    let is_current = !agent().has_seen_redefinition() || code.slice.is_current(env);
+    (is_current && !is_refused).then_some((jvm, code))
+}
+
+fn frame_at_header(code: &PlainLoop, inputs: Vec<Value>) -> Activation {
+    let body = code.slice.clone();
+    let bytecode = body.code.clone().expect("a loop that has none is refused");
+    let mut locals = vec![Value::Dead; bytecode.max_locals.into()];
+    for (input, value) in code.hook.inputs.iter().zip(inputs) {
+        locals[usize::from(input.slot)] = value;
+    }
+    Activation { body, code: bytecode, bci: 0, locals, stack: Vec::new() }
+}
+
+/// One that is dead there may hold anything, and becomes zero.
+fn values_of(frame: &Activation, locals: &[Local]) -> Vec<Value> {
+    let value_of = |local: &Local| {
+        let value = &frame.locals[usize::from(local.slot)];
+        let is_live = frame.bci == 0 || frame.code.is_live(frame.bci, local.slot.into());
+        if is_live && value.kind() == Some(local.kind) { value.clone() } else { Value::Bits(local.kind, 0) }
+    };
+    locals.iter().map(value_of).collect()
+}
+
+impl Run {
+    fn take(number: u16) -> Option<Run> {
+        RUNS.with_borrow_mut(|runs| Some(runs.remove(runs.iter().position(|run| run.number == number)?)))
+    }
+
+    fn keep(self) {
+        RUNS.with_borrow_mut(|runs| {
+            runs.drain(..runs.len().saturating_sub(MAX_RUNS - 1));
+            runs.push(self);
+        });
+    }
+
+    fn end(self, env: Env, site: &Site, code: &PlainLoop) -> Java<()> {
+        code.note_run(self.iterations);
+        site.note_run(env, self.iterations, self.began.elapsed())
+    }
+}
+
+impl Locals {
+    fn read(&self, inputs: &[Local]) -> Java<Vec<Value>> {
+        let env = self.env;
+        let [mut numbers, mut objects] = [0.., 0..];
+        let read = |input: &Local| match input.kind {
+            Kind::Ref => Ok(Value::owning(env, env.object_at(self.objects, objects.next().unwrap_or_default())?)),
+            kind => {
+                let number = env.element(self.numbers, numbers.next().unwrap_or_default(), JavaType::Long)?;
+                Ok(Value::Bits(kind, kind.normalize(number.bits())))
+            }
+        };
+        inputs.iter().map(read).collect()
+    }
+
+    /// Gives the answer for the stub. Without an exit it goes to the header.
+    fn write(&self, exit: Option<usize>, outputs: &[Value], fuel: u32) -> Java<i64> {
+        let (objects, numbers): (Vec<&Value>, Vec<&Value>) =
+            outputs.iter().partition(|it| it.kind() == Some(Kind::Ref));
+        for (index, number) in (0..).zip(numbers) {
+            self.env.set_element(self.numbers, index, JavaType::Long, JavaValue::from(number.bits() as i64))?;
+        }
+        for (index, object) in (0..).zip(&objects) {
+            self.env.set_element(self.objects, index, JavaType::Object, object.object().into())?;
+        }
+        let exit = exit.map_or(0, |position| position as i64 + 1);
+        Ok(i64::from(fuel) | exit << java::EXIT_SHIFT | (objects.len() as i64) << java::OBJECTS_SHIFT)
+    }
+}

@@ -1,0 +1,118 @@
+//! Looks now and then at the stacks of the threads that are running, to find the loops in which they spend their time.
+//!
+//! It takes a small, fixed share of one processor, so it looks less often at a program with many threads or deep stacks.
+
+use super::level::{self, Around};
+use super::site::{self, Site};
+use crate::faults::contained;
+use crate::regions::{clock, devices};
+use crate::state::agent;
+use rustc_hash::FxHashMap;
+use std::time::{Duration, Instant};
+use sunda_hotspot::{Env, Id, Known, Object, StackFrame, args};
+
+const LEAST_PERIOD: Duration = Duration::from_millis(6);
+const MOST_PERIOD: Duration = Duration::from_millis(500);
+/// It sleeps so many times as long as it works: after it has found a loop that may still get a kernel, and otherwise.
+const REST_IF_FOUND: u32 = 40;
+const REST: u32 = 300;
+/// The period also grows with the time since that, by one part in so many.
+const PATIENCE: u32 = 100;
+const MAX_THREADS: usize = 4;
+const MAX_FRAMES: usize = 32;
+const MAX_KNOWN_METHODS: usize = 50_000;
+
+/// What a method means for the loops around a call of it.
+enum Role {
+    Plain(Vec<&'static Site>),
+    /// No kernel can reach across it.
+    Boundary,
+    /// The same, for the method from which the agent runs the elements of a parallel stream.
+    Stream,
+}
+
+#[derive(Default)]
+struct Sampler {
+    roles: FxHashMap<Id, Role>,
+    redefinitions: u64,
+    /// The threads take turns, if there are many.
+    rounds: usize,
+}
+
+/// On a thread of its own, for as long as the JVM runs.
+pub fn run(env: Env, _: &[Object]) {
+    // A thread that slept in native code would delay the JVM's exit.
+    static SLEEP: Known = Known::on_class("java/lang/Thread", "sleep", "(J)V");
+    let mut sampler = Sampler::default();
+    let mut period = LEAST_PERIOD;
+    let mut last_found = Instant::now();
+    let mut usual_cost = Duration::ZERO;
+    while agent().stood_down.get().is_none() {
+        _ = env.frame(|| SLEEP.run(env, args![period.as_millis() as i64]));
+        let (outcome, cost) = clock::timed(|| contained(|| env.frame(|| Ok(sampler.sample(env, period)))));
+        let Ok(outcome) = outcome else { return };
+        let has_found = outcome.unwrap_or(false);
+        if has_found {
+            last_found = Instant::now();
+        }
+        // What is dear only once, such as the probes of the JVM, must not put the next sample off.
+        usual_cost = cost.min(2 * usual_cost + Duration::from_micros(20));
+        let rest = usual_cost * if has_found { REST_IF_FOUND } else { REST };
+        period = rest.max(last_found.elapsed() / PATIENCE).clamp(LEAST_PERIOD, MOST_PERIOD.max(rest));
+    }
+}
+
+impl Sampler {
+    /// So much time has passed since the last. Says whether a loop is on its way to a kernel.
+    fn sample(&mut self, env: Env, period: Duration) -> bool {
+        let redefinitions = agent().redefinitions();
+        if std::mem::replace(&mut self.redefinitions, redefinitions) != redefinitions
+            || self.roles.len() > MAX_KNOWN_METHODS
+        {
+            self.roles.clear();
+        }
+        let mut threads = agent().tool.running_threads().unwrap_or_default();
+        let busy_processors = devices::processors().min(threads.len() as u32);
+        self.rounds += 1;
+        let first = self.rounds * MAX_THREADS % threads.len().max(1);
+        threads.rotate_left(first);
+        threads.truncate(MAX_THREADS);
+        let mut has_found = false;
+        for &thread in &threads {
+            let stack = agent().tool.stack(thread, MAX_FRAMES).unwrap_or_default();
+            let around = self.loops_around(env, &stack);
+            has_found |= level::notice(env, &around, period * busy_processors / threads.len() as u32);
+        }
+        has_found
+    }
+
+    fn loops_around<'a>(&mut self, env: Env, stack: &'a [StackFrame]) -> Around<'a> {
+        let mut around = Around { stack, sites: Vec::new(), is_in_stream: false };
+        for (depth, frame) in stack.iter().enumerate() {
+            match self.roles.entry(frame.method).or_insert_with(|| role_of(env, frame)) {
+                Role::Plain(sites) => {
+                    let inner_first = sites.iter().rev().filter(|site| site.hook.range.contains(&frame.bci));
+                    around.sites.extend(inner_first.map(|&site| (depth, site)));
+                }
+                boundary => {
+                    around.is_in_stream = matches!(boundary, Role::Stream);
+                    break;
+                }
+            }
+        }
+        around
+    }
+}
+
+fn role_of(env: Env, frame: &StackFrame) -> Role {
+    let tool = agent().tool;
+    let holder = tool.holder(frame.method);
+    let signature = holder.and_then(|holder| tool.signature(holder)).unwrap_or_default();
+    holder.inspect(|&holder| env.delete(holder));
+    let is_native = frame.bci == u32::MAX;
+    match signature.as_str() {
+        "Ljava/util/stream/SundaLeaf;" if is_native => Role::Stream,
+        _ if is_native || signature.starts_with("Ljava/util/concurrent/ForkJoin") => Role::Boundary,
+        _ => Role::Plain(site::in_method(frame.method)),
+    }
+}

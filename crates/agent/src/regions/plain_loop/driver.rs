@@ -1,0 +1,246 @@
+//! Runs a plain loop in its kernel, slice by slice, until it ends or it is Java's turn.
+//!
+//! A kernel always ends at a guard: a pause, one of the loop's exits, or any other. From the last kind the
+//! [finisher](Finisher) runs the rest of that one iteration. So Java gets its frame back at the header or at an exit.
+
+use super::PlainLoop;
+use super::planner::Offered;
+use crate::regions::finish::Finisher;
+use crate::regions::loaded::{Loaded, Start, cause_of};
+use crate::regions::policy::{Side, Turn, Work};
+use crate::regions::prepared::Prepared;
+use crate::regions::{build, clock, devices, verdicts};
+use crate::state::agent;
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+use sunda_devices::Target;
+use sunda_hotspot::{Activation, Env, Java, Jvm, Value, fault, take_interruption};
+use sunda_ir::{Cause, Kind};
+use sunda_kernel::LoopLanes;
+
+/// What an open gate adds to an iteration in Java, in nanoseconds, with what it keeps HotSpot from optimizing. It is
+/// never taken for more than this part of the time.
+const GATE: f64 = 1.0;
+const MOST_FOR_GATE: f64 = 0.35;
+/// With the option `profile`, Java runs so many iterations first.
+const PROFILED_ITERATIONS: u64 = 200;
+
+/// What Java is to do next.
+pub enum Next {
+    /// It runs a slice, and says when that is over.
+    Slice(JavaSlice),
+    /// It runs so many iterations. With one, that is mostly the test which ends the loop.
+    Iterations(u32),
+    /// It leaves the loop, from this frame of an excerpt.
+    Exit(Activation),
+}
+
+pub struct JavaSlice {
+    pub iterations: u32,
+    turn: Turn,
+    events: Option<u64>,
+    began: Duration,
+}
+
+pub struct Outcome {
+    /// At the header, as far as the loop has got.
+    pub frame: Activation,
+    pub iterations: u64,
+    pub next: Java<Next>,
+}
+
+/// How one launch has ended.
+struct Launch {
+    work: Work,
+    /// `None` if the next may follow.
+    next: Option<Next>,
+}
+
+struct Driver<'a> {
+    jvm: &'static Jvm,
+    code: &'a PlainLoop,
+    region: &'a Offered<'a>,
+    frame: &'a RefCell<Activation>,
+    finisher: Finisher<'a>,
+    kernel: Option<Prepared<'a>>,
+    iterations: u64,
+}
+
+/// The frame stands at the header, and has the loop's inputs.
+pub fn drive(jvm: &'static Jvm, env: Env, code: &PlainLoop, frame: Activation) -> Outcome {
+    let region = Offered::at(env, code, frame);
+    let frame = region.frame.as_ref().expect("it has been given one");
+    let finisher = Finisher::new(jvm, &code.account, &region);
+    let mut driver = Driver { jvm, code, region: &region, frame, finisher, kernel: None, iterations: 0 };
+    let is_reported = agent().options.is_reported();
+    code.account.threads.fetch_add(is_reported.into(), Relaxed);
+    let next = driver.run();
+    code.account.threads.fetch_sub(is_reported.into(), Relaxed);
+    let iterations = driver.iterations;
+    drop(driver);
+    Outcome { frame: region.frame.expect("it has been given one").into_inner(), iterations, next }
+}
+
+impl JavaSlice {
+    fn begin(jvm: &Jvm, env: Env, code: &PlainLoop) -> JavaSlice {
+        let turn = code.account.policy.lock().turn(Target::PROCESSOR, Side::Baseline, code.size());
+        // The gate counts a run's last test too.
+        let iterations = turn.elements.max(2) as u32;
+        JavaSlice { iterations, turn, events: code.account.warmth.events(jvm, env), began: clock::now() }
+    }
+
+    /// Java has run so many of its iterations. Gives the time that they took.
+    pub fn end(self, jvm: &Jvm, env: Env, code: &PlainLoop, iterations: u64) -> Duration {
+        let took = clock::now().saturating_sub(self.began);
+        let account = &code.account;
+        if let Some(before) = self.events
+            && let Some(after) = account.warmth.events(jvm, env)
+        {
+            account.warmth.note_slice(took, after.wrapping_sub(before));
+        }
+        let is_cold = !account.warmth.is_warm() && !agent().options.eager;
+        let mut work = Work { elements: iterations, is_cold, ..Work::default() }.took(took);
+        work.nanos -= (GATE * iterations as f64).min(MOST_FOR_GATE * work.nanos);
+        log::trace!("Java has run {work:?}");
+        account.shared.elements.fetch_add(iterations, Relaxed);
+        if iterations > 0 {
+            account.update(|policy| policy.record(Target::PROCESSOR, self.turn, work));
+        }
+        took
+    }
+}
+
+impl Driver<'_> {
+    fn run(&mut self) -> Java<Next> {
+        let Driver { jvm, code, region, .. } = *self;
+        let account = &*code.account;
+        loop {
+            take_interruption(region.env)?;
+            let Some(loaded) = self.kernel_for_next_slice() else {
+                return Ok(Next::Slice(JavaSlice::begin(jvm, region.env, code)));
+            };
+            let side = Side::Kernel(loaded.context.start.style());
+            let turn = account.policy.lock().turn(Target::PROCESSOR, side, code.size());
+            let began = clock::now();
+            let Launch { work, next } = self.launch(&loaded, turn.elements)?;
+            let took = clock::now().saturating_sub(began);
+            loaded.time.fetch_add(took.as_nanos() as u64, Relaxed);
+            self.record(&loaded, turn, work.took(took));
+            if !agent().options.eager && verdicts::review(account, &loaded) {
+                build::obtain(account, region, &loaded.context.start, &[]);
+            }
+            if let Some(next) = next {
+                return Ok(next);
+            }
+        }
+    }
+
+    fn kernel_for_next_slice(&self) -> Option<Arc<Loaded>> {
+        let account = &*self.code.account;
+        let is_profiling = agent().options.profile && account.shared.elements.load(Relaxed) < PROFILED_ITERATIONS;
+        let sides = account.policy.lock().contest(Target::PROCESSOR).sides(self.code.size());
+        let kernel_of = |side| {
+            let Side::Kernel(style) = side else { return None };
+            build::obtain(account, self.region, &Start::Elements(Target::PROCESSOR, style), &[])
+        };
+        if is_profiling || sides.challenger == Some(Side::Baseline) {
+            return None;
+        }
+        sides.challenger.and_then(kernel_of).or_else(|| kernel_of(sides.champion))
+    }
+
+    fn record(&mut self, loaded: &Loaded, turn: Turn, mut work: Work) {
+        let account = &*self.code.account;
+        work.other_threads = account.threads.load(Relaxed).clamp(1, devices::processors()) - 1;
+        log::trace!("a kernel has run {work:?}");
+        self.iterations += work.elements;
+        account.shared.elements.fetch_add(work.elements, Relaxed);
+        if work.elements > 0 || work.exits > 0 {
+            account.update(|policy| policy.record(Target::PROCESSOR, turn, work));
+        }
+        if agent().options.is_reported() {
+            let mut figures = account.figures.lock();
+            *figures.kernel_elements.entry(Target::PROCESSOR).or_default() += work.elements.saturating_sub(work.exits);
+            figures.lanes.entry(loaded.context.start.style()).or_default().add(&loaded.kernel.tables, work.elements);
+            figures.time_in_slices += Duration::from_nanos(work.nanos as u64);
+        }
+    }
+
+    fn launch(&mut self, loaded: &Arc<Loaded>, planned: u64) -> Java<Launch> {
+        let Driver { jvm, code, region, frame, .. } = *self;
+        self.kernel.take_if(|kernel| !Arc::ptr_eq(&kernel.loaded, loaded) || !kernel.is_current());
+        if self.kernel.is_none() {
+            self.kernel = Prepared::new(jvm, &code.account, region, loaded.clone(), 1)?;
+        }
+        let in_java = |iterations| Launch { work: Work::default(), next: Some(Next::Iterations(iterations)) };
+        let Some(kernel) = &mut self.kernel else { return Ok(in_java(1)) };
+        let tables = &loaded.kernel.tables;
+        let multiple = if tables.loop_lanes == Some(LoopLanes::Along) { tables.lanes } else { 1 };
+        let count = (planned as u32).next_multiple_of(multiple);
+        *frame.borrow_mut().locals.last_mut().expect("a slice has two more") = Value::Bits(Kind::I32, count.into());
+        let Ok(ran) = kernel.launch(0, 1, std::slice::from_ref(&frame.borrow())) else { return Ok(in_java(count)) };
+        self.finisher.check_ending(&ran)?;
+
+        let pc = ran.declined.or(ran.gave_up.first().map(|gave_up| gave_up.frame.pc()));
+        let deopt = self.finisher.note_exit(loaded, pc.ok_or_else(|| fault(region.env, "a loop has no frame"))?)?;
+        let cause = cause_of(&deopt);
+        let is_expected = matches!(cause, Some(Cause::Leaves | Cause::Pause | Cause::Forced));
+        let began = Instant::now();
+        let interpreter = ran.gave_up.first().map(|it| self.finisher.take_over(loaded, &deopt, it, 0)).transpose()?;
+        let begun = interpreter.as_ref().map_or(0, |it| it.frames()[0].locals[frame.borrow().locals.len() - 2].bits());
+        let mut work = Work { elements: begun, exits: (!is_expected).into(), ..Work::default() };
+        let is_at_header = |frames: &[Activation]| frames.len() == 1 && code.hook.is_at_header(frames[0].bci);
+
+        let next = match interpreter {
+            Some(mut interpreter) if !is_at_header(interpreter.frames()) => {
+                let outcome = self.finisher.finish_iteration(&mut interpreter, &code.iteration, loaded, &deopt);
+                let took = self.finisher.charge_exit(loaded, &deopt, began, outcome.is_err());
+                loaded.time_finishing.fetch_add(if is_expected { 0 } else { took.as_nanos() as u64 }, Relaxed);
+                if outcome.is_err() {
+                    self.count_before_exception(begun);
+                }
+                outcome?;
+                let last = interpreter.into_outermost_frame().expect("it has left the excerpt");
+                if code.hook.is_at_header(last.bci) {
+                    self.go_on_from(&last);
+                    None
+                } else {
+                    Some(Next::Exit(last))
+                }
+            }
+            interpreter => {
+                interpreter.inspect(|interpreter| self.go_on_from(&interpreter.frames()[0]));
+                self.finisher.charge_exit(loaded, &deopt, began, false);
+                let is_stalled = begun == 0 && !is_expected;
+                if code.account.kernels.learn(loaded, &deopt, &[], is_stalled || agent().options.eager) {
+                    None
+                } else if is_stalled {
+                    // A check in front of the loop has failed, and will again.
+                    work.is_discarded = true;
+                    Some(Next::Iterations(count))
+                } else {
+                    work.exits += u64::from(begun == 0 && cause == Some(Cause::Leaves));
+                    (cause != Some(Cause::Pause) || begun < count.into()).then_some(Next::Iterations(1))
+                }
+            }
+        };
+        Ok(Launch { work, next })
+    }
+
+    /// Takes the locals that the loop writes from a frame at its header.
+    fn go_on_from(&self, later: &Activation) {
+        let hook = &self.code.hook;
+        for slot in hook.inputs[..hook.carried].iter().map(|input| usize::from(input.slot)) {
+            self.frame.borrow_mut().locals[slot] = later.locals[slot].clone();
+        }
+    }
+
+    /// The slice is not timed.
+    fn count_before_exception(&self, begun: u64) {
+        let account = &self.code.account;
+        account.shared.elements.fetch_add(begun, Relaxed);
+        *account.figures.lock().kernel_elements.entry(Target::PROCESSOR).or_default() += begun.saturating_sub(1);
+    }
+}

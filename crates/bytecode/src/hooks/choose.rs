@@ -1,0 +1,145 @@
+//! Which loops get hooks: those that compute, as far as their method can bear the added code.
+//!
+//! HotSpot decides by a method's bytes whether to inline it, and whether to compile it at all. A hook takes about 100.
+
+use super::plan::{self, Plan};
+use super::scan::{is_floating, is_numeric};
+use super::{Selection, splice};
+use crate::stack_map::{self, Frames};
+use crate::{Body, ClassFile, Code, Declaration, Error, Instruction};
+use std::ops::Range;
+
+/// HotSpot's `MaxInlineSize`, `FreqInlineSize` and `HugeMethodLimit`: the most bytes of a method that it inlines
+/// anywhere, that it inlines where it is called often, and that it compiles.
+const ALWAYS_INLINED: usize = 35;
+const INLINED_IF_HOT: usize = 325;
+const COMPILED: usize = 8000;
+/// The furthest that a jump can go.
+const MAX_JUMP: usize = i16::MAX as usize;
+
+pub(super) struct Chosen<'a> {
+    pub body: &'a Body,
+    pub code: Code,
+    /// Old class files have none.
+    pub frames: Option<Frames>,
+    /// Outer ones come first.
+    pub loops: Vec<Plan>,
+}
+
+struct Method<'a> {
+    declaration: &'a Declaration,
+    body: &'a Body,
+    code: Code,
+}
+
+struct Survey<'a> {
+    class: &'a ClassFile,
+    /// Those that Sunda can read.
+    methods: Vec<Method<'a>>,
+    has_floats: bool,
+}
+
+pub(super) fn methods<'a>(class: &'a ClassFile, selection: Selection) -> Result<Vec<Chosen<'a>>, Error> {
+    let is_selected = |declaration: &&Declaration| match selection {
+        // Until the initializer ends, no kernel may touch the class's static fields.
+        Selection::Numeric => &*declaration.name != "<clinit>",
+        Selection::InMethods(name) => &*declaration.name == name,
+    };
+    let decode = |declaration: &'a Declaration| {
+        let body = declaration.body.as_ref()?;
+        let code = Code::decode(&body.bytecode, body.max_locals, body.handlers.clone()).ok()?;
+        Some(Method { declaration, body, code })
+    };
+    let methods = Vec::from_iter(class.methods.iter().filter(is_selected).filter_map(decode));
+    let has_floats = methods.iter().any(|method| method.has(&method.whole(), is_floating));
+    let survey = Survey { class, methods, has_floats };
+    let wanted = |method: &Method| match selection {
+        Selection::Numeric => survey.numeric_loops(method),
+        Selection::InMethods(_) => method.code.loops(),
+    };
+    let wanted = Vec::from_iter(survey.methods.iter().map(wanted));
+
+    let mut all = Vec::new();
+    for (Method { declaration, body, code }, ranges) in survey.methods.into_iter().zip(wanted) {
+        if ranges.is_empty() {
+            continue;
+        }
+        let is_table = |(name, _): &(u16, &[u8])| class.pool.utf8(*name) == Ok("StackMapTable");
+        let table = body.attributes()?.into_iter().find(is_table);
+        let frames = table.map(|(_, table)| stack_map::read(table, class, declaration)).transpose()?;
+        let method = plan::Method { class, declaration, code: &code, frames: frames.as_ref() };
+        let loops = ranges.into_iter().filter_map(|range| method.plan(range)).collect();
+        let mut chosen = Chosen { body, code, frames, loops };
+        chosen.keep_what_fits();
+        all.extend((!chosen.loops.is_empty()).then_some(chosen));
+    }
+    Ok(all)
+}
+
+impl Method<'_> {
+    fn whole(&self) -> Range<u32> {
+        0..self.body.bytecode.len() as u32
+    }
+
+    fn has(&self, range: &Range<u32>, is_wanted: fn(u8) -> bool) -> bool {
+        self.code.within(range).iter().any(|(bci, _)| is_wanted(self.body.bytecode[*bci as usize]))
+    }
+}
+
+impl Survey<'_> {
+    fn numeric_loops(&self, method: &Method) -> Vec<Range<u32>> {
+        // A tiny method's own loop is one that HotSpot does as well. With a call in it, inlining it gains nothing.
+        let is_tiny = method.body.bytecode.len() <= ALWAYS_INLINED;
+        let is_wanted = |range: &Range<u32>| {
+            (!is_tiny && method.has(range, is_numeric)) || self.calls_numeric(method, range, CALL_DEPTH)
+        };
+        method.code.loops().into_iter().filter(is_wanted).collect()
+    }
+
+    /// Another class's method may not be loaded yet, so it is judged by its descriptor and by this class.
+    fn calls_numeric(&self, method: &Method, range: &Range<u32>, depth: u32) -> bool {
+        let pool = &self.class.pool;
+        method.code.within(range).iter().any(|(_, instruction)| {
+            let Instruction::Invoke(_, index) = *instruction else { return false };
+            let Ok(callee) = pool.member(index) else { return false };
+            let holder = pool.class_name(callee.class).unwrap_or_default();
+            let is_callee = |other: &&Method| {
+                (&*other.declaration.name, &*other.declaration.descriptor) == (callee.name, callee.descriptor)
+            };
+            match self.methods.iter().find(is_callee).filter(|_| pool.class_name(self.class.this) == Ok(holder)) {
+                Some(own) => {
+                    own.has(&own.whole(), is_numeric) || (depth > 0 && self.calls_numeric(own, &own.whole(), depth - 1))
+                }
+                None => has_floating_parameter(callee.descriptor) || (self.has_floats && !holder.starts_with("java/")),
+            }
+        })
+    }
+}
+
+/// How far calls within the class are followed.
+const CALL_DEPTH: u32 = 2;
+
+fn has_floating_parameter(descriptor: &str) -> bool {
+    let parameters = crate::descriptor::parameters(descriptor).unwrap_or_default();
+    parameters.iter().any(|parameter| matches!(parameter.trim_start_matches('['), "D" | "F"))
+}
+
+impl Chosen<'_> {
+    /// A method stays within the limits that it is within. Only a nest is worth more than its method's inlining.
+    fn keep_what_fits(&mut self) {
+        let size = self.body.bytecode.len();
+        let all_loops = self.code.loops();
+        let depth = |plan: &Plan| all_loops.iter().filter(|outer| outer.contains(&plan.range.start)).count();
+        let is_nest = |plan: &Plan| all_loops.iter().filter(|inner| plan.range.contains(&inner.start)).count() > 1;
+        let outermost_nests = self.loops.iter().filter(|plan| depth(plan) == 1 && is_nest(plan));
+        let needed = size + outermost_nests.map(splice::most_bytes).sum::<usize>();
+        let mut room = match size {
+            _ if needed <= INLINED_IF_HOT => INLINED_IF_HOT - size,
+            ..=COMPILED => COMPILED - size,
+            _ => MAX_JUMP.saturating_sub(size),
+        };
+        self.loops.sort_by_key(|plan| (!is_nest(plan), depth(plan)));
+        self.loops.retain(|plan| room.checked_sub(splice::most_bytes(plan)).inspect(|left| room = *left).is_some());
+        self.loops.sort_by_key(|plan| plan.range.start);
+    }
+}

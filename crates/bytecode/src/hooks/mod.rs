@@ -1,0 +1,112 @@
+//! Gives the numeric loops of a class a way into the agent, by adding code to their methods and nothing else.
+//!
+//! Each loop gets a number, and a new local: its *fuel*, which is how many iterations Java is to run before it asks
+//! again. In front of the loop's header stands a *gate*, and behind the method's code a *stub*:
+//!
+//! ```text
+//! header: if (SundaLoops.isOn(number) && --fuel < 0) goto stub;
+//!         ...
+//! exit:   fuel = SundaLoops.left(fuel, number);
+//!         ...
+//! stub:   if ((fuel = SundaLoops.ask(fuel, number)) > 0) goto header;
+//!         locals = SundaLoops.open().put(input)...put(input).run();
+//!         if (locals.isExit()) { output = locals.take(); ...; goto exit; }
+//!         output = locals.take(); ...; fuel = locals.fuel(); goto header;
+//! ```
+//!
+//! HotSpot's compilers take `isOn` for a constant, so a loop whose gate is closed is compiled as if it had none.
+//!
+//! - [`scan`] passes over most classes quickly, and [`choose`] says which loops of the others get hooks.
+//! - [`plan`] finds a loop's inputs and exits, [`stub`] writes its code, and [`splice`] puts that into the method.
+//! - [`erase`] takes the hooks out again for those who read the method, and [`excerpt`] cuts a loop out of it.
+
+mod choose;
+mod erase;
+mod excerpt;
+mod plan;
+mod scan;
+mod splice;
+mod stub;
+
+use crate::edits::Edits;
+use crate::{ClassFile, Error};
+use std::ops::Range;
+use sunda_ir::Kind;
+
+/// The class that hooks call.
+pub const LOOPS_CLASS: &str = "java/lang/invoke/SundaLoops";
+
+/// Which of a class's loops are wanted.
+#[derive(Clone, Copy)]
+pub enum Selection<'a> {
+    Numeric,
+    /// All in the methods of this name.
+    InMethods(&'a str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Local {
+    pub slot: u16,
+    pub kind: Kind,
+}
+
+/// Where a method goes on behind its loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    Jump(u32),
+    Return(Option<Kind>),
+    /// At a handler outside the loop.
+    Throw,
+}
+
+#[derive(Clone, Debug)]
+pub struct Exit {
+    pub way: Way,
+    /// The stub takes these, and then the result or the exception. Some may be dead.
+    pub outputs: Vec<Local>,
+}
+
+/// Its bytecode indexes are those of the patched method.
+#[derive(Clone, Debug)]
+pub struct HookedLoop {
+    pub number: u16,
+    /// It starts with the gate.
+    pub range: Range<u32>,
+    /// The first bytecode behind the gate.
+    pub body: u32,
+    /// The locals that it needs. It writes only the first so many, which the stub takes back on its way to the header.
+    pub inputs: Vec<Local>,
+    pub carried: usize,
+    pub exits: Vec<Exit>,
+}
+
+pub struct HookedMethod {
+    pub bytecode: Vec<u8>,
+    /// Outer ones come first.
+    pub loops: Vec<HookedLoop>,
+}
+
+/// Gives the new class file, or `None` if no loop gets a hook. `number` gives a new one for a loop, if any are left.
+pub fn hook_loops(
+    class_file: &[u8],
+    selection: Selection,
+    number: &mut dyn FnMut() -> Option<u16>,
+) -> Result<Option<(Vec<u8>, Vec<HookedMethod>)>, Error> {
+    if matches!(selection, Selection::Numeric) && !scan::may_have_numeric_loop(class_file)? {
+        return Ok(None);
+    }
+    let class = ClassFile::parse(class_file)?;
+    // Another agent may have taken a patched class, and be defining it again.
+    if (0..class.pool.count()).any(|index| class.pool.class_name(index) == Ok(LOOPS_CLASS)) {
+        return Ok(None);
+    }
+    let mut edits = Edits::new(&class);
+    let mut hooked = Vec::new();
+    for chosen in choose::methods(&class, selection)? {
+        let Some(numbers) = chosen.loops.iter().map(|_| number()).collect::<Option<Vec<u16>>>() else { break };
+        let (attribute, method) = splice::code_attribute(&class, &chosen, &numbers, &mut edits)?;
+        edits.replace(chosen.body.attribute.clone(), attribute);
+        hooked.push(method);
+    }
+    Ok(if hooked.is_empty() { None } else { Some((edits.apply(class_file)?, hooked)) })
+}

@@ -1,0 +1,31 @@
+//! The opcodes that patches write or look for by number.
+
+pub const NOP: u8 = 0;
+pub const ACONST_NULL: u8 = 1;
+pub const ICONST_M1: u8 = 2;
+pub const SIPUSH: u8 = 17;
+pub const ILOAD: u8 = 21;
+pub const ALOAD: u8 = 25;
+pub const ILOAD_0: u8 = 26;
+pub const ISTORE: u8 = 54;
+pub const ISTORE_0: u8 = 59;
+pub const POP: u8 = 87;
+pub const DUP: u8 = 89;
+pub const IINC: u8 = 132;
+pub const IFEQ: u8 = 153;
+pub const IFNE: u8 = 154;
+pub const IFLT: u8 = 155;
+pub const IFGT: u8 = 157;
+pub const GOTO: u8 = 167;
+pub const TABLESWITCH: u8 = 170;
+pub const LOOKUPSWITCH: u8 = 171;
+pub const IRETURN: u8 = 172;
+pub const ARETURN: u8 = 176;
+pub const RETURN: u8 = 177;
+pub const INVOKEVIRTUAL: u8 = 182;
+pub const INVOKESTATIC: u8 = 184;
+pub const ATHROW: u8 = 191;
+pub const CHECKCAST: u8 = 192;
+pub const INSTANCEOF: u8 = 193;
+pub const WIDE: u8 = 196;
+pub const GOTO_W: u8 = 200;
