@@ -139,7 +139,7 @@ command=${1:-}
 shift || true
 case $command in
 build | dist | demo | test | bench | fuzz | updates | matrix | soak | math | lint | with-fake-gpu | gpu-bundle) set_up ;;
-*) fail "usage: ./x build | dist | demo | test [FILTER] | bench [NAME...] | fuzz java|ir|back-ends|parsers [MINUTES] | updates VERSION... | matrix | soak [MINUTES] | math [MILLIONS] | lint | with-fake-gpu COMMAND... | gpu-bundle" ;;
+*) fail "usage: ./x build | dist | demo | test [FILTER] | bench [NAME...] | fuzz java|loops|ir|back-ends|parsers [MINUTES] | updates VERSION... | matrix | soak [MINUTES] | math [MILLIONS] | lint | with-fake-gpu COMMAND... | gpu-bundle" ;;
 esac
 if [[ $command == lint ]]; then
     lint

@@ -17,10 +17,18 @@ const MAX_FAILURES: u64 = 3;
 enum Subject {
     /// Programs of parallel streams, against the plain JVM
     Java,
+    /// Programs of plain loops and sequential streams, against the plain JVM
+    Loops,
     /// Functions of the IR, through the passes and now and then a back end
     Ir,
     /// Functions of the IR, each through a back end too
     BackEnds,
+}
+
+impl Subject {
+    fn is_java(self) -> bool {
+        matches!(self, Subject::Java | Subject::Loops)
+    }
 }
 
 #[derive(clap::Args)]
@@ -61,14 +69,14 @@ impl Fuzz {
                     break;
                 };
                 let seed = first + nth;
-                let failure = if self.subject == Subject::Java {
+                let failure = if self.subject.is_java() {
                     self.java(seed, &tally)?
                 } else {
                     self.ir(seed, &tally, &mut compiler)
                 };
                 if let Some((error, extension, text)) = failure {
                     compiler = machine::compiler()?;
-                    if self.subject != Subject::Java && matches!(error.downcast_ref(), Some(Reason::CompilerLimit(_))) {
+                    if !self.subject.is_java() && matches!(error.downcast_ref(), Some(Reason::CompilerLimit(_))) {
                         count(&tally, "functions past the compiler's limits", 1);
                         continue;
                     }
@@ -94,12 +102,16 @@ impl Fuzz {
     }
 
     fn java(&self, seed: u64, tally: &Tally) -> Result<Option<Failure>> {
-        let (case, sunda) = (java::Case::new(seed), beside("sunda")?);
+        let sunda = beside("sunda")?;
+        let (case, [all, in_kernels]) = match self.subject {
+            Subject::Loops => (java::Case::of_loops(seed), ["nests", "nests that ran in kernels"]),
+            _ => (java::Case::new(seed), ["pipelines", "pipelines mostly in kernels"]),
+        };
         Ok(match case.run(&sunda).map_err(|error| error.context(format!("the program of seed {seed} is wrong")))? {
             Ok(counts) => {
-                count(tally, "pipelines", counts.pipelines);
-                count(tally, "pipelines mostly in kernels", counts.in_kernels);
-                count(tally, "pipelines past the compiler's limits", counts.past_limits);
+                count(tally, all, counts.pipelines);
+                count(tally, in_kernels, counts.in_kernels);
+                count(tally, "kernels past the compiler's limits", counts.past_limits);
                 None
             }
             Err(error) if self.no_shrink => Some((error, "java", case.source())),

@@ -54,6 +54,7 @@ unsafe extern "system" fn on_prepare(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobj
     // SAFETY: the JVM passes a local handle of the class.
     let class = unsafe { Object::from_raw(class as u64) };
     agent().or_stand_down(|| hook::notice(agent(), env, class));
+    _ = contained(|| hooks::notice(agent(), env));
 }
 
 unsafe extern "system" fn on_class_file(

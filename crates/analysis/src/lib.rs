@@ -24,6 +24,7 @@ mod motion;
 mod nest;
 mod ownership;
 mod progression;
+mod stretch;
 mod trips;
 
 pub use access::MemoryAccess;
@@ -35,4 +36,5 @@ pub use motion::{Motion, Motions};
 pub use nest::Nest;
 pub use ownership::Ownership;
 pub use progression::Progression;
+pub use stretch::Stretch;
 pub use trips::Trips;

@@ -18,7 +18,7 @@ mod vm;
 pub use parse::{operator, translate};
 pub use profile::Profile;
 pub use request::{
-    Argument, Continuation, Emission, Entry, NoEffects, Refusal, Request, Resumed, ResumedScope, Site, Source, Stacked,
-    Translation,
+    Argument, Continuation, Emission, Entry, Flag, NoEffects, Refusal, Request, Resumed, ResumedScope, Site, Source,
+    Stacked, Translation,
 };
 pub use vm::{ClassInfo, FieldInfo, FieldValue, Lambda, MathSupport, MethodInfo, Sample, Seen, Vm};

@@ -107,6 +107,19 @@ pub enum Argument {
     ClassWord(ClassId),
     /// The n-th slot of a resumed element, counting the locals and then the stack of each scope.
     Resumed(u32),
+    /// For a plain loop.
+    CurrentThread,
+    /// The value of one of [`Translation::flags`], and the object that holds it. Both are read before each launch.
+    Flag(u32),
+    FlagHolder(u32),
+}
+
+/// A volatile field that a plain loop reads in each iteration, as it does to see whether it has been cancelled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flag {
+    pub start: Argument,
+    /// The ids of the fields that lead from there to it, with its own last.
+    pub fields: Vec<u32>,
 }
 
 /// The bytecode that a guard came from.
@@ -129,6 +142,7 @@ pub struct Translation {
     /// By [`sunda_ir::Guard::site`].
     pub sites: Vec<Site>,
     pub continuations: Vec<Continuation>,
+    pub flags: Vec<Flag>,
     /// Whether an element may give up in order to wait for another.
     pub may_wait: bool,
     /// Whether it calls functions that Java would call at another time, so that an element which gives up must start again.

@@ -3,9 +3,9 @@
 use serde_json::Value;
 use sunda_reason::Entry;
 
-/// The code and the words of each reason that its pipelines have.
+/// The code and the words of each reason that its pipelines and loops have.
 fn reasons(report: &Value) -> impl Iterator<Item = (&str, &str)> {
-    let pipelines = report["pipelines"].as_array().into_iter().flatten();
+    let pipelines = ["pipelines", "loops"].into_iter().filter_map(|list| report[list].as_array()).flatten();
     let fields = pipelines.flat_map(|one| [(&one["code"], &one["reason"]), (&one["gpu_code"], &one["gpu_reason"])]);
     let all = fields.chain([(&report["stood_down_code"], &report["stood_down"])]);
     all.filter_map(|(code, words)| code.as_str().zip(words.as_str()))

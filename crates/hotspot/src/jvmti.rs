@@ -6,6 +6,7 @@ use jvmti_bindings::sys::jni::{JavaVM, jobject};
 use jvmti_bindings::sys::jvmti::{self, jvmtiCapabilities, jvmtiEnv, jvmtiError, jvmtiEventCallbacks};
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
+use std::time::Duration;
 
 /// Calls a JVMTI function, and returns `None` if it fails.
 macro_rules! jvmti {
@@ -25,7 +26,7 @@ const STATIC: i32 = 8;
 const RUNNABLE: i32 = 4;
 const IN_NATIVE: i32 = 0x40_0000;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StackFrame {
     pub method: Id,
     /// That of a native method is `u32::MAX`.
@@ -68,6 +69,7 @@ impl Tool {
         capabilities.set_can_get_constant_pool(true);
         capabilities.set_can_get_line_numbers(true);
         capabilities.set_can_get_source_file_name(true);
+        capabilities.set_can_get_thread_cpu_time(true);
         capabilities.set_can_retransform_classes(true);
         jvmti!(tool, AddCapabilities, &capabilities);
         jvmti!(tool, SetEventCallbacks, callbacks, size_of_val(callbacks) as i32);
@@ -200,7 +202,7 @@ impl Tool {
         Some(flags as u16)
     }
 
-    pub(crate) fn loader(self, class: Object) -> Option<Object> {
+    pub fn loader(self, class: Object) -> Option<Object> {
         let mut loader = null_mut();
         jvmti!(self, GetClassLoader, class.raw(), &mut loader);
         // SAFETY: JVMTI has just given it.
@@ -313,7 +315,15 @@ impl Tool {
         Some(threads)
     }
 
-    /// At most so many of its frames, innermost first. Only that thread stops for it, at its next safepoint.
+    /// How long the thread has been on a processor.
+    pub fn processor_time(self, thread: Object) -> Option<Duration> {
+        let mut nanos = 0;
+        jvmti!(self, GetThreadCpuTime, thread.raw(), &mut nanos);
+        Some(Duration::from_nanos(nanos as u64))
+    }
+
+    /// At most so many of its frames, innermost first. Only that thread stops for it, at its next safepoint. Null stands for
+    /// this thread.
     pub fn stack(self, thread: Object, most: usize) -> Option<Vec<StackFrame>> {
         let mut rows = Vec::<jvmti::jvmtiFrameInfo>::with_capacity(most);
         let mut count = 0;

@@ -2,9 +2,9 @@
 
 use crate::Jvm;
 use crate::classes::{Body, Class, Field, Weak};
-use crate::jni::{Env, Java, Object};
+use crate::jni::{Env, Java, JavaValue, Object};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{Ordering, fence};
 use sunda_front::Continuation;
 use sunda_ir::{ClassId, JavaType, MethodId, Place};
 
@@ -78,6 +78,19 @@ impl Symbols {
             (Place::Element(ty), _) => format!("an array of {ty}s"),
             _ => "a buffer or a segment".into(),
         }
+    }
+
+    /// Follows fields from an object, by their ids. Gives the last one's holder and its value, unless some object on the way
+    /// is null or lacks the next field. It makes local handles, and orders later reads behind its own.
+    pub fn follow(&self, env: Env, start: Object, fields: &[u32]) -> Option<(Object, JavaValue)> {
+        let mut reached = (Object::NULL, JavaValue::Object(start));
+        for field in fields.iter().map(|&id| &self.fields[id as usize]) {
+            let holder =
+                reached.1.object().non_null().filter(|&it| field.is_static() || field.class.has_instance(env, it))?;
+            reached = (holder, env.get(holder, &field.jni));
+        }
+        fence(Ordering::SeqCst);
+        Some(reached)
     }
 
     pub fn class_word(&self, class: ClassId) -> u64 {

@@ -32,5 +32,5 @@ pub use op::{AtomicOp, BinaryOp, Cause, Condition, Evidence, Guard, MathFn, Op, 
 pub use pair::{AccessName, Bytecode, Pair};
 pub use place::{Access, Arena, Place, Scratch, alias};
 pub use stamp::{ClassId, JavaType, Kind, Stamp};
-pub use state::{FrameState, MethodId, Scope, Slot, State, VirtualObject};
+pub use state::{FrameState, MethodId, PendingStore, Scope, Slot, State, VirtualObject};
 pub use verify::{VerifyError, verify};

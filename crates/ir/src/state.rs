@@ -43,6 +43,29 @@ impl Scope {
     }
 }
 
+/// A store that a plain loop's kernel has left to the JVM. Its parts follow the locals of the outermost scope.
+#[derive(Clone, Copy)]
+pub struct PendingStore<T> {
+    /// The [alias number](crate::alias) of the field, or of the array's elements.
+    pub alias: T,
+    pub object: T,
+    /// It means nothing for a field.
+    pub index: T,
+    /// What the place held when the kernel began, and what it is to hold. If they are the same, nothing is stored.
+    pub first: T,
+    pub last: T,
+}
+
+impl<T> PendingStore<T> {
+    pub fn into_slots(self) -> [T; 5] {
+        [self.alias, self.object, self.index, self.first, self.last]
+    }
+
+    pub fn from_slots([alias, object, index, first, last]: [T; 5]) -> PendingStore<T> {
+        PendingStore { alias, object, index, first, last }
+    }
+}
+
 /// An object that the kernel never allocated. After the [header](VirtualObject::HEADER), its fields are those that the
 /// VM lists for its class; or the elements of an array of references; or for any other array, its length and where it
 /// starts in scratch memory.

@@ -1,7 +1,7 @@
 //! The list of passes. Each has a name for dumps, and a folder of that name in `tests/passes`.
 
-use crate::{Axis, Options, axis, blocks, conflicts, counters, dead_code, force, give_up, hoist, lower, math};
-use crate::{numbering, params, promote, refill, rows, select, speculate, steady, steps, unroll};
+use crate::{Axis, Options, axis, blocks, conflicts, counters, dead_code, defer, force, give_up, hoist, lower, math};
+use crate::{numbering, params, promote, recount, refill, rows, select, speculate, steady, steps, unroll};
 use sunda_ir::{Function, Layout, Stage};
 
 /// The most rounds of simplification. Each leaves a correct function.
@@ -20,6 +20,8 @@ pub enum Pass {
     Select,
     Force,
     Hoist,
+    Defer,
+    Recount,
     Counters,
     Results,
     Unroll,
@@ -57,6 +59,8 @@ impl Pass {
             Pass::Select => _ = select::flatten(func),
             Pass::Force => force::add_guards(func, options.force_deopt.unwrap_or_default()),
             Pass::Hoist => hoist::hoist(func),
+            Pass::Defer => _ = defer::defer(func, &options.failed_checks),
+            Pass::Recount => _ = recount::recount(func, &options.failed_checks),
             Pass::Counters => counters::unify(func),
             Pass::Results => counters::compute_results(func),
             Pass::Unroll => _ = unroll::short_loops(func),

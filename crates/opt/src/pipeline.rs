@@ -5,8 +5,8 @@ use crate::math::{self, Expansion};
 use crate::pass::{Pass, simplify};
 use crate::{Axis, Error, Items, Observer, Options, Outlook, Placement};
 use crate::{
-    axis, clamp, conflicts, counters, force, forecast, hoist, lower, promote, races, rows, speculate, steady, steps,
-    unroll,
+    axis, clamp, conflicts, counters, defer, force, forecast, hoist, lower, promote, races, recount, rows, speculate,
+    steady, steps, unroll,
 };
 use sunda_analysis::{Iterations, Nest};
 use sunda_ir::{Function, Layout, Pair, Place, verify};
@@ -164,6 +164,15 @@ fn prepare(func: &mut Function, options: &Options, observe: Observer) -> Result<
     // Loops are counted only once their limits have moved out.
     hoist::hoist(func);
     finish(Pass::Hoist, func, observe)?;
+    if defer::defer(func, &options.failed_checks) {
+        finish(Pass::Defer, func, observe)?;
+        hoist::hoist(func);
+        finish(Pass::Hoist, func, observe)?;
+    }
+    // Lanes across elements need no counter, and would each have to work it out.
+    if options.resumes && recount::recount(func, &options.failed_checks) {
+        finish(Pass::Recount, func, observe)?;
+    }
     counters::unify(func);
     finish(Pass::Counters, func, observe)?;
     counters::compute_results(func);

@@ -59,8 +59,9 @@ pub(crate) fn guards_to_entry(func: &Function, nest: &Nest, id: Loop) -> Option<
     let mut rewound = Vec::new();
     for inst in func.insts_in(&nest[id].blocks) {
         let Op::Guard(guard) = func[inst].op else { continue };
-        // The interpreter needs the state of any other, to learn from it or to get past it.
-        if !(guard.cause.throws() || matches!(guard.cause, Cause::Alias | Cause::Guess)) {
+        // The interpreter needs the state of any other, to get past it.
+        let is_rare = matches!(guard.cause, Cause::Alias | Cause::Guess | Cause::Class | Cause::Untaken);
+        if !guard.cause.throws() && !is_rare {
             return None;
         }
         rewound.push((inst, Op::Guard(hoisted(func, nest, id, guard)?)));

@@ -6,13 +6,39 @@
 use super::site::{self, LOOPS};
 use super::{natives, sampler};
 use crate::state::{Agent, define_helpers};
+use std::cell::Cell;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use sunda_bytecode::{Selection, hook_loops};
 use sunda_hotspot::{Env, Object, describe, has_security_manager};
 use sunda_reason::Reason;
 
-/// The JDK's own classes compute little, and many come from an archive that a patch would spoil.
+/// The JDK's own classes compute little, and many come from an archive that a patch would pass over.
 const OF_THE_JDK: [&str; 6] = ["java/", "javax/", "jdk/", "sun/", "com/sun/tools/", "com/sun/org/apache/"];
+
+/// Its loops over the sources of sequential streams, and over an array that a function fills.
+const SHARED: [(&str, &str); 8] = [
+    ("java/util/stream/Streams$RangeIntSpliterator", TRAVERSAL),
+    ("java/util/stream/Streams$RangeLongSpliterator", TRAVERSAL),
+    ("java/util/Spliterators$ArraySpliterator", TRAVERSAL),
+    ("java/util/Spliterators$IntArraySpliterator", TRAVERSAL),
+    ("java/util/Spliterators$LongArraySpliterator", TRAVERSAL),
+    ("java/util/Spliterators$DoubleArraySpliterator", TRAVERSAL),
+    ("java/util/ArrayList$ArrayListSpliterator", TRAVERSAL),
+    (ARRAYS, "setAll"),
+];
+const TRAVERSAL: &str = "forEachRemaining";
+const ARRAYS: &str = "java/util/Arrays";
+/// The name as a constant of a class file.
+const SET_ALL: &[u8] = b"\x01\x00\x06setAll";
+
+thread_local! {
+    /// Whether the thread is loading a class that may call `Arrays.setAll`.
+    static WANTS_SET_ALL: Cell<bool> = const { Cell::new(false) };
+    /// Whether it is loading classes for the hooks' own sake.
+    static IS_PATCHING: Cell<bool> = const { Cell::new(false) };
+}
+static HAS_SET_ALL: AtomicBool = AtomicBool::new(false);
 
 pub fn install(agent: &Agent) {
     if agent.options.takes_loops() {
@@ -22,19 +48,37 @@ pub fn install(agent: &Agent) {
 
 /// What to put in place of a class file. A class that cannot be patched loads as it is.
 pub fn patched(agent: &'static Agent, env: Env, loader: Object, name: &str, bytes: &[u8]) -> Option<Vec<u8>> {
-    let options = &agent.options;
-    let is_programs = loader != Object::NULL && !OF_THE_JDK.iter().any(|start| name.starts_with(start));
-    if !is_programs || !options.takes_loops() || agent.stood_down.get().is_some() {
+    if !agent.options.takes_loops() || agent.stood_down.get().is_some() || IS_PATCHING.get() {
         return None;
     }
-    let (patched, methods) = hook_loops(bytes, Selection::Numeric, &mut site::next_number)
+    let is_shared = loader == Object::NULL;
+    let selection = if is_shared {
+        Selection::InMethods(SHARED.iter().find(|(class, _)| *class == name)?.1)
+    } else if OF_THE_JDK.iter().any(|start| name.starts_with(start)) {
+        return None;
+    } else {
+        if !HAS_SET_ALL.load(Relaxed) && memchr::memmem::find(bytes, SET_ALL).is_some() {
+            WANTS_SET_ALL.set(true);
+        }
+        Selection::Numeric
+    };
+    let (patched, methods) = hook_loops(bytes, selection, &mut site::next_number)
         .inspect_err(|error| log::debug!("{name} gets no hooks: {error}"))
         .ok()??;
-    if !natives::has_stack(env) || !is_ready(agent, env) {
-        return None;
+    IS_PATCHING.set(true);
+    let add_all = || methods.into_iter().try_for_each(|method| site::add(env, method, is_shared));
+    let is_added = natives::has_stack(env) && agent.starting_up(|| is_ready(agent, env) && env.frame(add_all).is_ok());
+    IS_PATCHING.set(false);
+    is_added.then_some(patched)
+}
+
+/// A class has been prepared. `Arrays` is loaded before the agent can see it, so it is retransformed once there is a need.
+/// Its methods that are running then have no loop of their own that lasts.
+pub fn notice(agent: &Agent, env: Env) {
+    if WANTS_SET_ALL.take() && natives::has_stack(env) && !HAS_SET_ALL.swap(true, Relaxed) {
+        let retransform = || Ok(agent.tool.retransform(env.find_class(ARRAYS)?));
+        _ = agent.starting_up(|| env.frame(retransform));
     }
-    env.frame(|| methods.into_iter().try_for_each(|method| site::add(env, method))).ok()?;
-    Some(patched)
 }
 
 /// The first class with a hook brings the helper classes and the sampler.

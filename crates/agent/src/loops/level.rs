@@ -7,8 +7,8 @@
 //! To open or close a gate makes HotSpot compile the method again, which can cost as much as a kernel does. So a gate opens
 //! only when its kernel is ready, and stays open after a lost race if it costs next to nothing.
 
-use super::site::Site;
-use super::work;
+use super::usage::Usage;
+use super::{callers, work};
 use crate::regions::plain_loop::{PlainLoop, Progress};
 use crate::state::agent;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,6 +20,8 @@ use sunda_reason::Reason;
 
 /// A loop in which the sampler has found threads for so long is looked at.
 const HOT: Duration = Duration::from_millis(20);
+/// If it must be entered before anything can be said of its kernel, then only after so long.
+const HOT_UNSEEN: Duration = Duration::from_millis(60);
 /// In bytecodes for one run: what is preferred, and the least. A loop in an element of a stream is left to that stream's
 /// kernel, unless it is so long that the stream must have few elements.
 const AMPLE_WORK: f64 = 1e6;
@@ -34,20 +36,22 @@ const CLEARLY_BETTER: f64 = 1.3;
 const LONG_ITERATION: f64 = 500.0;
 /// A gate closes if only short runs have come for so long.
 const LONGEST_SILENCE: Duration = Duration::from_millis(100);
-/// It opens again when its loop has run so much longer, and twice as long each time.
+/// It opens again when its loop has run so much longer, and twice as long each time: after a lost race, and if its kernel
+/// could not be paid for.
 const FIRST_RETRIAL: Duration = Duration::from_secs(10);
+const FIRST_RETRY: Duration = Duration::from_millis(500);
 
 /// One sample of a thread.
 pub struct Around<'a> {
     pub stack: &'a [StackFrame],
     /// Innermost first, each with the depth of its frame.
-    pub sites: Vec<(usize, &'static Site)>,
+    pub loops: Vec<(usize, &'static Usage)>,
     pub is_in_stream: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Candidate {
-    site: &'static Site,
+    usage: &'static Usage,
     frame: StackFrame,
     work: f64,
 }
@@ -67,23 +71,28 @@ enum Standing {
 
 /// The sample stands for so much time. Says whether one of the loops is on its way to a kernel.
 pub fn notice(env: Env, around: &Around, time: Duration) -> bool {
-    for (_, site) in &around.sites {
-        site.sampled.fetch_add(time.as_nanos() as u64, Relaxed);
-        if let Some(code) = site.known_code().filter(|_| !site.is_open()) {
+    for (_, usage) in &around.loops {
+        usage.add_sample(time);
+        if let Some(code) = usage.known_code().filter(|_| !usage.is_on()) {
             code.account.update(|policy| policy.contest(Target::PROCESSOR).note_sampled(time));
         }
     }
-    let Some(&(outermost, _)) = around.sites.iter().rfind(|(_, site)| site.sampled() >= HOT) else {
-        return !around.sites.is_empty();
+    let Some(&(outermost, _)) = around.loops.iter().rfind(|(_, usage)| usage.sampled() >= HOT) else {
+        return !around.loops.is_empty();
     };
     let Some(jvm) = agent().jvm(env) else { return false };
     let runs = work::of_runs(jvm, env, &around.stack[..=outermost]);
-    let candidate = |&(depth, site): &(usize, &'static Site)| {
-        let &(.., work) = runs.iter().find(|run| (run.0, run.1) == (depth, site.hook.range.start))?;
+    let candidate = |&(depth, usage): &(usize, &'static Usage)| {
+        let &(.., work) = runs.iter().find(|run| (run.0, run.1) == (depth, usage.site.hook.range.start))?;
         let least = if around.is_in_stream { WORK_IN_STREAM } else { LEAST_WORK };
-        (work >= least && site.sampled() >= HOT).then_some(Candidate { site, frame: around.stack[depth], work })
+        let may_compute = || usage.caller.is_none_or(|caller| callers::seems_numeric(jvm, env, caller));
+        (work >= least && usage.sampled() >= HOT && may_compute()).then_some(Candidate {
+            usage,
+            frame: around.stack[depth],
+            work,
+        })
     };
-    let candidates = Vec::from_iter(around.sites.iter().filter_map(candidate));
+    let candidates = Vec::from_iter(around.loops.iter().filter_map(candidate));
     Chooser { jvm, env }.choose(&candidates)
 }
 
@@ -95,7 +104,7 @@ struct Chooser {
 impl Chooser {
     /// They come innermost first.
     fn choose(&self, candidates: &[Candidate]) -> bool {
-        let in_use = |it: &&Candidate| it.site.is_open() && matches!(self.standing(it), Standing::Running);
+        let in_use = |it: &&Candidate| it.usage.is_on() && matches!(self.standing(it), Standing::Running);
         if candidates.iter().any(|it| in_use(&it)) {
             return false;
         }
@@ -131,53 +140,55 @@ impl Chooser {
                 Standing::TooWide | Standing::TooNarrow => {}
             }
         }
-        best.inspect(|(candidate, _)| candidate.site.set_gate(self.env, true));
+        best.inspect(|(candidate, _)| candidate.usage.turn(self.env, true));
         false
     }
 
-    fn standing(&self, &Candidate { site, frame, .. }: &Candidate) -> Standing {
+    fn standing(&self, &Candidate { usage, frame, .. }: &Candidate) -> Standing {
         let env = self.env;
-        let is_new = site.known_code().is_none();
-        let Some(code) = site.code(self.jvm, env, frame.method) else { return Standing::TooWide };
+        let is_new = usage.known_code().is_none();
+        let Some(code) = usage.code(self.jvm, env, frame.method) else { return Standing::TooWide };
         if is_new {
-            code.account.update(|policy| policy.contest(Target::PROCESSOR).note_sampled(site.sampled()));
+            code.account.update(|policy| policy.contest(Target::PROCESSOR).note_sampled(usage.sampled()));
         }
         if agent().has_seen_redefinition() && !code.slice.is_current(env) {
             return Standing::TooWide;
         }
-        if site.is_open() {
-            return self.review(site, code);
+        if usage.is_on() {
+            return self.review(usage, code);
         }
-        let history = site.history.lock();
-        let wait =
-            history.closings.checked_sub(1).map(|doublings| FIRST_RETRIAL.saturating_mul(1 << doublings.min(20)));
-        if wait.is_some_and(|wait| site.sampled() < history.closed_at + wait) {
+        let first_wait = if code.account.refusal_on(Target::PROCESSOR).is_some() { FIRST_RETRY } else { FIRST_RETRIAL };
+        let history = usage.history.lock();
+        let wait = history.closings.checked_sub(1).map(|doublings| first_wait.saturating_mul(1 << doublings.min(20)));
+        if wait.is_some_and(|wait| usage.sampled() < history.closed_at + wait) {
             return after_loss(code);
         }
         drop(history);
-        match code.prepare(env) {
+        // The profile of a shared loop mixes all its callers' functions.
+        let progress = if usage.site.is_shared { Progress::NeedsSamples } else { code.prepare(env) };
+        match progress {
             Progress::Compiling => Standing::Waiting,
             Progress::Ready(forecast) => Standing::Ready(forecast.speed),
-            Progress::NeedsSamples if !std::mem::replace(&mut site.history.lock().has_had_samples, true) => {
-                code.forget_refusal();
-                site.set_gate(env, true);
+            Progress::NeedsSamples if usage.sampled() < HOT_UNSEEN => Standing::Waiting,
+            Progress::NeedsSamples if code.is_worth_a_look(env) => {
+                usage.turn(env, true);
                 Standing::Running
             }
-            Progress::NeedsSamples => Standing::TooWide,
+            Progress::NeedsSamples => after_loss(code),
             Progress::Refused(reason) => after_refusal(&reason),
         }
     }
 
     /// For a loop whose gate is open, and which has been found in Java.
-    fn review(&self, site: &Site, code: &PlainLoop) -> Standing {
-        let history = site.history.lock();
-        let has_short_runs = history.delay > 0;
-        let is_silent = history.last_offer.is_some_and(|last| last.elapsed() > LONGEST_SILENCE);
-        drop(history);
+    fn review(&self, usage: &Usage, code: &PlainLoop) -> Standing {
+        let has_short_runs = usage.site.has_short_runs();
+        let is_silent = usage.history.lock().last_offer.is_some_and(|last| last.elapsed() > LONGEST_SILENCE);
         let policy = code.account.policy.lock();
         let contest = policy.on_processor();
         let has_lost = contest.defeats() > 0 && code.account.warmth.is_warm();
-        let is_cheap = !has_short_runs && contest.baseline_cost().is_some_and(|nanos| nanos >= LONG_ITERATION);
+        let is_cheap = !has_short_runs
+            && !usage.site.is_shared
+            && contest.baseline_cost().is_some_and(|nanos| nanos >= LONG_ITERATION);
         let has_lost_for_good = has_lost && (contest.defeats() > 1 || contest.gain().is_some_and(|gain| gain < 0.8));
         drop(policy);
         if has_short_runs && is_silent {
@@ -187,7 +198,7 @@ impl Chooser {
         } else if is_cheap {
             return after_loss(code);
         }
-        site.set_gate(self.env, false);
+        usage.turn(self.env, false);
         after_loss(code)
     }
 }

@@ -4,7 +4,9 @@
 //! Only the JVM may call them, with this thread's environment. The arrays are those of a `SundaLoops.Locals`. Any class
 //! can get here, so what they hold is used only if the caller is the method that was given the hook.
 
+use super::callers;
 use super::site::{self, Site};
+use super::usage::Usage;
 use crate::faults::{contained, or_throw, returning};
 use crate::regions::plain_loop::PlainLoop;
 use crate::regions::plain_loop::driver::{self, JavaSlice, Next, Outcome};
@@ -20,7 +22,8 @@ use sunda_ir::{JavaType, Kind};
 /// A stack overflow in a kernel would kill the JVM.
 const STACK_TO_RUN: u64 = 320 << 10;
 /// The loop's frame lies under those of `offer` and of `run`.
-const CALLER: i32 = 2;
+const CALLER: usize = 2;
+const ALL_THE_REST: u32 = i32::MAX as u32;
 /// A thread forgets its oldest run if it has more under way.
 const MAX_RUNS: usize = 16;
 
@@ -30,10 +33,13 @@ thread_local! {
 
 /// A run of a loop that Java is going on with. One that ends by an exception stays until the next begins.
 struct Run {
-    number: u16,
+    site: &'static Site,
+    /// There is none if the run stays in Java.
+    code: Option<&'static PlainLoop>,
     began: Instant,
-    /// Without those of the slice.
+    /// Without those that Java has been given last.
     iterations: u64,
+    fuel: u32,
     slice: Option<JavaSlice>,
 }
 
@@ -56,15 +62,10 @@ unsafe extern "system" fn Java_java_lang_invoke_SundaLoops_hasStack(env: Env, _:
 #[unsafe(no_mangle)]
 unsafe extern "system" fn Java_java_lang_invoke_SundaLoops_ended(env: Env, _: Object, number: i32, fuel: i32) {
     let end = || {
-        let site = site::numbered(number)?;
-        let code = site.known_code()?;
-        let mut run = Run::take(site.hook.number)?;
-        let slice = run.slice.take()?;
+        let mut run = Run::take(number.try_into().ok()?)?;
         // The last test has used fuel too.
-        let iterations = u64::from(slice.iterations).saturating_sub(fuel as u64 + 1);
-        slice.end(agent().probed_jvm()?, env, code, iterations);
-        run.iterations += iterations;
-        run.end(env, site, code).ok()
+        run.count(env, u64::from(run.fuel).saturating_sub(fuel as u64 + 1));
+        run.end(env).ok()
     };
     _ = contained(end);
     returning(env, Ok(()));
@@ -79,28 +80,26 @@ unsafe extern "system" fn Java_java_lang_invoke_SundaLoops_00024Locals_offer(
     numbers: Object,
     objects: Object,
 ) -> i64 {
-    let Some(site) = site::numbered(number) else { return i32::MAX.into() };
+    let Some(site) = site::numbered(number) else { return ALL_THE_REST.into() };
     let locals = Locals { env, numbers, objects };
     returning(env, or_throw(env, || env.frame(|| offer(site, last.into(), &locals)))).unwrap_or(0)
 }
 
-fn offer(site: &Site, last: i64, locals: &Locals) -> Java<i64> {
+fn offer(site: &'static Site, last: i64, locals: &Locals) -> Java<i64> {
     let env = locals.env;
     let hook = &site.hook;
     let inputs = locals.read(&hook.inputs)?;
-    let Some((jvm, code)) = usable_code(site, env) else {
-        site.set_gate(env, false);
-        return locals.write(None, &inputs[..hook.carried], i32::MAX as u32);
-    };
-
     let under_way = Run::take(hook.number).filter(|_| last != java::IS_NEW_RUN);
-    let mut run = under_way.unwrap_or(Run { number: hook.number, began: Instant::now(), iterations: 0, slice: None });
-    if let Some(slice) = run.slice.take().filter(|_| last == java::WAS_TIMED) {
-        let iterations = slice.iterations.into();
-        slice.end(jvm, env, code, iterations);
-        run.iterations += iterations;
+    let mut run = under_way.unwrap_or_else(|| Run::new(site));
+    if last == java::WAS_TIMED {
+        run.count(env, run.fuel.into());
     }
-    site.history.lock().last_offer = Some(Instant::now());
+    let Some((jvm, code)) = usable_code(site, env) else {
+        // Its end is told all the same, so that short runs stop coming here.
+        Run { code: None, fuel: ALL_THE_REST, slice: None, ..run }.keep();
+        return Ok(locals.write(None, &inputs[..hook.carried], ALL_THE_REST)? | 1 << java::TIMED_SHIFT);
+    };
+    run.code = Some(code);
 
     let Outcome { frame, iterations, next } = driver::drive(jvm, env, code, frame_at_header(code, inputs));
     run.iterations += iterations;
@@ -108,19 +107,19 @@ fn offer(site: &Site, last: i64, locals: &Locals) -> Java<i64> {
     match next {
         Ok(Next::Slice(slice)) => {
             let fuel = slice.iterations;
-            Run { slice: Some(slice), ..run }.keep();
+            Run { slice: Some(slice), fuel, ..run }.keep();
             Ok(locals.write(None, &carried, fuel)? | 1 << java::TIMED_SHIFT)
         }
         Ok(Next::Iterations(fuel)) => {
             if fuel == 1 {
-                run.end(env, site, code)?
+                run.end(env)?
             } else {
                 run.keep()
             }
             locals.write(None, &carried, fuel)
         }
         Ok(Next::Exit(mut frame)) => {
-            run.end(env, site, code)?;
+            run.end(env)?;
             let position = hook.exit_at(frame.bci).expect("an excerpt ends only at an exit");
             let exit = &hook.exits[position];
             let mut outputs = values_of(&frame, &exit.outputs);
@@ -140,13 +139,30 @@ fn offer(site: &Site, last: i64, locals: &Locals) -> Java<i64> {
     }
 }
 
-/// `None` if the loop is to stay in Java for good.
-fn usable_code(site: &Site, env: Env) -> Option<(&'static Jvm, &PlainLoop)> {
-    let jvm = agent().jvm(env)?;
-    let code = site.code(jvm, env, agent().tool.frame(CALLER)?.method)?;
-    let is_refused = code.account.refusal_on(Target::PROCESSOR).is_some_and(|reason| !reason.is_passing());
-    let is_current = !agent().has_seen_redefinition() || code.slice.is_current(env);
-    (is_current && !is_refused).then_some((jvm, code))
+/// `None` if this run is to stay in Java.
+fn usable_code(site: &'static Site, env: Env) -> Option<(&'static Jvm, &'static PlainLoop)> {
+    let tool = agent().tool;
+    let (frame, caller) = if site.is_shared {
+        let stack = tool.stack(Object::NULL, CALLER + callers::MAX_DEPTH)?;
+        (*stack.get(CALLER)?, Some(callers::find(env, &stack[CALLER + 1..])?))
+    } else {
+        (tool.frame(CALLER as i32)?, None)
+    };
+    let usage = if agent().options.eager { Usage::of(site, caller) } else { Usage::known(site, caller) };
+    let usage = usage.filter(|usage| usage.is_on())?;
+    usage.history.lock().last_offer = Some(Instant::now());
+    let usable = || {
+        let jvm = agent().jvm(env)?;
+        let code = usage.code(jvm, env, frame.method)?;
+        let is_refused = code.account.refusal_on(Target::PROCESSOR).is_some_and(|reason| !reason.is_passing());
+        let is_current = !agent().has_seen_redefinition() || code.slice.is_current(env);
+        (is_current && !is_refused).then_some((jvm, code))
+    };
+    let usable = usable();
+    if usable.is_none() {
+        usage.turn(env, false);
+    }
+    usable
 }
 
 fn frame_at_header(code: &PlainLoop, inputs: Vec<Value>) -> Activation {
@@ -170,8 +186,20 @@ fn values_of(frame: &Activation, locals: &[Local]) -> Vec<Value> {
 }
 
 impl Run {
+    fn new(site: &'static Site) -> Run {
+        Run { site, code: None, began: Instant::now(), iterations: 0, fuel: 0, slice: None }
+    }
+
     fn take(number: u16) -> Option<Run> {
-        RUNS.with_borrow_mut(|runs| Some(runs.remove(runs.iter().position(|run| run.number == number)?)))
+        RUNS.with_borrow_mut(|runs| Some(runs.remove(runs.iter().position(|run| run.site.hook.number == number)?)))
+    }
+
+    /// Java has run so many of the iterations that it was given.
+    fn count(&mut self, env: Env, iterations: u64) {
+        self.iterations += iterations;
+        if let (Some(slice), Some(code), Some(jvm)) = (self.slice.take(), self.code, agent().probed_jvm()) {
+            slice.end(jvm, env, code, iterations);
+        }
     }
 
     fn keep(self) {
@@ -181,9 +209,9 @@ impl Run {
         });
     }
 
-    fn end(self, env: Env, site: &Site, code: &PlainLoop) -> Java<()> {
-        code.note_run(self.iterations);
-        site.note_run(env, self.iterations, self.began.elapsed())
+    fn end(self, env: Env) -> Java<()> {
+        self.code.inspect(|code| code.note_run(self.iterations));
+        if agent().options.eager { Ok(()) } else { self.site.note_run(env, self.iterations, self.began.elapsed()) }
     }
 }
 

@@ -2,10 +2,12 @@
 //!
 //! It takes a small, fixed share of one processor, so it looks less often at a program with many threads or deep stacks.
 
+use super::callers;
 use super::level::{self, Around};
 use super::site::{self, Site};
+use super::usage::Usage;
 use crate::faults::contained;
-use crate::regions::{clock, devices};
+use crate::regions::clock;
 use crate::state::agent;
 use rustc_hash::FxHashMap;
 use std::time::{Duration, Instant};
@@ -18,8 +20,10 @@ const REST_IF_FOUND: u32 = 40;
 const REST: u32 = 300;
 /// The period also grows with the time since that, by one part in so many.
 const PATIENCE: u32 = 100;
+/// Some of the JVM's own threads count as running while they wait.
+const LEAST_TIME: Duration = Duration::from_micros(200);
 const MAX_THREADS: usize = 4;
-const MAX_FRAMES: usize = 32;
+const MAX_FRAMES: usize = 40;
 const MAX_KNOWN_METHODS: usize = 50_000;
 
 /// What a method means for the loops around a call of it.
@@ -35,6 +39,9 @@ enum Role {
 struct Sampler {
     roles: FxHashMap<Id, Role>,
     redefinitions: u64,
+    /// By thread: its time on a processor at the last sample, if it was running then.
+    times: FxHashMap<u64, Duration>,
+    last: Option<Instant>,
     /// The threads take turns, if there are many.
     rounds: usize,
 }
@@ -71,28 +78,48 @@ impl Sampler {
         {
             self.roles.clear();
         }
-        let mut threads = agent().tool.running_threads().unwrap_or_default();
-        let busy_processors = devices::processors().min(threads.len() as u32);
+        let mut busy = self.busy_threads(env, period);
+        let all: Duration = busy.iter().map(|(_, time)| *time).sum();
         self.rounds += 1;
-        let first = self.rounds * MAX_THREADS % threads.len().max(1);
-        threads.rotate_left(first);
-        threads.truncate(MAX_THREADS);
+        let first = self.rounds * MAX_THREADS % busy.len().max(1);
+        busy.rotate_left(first);
+        busy.truncate(MAX_THREADS);
         let mut has_found = false;
-        for &thread in &threads {
+        for &(thread, _) in &busy {
             let stack = agent().tool.stack(thread, MAX_FRAMES).unwrap_or_default();
             let around = self.loops_around(env, &stack);
-            has_found |= level::notice(env, &around, period * busy_processors / threads.len() as u32);
+            has_found |= level::notice(env, &around, all / busy.len() as u32);
         }
         has_found
     }
 
+    /// Those that are running, each with the time that it has had on a processor since the last sample.
+    fn busy_threads(&mut self, env: Env, period: Duration) -> Vec<(Object, Duration)> {
+        static ID: Known = Known::on_object("java/lang/Thread", "tid", "J");
+        let tool = agent().tool;
+        let before = std::mem::take(&mut self.times);
+        let since = std::mem::replace(&mut self.last, Some(Instant::now())).map_or(period, |last| last.elapsed());
+        let with_time = |thread| {
+            let id = ID.bits(env, args![thread]).ok()?;
+            let now = tool.processor_time(thread)?;
+            self.times.insert(id, now);
+            let time = now.saturating_sub(before.get(&id).copied().unwrap_or_default()).min(since);
+            (time >= LEAST_TIME).then_some((thread, time))
+        };
+        tool.running_threads().unwrap_or_default().into_iter().filter_map(with_time).collect()
+    }
+
     fn loops_around<'a>(&mut self, env: Env, stack: &'a [StackFrame]) -> Around<'a> {
-        let mut around = Around { stack, sites: Vec::new(), is_in_stream: false };
+        let mut around = Around { stack, loops: Vec::new(), is_in_stream: false };
         for (depth, frame) in stack.iter().enumerate() {
             match self.roles.entry(frame.method).or_insert_with(|| role_of(env, frame)) {
                 Role::Plain(sites) => {
                     let inner_first = sites.iter().rev().filter(|site| site.hook.range.contains(&frame.bci));
-                    around.sites.extend(inner_first.map(|&site| (depth, site)));
+                    let usage_of = |site: &&'static Site| {
+                        let caller = if site.is_shared { Some(callers::find(env, &stack[depth + 1..])?) } else { None };
+                        Some((depth, Usage::of(site, caller)?))
+                    };
+                    around.loops.extend(inner_first.filter_map(usage_of));
                 }
                 boundary => {
                     around.is_in_stream = matches!(boundary, Role::Stream);

@@ -8,7 +8,7 @@ use sunda_deopt::Deopt;
 use sunda_device::Kernel;
 use sunda_devices::Target;
 use sunda_dump::{Origin, Record};
-use sunda_front::Argument;
+use sunda_front::{Argument, Flag};
 use sunda_hotspot::{Activation, Class, Needs, Symbols};
 use sunda_ir::{Cause, MethodId};
 use sunda_kernel::{Compiled, Style};
@@ -68,6 +68,7 @@ pub struct Context {
     /// See [`sunda_dump::Names::title`].
     pub title: String,
     pub arguments: Vec<Argument>,
+    pub flags: Vec<Flag>,
     pub symbols: Symbols,
     /// The class that the kernel takes the region's receiver to have.
     pub receiver: Arc<Class>,

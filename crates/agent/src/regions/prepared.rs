@@ -11,7 +11,7 @@ use std::time::Duration;
 use sunda_device::{Call, Discarded, ForcedExits};
 use sunda_front::Argument;
 use sunda_host::{Arg, Ran};
-use sunda_hotspot::{Activation, Heap, Java, Jvm, Known, Object, Value};
+use sunda_hotspot::{Activation, Heap, Java, JavaValue, Jvm, Known, Object, Value};
 use sunda_ir::{Kind, Output};
 
 /// So many elements may leave any launch of a part, so that one of a single warp is never discarded for its exits.
@@ -47,6 +47,7 @@ impl<'a> Prepared<'a> {
             "current",
             "()Ljava/util/concurrent/ThreadLocalRandom;",
         );
+        static THREAD: Known = Known::on_class("java/lang/Thread", "currentThread", "()Ljava/lang/Thread;");
         let env = region.env();
         let Context { symbols, receiver, arguments, needs, .. } = &loaded.context;
         if !symbols.pin(jvm, env) || !receiver.has_instance(env, region.receiver()) {
@@ -65,7 +66,9 @@ impl<'a> Prepared<'a> {
                 Argument::ThreadRandom => Arg::Object(RANDOM.object(env, &[])?.into()),
                 Argument::Mirror(class) => Arg::Object(symbols.mirror(env, class).into()),
                 Argument::ClassWord(class) => Arg::Bits(symbols.class_word(class)),
+                Argument::CurrentThread => Arg::Object(THREAD.object(env, &[])?.into()),
                 Argument::Count | Argument::First | Argument::Resumed(_) => Arg::Bits(0),
+                Argument::Flag(_) | Argument::FlagHolder(_) => Arg::Bits(0),
             })
         });
         let heap = Heap::new(jvm, env, *needs, loaded.kernel.tables.references, region.receiver())?;
@@ -134,6 +137,26 @@ impl<'a> Prepared<'a> {
                 Argument::Resumed(n) => Arg::Bits(slots[n as usize].bits()),
                 _ => *arg,
             };
+        }
+        self.read_flags();
+    }
+
+    /// A flag that cannot be reached is zero. The kernel then fails a guard on its way there.
+    fn read_flags(&mut self) {
+        let Context { arguments, flags, symbols, .. } = &self.loaded.context;
+        let position = |wanted| arguments.iter().position(|&argument| argument == wanted);
+        for (number, flag) in (0..).zip(flags) {
+            let Some(Arg::Object(start)) = position(flag.start).map(|index| self.args[index]) else { continue };
+            let (holder, value) = symbols.follow(self.region.env(), start.into(), &flag.fields).unzip();
+            for (argument, value) in
+                [(Argument::FlagHolder(number), holder.map(Into::into)), (Argument::Flag(number), value)]
+            {
+                let Some(index) = position(argument) else { continue };
+                self.args[index] = match value {
+                    Some(JavaValue::Object(object)) => Arg::Object(object.into()),
+                    number => Arg::Bits(number.map_or(0, JavaValue::bits)),
+                };
+            }
         }
     }
 

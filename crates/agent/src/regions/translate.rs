@@ -94,7 +94,7 @@ pub fn translate(
         note_place(env, account, &symbols, site.shown.0, &exit);
         Reason::AlwaysExits(exit.into())
     };
-    let Translation { func, arguments, sites, continuations, may_wait, computes_keys, stopped_by, emitters } =
+    let Translation { func, arguments, sites, continuations, flags, may_wait, computes_keys, stopped_by, emitters } =
         match translation {
             Ok(translation) => translation,
             Err(Refusal::AlwaysExits(site)) => return Err(always_exits(&site)),
@@ -150,7 +150,8 @@ pub fn translate(
     }
     let needs = Needs {
         allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
-        has_handlers: symbols.has_handlers(),
+        // A loop that is abandoned would leave its locals behind the heap.
+        has_handlers: is_loop || symbols.has_handlers(),
     };
     let job = Job {
         func,
@@ -166,6 +167,7 @@ pub fn translate(
         start,
         title: names.title.clone(),
         arguments,
+        flags,
         symbols,
         receiver,
         sites,

@@ -1,8 +1,8 @@
 //! The patch that makes `AbstractPipeline` call `SundaHook`.
 //!
 //! The class is patched by a retransform once it is prepared. To listen for class files from the start would make the
-//! JVM give up its class archives. Afterwards the agent listens only once it compiles, since a kernel's classes may be
-//! redefined, or once there is a Java agent, whose retransform would otherwise remove the patch.
+//! JVM give up its class archives. If it takes no plain loops, the agent afterwards listens only once it compiles,
+//! since a kernel's classes may be redefined, or once there is a Java agent, whose retransform would otherwise remove the patch.
 
 use crate::state::{Agent, define_helpers};
 use jvmti_bindings::sys::jvmti;
@@ -76,7 +76,7 @@ pub fn notice(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
     }
     if HAS_PIPELINE.load(Ordering::SeqCst) && HAS_JAVA_AGENT.load(Ordering::SeqCst) {
         agent.watch_class_files();
-        agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, false);
+        agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, agent.options.takes_loops());
     }
     Ok(())
 }

@@ -32,6 +32,7 @@ const LAYOUT: &str = "jdk/internal/foreign/layout/ValueLayouts$AbstractValueLayo
 fields! {
     ATOMIC_INT_VALUE = "java/util/concurrent/atomic/AtomicInteger", "value", Int;
     ATOMIC_LONG_VALUE = "java/util/concurrent/atomic/AtomicLong", "value", Long;
+    THREAD_INTERRUPTED = "java/lang/Thread", "interrupted", Boolean;
     ADDER_BASE = "java/util/concurrent/atomic/LongAdder", "base", Long;
     /// The buffer of which this is a view, or null. Each class of direct buffers has such a field of its own.
     BUFFER_VIEWED = DIRECT_BUFFER, "att", Object;

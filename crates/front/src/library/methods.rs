@@ -4,6 +4,7 @@
 
 use super::intrinsics::{
     Call, Outcome, arithmetic, arrays, atomics, buffers, copies, gaussian, halves, objects, random, segments, streams,
+    threads,
 };
 use crate::parse::{Parsed, Parser};
 use rustc_hash::FxHashMap;
@@ -56,6 +57,7 @@ pub(super) static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     registry.enter_objects();
     registry.enter_arrays();
     registry.enter_random_numbers();
+    registry.enter_threads();
     registry.enter_atomics();
     registry.enter_native_memory();
     registry.enter_streams();
@@ -186,6 +188,13 @@ impl Registry {
         self.intrinsic("java/lang/StrictMath", "random", "()D", random::math_random);
         self.intrinsic("java/util/Random", "nextGaussian", "()D", gaussian::next_gaussian);
         self.add("java/util/Random", "next", "(I)I", Meaning::SeedUpdate);
+    }
+
+    fn enter_threads(&mut self) {
+        const THREAD: &str = "java/lang/Thread";
+        self.intrinsic(THREAD, "currentThread", &format!("()L{THREAD};"), threads::current);
+        self.intrinsic(THREAD, "isInterrupted", "()Z", threads::is_interrupted);
+        self.intrinsic(THREAD, "interrupted", "()Z", threads::interrupted);
     }
 
     fn enter_atomics(&mut self) {

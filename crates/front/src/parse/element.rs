@@ -47,17 +47,19 @@ impl Parser<'_> {
         self.func[again].end = Terminator::Jump(header, vec![next]);
         self.check_updates();
         self.check_draws();
+        self.check_flags();
         self.check_untaken_paths();
         if request.may_guess {
             self.choose_guesses();
         }
-        let Parser { func, arguments, sites, continuations, may_wait, emitters, keys, .. } = self;
+        let Parser { func, arguments, sites, continuations, flags, may_wait, emitters, keys, .. } = self;
         let arguments = arguments.into_iter().map(|(argument, _)| argument).collect();
         Ok(Translation {
             func,
             arguments,
             sites,
             continuations,
+            flags,
             may_wait,
             computes_keys: keys.is_some(),
             stopped_by,

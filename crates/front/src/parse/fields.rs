@@ -105,11 +105,11 @@ impl Parser<'_> {
             && let FieldValue::Bits(bits) = now
         {
             return Ok(self.func.constant(field.ty.kind(), bits));
-        } else if field.is_volatile {
-            return self.give_up_to_wait(Construct::VolatileField);
         }
         let mirror = self.argument(Argument::Mirror(field.holder), Stamp::NON_NULL);
-        if field.is_final {
+        if field.is_volatile {
+            return self.read_flag(mirror, field);
+        } else if field.is_final {
             return Ok(self.load_final(field, mirror, now));
         }
         let value = self.build(Op::Load(field.place()), &[mirror]);

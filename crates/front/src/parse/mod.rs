@@ -20,6 +20,7 @@ mod dynamic;
 mod element;
 mod escape;
 mod fields;
+mod flags;
 mod frames;
 mod guards;
 mod guesses;
@@ -48,7 +49,7 @@ pub use passes::{operator, translate};
 pub(crate) use stack::{slot_count, value_of};
 pub(crate) use waiting::Update;
 
-use crate::{Argument, Continuation, NoEffects, Request, Site, Vm};
+use crate::{Argument, Continuation, Flag, NoEffects, Request, Site, Vm};
 use passes::Findings;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_ir::{Block, ClassId, FrameState, Function, Kind, MethodId, Output, State, Value};
@@ -84,6 +85,7 @@ pub(crate) struct Parser<'a> {
     arguments: Vec<(Argument, Value)>,
     sites: Vec<Site>,
     continuations: Vec<Continuation>,
+    flags: Vec<Flag>,
     /// The frames from which the last sink is called.
     emitters: Vec<(MethodId, u32)>,
     /// Whether an element may give up in order to wait for another.
@@ -110,6 +112,7 @@ pub(crate) struct Parser<'a> {
 
     // For the checks at the end of the pass.
     pub updates: Vec<Update>,
+    flag_reads: Vec<(Block, Site)>,
     /// On a GPU: each draw of `Math.random`, and the program's bytecode that led to it.
     pub shared_draws: Vec<(Value, Site)>,
     /// A place at which a parallel stream inside the element has been made sequential.
@@ -151,6 +154,8 @@ impl<'a> Parser<'a> {
             bytecodes: 0,
             recursive: findings.recursive.clone(),
             updates: Vec::new(),
+            flags: Vec::new(),
+            flag_reads: Vec::new(),
             shared_draws: Vec::new(),
             sequential_stream: None,
             keys: None,

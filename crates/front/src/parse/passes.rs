@@ -20,6 +20,8 @@ pub(crate) struct Findings {
     pub left_to_java: FxHashMap<(MethodId, u32), Cause>,
     /// Whether the elements of a parallel stream inside the element may need threads of their own.
     pub inner_elements_may_wait: bool,
+    /// Whether a plain loop gives up at each read of a volatile field.
+    pub(super) has_no_flags: bool,
     /// Whether the keys of a reduction are left to Java.
     pub(super) skips_keys: bool,
     /// The bytecodes whose ints are guessed, and how large each may be. They are chosen once.

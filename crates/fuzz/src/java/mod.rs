@@ -1,6 +1,7 @@
-//! Random programs of parallel streams, run on the plain JVM and under Sunda. Their output must be the same.
+//! Random programs of parallel streams or of plain loops, run on the plain JVM and under Sunda. Their output must be the same.
 
 mod everyday;
+mod loops;
 mod memory;
 mod numbers;
 mod objects;
@@ -11,11 +12,13 @@ use crate::machine::{INSTALLED, UPDATES, root, stand_in};
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const PIPELINES: usize = 20;
+const NESTS: usize = 40;
 const CLASS: &str = "Generated";
 /// Without the first, hot code throws a shared exception that has no message.
 const JVM_FLAGS: [&str; 2] = ["-XX:-OmitStackTraceInFastThrow", "-XX:TieredStopAtLevel=1"];
@@ -30,6 +33,7 @@ enum Subject {
     Objects,
     Memory,
     Streams,
+    Loops,
 }
 
 impl Subject {
@@ -48,6 +52,7 @@ impl Subject {
             Subject::Objects => objects::CLASSES,
             Subject::Memory => memory::CLASSES,
             Subject::Streams => everyday::CLASSES,
+            Subject::Loops => loops::CLASSES,
         }
     }
 
@@ -57,6 +62,7 @@ impl Subject {
             Subject::Objects => objects::pipeline(random, number),
             Subject::Memory => memory::pipeline(random, number, jdk),
             Subject::Streams => streams::pipeline(random, number),
+            Subject::Loops => loops::nest(random, number),
         }
     }
 }
@@ -83,18 +89,30 @@ pub struct Counts {
 
 impl Case {
     pub fn new(seed: u64) -> Case {
+        Case::about(Subject::of(seed), seed)
+    }
+
+    /// Nests of plain loops take the place of its pipelines.
+    pub fn of_loops(seed: u64) -> Case {
+        Case::about(Subject::Loops, seed)
+    }
+
+    fn about(subject: Subject, seed: u64) -> Case {
         let mut random = Rng::with_seed(seed);
         let jdks = Vec::from_iter(INSTALLED.iter().chain(&*UPDATES));
         let (&jdk, java) = Rng::with_seed(!seed).choice(jdks).expect("there is a JDK");
-        let subject = Subject::of(seed);
-        let pipelines = (0..PIPELINES).map(|number| (number, subject.pipeline(&mut random, number, jdk))).collect();
+        let count = if subject == Subject::Loops { NESTS } else { PIPELINES };
+        let pipelines = (0..count).map(|number| (number, subject.pipeline(&mut random, number, jdk))).collect();
 
         // The first seeds have one of each device. The stand-in and HSAIL's finalizer are slow.
         let device = [(4, "cuda"), (6, "hsail")]
             .into_iter()
-            .find(|device| seed % 16 == device.0)
+            .find(|device| seed % 16 == device.0 && subject != Subject::Loops)
             .map_or("cpu", |device| device.1);
         let mut sunda = format!("--eager --any-jdk --cache off --device {device}");
+        if subject != Subject::Loops {
+            sunda += " --no-loops";
+        }
         // LLVM takes five times as long over the widest vectors, so they are rare.
         let widest = if random.u8(..6) == 0 { " --lanes 64" } else { " --lanes 4" };
         let lanes = ["", "", " --lanes 4", " --lanes 8", " --lanes 16", widest];
@@ -165,6 +183,7 @@ impl Case {
             let is_mostly =
                 |one: &&Value| one["kernel_elements"].as_u64().map(|count| 2 * count) > one["elements"].as_u64();
             let in_kernels = report["pipelines"].as_array().context("no pipelines")?.iter().filter(is_mostly).count();
+            let in_kernels = in_kernels + nests_in_kernels(&report);
             Ok(Counts { pipelines: self.pipelines.len(), in_kernels, past_limits })
         };
         Ok(judge())
@@ -176,6 +195,15 @@ impl Case {
         command.args(["-cp", ".", CLASS]).current_dir(folder).env("LD_LIBRARY_PATH", stand_in());
         command
     }
+}
+
+/// Those of which some loop has run iterations in a kernel.
+fn nests_in_kernels(report: &Value) -> usize {
+    let loops = report["loops"].as_array().into_iter().flatten();
+    let methods =
+        loops.filter(|one| one["kernel_elements"].as_u64() > Some(0)).filter_map(|one| one["method"].as_str());
+    let numbers = methods.filter_map(|method| method.split("nest").nth(1)?.split('$').next());
+    numbers.collect::<BTreeSet<&str>>().len()
 }
 
 fn output(command: &mut Command) -> Result<String> {

@@ -10,7 +10,7 @@ use sunda_bytecode::Instruction;
 use sunda_deopt::{Deopt, ObjectInfo, ScopeInfo, Source, ValueKind};
 use sunda_front::{Continuation, Stacked};
 use sunda_host::GaveUp;
-use sunda_ir::{Arena, JavaType, Kind, MethodId, Slot, VirtualObject};
+use sunda_ir::{Arena, JavaType, Kind, MethodId, PendingStore, Place, Slot, VirtualObject};
 use sunda_kernel::value_kind;
 
 struct Rebuilder<'a> {
@@ -53,7 +53,16 @@ impl Interpreter {
                 _ => scopes.push(scope.clone()),
             }
         }
-        let frames = scopes.iter().map(|scope| rebuilder.activation(scope)).collect::<Java<_>>()?;
+        let mut frames: Vec<Activation> =
+            scopes.iter().map(|scope| rebuilder.activation(scope)).collect::<Java<_>>()?;
+        if let Some(outermost) = frames.first_mut() {
+            let pending = outermost.locals.split_off(outermost.code.max_locals.into());
+            pending
+                .as_chunks()
+                .0
+                .iter()
+                .try_for_each(|slots| rebuilder.store(PendingStore::from_slots(slots.clone())))?;
+        }
         Ok(Interpreter { frames, ..interpreter })
     }
 
@@ -99,6 +108,20 @@ impl Rebuilder<'_> {
             self.objects.extend(state.objects.iter().map(object));
         }
         Ok(())
+    }
+
+    fn store(&self, PendingStore { alias, object, index, first, last }: PendingStore<Value>) -> Java<()> {
+        let &Interpreter { jvm, env, .. } = self.interpreter;
+        if first.bits() == last.bits() {
+            return Ok(());
+        }
+        if let Some(id) = Place::field_of(alias.bits() as u32) {
+            let field = &self.symbols.fields[id as usize];
+            env.set(object.object(), &field.jni, last.as_type(field.ty()));
+            return Ok(());
+        }
+        let ty = jvm.class_of(env, object.object())?.element().expect("the kernel has taken it for an array");
+        env.set_element(object.object(), index.bits() as i32, ty, last.as_type(ty))
     }
 
     fn activation(&mut self, scope: &ScopeInfo) -> Java<Activation> {

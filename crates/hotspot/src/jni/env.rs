@@ -106,7 +106,7 @@ impl Env {
     }
 
     /// Initializes the class.
-    pub(crate) fn find_class(self, name: &str) -> Java<Object> {
+    pub fn find_class(self, name: &str) -> Java<Object> {
         self.checked(jni_object!(self, FindClass, modified_utf8(name).as_ptr()))
     }
 

@@ -24,6 +24,10 @@ use sunda_kernel::LoopLanes;
 /// never taken for more than this part of the time.
 const GATE: f64 = 1.0;
 const MOST_FOR_GATE: f64 = 0.35;
+/// In an iteration that takes this long, the loop's own bytecodes do not count.
+const LONG_ITERATION: Duration = Duration::from_micros(20);
+/// After so many the loop comes in anew, which frees the handles that they have made.
+const MAX_LAUNCHES: usize = 64;
 /// With the option `profile`, Java runs so many iterations first.
 const PROFILED_ITERATIONS: u64 = 200;
 
@@ -70,6 +74,7 @@ struct Driver<'a> {
 
 /// The frame stands at the header, and has the loop's inputs.
 pub fn drive(jvm: &'static Jvm, env: Env, code: &PlainLoop, frame: Activation) -> Outcome {
+    code.has_been_entered.store(true, Relaxed);
     let region = Offered::at(env, code, frame);
     let frame = region.frame.as_ref().expect("it has been given one");
     let finisher = Finisher::new(jvm, &code.account, &region);
@@ -91,14 +96,17 @@ impl JavaSlice {
         JavaSlice { iterations, turn, events: code.account.warmth.events(jvm, env), began: clock::now() }
     }
 
-    /// Java has run so many of its iterations. Gives the time that they took.
-    pub fn end(self, jvm: &Jvm, env: Env, code: &PlainLoop, iterations: u64) -> Duration {
+    /// Java has run so many of its iterations.
+    pub fn end(self, jvm: &Jvm, env: Env, code: &PlainLoop, iterations: u64) {
         let took = clock::now().saturating_sub(self.began);
         let account = &code.account;
         if let Some(before) = self.events
             && let Some(after) = account.warmth.events(jvm, env)
         {
-            account.warmth.note_slice(took, after.wrapping_sub(before));
+            // The method itself starts again in the interpreter when its gate opens, while its callees stay compiled.
+            let events = after.wrapping_sub(before);
+            let is_own_code_cold = events >= iterations && took < LONG_ITERATION * iterations as u32;
+            account.warmth.note_slice(took, if is_own_code_cold { u64::MAX } else { events });
         }
         let is_cold = !account.warmth.is_warm() && !agent().options.eager;
         let mut work = Work { elements: iterations, is_cold, ..Work::default() }.took(took);
@@ -108,7 +116,6 @@ impl JavaSlice {
         if iterations > 0 {
             account.update(|policy| policy.record(Target::PROCESSOR, self.turn, work));
         }
-        took
     }
 }
 
@@ -116,7 +123,7 @@ impl Driver<'_> {
     fn run(&mut self) -> Java<Next> {
         let Driver { jvm, code, region, .. } = *self;
         let account = &*code.account;
-        loop {
+        for _ in 0..MAX_LAUNCHES {
             take_interruption(region.env)?;
             let Some(loaded) = self.kernel_for_next_slice() else {
                 return Ok(Next::Slice(JavaSlice::begin(jvm, region.env, code)));
@@ -135,6 +142,7 @@ impl Driver<'_> {
                 return Ok(next);
             }
         }
+        Ok(Next::Iterations(0))
     }
 
     fn kernel_for_next_slice(&self) -> Option<Arc<Loaded>> {

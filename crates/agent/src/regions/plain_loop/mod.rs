@@ -7,13 +7,13 @@ pub mod driver;
 mod planner;
 
 use super::account::{Account, Label};
-use super::build;
 use super::figures::Place;
 use super::loaded::Start;
+use super::{build, funding};
 use crate::state::agent;
 use planner::Offered;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 use sunda_bytecode::HookedLoop;
 use sunda_devices::Target;
@@ -32,6 +32,7 @@ pub struct PlainLoop {
     iteration: Arc<Body>,
     /// What stands for the size of its regions: the iterations of a usual run, or 1 if that is long or has not ended.
     size: AtomicU64,
+    has_been_entered: AtomicBool,
 }
 
 /// How far a loop has got with its kernel.
@@ -60,11 +61,14 @@ impl PlainLoop {
         });
         let label = Label { family: hook.number.into(), source, is_loop: true };
         let account = Account::open(label, refusal, &agent().options);
-        Ok(PlainLoop { account, hook, slice, iteration, size: 1.into() })
+        Ok(PlainLoop { account, hook, slice, iteration, size: 1.into(), has_been_entered: false.into() })
     }
 
     /// Has its kernel compiled, as far as it can pay for that, without entering the loop. Its class must be kept alive.
     pub fn prepare(&self, env: Env) -> Progress {
+        if self.has_been_entered.load(Relaxed) && self.account.refusal_on(Target::PROCESSOR).is_some() {
+            return Progress::NeedsSamples;
+        }
         let start = Start::first(Target::PROCESSOR);
         let obtain = || build::obtain(&self.account, &Offered::unseen(env, self), &start, &[]);
         let loaded = self.account.refusal.is_none().then(obtain).flatten();
@@ -78,9 +82,22 @@ impl PlainLoop {
         }
     }
 
-    /// Its next run has the kernel compiled.
-    pub fn forget_refusal(&self) {
-        self.account.kernels.abandon(&Start::first(Target::PROCESSOR));
+    /// For one that [needs samples](Progress::NeedsSamples): whether its next run would have a kernel compiled, or run one.
+    pub fn is_worth_a_look(&self, env: Env) -> bool {
+        let start = Start::first(Target::PROCESSOR);
+        let can_pay = |forecast| {
+            funding::budget(&self.account, &Offered::unseen(env, self), &start)
+                .is_none_or(|budget| budget.covers(forecast))
+        };
+        let is_worth = match self.account.refusal_on(Target::PROCESSOR) {
+            _ if self.account.refusal.is_some() => false,
+            None => return true,
+            Some(reason) => !self.has_been_entered.load(Relaxed) || reason.forecast().is_some_and(can_pay),
+        };
+        if is_worth {
+            self.account.kernels.abandon(&start);
+        }
+        is_worth
     }
 
     fn size(&self) -> u64 {

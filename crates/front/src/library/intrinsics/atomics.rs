@@ -78,12 +78,12 @@ pub fn add_to_adder(parser: &mut Parser, call: Call) -> Parsed<Outcome> {
     call.returns_nothing(parser)
 }
 
-/// Only a retry loop may read a volatile field. Other code may be waiting for it to change.
+/// Only a retry loop or a plain loop may read a volatile field. Other code may be waiting for it to change.
 pub(crate) fn read_volatile(parser: &mut Parser, object: Value, field: FieldInfo) -> Parsed<Value> {
     let offset = parser.func.int(Kind::I64, field.offset.into());
     let zero = parser.func.constant(field.ty.kind(), 0);
     if !matches!(field.ty, JavaType::Int | JavaType::Long) || !is_in_retry_loop(parser) {
-        return parser.give_up_to_wait(Construct::VolatileField);
+        return parser.read_flag(object, field);
     }
     build_atomic(parser, AtomicOp::Get, [object, offset], Operands { value: zero, expected: zero }, true)
 }

@@ -16,6 +16,7 @@ pub(super) mod objects;
 pub(super) mod random;
 pub(super) mod segments;
 pub(super) mod streams;
+pub(super) mod threads;
 
 pub(crate) use atomics::read_volatile;
 

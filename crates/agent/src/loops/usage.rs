@@ -1,0 +1,110 @@
+//! What is known of a loop that has been seen running. One of the JDK's has a usage for each of its
+//! [callers](super::callers).
+
+use super::site::{self, Site};
+use crate::regions::figures::Place;
+use crate::regions::plain_loop::PlainLoop;
+use crate::state::agent;
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{LazyLock, OnceLock};
+use std::time::{Duration, Instant};
+use sunda_hotspot::{Env, Id, Jvm, StackFrame};
+
+/// None is ever freed.
+const MAX_USAGES: usize = 40_000;
+
+type Usages = FxHashMap<(u16, Option<StackFrame>), &'static Usage>;
+static USAGES: LazyLock<RwLock<Usages>> = LazyLock::new(RwLock::default);
+
+pub struct Usage {
+    pub site: &'static Site,
+    pub caller: Option<StackFrame>,
+    /// From the time that it is hot.
+    code: OnceLock<Option<PlainLoop>>,
+    /// In nanoseconds: how long the sampler has found threads in it.
+    sampled: AtomicU64,
+    /// Whether its runs are offered to the core.
+    is_on: AtomicBool,
+    pub history: Mutex<History>,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// When it last called the agent, or was turned on.
+    pub last_offer: Option<Instant>,
+    /// How often it has been turned off, and how long it had been sampled by the last time.
+    pub closings: u32,
+    pub closed_at: Duration,
+}
+
+impl Usage {
+    pub fn known(site: &Site, caller: Option<StackFrame>) -> Option<&'static Usage> {
+        USAGES.read().get(&(site.hook.number, caller)).copied()
+    }
+
+    pub fn of(site: &'static Site, caller: Option<StackFrame>) -> Option<&'static Usage> {
+        let new = || -> &'static Usage {
+            let (code, sampled, history) = Default::default();
+            Box::leak(Box::new(Usage { site, caller, code, sampled, is_on: agent().options.eager.into(), history }))
+        };
+        Usage::known(site, caller).or_else(|| {
+            let mut usages = USAGES.write();
+            (usages.len() < MAX_USAGES).then(|| *usages.entry((site.hook.number, caller)).or_insert_with(new))
+        })
+    }
+
+    pub fn known_code(&self) -> Option<&PlainLoop> {
+        self.code.get()?.as_ref()
+    }
+
+    /// For a frame of this method. There is none for a copy of the class, or once the class has been redefined.
+    pub fn code(&self, jvm: &Jvm, env: Env, method: Id) -> Option<&PlainLoop> {
+        let hook = &self.site.hook;
+        let place_of = |caller: StackFrame| {
+            let body = jvm.body(env, &jvm.method(env, caller.method)?).ok()?;
+            Some(Place::in_method(env, &body, body.place(caller.bci)))
+        };
+        let read = || {
+            let method = jvm.method(env, method)?;
+            let code = PlainLoop::new(jvm, env, &method, hook.clone(), self.caller.and_then(place_of)).ok()?;
+            // The class may be redefined at any time, so this comes last.
+            site::in_method(method.id).iter().any(|site| site.hook.number == hook.number).then_some(code)
+        };
+        if self.code.get().is_none() {
+            // Reading may run Java code, so no lock is held meanwhile.
+            _ = self.code.set(env.frame(|| Ok(read())).ok()?);
+        }
+        self.known_code().filter(|code| code.slice.method.id == method)
+    }
+
+    pub fn sampled(&self) -> Duration {
+        Duration::from_nanos(self.sampled.load(Relaxed))
+    }
+
+    pub fn add_sample(&self, time: Duration) {
+        self.sampled.fetch_add(time.as_nanos() as u64, Relaxed);
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.is_on.load(Relaxed)
+    }
+
+    pub fn turn(&self, env: Env, is_on: bool) {
+        if self.is_on.swap(is_on, Relaxed) == is_on {
+            return;
+        }
+        let source = self.known_code().map_or("a loop", |code| &code.account.label.source.words);
+        log::debug!("the gate of {source} {}", if is_on { "opens" } else { "closes" });
+        let mut history = self.history.lock();
+        history.last_offer = Some(Instant::now());
+        history.closings += u32::from(!is_on);
+        history.closed_at = self.sampled();
+        drop(history);
+        // With `eager`, a shared gate stays open for callers that have yet to come.
+        if !(self.site.is_shared && agent().options.eager) {
+            self.site.count_user(env, is_on);
+        }
+    }
+}

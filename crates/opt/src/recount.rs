@@ -1,0 +1,62 @@
+//! Gives an inner loop an int that counts its iterations from 0, if they can be [counted](Stretch) beforehand. Takes the
+//! Java stage.
+//!
+//! Lanes run only along such loops. This makes one of a loop that goes down, by any step, on a long, up to `x + k <= n`,
+//! or until an iterator's cursor equals a size. A check in front makes sure that the old test would have ended it there.
+
+use crate::checks::append_guard;
+use crate::clamp;
+use crate::cursor::Cursor;
+use crate::simple_loop::SimpleLoop;
+use sunda_analysis::{Nest, Stretch};
+use sunda_ir::{BinaryOp, Condition, Function, Kind, Loop, Op, Pair, Stamp, Terminator};
+
+/// Says whether there were any.
+pub(crate) fn recount(func: &mut Function, failed_checks: &[Pair]) -> bool {
+    let mut nest = Nest::new(func);
+    let root = clamp::plain_loop(func, &nest);
+    let mut has_changed = false;
+    for id in nest.inner_loops().filter(|&id| Some(id) != root) {
+        if SimpleLoop::counting_up(func, &nest, id).is_none() && recount_loop(func, &nest, id, failed_checks).is_some()
+        {
+            nest.homes = nest.cfg.homes(func);
+            has_changed = true;
+        }
+    }
+    has_changed
+}
+
+fn recount_loop(func: &mut Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Option<()> {
+    let data = &nest[id];
+    let [tester] = nest.cfg.preds[data.latch][..] else { return None };
+    let Terminator::Branch(test, targets) = func[tester].end else { return None };
+    let exits = data.blocks.iter().flat_map(|&block| func[block].end.successors());
+    let [&exit] = Vec::from_iter(exits.filter(|&&next| !nest.loops.contains(id, next)))[..] else { return None };
+    if !targets.contains(&exit) {
+        return None;
+    }
+    let Stretch { holds, iterations, is_exact } = Stretch::of(func, nest, id, test, targets[0] == data.latch)?;
+    if !is_exact.is_true() {
+        let state = func[data.header].entry_state.filter(|_| !failed_checks.contains(&Pair::NO_ACCESSES))?;
+        let is_exact = is_exact.build(func, data.preheader);
+        append_guard(func, data.preheader, is_exact, vec![Pair::NO_ACCESSES], Some(state));
+    }
+    log::debug!("{id} gets a counter");
+
+    // The test comes at the end of an iteration, so there is one more than those in which it holds.
+    let [holds, more] =
+        [holds, iterations.plus_constant(1).convert(Kind::I32)].map(|it| it.build(func, data.preheader));
+    let one = func.int(Kind::I32, 1);
+    let trips = func.build(data.preheader, Op::Select, &[holds, more, one]);
+    let counter = func.add_param(data.header, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1));
+    let mut cursor = Cursor::at(func, tester);
+    let next = cursor.with(BinaryOp::Add, counter, 1);
+    cursor.branch(Condition::Lt, next, trips, [data.latch, exit]);
+    let zero = func.int(Kind::I32, 0);
+    for (block, value) in [(data.preheader, zero), (data.latch, next)] {
+        if let Terminator::Jump(_, args) = &mut func[block].end {
+            args.push(value);
+        }
+    }
+    Some(())
+}
