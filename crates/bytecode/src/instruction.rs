@@ -198,6 +198,18 @@ impl Instruction {
         }
     }
 
+    /// Lets its jumps to one place go to another.
+    pub(crate) fn redirect(&mut self, from: u32, to: u32) {
+        let targets = match self {
+            Instruction::If(_, target) | Instruction::Goto(target) => vec![target],
+            Instruction::Switch { cases, default } => {
+                cases.iter_mut().map(|case| &mut case.1).chain([default]).collect()
+            }
+            _ => Vec::new(),
+        };
+        targets.into_iter().filter(|target| **target == from).for_each(|target| *target = to);
+    }
+
     pub fn falls_through(&self) -> bool {
         !self.is_end() && !matches!(self, Instruction::Goto(_) | Instruction::Switch { .. } | Instruction::Throw)
     }

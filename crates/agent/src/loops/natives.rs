@@ -13,7 +13,7 @@ use crate::regions::plain_loop::driver::{self, JavaSlice, Next, Outcome};
 use crate::state::agent;
 use std::cell::RefCell;
 use std::time::Instant;
-use sunda_bytecode::{Local, Way};
+use sunda_bytecode::{Gate, Local, Way};
 use sunda_devices::Target;
 use sunda_helpers::loops as java;
 use sunda_hotspot::{Activation, Env, Java, JavaValue, Jvm, Object, Thrown, Value};
@@ -63,8 +63,7 @@ unsafe extern "system" fn Java_java_lang_invoke_SundaLoops_hasStack(env: Env, _:
 unsafe extern "system" fn Java_java_lang_invoke_SundaLoops_ended(env: Env, _: Object, number: i32, fuel: i32) {
     let end = || {
         let mut run = Run::take(number.try_into().ok()?)?;
-        // The last test has used fuel too.
-        run.count(env, u64::from(run.fuel).saturating_sub(fuel as u64 + 1));
+        run.count(env, u64::from(run.fuel).saturating_sub(fuel as u64));
         run.end(env).ok()
     };
     _ = contained(end);
@@ -91,8 +90,10 @@ fn offer(site: &'static Site, last: i64, locals: &Locals) -> Java<i64> {
     let inputs = locals.read(&hook.inputs)?;
     let under_way = Run::take(hook.number).filter(|_| last != java::IS_NEW_RUN);
     let mut run = under_way.unwrap_or_else(|| Run::new(site));
+    // The first iteration has yet to come to such a gate.
+    let free = u32::from(hook.gate == Gate::AtEnd);
     if last == java::WAS_TIMED {
-        run.count(env, run.fuel.into());
+        run.count(env, u64::from(run.fuel) + u64::from(free));
     }
     let Some((jvm, code)) = usable_code(site, env) else {
         // Its end is told all the same, so that short runs stop coming here.
@@ -106,17 +107,17 @@ fn offer(site: &'static Site, last: i64, locals: &Locals) -> Java<i64> {
     let carried = values_of(&frame, &hook.inputs[..hook.carried]);
     match next {
         Ok(Next::Slice(slice)) => {
-            let fuel = slice.iterations;
+            let fuel = slice.iterations - free;
             Run { slice: Some(slice), fuel, ..run }.keep();
             Ok(locals.write(None, &carried, fuel)? | 1 << java::TIMED_SHIFT)
         }
-        Ok(Next::Iterations(fuel)) => {
-            if fuel == 1 {
+        Ok(Next::Iterations(count)) => {
+            if count == 1 {
                 run.end(env)?
             } else {
                 run.keep()
             }
-            locals.write(None, &carried, fuel)
+            locals.write(None, &carried, count.saturating_sub(free))
         }
         Ok(Next::Exit(mut frame)) => {
             run.end(env)?;

@@ -17,26 +17,30 @@ impl HookedLoop {
     pub fn slice(&self, method: &Code) -> Result<Code, Error> {
         let [begun, most] = [method.max_locals, method.max_locals + 1];
         let has_run_all = Test { condition: Condition::Lt, negated: true, kind: Kind::I32, with_zero: false };
+        // The gate's bytes are free, and a jump takes the code round them.
+        let start = self.gate_range.start + 1;
         let test = [
             Instruction::Load(Kind::I32, begun),
             Instruction::Load(Kind::I32, most),
             Instruction::If(has_run_all, PAUSE),
             Instruction::Increment(begun, 1),
+            Instruction::Goto(self.range.start),
         ];
         let pause = leave(&self.inputs[..self.carried], Some(begun), true);
-        let added = [(0, Instruction::Goto(self.range.start)), (PAUSE, pause)];
-        self.excerpt(method, added.into_iter().chain((self.range.start..).zip(test)), Some(begun))
+        let added =
+            [(0, Instruction::Goto(start)), (PAUSE, pause), (start - 1, Instruction::Goto(self.gate_range.end))];
+        self.excerpt(method, start, added.into_iter().chain((start..).zip(test)), Some(begun))
     }
 
     /// Runs to the end of one iteration, from any place in it.
     pub fn iteration(&self, method: &Code) -> Result<Code, Error> {
         let at_header = leave(&self.inputs[..self.carried], None, false);
-        self.excerpt(method, [(0, Instruction::Goto(self.body)), (self.range.start, at_header)].into_iter(), None)
+        self.excerpt(method, PAUSE, [(0, Instruction::Goto(self.range.start)), (PAUSE, at_header)].into_iter(), None)
     }
 
     /// Whether a frame of an excerpt is between two iterations, if it has no callee.
     pub fn is_at_header(&self, bci: u32) -> bool {
-        bci <= PAUSE || (self.range.start..self.body).contains(&bci)
+        bci <= PAUSE || (self.gate_range.start + 1..self.gate_range.end).contains(&bci)
     }
 
     /// For a frame of an excerpt that has left the loop there: the position of its exit.
@@ -53,20 +57,24 @@ impl HookedLoop {
         self.exits.iter().position(|exit| exit.way == Way::Throw)
     }
 
+    /// Jumps back to the header go to `again`.
     fn excerpt(
         &self,
         method: &Code,
+        again: u32,
         added: impl Iterator<Item = (u32, Instruction)>,
         begun: Option<u16>,
     ) -> Result<Code, Error> {
-        let mut instructions = BTreeMap::from_iter(added);
-        for (bci, instruction) in method.within(&(self.body..self.range.end)) {
-            let own = if instruction.is_end() { leave(&[], begun, false) } else { instruction.clone() };
+        let mut instructions = BTreeMap::new();
+        for (bci, instruction) in method.within(&self.range) {
+            let mut own = if instruction.is_end() { leave(&[], begun, false) } else { instruction.clone() };
+            own.redirect(self.range.start, again);
             instructions.insert(*bci, own);
         }
+        instructions.extend(added);
         let mut handlers = method.handlers.clone();
         for handler in &mut handlers {
-            handler.start = handler.start.max(self.body);
+            handler.start = handler.start.max(self.range.start);
             handler.end = handler.end.min(self.range.end);
         }
         handlers.retain(|handler| handler.start < handler.end);

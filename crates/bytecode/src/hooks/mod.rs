@@ -1,10 +1,11 @@
 //! Gives the numeric loops of a class a way into the agent, by adding code to their methods and nothing else.
 //!
 //! Each loop gets a number, and a new local: its *fuel*, which is how many iterations Java is to run before it asks
-//! again. In front of the loop's header stands a *gate*, and behind the method's code a *stub*:
+//! again. Inside the loop stands a *gate*, and behind the method's code a *stub*:
 //!
 //! ```text
-//! header: if (SundaLoops.isOn(number) && --fuel < 0) goto stub;
+//! header: if (!test) goto exit;
+//!         if (SundaLoops.isOn(number) && --fuel < 0) goto stub;
 //!         ...
 //! exit:   fuel = SundaLoops.left(fuel, number);
 //!         ...
@@ -15,6 +16,8 @@
 //! ```
 //!
 //! HotSpot's compilers take `isOn` for a constant, so a loop whose gate is closed is compiled as if it had none.
+//! That holds only if the header still ends in the loop's test: C2 rotates loops by that, before it folds anything, and
+//! one that it has not rotated can be ten times slower. So the gate has one of three [places](Gate).
 //!
 //! - [`scan`] passes over most classes quickly, and [`choose`] says which loops of the others get hooks.
 //! - [`plan`] finds a loop's inputs and exits, [`stub`] writes its code, and [`splice`] puts that into the method.
@@ -50,6 +53,17 @@ pub struct Local {
     pub kind: Kind,
 }
 
+/// Where a loop's gate stands. From each, the stub can go on at the header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gate {
+    /// The test has no effect, so it may be made again.
+    BehindTest,
+    /// In front of the jump back. The first iteration then always runs in Java.
+    AtEnd,
+    /// The loop is tested at its end.
+    AtHeader,
+}
+
 /// Where a method goes on behind its loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Way {
@@ -70,10 +84,9 @@ pub struct Exit {
 #[derive(Clone, Debug)]
 pub struct HookedLoop {
     pub number: u16,
-    /// It starts with the gate.
     pub range: Range<u32>,
-    /// The first bytecode behind the gate.
-    pub body: u32,
+    pub gate: Gate,
+    pub gate_range: Range<u32>,
     /// The locals that it needs. It writes only the first so many, which the stub takes back on its way to the header.
     pub inputs: Vec<Local>,
     pub carried: usize,

@@ -3,7 +3,7 @@
 //! A loop is a range of bytecodes, from a place that a jump goes back to. Control may enter it anywhere, since the agent
 //! takes over only at the header. A loop gets no plan unless its stub is certain to verify.
 
-use super::{Exit, Local, Way};
+use super::{Exit, Gate, Local, Way};
 use crate::stack_map::{Frame, Frames, Type};
 use crate::{ClassFile, Code, Declaration, Handler, Instruction};
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +18,9 @@ const THROWABLE: &str = "java/lang/Throwable";
 /// Its bytecode indexes are those of the method as it was.
 pub(super) struct Plan {
     pub range: Range<u32>,
+    pub gate: Gate,
+    /// The bytecode that follows the gate.
+    pub behind_gate: u32,
     /// See [`super::HookedLoop::inputs`].
     pub inputs: Vec<Local>,
     /// The types of those that it writes.
@@ -115,7 +118,38 @@ impl Method<'_> {
             return None;
         }
         let ends = targets.into_iter().chain(returns.into_iter().map(|(bci, _)| bci)).collect();
-        Some(Plan { range, inputs, carried: self.types_in(&at_header, &carried)?, exits, handlers, ends, new_frame })
+        let (gate, behind_gate) = self.place_of_gate(&range);
+        Some(Plan {
+            range,
+            gate,
+            behind_gate,
+            inputs,
+            carried: self.types_in(&at_header, &carried)?,
+            exits,
+            handlers,
+            ends,
+            new_frame,
+        })
+    }
+
+    fn place_of_gate(&self, range: &Range<u32>) -> (Gate, u32) {
+        use Instruction::*;
+        let instructions = self.code.within(range);
+        let only_looks = |(_, instruction): &&(u32, Instruction)| {
+            matches!(instruction, Push(..) | Ldc(_) | Load(..) | ArrayLoad(_) | ArrayLength | GetField { .. })
+                || matches!(instruction, Binary(..) | Negate(_) | Convert(..) | Narrow(_) | ThreeWay { .. })
+        };
+        let test = &instructions[..=instructions.iter().take_while(only_looks).count()];
+        let growth = test.iter().map(|(_, instruction)| instruction.growth(&self.class.pool)).sum::<Result<isize, _>>();
+        let is_inside_test = |target: u32| test[1..].iter().any(|(bci, _)| *bci == target);
+        let is_entered = self.code.instructions.iter().any(|(_, it)| it.targets().into_iter().any(is_inside_test));
+        match (test.last(), instructions.last()) {
+            (Some(&(bci, If(_, target))), _) if !range.contains(&target) && growth == Ok(0) && !is_entered => {
+                (Gate::BehindTest, self.code.after(bci))
+            }
+            (_, Some(&(bci, Goto(_)))) if bci > range.start => (Gate::AtEnd, bci),
+            _ => (Gate::AtHeader, range.start),
+        }
     }
 
     /// `None` if one covers only a part of the loop, or if the loop may leave a monitor that its frame holds.

@@ -10,7 +10,7 @@ use crate::bytes::{Bytes, put, with_length};
 use crate::edits::Edits;
 use crate::stack_map::{self, Frame, Frames, Type};
 use crate::{ClassFile, Error, Handler, Instruction, opcode};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 use sunda_ir::Kind;
 
@@ -82,19 +82,20 @@ pub(super) fn code_attribute(
 impl Layout {
     fn new(chosen: &Chosen, numbers: &[u16], edits: &mut Edits) -> Layout {
         let mut prologue = Piece::default();
-        let mut insertions = BTreeMap::<u32, Piece>::new();
+        // By the label that follows each.
+        let mut insertions = HashMap::<Label, Piece>::new();
         let mut stubs = Vec::new();
         let loops = || chosen.loops.iter().zip(numbers).zip(chosen.body.max_locals..);
         for ((plan, &number), fuel) in loops() {
             Writer { piece: &mut prologue, edits: Some(edits), number, fuel }.prologue();
             Writer { piece: stubs.push_mut(Piece::default()), edits: Some(edits), number, fuel }.stub(plan);
             for &end in &plan.ends {
-                Writer { piece: insertions.entry(end).or_default(), edits: Some(edits), number, fuel }.end();
+                Writer { piece: insertions.entry(Label::At(end)).or_default(), edits: Some(edits), number, fuel }.end();
             }
         }
-        // An inner loop may end at the header of an outer one.
+        // An inner loop may end where an outer one has its gate.
         for ((plan, &number), fuel) in loops() {
-            let piece = insertions.entry(plan.range.start).or_default();
+            let piece = insertions.entry(plan.end_of_gate()).or_default();
             Writer { piece, edits: Some(edits), number, fuel }.gate(plan);
         }
 
@@ -106,9 +107,10 @@ impl Layout {
         layout.append(prologue, multiple);
         let ends = instructions.iter().skip(1).map(|(bci, _)| *bci as usize).chain([bytecode.len()]);
         for (&(bci, _), end) in instructions.iter().zip(ends) {
-            layout.places.insert(Label::Before(bci), layout.length());
-            layout.append(insertions.remove(&bci).unwrap_or_default(), multiple);
-            layout.places.insert(Label::At(bci), layout.length());
+            for label in [Label::Before(bci), Label::At(bci)] {
+                layout.append(insertions.remove(&label).unwrap_or_default(), multiple);
+                layout.places.insert(label, layout.length());
+            }
             layout.code.bytes.extend(&bytecode[bci as usize..end]);
         }
         layout.places.insert(Label::Before(bytecode.len() as u32), layout.length());
@@ -222,7 +224,7 @@ impl Layout {
                 frames.insert(self.places[&Label::Tail(number, index)], frame);
             }
             frames.insert(self.places[&Label::Stub(number)], at_header.clone());
-            frames.insert(self.at(plan.range.start)?, at_header);
+            frames.entry(self.places[&plan.end_of_gate()]).or_insert(at_header);
         }
         Ok(frames)
     }
@@ -259,7 +261,8 @@ impl Layout {
         Ok(HookedLoop {
             number,
             range: self.before(plan.range.start)?..self.before(plan.range.end)?,
-            body: self.at(plan.range.start)?,
+            gate: plan.gate,
+            gate_range: self.places[&Label::Gate(number)]..self.places[&plan.end_of_gate()],
             inputs: plan.inputs.clone(),
             carried: plan.carried.len(),
             exits: plan.exits.iter().map(|planned| moved(&planned.exit)).collect::<Result<_, Error>>()?,

@@ -1,7 +1,7 @@
 //! The code of one loop's hook, as the [module's comment](super) shows it. `SundaLoops` has the methods that it calls.
 
 use super::plan::Plan;
-use super::{LOOPS_CLASS, Local, Way};
+use super::{Gate, LOOPS_CLASS, Local, Way};
 use crate::bytes::instruction;
 use crate::edits::Edits;
 use crate::opcode::*;
@@ -25,7 +25,8 @@ pub(super) enum Label {
     Before(u32),
     /// Behind those hooks.
     At(u32),
-    /// By the loop's number.
+    /// Both by the loop's number.
+    Gate(u16),
     Stub(u16),
     /// The part of a stub for one of its exits.
     Tail(u16, usize),
@@ -57,6 +58,13 @@ fn position(kind: Kind) -> usize {
     KINDS.iter().position(|row| row.0 == kind).expect("a local has one of these kinds")
 }
 
+impl Plan {
+    /// Jumps to the bytecode behind a test pass by its gate, and jumps to any other gate's go through it.
+    pub fn end_of_gate(&self) -> Label {
+        if self.gate == Gate::BehindTest { Label::Before(self.behind_gate) } else { Label::At(self.behind_gate) }
+    }
+}
+
 impl Writer<'_> {
     /// At the start of the method.
     pub fn prologue(&mut self) {
@@ -65,9 +73,10 @@ impl Writer<'_> {
     }
 
     pub fn gate(&mut self, plan: &Plan) {
+        self.label(Label::Gate(self.number));
         self.piece.bytes.extend(instruction(SIPUSH, self.number));
         self.call(INVOKESTATIC, LOOPS_CLASS, "isOn", "(I)Z");
-        self.jump(IFEQ, Label::At(plan.range.start));
+        self.jump(IFEQ, plan.end_of_gate());
         match u8::try_from(self.fuel) {
             Ok(slot) => self.piece.bytes.extend([IINC, slot, u8::MAX]),
             Err(_) => self.piece.bytes.extend([&[WIDE][..], &instruction(IINC, self.fuel), &[u8::MAX; 2]].concat()),

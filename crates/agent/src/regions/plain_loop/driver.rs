@@ -91,7 +91,7 @@ pub fn drive(jvm: &'static Jvm, env: Env, code: &PlainLoop, frame: Activation) -
 impl JavaSlice {
     fn begin(jvm: &Jvm, env: Env, code: &PlainLoop) -> JavaSlice {
         let turn = code.account.policy.lock().turn(Target::PROCESSOR, Side::Baseline, code.size());
-        // The gate counts a run's last test too.
+        // With one, a gate at the loop's end would have no fuel.
         let iterations = turn.elements.max(2) as u32;
         JavaSlice { iterations, turn, events: code.account.warmth.events(jvm, env), began: clock::now() }
     }

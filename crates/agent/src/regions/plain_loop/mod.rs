@@ -50,7 +50,7 @@ impl PlainLoop {
     pub fn new(jvm: &Jvm, env: Env, method: &Method, hook: HookedLoop, source: Option<Place>) -> Java<PlainLoop> {
         let slice = jvm.excerpt(env, method, |code| hook.slice(code))?;
         let iteration = jvm.excerpt(env, method, |code| hook.iteration(code))?;
-        let place = slice.place(hook.body);
+        let place = slice.place(hook.range.start);
         let exit = |construct: &Construct| Exit { place: place.clone(), through: None, construct: construct.clone() };
         let construct = slice.code.as_ref().and(iteration.code.as_ref()).err();
         let construct = construct.or((!jvm.can_interpret()).then_some(&Construct::EffectWithoutInterpreter));
