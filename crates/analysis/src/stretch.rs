@@ -41,8 +41,11 @@ impl Stretch {
                 (is_x_still != is_positive, (condition == Condition::Le) == is_positive)
             }
             (Condition::Eq, false) => (step.as_constant().filter(|step| step.abs() == 1)? > 0, false),
+            (Condition::Below, true) if !is_x_still && func[y].stamp.is_non_negative() => (true, false),
             _ => return None,
         };
+        let is_unsigned = condition == Condition::Below;
+        let is_in_order = if is_unsigned { Expr::long(0).is_at_most(&start) } else { Expr::boolean(true) };
         // An int that is compared with a long must not wrap around on its way there.
         let (least, greatest) = Stamp::any(kind).range()?;
         let [least, greatest] = [least, greatest].map(|end| Expr::long(end as i64));
@@ -70,9 +73,9 @@ impl Stretch {
         };
         let is_counted = is_first_true.and(&Expr::long(0).is_at_most(&distance)).and(&later.is_less(&Expr::long(MOST)));
         Some(Stretch {
-            holds: is_first_true.and(&moves),
+            holds: is_first_true.and(&moves).and(&is_in_order),
             iterations: later.plus_constant(1),
-            is_exact: moves.and(&has_room).and(&is_false_at_once.or(&is_counted)),
+            is_exact: moves.and(&is_in_order).and(&has_room).and(&is_false_at_once.or(&is_counted)),
         })
     }
 }

@@ -32,7 +32,10 @@ pub fn printable(name: &str) -> String {
     name.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
+/// How the [title](Names::title) of a plain loop's kernel starts.
+pub const LOOP_TITLE: &str = "the loop in ";
+
 pub fn heading(Origin { job, names }: &Origin) -> String {
-    let start = if job.resumes { ", from a loop header" } else { "" };
+    let start = if job.resumes && !names.title.starts_with(LOOP_TITLE) { ", from a loop header" } else { "" };
     format!("{} for {}{start}", printable(&names.title), job.device)
 }

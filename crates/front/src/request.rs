@@ -147,7 +147,7 @@ pub struct Translation {
     pub may_wait: bool,
     /// Whether it calls functions that Java would call at another time, so that an element which gives up must start again.
     pub computes_keys: bool,
-    /// If no element can get to its end, the number of the site that stops it.
+    /// If no element can get to its end, or no usual iteration of a plain loop, the number of the site that stops it.
     pub stopped_by: Option<u32>,
     /// The methods and bytecodes from which Java would call the last sink, innermost first.
     pub emitters: Vec<(MethodId, u32)>,

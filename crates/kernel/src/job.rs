@@ -69,6 +69,8 @@ pub struct Job {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LoopLanes {
     Along,
+    /// Along the front of its iterations, of which one launch takes at most so many.
+    Ahead(u32),
     /// Along loops inside it, or along parts of it.
     Inside,
     /// It is then not compiled, and has no object.

@@ -6,7 +6,9 @@
 
 use crate::hoist::hoisted;
 use sunda_analysis::{Expr, Nest, Progression, Trips};
-use sunda_ir::{BinaryOp, Block, Cause, Condition, Counted, Evidence, Function, Kind, Loop, Op, Terminator, Value};
+use sunda_ir::{
+    BinaryOp, Block, Cause, Condition, Counted, Evidence, Function, Guard, Kind, Loop, Op, Pair, Terminator, Value,
+};
 
 /// Says whether the loop is counted, and so may have changed.
 pub(crate) fn hoist(func: &mut Function, nest: &Nest, id: Loop) -> bool {
@@ -17,7 +19,7 @@ pub(crate) fn hoist(func: &mut Function, nest: &Nest, id: Loop) -> bool {
         let is_conditional = !always_runs(func, nest, id, block);
         for inst in func[block].insts.clone() {
             if let Op::Guard(guard) = func[inst].op
-                && guard.cause == Cause::Bounds
+                && is_about_range(func, guard)
                 && !(is_conditional && may_be_protected(func, nest, id, &counted, block, inst))
                 && !nest.is_invariant(id, func[inst].args[0])
                 && let Some(guard) = hoisted(func, nest, id, guard)
@@ -31,6 +33,12 @@ pub(crate) fn hoist(func: &mut Function, nest: &Nest, id: Loop) -> bool {
         }
     }
     true
+}
+
+/// Some checks only make sure that a counter does not wrap around.
+fn is_about_range(func: &Function, guard: Guard) -> bool {
+    guard.cause == Cause::Bounds
+        || (guard.cause == Cause::Alias && func.checks[guard.site as usize] == [Pair::NO_ACCESSES])
 }
 
 /// Whether a branch on the way to the block may be there to keep the guard's index in bounds, as in `if (x > 0) a[x -

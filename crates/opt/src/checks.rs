@@ -8,6 +8,7 @@
 //! when it is moved or copied, and one that takes the place of another [takes over its pairs](absorb).
 
 use crate::cursor::Cursor;
+use crate::rewind;
 use sunda_analysis::{Answer, Check, Dependences, MemoryAccess, Nest};
 use sunda_ir::{BinaryOp, Block, Cause, Condition, Function, Guard, Loop, Op, Pair, Stamp, State, Value};
 
@@ -85,6 +86,18 @@ pub(crate) fn against_stores(dependences: &Dependences, load: &MemoryAccess) -> 
         }
     }
     Some(checks)
+}
+
+/// A check as it can be made in a plain loop whose load is to run sooner, and the state for its guard. Where the store's
+/// object changes, each store is checked before it is made.
+pub(crate) fn for_early_load(func: &Function, nest: &Nest, id: Loop, check: Check) -> Option<(Check, State)> {
+    match check.before.filter(|&access| func[access].op.has_effect()) {
+        Some(store) => {
+            let (guard, state) = rewind::guard_before(func, nest, store, func.unrefined(func.address(store)[0]))?;
+            Some((Check { before: Some(guard), ..check.only_objects()? }, state))
+        }
+        None => Some((check, func[nest[id].header].entry_state?)),
+    }
 }
 
 pub(crate) fn append_guard(func: &mut Function, block: Block, holds: Value, pairs: Vec<Pair>, state: Option<State>) {

@@ -6,6 +6,9 @@
 //! goes on from any pause. So loops that go down, by any step, or on a long all become the one kind that lanes run along.
 //!
 //! The guard moves in front of the loop, where it tests the first iteration. So does one whose condition never changes.
+//!
+//! A loop that may leave in other ways too runs no further than its arrays go. Its bounds checks can then move out of it,
+//! and do not fail for iterations that it would never have run.
 
 use sunda_analysis::{Expr, Nest, Stretch};
 use sunda_ir::{Block, Cause, Function, Guard, Kind, Loop, Op, Stamp, Terminator, Value};
@@ -18,8 +21,8 @@ pub(crate) fn plain_loop(func: &Function, nest: &Nest) -> Option<Loop> {
 }
 
 /// Says whether the loop has changed.
-pub(crate) fn clamp(func: &mut Function, nest: &Nest, id: Loop) -> bool {
-    let Some(counted) = nest.counted(func, id).filter(|_| plain_loop(func, nest) == Some(id)) else { return false };
+pub(crate) fn clamp(func: &mut Function, nest: &Nest, id: Loop, minds_bounds: bool) -> bool {
+    let Some(counted) = nest.counted(func, id) else { return false };
     let Terminator::Branch(test, targets) = func[counted.test].end else { return false };
     let is_pause = |inst: Value| func[inst].op.guard().is_some_and(|guard| guard.cause == Cause::Pause);
     let counts_slice = func.as_int(counted.start) == Some(0) && counted.step == 1 && !counted.inclusive;
@@ -43,6 +46,23 @@ pub(crate) fn clamp(func: &mut Function, nest: &Nest, id: Loop) -> bool {
                 most = most.min(&iterations);
                 is_clamped = true;
             }
+        }
+    }
+    let guards = |cause| {
+        let has_cause = |&inst: &Value| func[inst].op.guard().is_some_and(|guard| guard.cause == cause);
+        Vec::from_iter(func.insts_in(&nest[id].blocks).filter(has_cause))
+    };
+    if minds_bounds && !guards(Cause::Leaves).is_empty() {
+        for inst in guards(Cause::Bounds) {
+            let block = nest.homes[inst].filter(|&block| nest.loops.innermost(block) == Some(id));
+            let Some(within) = block.and_then(|block| stretch(func, nest, id, block, func[inst].args[0])) else {
+                continue;
+            };
+            let holds = within.holds.build(func, preheader);
+            let leaves = Guard { max_hoists: 0, ..Guard::new(Cause::Leaves, Guard::NO_SITE, state) };
+            func.append(preheader, Op::Guard(leaves), &[holds], Stamp::Void);
+            most = most.min(&within.iterations);
+            is_clamped = true;
         }
     }
     if is_clamped {

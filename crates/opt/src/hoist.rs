@@ -16,13 +16,23 @@ use sunda_ir::alias::{WATCHED, is_private};
 use sunda_ir::{Block, Evidence, Function, Guard, Loop, Op, Terminator, Value};
 
 pub(crate) fn hoist(func: &mut Function) {
+    hoist_with(func, true);
+}
+
+/// A plain loop keeps its bounds checks, since other passes may yet show how often it goes round.
+pub(crate) fn hoist_early(func: &mut Function) {
+    hoist_with(func, false);
+}
+
+fn hoist_with(func: &mut Function, is_loop_settled: bool) {
     let mut nest = Nest::new(func);
+    let plain_loop = clamp::plain_loop(func, &nest);
     for id in nest.loops.iter().rev() {
         hoist_invariants(func, &mut nest, id);
-        if clamp::clamp(func, &nest, id) {
+        if Some(id) == plain_loop && clamp::clamp(func, &nest, id, is_loop_settled) {
             nest.homes = nest.cfg.homes(func);
         }
-        if bounds::hoist(func, &nest, id) {
+        if (is_loop_settled || Some(id) != plain_loop) && bounds::hoist(func, &nest, id) {
             nest.homes = nest.cfg.homes(func);
         }
     }

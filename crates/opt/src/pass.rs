@@ -2,7 +2,7 @@
 
 use crate::{Axis, Options, axis, blocks, conflicts, counters, dead_code, defer, force, give_up, hoist, lower, math};
 use crate::{numbering, params, promote, recount, refill, rows, select, speculate, steady, steps, unroll};
-use sunda_ir::{Function, Layout, Stage};
+use sunda_ir::{Function, Layout};
 
 /// The most rounds of simplification. Each leaves a correct function.
 const MAX_ROUNDS: usize = 12;
@@ -65,7 +65,10 @@ impl Pass {
             Pass::Results => counters::compute_results(func),
             Pass::Unroll => _ = unroll::short_loops(func),
             Pass::Promote => _ = promote::promote(func, &options.failed_checks),
-            Pass::Steady => _ = steady::hoist_loads(func, &options.failed_checks),
+            Pass::Steady => {
+                steady::hoist_fields(func, &options.failed_checks);
+                steady::hoist_loads(func, &options.failed_checks);
+            }
             Pass::Speculate => _ = speculate::load_early(func),
             Pass::Rows => _ = rows::copy_rows(func, &options.failed_checks),
             Pass::Axis => _ = axis::mark_inner_loops(func, &options.failed_checks),
@@ -90,7 +93,7 @@ pub(crate) fn simplify(func: &mut Function) {
         changed |= numbering::number(func);
         dead_code::remove(func);
         changed |= give_up::branches_to_guards(func);
-        changed |= func.stage == Stage::Lowered && select::flatten(func);
+        changed |= select::flatten(func);
         if !changed {
             break;
         }

@@ -1,6 +1,6 @@
 //! The order of the passes, for lanes and for work-items.
 
-use crate::axis::Preference;
+use crate::axis::{Marked, Preference, Unmarked};
 use crate::math::{self, Expansion};
 use crate::pass::{Pass, simplify};
 use crate::{Axis, Error, Items, Observer, Options, Outlook, Placement};
@@ -11,7 +11,6 @@ use crate::{
 use sunda_analysis::{Iterations, Nest};
 use sunda_ir::{Function, Layout, Pair, Place, verify};
 use sunda_kernel::{Isa, LoopLanes, MathMode};
-use sunda_reason::Obstacle;
 
 /// The most loops inside each other that are written out.
 const MAX_UNROLLED_DEPTH: usize = 3;
@@ -23,7 +22,7 @@ const CLEARLY_BETTER: f64 = 1.4;
 pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
     let races = prepare(func, &options, observe)?;
 
-    let (Placed { func: placed, axis, conflict, obstacle, outlook }, can_turn) =
+    let (Placed { func: placed, axis, conflict, marked, outlook }, can_turn) =
         choose_and_place(func, layout, &options, observe)?;
     *func = placed;
     steps::widen_walks(func, axis);
@@ -34,10 +33,11 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     let nest = Nest::new(func);
     let can_refill = axis == Axis::Elements && crate::refill::uneven_loop(func, &nest).is_some();
     let is_waiting = axis::is_latency_bound(func, &nest, axis);
-    let loop_lanes = clamp::plain_loop(func, &nest).map(|id| match obstacle {
-        Some(obstacle) => LoopLanes::Nowhere(obstacle),
-        None if func[nest[id].header].in_lanes => LoopLanes::Along,
-        None => LoopLanes::Inside,
+    let loop_lanes = clamp::plain_loop(func, &nest).map(|id| match marked {
+        Marked::None(Unmarked { obstacle, .. }) => LoopLanes::Nowhere(obstacle),
+        Marked::Ahead => LoopLanes::Ahead(axis::AHEAD),
+        Marked::Loops if func[nest[id].header].in_lanes => LoopLanes::Along,
+        Marked::Loops => LoopLanes::Inside,
     });
     Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook, loop_lanes })
 }
@@ -77,8 +77,7 @@ struct Placed {
     func: Function,
     axis: Axis,
     conflict: Option<Pair>,
-    /// If the lanes were to run along inner loops, and none has them.
-    obstacle: Option<Obstacle>,
+    marked: Marked,
     outlook: Outlook,
 }
 
@@ -96,17 +95,18 @@ fn place(
         Axis::Elements => place_across_elements(func, layout, options, observe)?,
         Axis::InnerLoops => (wanted, None),
     };
-    let mut obstacle = None;
+    let mut marked = Marked::Loops;
     if axis == Axis::InnerLoops {
-        let unmarked = axis::mark_inner_loops(func, &options.failed_checks);
-        conflict = conflict.or(unmarked.and_then(|unmarked| unmarked.conflict));
-        obstacle = unmarked.map(|unmarked| unmarked.obstacle);
+        marked = axis::mark_inner_loops(func, &options.failed_checks);
+        if let Marked::None(unmarked) = marked {
+            conflict = conflict.or(unmarked.conflict);
+        }
         finish(Pass::Axis, func, observe)?;
         lower::lower(func, layout);
         finish(Pass::Lower, func, observe)?;
     }
     let outlook = forecast::outlook(func, axis, options.isa.unwrap_or(Isa::Avx512).ints(), options.short_leaves);
-    Ok(Placed { func: copy, axis, conflict, obstacle, outlook })
+    Ok(Placed { func: copy, axis, conflict, marked, outlook })
 }
 
 /// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have
@@ -162,11 +162,16 @@ fn prepare(func: &mut Function, options: &Options, observe: Observer) -> Result<
         finish(Pass::Force, func, observe)?;
     }
     // Loops are counted only once their limits have moved out.
-    hoist::hoist(func);
+    hoist::hoist_early(func);
     finish(Pass::Hoist, func, observe)?;
     if defer::defer(func, &options.failed_checks) {
         finish(Pass::Defer, func, observe)?;
-        hoist::hoist(func);
+        hoist::hoist_early(func);
+        finish(Pass::Hoist, func, observe)?;
+    }
+    if steady::hoist_fields(func, &options.failed_checks) {
+        finish(Pass::Steady, func, observe)?;
+        hoist::hoist_early(func);
         finish(Pass::Hoist, func, observe)?;
     }
     // Lanes across elements need no counter, and would each have to work it out.

@@ -92,3 +92,13 @@ pub(crate) fn guard_follows_effect(func: &Function, head: Block, blocks: &FxHash
     }
     after_effect.iter().any(|&block| has_guard(&func[block].insts))
 }
+
+/// The last guard on every way to an instruction that has a state for all who reach it, and lies behind the definition of
+/// a value. A check of that value can stand in front of it.
+pub(crate) fn guard_before(func: &Function, nest: &Nest, inst: Value, value: Value) -> Option<(Value, State)> {
+    let home = nest.homes[value]?;
+    let dominators = std::iter::successors(nest.homes[inst], |&block| nest.cfg.idom(block).filter(|_| block != home));
+    let backwards = dominators.flat_map(|block| func[block].insts.iter().rev().copied());
+    let mut between = backwards.skip_while(|&other| other != inst).take_while(|&other| other != value);
+    between.find_map(|other| Some((other, func[other].op.guard()?.state_before()?)))
+}

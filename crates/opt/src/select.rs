@@ -1,7 +1,8 @@
 //! Computes both arms of a small branch, and selects. Lanes would run both anyway, and this way the result does not
-//! wait for their masks. Takes the lowered stage.
+//! wait for their masks. Before it is lowered, it does
+//! so only between constants, as a method that returns a boolean does. Its caller then tests the condition itself.
 
-use sunda_ir::{Block, Cfg, Function, Op, Stamp, Terminator, Value};
+use sunda_ir::{Block, Cfg, Function, Op, Stage, Stamp, Terminator, Value};
 
 /// The most instructions in one arm.
 const MAX_ARM: usize = 8;
@@ -31,5 +32,9 @@ pub(crate) fn flatten(func: &mut Function) -> bool {
 fn arm(func: &Function, block: Block) -> Option<(Block, Vec<Value>)> {
     let is_cheap = |&inst: &Value| func.is_cheap(inst);
     let Terminator::Jump(target, args) = &func[block].end else { return None };
+    if func.stage != Stage::Lowered {
+        let are_constants = !args.is_empty() && args.iter().all(|&arg| func.as_int(arg).is_some());
+        return (are_constants && func[block].insts.is_empty()).then(|| (*target, args.clone()));
+    }
     (func[block].insts.len() <= MAX_ARM && func[block].insts.iter().all(is_cheap)).then(|| (*target, args.clone()))
 }

@@ -2,12 +2,12 @@
 //!
 //! The compiler puts the lanes on the best loop inside the one that is chosen. So the first choice is the innermost whose
 //! runs are long enough to repay their entries. If it cannot be compiled for what it calls, one further in is tried. If
-//! it has no good place for lanes, one further out is.
+//! it has no good place for lanes, one further out is, and then one further in, which might compute ahead.
 //!
 //! To open or close a gate makes HotSpot compile the method again, which can cost as much as a kernel does. So a gate opens
 //! only when its kernel is ready, and stays open after a lost race if it costs next to nothing.
 
-use super::usage::Usage;
+use super::usage::{History, Usage};
 use super::{callers, work};
 use crate::regions::plain_loop::{PlainLoop, Progress};
 use crate::state::agent;
@@ -25,8 +25,10 @@ const HOT_UNSEEN: Duration = Duration::from_millis(60);
 /// In bytecodes for one run: what is preferred, and the least. A loop in an element of a stream is left to that stream's
 /// kernel, unless it is so long that the stream must have few elements.
 const AMPLE_WORK: f64 = 1e6;
-const LEAST_WORK: f64 = 5e4;
+const LEAST_WORK: f64 = 3e4;
 const WORK_IN_STREAM: f64 = 5e7;
+/// It is estimated again when the loop has run so many times as long.
+const BETWEEN_ESTIMATES: f64 = 1.3;
 /// An outer loop is not tried if one iteration does more than this, since trials could not be cut short.
 const MOST_IN_ITERATION: f64 = 2e8;
 const MAX_OUTER_LOOPS: usize = 2;
@@ -77,23 +79,34 @@ pub fn notice(env: Env, around: &Around, time: Duration) -> bool {
             code.account.update(|policy| policy.contest(Target::PROCESSOR).note_sampled(time));
         }
     }
-    let Some(&(outermost, _)) = around.loops.iter().rfind(|(_, usage)| usage.sampled() >= HOT) else {
+    let is_hot = |(_, usage): &&(usize, &'static Usage)| usage.sampled() >= HOT;
+    if !around.loops.iter().any(|it| is_hot(&it)) {
         return !around.loops.is_empty();
-    };
+    }
     let Some(jvm) = agent().jvm(env) else { return false };
-    let runs = work::of_runs(jvm, env, &around.stack[..=outermost]);
     let candidate = |&(depth, usage): &(usize, &'static Usage)| {
-        let &(.., work) = runs.iter().find(|run| (run.0, run.1) == (depth, usage.site.hook.range.start))?;
+        let work = work_of(jvm, env, usage, &around.stack[..=depth]);
         let least = if around.is_in_stream { WORK_IN_STREAM } else { LEAST_WORK };
-        let may_compute = || usage.caller.is_none_or(|caller| callers::seems_numeric(jvm, env, caller));
-        (work >= least && usage.sampled() >= HOT && may_compute()).then_some(Candidate {
-            usage,
-            frame: around.stack[depth],
-            work,
-        })
+        (work >= least).then_some(Candidate { usage, frame: around.stack[depth], work })
     };
-    let candidates = Vec::from_iter(around.loops.iter().filter_map(candidate));
+    let candidates = Vec::from_iter(around.loops.iter().filter(is_hot).filter_map(candidate));
     Chooser { jvm, env }.choose(&candidates)
+}
+
+/// The most that any sample has shown. The stack ends with the loop's frame. An estimate is dear, so they grow ever rarer.
+fn work_of(jvm: &Jvm, env: Env, usage: &Usage, stack: &[StackFrame]) -> f64 {
+    let sampled = usage.sampled();
+    let History { work, estimated_at, .. } = *usage.history.lock();
+    if sampled < estimated_at.mul_f64(BETWEEN_ESTIMATES) {
+        return work;
+    }
+    let may_compute = usage.caller.is_none_or(|caller| callers::seems_numeric(jvm, env, caller));
+    let estimate = if may_compute { work::of_run(jvm, env, stack, usage.site.hook.range.start) } else { 0.0 };
+    let mut history = usage.history.lock();
+    log::trace!("loop {} does {estimate:.0} bytecodes in a run", usage.site.hook.number);
+    history.work = work.max(estimate);
+    history.estimated_at = sampled;
+    history.work
 }
 
 struct Chooser {
@@ -116,28 +129,26 @@ impl Chooser {
 
         let mut best: Option<(&Candidate, u32)> = None;
         let mut next = Some(&candidates[first]);
-        let mut may_go_in = true;
         let mut may_go_out = true;
         while let Some(candidate) = next.take() {
             match self.standing(candidate) {
                 Standing::Waiting => return true,
                 Standing::Running => return false,
-                Standing::Ready(speed)
-                    if best.is_some_and(|best| f64::from(speed) < CLEARLY_BETTER * f64::from(best.1)) => {}
+                Standing::Ready(speed) if best.is_some_and(|(_, other)| !is_clearly_better(speed, other)) => {}
                 Standing::Ready(speed) => {
                     next = if best.is_none() && speed < EXCELLENT && may_go_out { outer.next() } else { None };
                     best = Some((candidate, speed));
-                    may_go_in = false;
                 }
-                Standing::TooWide if may_go_in => {
+                _ if best.is_some() => {}
+                Standing::TooWide => {
                     may_go_out = false;
                     next = inner.next();
                 }
-                Standing::TooNarrow if may_go_out && best.is_none() => {
-                    may_go_in = false;
-                    next = outer.next();
+                Standing::TooNarrow => {
+                    next = outer.next().filter(|_| may_go_out);
+                    may_go_out = next.is_some();
+                    next = next.or_else(|| inner.next());
                 }
-                Standing::TooWide | Standing::TooNarrow => {}
             }
         }
         best.inspect(|(candidate, _)| candidate.usage.turn(self.env, true));
@@ -201,6 +212,10 @@ impl Chooser {
         usage.turn(self.env, false);
         after_loss(code)
     }
+}
+
+fn is_clearly_better(speed: u32, other: u32) -> bool {
+    f64::from(speed) >= CLEARLY_BETTER * f64::from(other)
 }
 
 fn after_refusal(reason: &Reason) -> Standing {

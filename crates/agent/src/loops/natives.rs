@@ -18,6 +18,8 @@ use sunda_devices::Target;
 use sunda_helpers::loops as java;
 use sunda_hotspot::{Activation, Env, Java, JavaValue, Jvm, Object, Thrown, Value};
 use sunda_ir::{JavaType, Kind};
+use sunda_kernel::EXCELLENT;
+use sunda_reason::Reason;
 
 /// A stack overflow in a kernel would kill the JVM.
 const STACK_TO_RUN: u64 = 320 << 10;
@@ -155,7 +157,7 @@ fn usable_code(site: &'static Site, env: Env) -> Option<(&'static Jvm, &'static 
     let usable = || {
         let jvm = agent().jvm(env)?;
         let code = usage.code(jvm, env, frame.method)?;
-        let is_refused = code.account.refusal_on(Target::PROCESSOR).is_some_and(|reason| !reason.is_passing());
+        let is_refused = code.account.refusal_on(Target::PROCESSOR).is_some_and(|reason| !is_worth_waiting(&reason));
         let is_current = !agent().has_seen_redefinition() || code.slice.is_current(env);
         (is_current && !is_refused).then_some((jvm, code))
     };
@@ -164,6 +166,11 @@ fn usable_code(site: &'static Site, env: Env) -> Option<(&'static Jvm, &'static 
         usage.turn(env, false);
     }
     usable
+}
+
+/// A loop can soon pay for an excellent kernel.
+fn is_worth_waiting(reason: &Reason) -> bool {
+    reason.is_passing() || matches!(reason, Reason::CostlyToCompile(forecast) if forecast.speed >= EXCELLENT)
 }
 
 fn frame_at_header(code: &PlainLoop, inputs: Vec<Value>) -> Activation {

@@ -7,9 +7,10 @@ use super::level::{self, Around};
 use super::site::{self, Site};
 use super::usage::Usage;
 use crate::faults::contained;
-use crate::regions::clock;
+use crate::regions::{clock, devices, funding};
 use crate::state::agent;
 use rustc_hash::FxHashMap;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_hotspot::{Env, Id, Known, Object, StackFrame, args};
 
@@ -22,6 +23,8 @@ const REST: u32 = 300;
 const PATIENCE: u32 = 100;
 /// Some of the JVM's own threads count as running while they wait.
 const LEAST_TIME: Duration = Duration::from_micros(200);
+/// Sunda's own front end keeps one busy for fewer samples.
+const FULL_ROUNDS: usize = 3;
 const MAX_THREADS: usize = 4;
 const MAX_FRAMES: usize = 40;
 const MAX_KNOWN_METHODS: usize = 50_000;
@@ -42,6 +45,8 @@ struct Sampler {
     /// By thread: its time on a processor at the last sample, if it was running then.
     times: FxHashMap<u64, Duration>,
     last: Option<Instant>,
+    /// How many samples in a row have found all processors busy.
+    full_rounds: usize,
     /// The threads take turns, if there are many.
     rounds: usize,
 }
@@ -106,7 +111,10 @@ impl Sampler {
             let time = now.saturating_sub(before.get(&id).copied().unwrap_or_default()).min(since);
             (time >= LEAST_TIME).then_some((thread, time))
         };
-        tool.running_threads().unwrap_or_default().into_iter().filter_map(with_time).collect()
+        let busy = Vec::from_iter(tool.running_threads().unwrap_or_default().into_iter().filter_map(with_time));
+        self.full_rounds = if busy.len() < devices::processors() as usize { 0 } else { self.full_rounds + 1 };
+        funding::HAS_IDLE_PROCESSOR.store(self.full_rounds < FULL_ROUNDS, Relaxed);
+        busy
     }
 
     fn loops_around<'a>(&mut self, env: Env, stack: &'a [StackFrame]) -> Around<'a> {

@@ -37,6 +37,9 @@ pub struct History {
     /// How often it has been turned off, and how long it had been sampled by the last time.
     pub closings: u32,
     pub closed_at: Duration,
+    /// The bytecodes of one run, and how long it had been sampled when they were estimated.
+    pub work: f64,
+    pub estimated_at: Duration,
 }
 
 impl Usage {

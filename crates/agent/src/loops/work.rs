@@ -12,9 +12,8 @@ const UNKNOWN: f64 = 64.0;
 /// HotSpot stops counting once it has optimized a method, so a loop that has not ended by then may go on far longer.
 const BEYOND_COUNTS: f64 = 16.0;
 
-/// In bytecodes. Each loop around the frames, innermost first, has the depth of its frame and its first bytecode.
-pub fn of_runs(jvm: &Jvm, env: Env, stack: &[StackFrame]) -> Vec<(usize, u32, f64)> {
-    let mut runs = Vec::new();
+/// In bytecodes, for the loop that has this header in the last of the frames.
+pub fn of_run(jvm: &Jvm, env: Env, stack: &[StackFrame], header: u32) -> f64 {
     let mut work = 0.0;
     for (depth, frame) in stack.iter().enumerate() {
         let Some(method) = jvm.method(env, frame.method) else { continue };
@@ -25,13 +24,15 @@ pub fn of_runs(jvm: &Jvm, env: Env, stack: &[StackFrame]) -> Vec<(usize, u32, f6
             let trips = profile.as_ref().map_or(UNKNOWN, |profile| trips(&code, profile, range));
             work = (work + size.saturating_sub(counted) as f64) * trips;
             counted = size;
-            runs.push((depth, range.start, work));
+            if depth + 1 == stack.len() && range.start == header {
+                return work;
+            }
         }
         if counted == 0 {
             work += code.instructions.len() as f64 / 2.0;
         }
     }
-    runs
+    0.0
 }
 
 fn trips(code: &Code, profile: &Profile, range: &Range<u32>) -> f64 {

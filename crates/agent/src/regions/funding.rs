@@ -9,6 +9,7 @@ use super::clock;
 use super::loaded::Start;
 use super::region::{Order, Region};
 use crate::state::agent;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use sunda_devices::Target;
 use sunda_kernel::Budget;
@@ -19,6 +20,12 @@ const ALL_ADVANCES: Duration = Duration::from_millis(300);
 const GROWTH: f64 = 0.025;
 /// For a kernel of which less is expected. It grows in the same way.
 const SMALL_ADVANCE: Duration = Duration::from_millis(110);
+
+/// While the program leaves a processor idle, compiling hardly holds it up, and all advances are so many times as large.
+const IF_IDLE: u32 = 3;
+
+/// As last seen by whoever watches the program's threads.
+pub static HAS_IDLE_PROCESSOR: AtomicBool = AtomicBool::new(false);
 
 /// `None` if cost is no object: the user has asked for kernels, or the region is so hot that it asks for a GPU.
 pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<Budget> {
@@ -31,8 +38,11 @@ pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<B
     }
     let certain = if region.order() == Order::Any { region.extent().elements } else { 0 };
     let growth = clock::of_process().mul_f64(GROWTH);
-    let left_for_all = (ALL_ADVANCES + growth).saturating_sub(Account::all_losses());
+    // A parallel stream leaves none idle while it runs.
+    let factor = if account.label.is_loop && HAS_IDLE_PROCESSOR.load(Relaxed) { IF_IDLE } else { 1 };
+    let left_for_all = (factor * ALL_ADVANCES + growth).saturating_sub(Account::all_losses());
     let own_loss = Duration::from_nanos(policy.ledger.loss() as u64);
-    let left_of = |advance: Duration| advance.min(ADVANCE).saturating_sub(own_loss).min(left_for_all).as_secs_f64();
+    let left_of =
+        |advance: Duration| (factor * advance.min(ADVANCE)).saturating_sub(own_loss).min(left_for_all).as_secs_f64();
     Some(Budget { advance: left_of(ADVANCE), small_advance: left_of(SMALL_ADVANCE + growth), ..policy.budget(certain) })
 }

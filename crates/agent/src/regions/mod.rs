@@ -14,7 +14,7 @@ pub mod driver;
 mod eviction;
 pub mod figures;
 mod finish;
-mod funding;
+pub mod funding;
 mod kernels;
 mod late_exits;
 mod lessons;

@@ -9,7 +9,7 @@ use super::region::Planner;
 use super::scopes;
 use crate::state::agent;
 use std::time::Duration;
-use sunda_dump::{Names, Origin};
+use sunda_dump::{LOOP_TITLE, Names, Origin};
 use sunda_front::{Entry, Refusal, Request, Site, Translation};
 use sunda_hotspot::{Compilation, Env, Hints, Jvm, Needs, Object, Suspended, Symbols, describe};
 use sunda_ir::{Cause, Cfg, Loops, MethodId, Op};
@@ -111,9 +111,8 @@ pub fn translate(
     if let Some(site) = sites.iter().find(|site| matches!(site.what, Construct::VectorApi { .. })) {
         return Err(always_exits(site));
     }
-    if is_loop && sites.iter().all(|site| site.cause != Cause::Pause) {
-        // No iteration gets to its end. A kernel is of use only if its exit can teach a better one.
-        let site = &sites[stopped_by.unwrap_or(0) as usize];
+    if let Some(site) = stopped_by.filter(|_| is_loop).map(|site| &sites[site as usize]) {
+        // A kernel is of use only if that exit can teach a better one.
         if !(plan.has_samples && matches!(site.cause, Cause::Class | Cause::Unlinked | Cause::Untaken)) {
             return Err(always_exits(site));
         }
@@ -146,7 +145,7 @@ pub fn translate(
     let sites = Vec::from_iter(numbered.map(|(number, site)| guard_site(&symbols, site, late_exits.contains(number))));
     let mut names = names(&symbols, &sites);
     if is_loop {
-        names.title = format!("the loop in {} ({})", symbols.bodies[0].name(), account.label.source.words);
+        names.title = format!("{LOOP_TITLE}{} ({})", symbols.bodies[0].name(), account.label.source.words);
     }
     let needs = Needs {
         allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),

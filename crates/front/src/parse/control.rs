@@ -78,6 +78,9 @@ impl Parser<'_> {
             let _: Parsed = self.run_node(&code, node, &mut worklist);
         }
         for open in worklist.loops.into_values() {
+            if open.back_edges.is_empty() && self.func[open.header_block()].trips > Some(1) {
+                self.stopped_in_loop = self.exit_to_blame(0);
+            }
             let _: Parsed = self.close_loop(open);
         }
         self.merge(worklist.returned, entered)?;

@@ -26,7 +26,10 @@ impl Parser<'_> {
         };
         self.check_inner_streams();
         self.check_keys(body.is_ok());
-        let stopped_by = self.exit_to_blame(0).filter(|_| body.is_err());
+        let stopped_by = match self.sites.iter().any(|site| site.cause == Cause::Pause) {
+            true => self.stopped_in_loop,
+            false => self.exit_to_blame(0).or(self.is_plain_loop().then_some(0)).filter(|_| body.is_err()),
+        };
         match (body, stopped_by.map(|site| &self.sites[site as usize])) {
             (Ok(()), _) => self.jump(self.done, Vec::new()),
             // No element gets through, and neither a later kernel nor a loop to go back into would change that.

@@ -13,7 +13,7 @@ use super::merge::{Mark, Path};
 use super::unify::{Cell, Union, cell_index};
 use super::{Parsed, Parser};
 use rustc_hash::FxHashSet;
-use sunda_ir::{FrameState, Kind, MethodId, Op, Slot, Stamp, State, Value};
+use sunda_ir::{Block, FrameState, Kind, MethodId, Op, Slot, Stamp, State, Value};
 use sunda_reason::Construct;
 
 /// A loop whose header has grown this often builds a list or a tree, so its objects are allocated.
@@ -62,6 +62,12 @@ pub(super) struct OpenLoop {
     /// Whether all objects escape at each edge into the header.
     allocates: bool,
     pub back_edges: Vec<Path>,
+}
+
+impl OpenLoop {
+    pub fn header_block(&self) -> Block {
+        self.header.block
+    }
 }
 
 impl Parser<'_> {

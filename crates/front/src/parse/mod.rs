@@ -101,6 +101,8 @@ pub(crate) struct Parser<'a> {
     // For decisions about calls.
     /// The site of the latest path that gave up.
     gave_up: Option<u32>,
+    /// The same, in a loop that the VM has seen go round and in which no iteration gets to its end.
+    stopped_in_loop: Option<u32>,
     /// How many of the program's methods with loops have been inlined. An element can go back into those.
     program_loops: usize,
     /// How often something was parsed that must not be rolled back, even if no path gets through its call.
@@ -149,6 +151,7 @@ impl<'a> Parser<'a> {
             guessable: FxHashMap::default(),
             three_ways: FxHashMap::default(),
             gave_up: None,
+            stopped_in_loop: None,
             program_loops: 0,
             rollback_barriers: 0,
             bytecodes: 0,

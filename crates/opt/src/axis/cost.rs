@@ -22,6 +22,8 @@ const FOLD_IN_ORDER: f64 = LANES * 5.0;
 pub(crate) const LONGEST_SEARCH: f64 = 3.0;
 /// The instructions with which a split loop's tail counts, and loads what the front has left.
 const HANDOVER: f64 = 5.0;
+/// What a launch costs each of the iterations that are computed ahead.
+const SHARE_OF_LAUNCH: f64 = 60.0;
 const MATH: f64 = 60.0;
 const DIVISION: f64 = 6.0;
 /// The iterations of a loop that has neither known bounds nor a profile. More count for no more in the choice of axis.
@@ -53,6 +55,13 @@ pub(super) fn of_scout(func: &Function, nest: &Nest, id: Loop) -> f64 {
 pub(super) fn of_tail(func: &Function, nest: &Nest, id: Loop, insts: &[Value]) -> f64 {
     let own: f64 = insts.iter().map(|&inst| of_inst(func, inst, |_| false)).sum();
     frequency(func, nest, nest[id].header) * SCALAR * (own + HANDOVER)
+}
+
+/// That of a loop which computes ahead. It may have loops of its own.
+pub(super) fn of_late_tail(func: &Function, nest: &Nest, id: Loop, insts: &[Value]) -> f64 {
+    let often = |inst: Value| nest.homes[inst].map_or(0.0, |block| frequency(func, nest, block));
+    let own: f64 = insts.iter().map(|&inst| often(inst) * of_inst(func, inst, |_| false)).sum();
+    SCALAR * (own + frequency(func, nest, nest[id].header) * (HANDOVER + SHARE_OF_LAUNCH))
 }
 
 pub(super) fn of_folds(func: &Function, nest: &Nest, id: Loop, totals: &[Total]) -> f64 {

@@ -1,9 +1,11 @@
 //! Chooses where the lanes run: across elements, or along inner loops of one element. Takes the Java stage.
 //!
-//! An inner loop can take the lanes if its iterations are [independent], if it is a [search], or once it is [split]. Of
+//! An inner loop can take the lanes if its iterations are [independent], if it is a [search], or once it is [split]. A
+//! plain loop can also compute [ahead] of its effects. Of
 //! the ways to place them, the one with the least [estimated cost](cost) wins. A tie goes to the inner loops, since
 //! streams of rows are often too short to fill the lanes.
 
+mod ahead;
 mod cost;
 mod independent;
 mod run_ahead;
@@ -11,10 +13,11 @@ mod search;
 mod split;
 mod totals;
 
+pub(crate) use ahead::AHEAD;
 pub(crate) use cost::{LONGEST_SEARCH, trips};
 
 use crate::numbering::stored_in;
-use crate::{Axis, Options, math, rows};
+use crate::{Axis, Options, clamp, math, rows};
 use independent::{Proof, Refusal, Together};
 use split::Split;
 use sunda_analysis::{Motions, Nest};
@@ -47,6 +50,14 @@ struct Choice {
     conflict: Option<Pair>,
     /// The same for whatever else did.
     obstacle: Option<Obstacle>,
+}
+
+/// Where the lanes have gone.
+#[derive(Clone, Copy)]
+pub(crate) enum Marked {
+    Loops,
+    Ahead,
+    None(Unmarked),
 }
 
 /// Why no inner loop has the lanes.
@@ -111,17 +122,24 @@ pub(crate) fn is_latency_bound(func: &Function, nest: &Nest, axis: Axis) -> bool
     nest.loops.iter().any(|id| axis.runs_along(func, nest, id) && waits(id))
 }
 
-/// Gives `None` if some loop gets the lanes.
-pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> Option<Unmarked> {
+pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> Marked {
     let nest = Nest::new(func);
     let best = best_inside(func, &nest, nest.elements, failed_checks);
+    if let Some(id) = clamp::plain_loop(func, &nest)
+        && let Some(plan) = ahead::plan(func, &nest, id, failed_checks)
+        && (cost::in_lanes(func, &nest, id, &[]) + cost::of_late_tail(func, &nest, id, &plan.tail)) * cost::TIE
+            < best.cost
+    {
+        plan.apply(func);
+        return Marked::Ahead;
+    }
     if !best.has_lanes() {
-        return Some(Unmarked { conflict: best.conflict, obstacle: best.obstacle.unwrap_or_default() });
+        return Marked::None(Unmarked { conflict: best.conflict, obstacle: best.obstacle.unwrap_or_default() });
     }
     Proof::apply_all(best.proofs, func, &nest);
     best.searches.into_iter().for_each(|header| search::add_scout(func, header));
     best.splits.into_iter().for_each(|split| split.apply(func));
-    None
+    Marked::Loops
 }
 
 /// Marks an inner loop whose iterations may be work-items of their own. Gives the least number of items that an element

@@ -6,14 +6,25 @@
 use crate::bounds::always_runs;
 use crate::checks::Checks;
 use sunda_analysis::{Check, Expr, MemoryAccess, Nest, Trips};
-use sunda_ir::{Function, Kind, Loop, Pair};
+use sunda_ir::{Block, Function, Kind, Loop, Pair};
 
 /// The short loops of a nest together go round at most two to the power of this.
 const ROUND_BITS: usize = 24;
 
 /// What the loops inside this one need checked, unless no check would do.
 pub(super) fn limit(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Option<Checks> {
-    let inside = || nest.inner_loops().filter(|&inner| inner != id && nest.loops.contains(id, nest[inner].header));
+    limit_within(func, nest, id, &nest[id].blocks, failed_checks)
+}
+
+/// The same, if only these blocks of it run ahead.
+pub(super) fn limit_within(
+    func: &Function,
+    nest: &Nest,
+    id: Loop,
+    blocks: &[Block],
+    failed_checks: &[Pair],
+) -> Option<Checks> {
+    let inside = || nest.inner_loops().filter(|&inner| inner != id && blocks.contains(&nest[inner].header));
     let depth_of = |inner: Loop| nest.loops.around(nest[inner].header).take_while(|&outer| outer != id).count();
     let most = 1i64 << (ROUND_BITS / inside().map(depth_of).max().unwrap_or(1));
     let mut are_short = Expr::boolean(true);

@@ -131,7 +131,7 @@ impl Driver<'_> {
             let side = Side::Kernel(loaded.context.start.style());
             let turn = account.policy.lock().turn(Target::PROCESSOR, side, code.size());
             let began = clock::now();
-            let Launch { work, next } = self.launch(&loaded, turn.elements)?;
+            let Launch { work, next } = self.run_slice(&loaded, turn.elements)?;
             let took = clock::now().saturating_sub(began);
             loaded.time.fetch_add(took.as_nanos() as u64, Relaxed);
             self.record(&loaded, turn, work.took(took));
@@ -176,6 +176,17 @@ impl Driver<'_> {
         }
     }
 
+    /// A kernel that computes ahead takes several launches for one.
+    fn run_slice(&mut self, loaded: &Arc<Loaded>, planned: u64) -> Java<Launch> {
+        let mut slice = self.launch(loaded, planned)?;
+        let goes_on = |slice: &Launch| slice.next.is_none() && slice.work.exits == 0 && slice.work.elements < planned;
+        while matches!(loaded.kernel.tables.loop_lanes, Some(LoopLanes::Ahead(_))) && goes_on(&slice) {
+            let Launch { work, next } = self.launch(loaded, planned - slice.work.elements)?;
+            slice = Launch { work: Work { elements: slice.work.elements + work.elements, ..work }, next };
+        }
+        Ok(slice)
+    }
+
     fn launch(&mut self, loaded: &Arc<Loaded>, planned: u64) -> Java<Launch> {
         let Driver { jvm, code, region, frame, .. } = *self;
         self.kernel.take_if(|kernel| !Arc::ptr_eq(&kernel.loaded, loaded) || !kernel.is_current());
@@ -185,8 +196,11 @@ impl Driver<'_> {
         let in_java = |iterations| Launch { work: Work::default(), next: Some(Next::Iterations(iterations)) };
         let Some(kernel) = &mut self.kernel else { return Ok(in_java(1)) };
         let tables = &loaded.kernel.tables;
-        let multiple = if tables.loop_lanes == Some(LoopLanes::Along) { tables.lanes } else { 1 };
-        let count = (planned as u32).next_multiple_of(multiple);
+        let count = match tables.loop_lanes {
+            Some(LoopLanes::Along) => (planned as u32).next_multiple_of(tables.lanes),
+            Some(LoopLanes::Ahead(most)) => (planned as u32).next_multiple_of(tables.lanes).min(most),
+            _ => planned as u32,
+        };
         *frame.borrow_mut().locals.last_mut().expect("a slice has two more") = Value::Bits(Kind::I32, count.into());
         let Ok(ran) = kernel.launch(0, 1, std::slice::from_ref(&frame.borrow())) else { return Ok(in_java(count)) };
         self.finisher.check_ending(&ran)?;
