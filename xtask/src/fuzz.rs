@@ -110,6 +110,7 @@ impl Fuzz {
         Ok(match case.run(&sunda).map_err(|error| error.context(format!("the program of seed {seed} is wrong")))? {
             Ok(counts) => {
                 count(tally, all, counts.pipelines);
+                counts.refusals.iter().for_each(|code| count(tally, format!("loops left to Java for {code}"), 1));
                 count(tally, in_kernels, counts.in_kernels);
                 count(tally, "kernels past the compiler's limits", counts.past_limits);
                 None

@@ -31,6 +31,11 @@ impl Profile {
         if total >= MATURE { Some(counts) } else { None }
     }
 
+    /// For a branch: which of its two successors it has always gone to, if it has.
+    pub(crate) fn only_way(&self, code: &Code, node: &Node) -> Option<usize> {
+        self.counts(code, node)?.iter().position(|&count| count == 0).map(|never| 1 - never)
+    }
+
     /// The nodes at which paths start that are to be left out. `has_run` knows better for some bytecodes.
     pub(crate) fn untaken(&self, code: &Code, flow: &Flow, mut has_run: impl FnMut(u32) -> bool) -> FxHashSet<usize> {
         let mut taken = Vec::new();

@@ -6,6 +6,7 @@
 //! With a counter that steps by 1 or -1, the number of the iteration is `(counter - start) * step`. That is so in
 //! wrapping arithmetic too, so no int needs a check. A long does, and gets only a counter that is known not to wrap.
 
+use crate::clamp;
 use crate::cursor::Cursor;
 use crate::replacements::Replacements;
 use crate::simple_loop::SimpleLoop;
@@ -41,9 +42,17 @@ pub(crate) fn unify(func: &mut Function) {
 }
 
 /// Computes in front of each loop what it will leave in the ints that follow its counter.
+/// A plain loop's wait, since it may yet be made to end sooner.
 pub(crate) fn compute_results(func: &mut Function) {
+    let nest = Nest::new(func);
+    let plain_loop = clamp::plain_loop(func, &nest);
+    compute_results_of(func, &Vec::from_iter(nest.inner_loops().rev().filter(|&id| Some(id) != plain_loop)));
+}
+
+/// Inner ones come first.
+pub(crate) fn compute_results_of(func: &mut Function, loops: &[Loop]) {
     let mut nest = Nest::new(func);
-    for id in nest.inner_loops().rev() {
+    for &id in loops {
         let Some(simple) = SimpleLoop::counting_up(func, &nest, id) else { continue };
         let mut computed = FxHashMap::default();
         for result in simple.results(func, &nest) {

@@ -4,14 +4,16 @@ use super::loops::OpenLoop;
 use super::merge::{Mark, Path};
 use super::{Ended, Parsed, Parser};
 use crate::Profile;
-use crate::flow::Flow;
+use crate::flow::{Flow, Node};
 use crate::library::Trait;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use sunda_bytecode::{Code, Instruction, Signature};
-use sunda_ir::{BinaryOp, Condition, JavaType, Kind, Op, Value};
+use sunda_ir::{BinaryOp, Condition, JavaType, Kind, Op, Place, Value};
 use sunda_reason::Construct;
+
+const MAX_SETTING_DEPTH: usize = 4;
 
 /// The paths of one method that wait for their turn.
 struct Worklist<'a> {
@@ -118,6 +120,9 @@ impl Parser<'_> {
             match instruction {
                 Instruction::If(test, _) => {
                     let condition = self.test(*test);
+                    if let Some(only) = self.only_way(code, node, condition, worklist) {
+                        return self.go_only(only, condition, node, worklist);
+                    }
                     self.go_if(condition, node.successors[0], worklist)?;
                     self.go(node.successors[1], worklist);
                     return Ok(());
@@ -135,6 +140,36 @@ impl Parser<'_> {
         }
         self.go(node.successors[0], worklist);
         Ok(())
+    }
+
+    /// The one way that a branch has ever gone, if it tests a setting that a plain loop is given. However little the other
+    /// way does, a guard is then cheaper, since it leaves the loop.
+    fn only_way(&mut self, code: &Code, node: &Node, condition: Value, worklist: &Worklist) -> Option<usize> {
+        let only = worklist.profile.as_ref()?.only_way(code, node).filter(|_| self.is_plain_loop())?;
+        let other = &worklist.flow.nodes[node.successors[1 - only]];
+        let ends_loop = other.last(code).is_some_and(Instruction::is_end);
+        let is_wanted =
+            !ends_loop && self.func.as_constant(condition).is_none() && self.is_setting_of_loop(condition, 0);
+        (is_wanted && !self.vm.seen(self.scope().method, other.bci).has_run).then_some(only)
+    }
+
+    /// Whether the value follows from arguments and their fields alone.
+    fn is_setting_of_loop(&self, value: Value, depth: usize) -> bool {
+        let inst = &self.func[self.func.unrefined(value)];
+        let is_derived = inst.op.is_arithmetic() || matches!(inst.op, Op::Load(Place::Field { .. }));
+        self.func.is_floating(self.func.unrefined(value))
+            || (is_derived
+                && depth < MAX_SETTING_DEPTH
+                && inst.args.iter().all(|&it| self.is_setting_of_loop(it, depth + 1)))
+    }
+
+    fn go_only(&mut self, only: usize, condition: Value, node: &Node, worklist: &mut Worklist) -> Parsed {
+        let ways = self.branch(condition).map(|block| block.expect("the condition is no constant"));
+        self.block = ways[only];
+        self.go(node.successors[only], worklist);
+        self.block = ways[1 - only];
+        self.scope_mut().bci = worklist.flow.nodes[node.successors[1 - only]].bci;
+        self.give_up(Construct::UntakenPath)
     }
 
     /// Sends a copy of the current path to the node.

@@ -80,11 +80,13 @@ pub struct Case {
 }
 
 /// How many pipelines a program had, how many ran mostly in kernels, and how many were past the compiler's limits.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Counts {
     pub pipelines: usize,
     pub in_kernels: usize,
     pub past_limits: usize,
+    /// The code of the reason for each loop of a nest that stayed in Java.
+    pub refusals: Vec<String>,
 }
 
 impl Case {
@@ -183,8 +185,9 @@ impl Case {
             let is_mostly =
                 |one: &&Value| one["kernel_elements"].as_u64().map(|count| 2 * count) > one["elements"].as_u64();
             let in_kernels = report["pipelines"].as_array().context("no pipelines")?.iter().filter(is_mostly).count();
-            let in_kernels = in_kernels + nests_in_kernels(&report);
-            Ok(Counts { pipelines: self.pipelines.len(), in_kernels, past_limits })
+            let (nests, refusals) = nests(&report);
+            let in_kernels = in_kernels + nests;
+            Ok(Counts { pipelines: self.pipelines.len(), in_kernels, past_limits, refusals })
         };
         Ok(judge())
     }
@@ -197,13 +200,15 @@ impl Case {
     }
 }
 
-/// Those of which some loop has run iterations in a kernel.
-fn nests_in_kernels(report: &Value) -> usize {
-    let loops = report["loops"].as_array().into_iter().flatten();
-    let methods =
-        loops.filter(|one| one["kernel_elements"].as_u64() > Some(0)).filter_map(|one| one["method"].as_str());
-    let numbers = methods.filter_map(|method| method.split("nest").nth(1)?.split('$').next());
-    numbers.collect::<BTreeSet<&str>>().len()
+/// How many have run iterations in a kernel, and the reasons that the loops of the others give.
+fn nests(report: &Value) -> (usize, Vec<String>) {
+    let number_of = |one: &Value| Some(one["method"].as_str()?.split("nest").nth(1)?.split('$').next()?.to_owned());
+    let loops =
+        Vec::from_iter(report["loops"].as_array().into_iter().flatten().filter_map(|it| Some((number_of(it)?, it))));
+    let in_kernels = loops.iter().filter(|(_, one)| one["kernel_elements"].as_u64() > Some(0));
+    let in_kernels = BTreeSet::from_iter(in_kernels.map(|(number, _)| number));
+    let others = loops.iter().filter(|(number, _)| !in_kernels.contains(number));
+    (in_kernels.len(), others.filter_map(|(_, one)| one["code"].as_str().map(String::from)).collect())
 }
 
 fn output(command: &mut Command) -> Result<String> {

@@ -17,7 +17,8 @@ pub(crate) use ahead::AHEAD;
 pub(crate) use cost::{LONGEST_SEARCH, trips};
 
 use crate::numbering::stored_in;
-use crate::{Axis, Options, clamp, math, rows};
+use crate::pass::simplify;
+use crate::{Axis, Options, clamp, counters, math, rows};
 use independent::{Proof, Refusal, Together};
 use split::Split;
 use sunda_analysis::{Motions, Nest};
@@ -123,13 +124,23 @@ pub(crate) fn is_latency_bound(func: &Function, nest: &Nest, axis: Axis) -> bool
 }
 
 pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> Marked {
-    let nest = Nest::new(func);
+    let mut nest = Nest::new(func);
+    let plain_loop = clamp::plain_loop(func, &nest);
+    let ahead = plain_loop.and_then(|id| {
+        let plan = ahead::plan(func, &nest, id, failed_checks)?;
+        let cost = cost::in_lanes(func, &nest, id, &[]) + cost::of_late_tail(func, &nest, id, &plan.tail);
+        Some((func.clone(), plan, cost))
+    });
+    if let Some(id) = plain_loop {
+        counters::compute_results_of(func, &[id]);
+        simplify(func);
+        nest = Nest::new(func);
+    }
     let best = best_inside(func, &nest, nest.elements, failed_checks);
-    if let Some(id) = clamp::plain_loop(func, &nest)
-        && let Some(plan) = ahead::plan(func, &nest, id, failed_checks)
-        && (cost::in_lanes(func, &nest, id, &[]) + cost::of_late_tail(func, &nest, id, &plan.tail)) * cost::TIE
-            < best.cost
+    if let Some((original, plan, cost)) = ahead
+        && cost * cost::TIE < best.cost
     {
+        *func = original;
         plan.apply(func);
         return Marked::Ahead;
     }
