@@ -9,7 +9,7 @@ use crate::state::{Agent, define_helpers};
 use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use sunda_bytecode::{Selection, hook_loops};
+use sunda_bytecode::{HookedClass, Selection, hook_loops};
 use sunda_hotspot::{Env, Object, describe, has_security_manager};
 use sunda_reason::Reason;
 
@@ -62,7 +62,7 @@ pub fn patched(agent: &'static Agent, env: Env, loader: Object, name: &str, byte
         }
         Selection::Numeric
     };
-    let (patched, methods) = hook_loops(bytes, selection, &mut site::next_number)
+    let HookedClass { class_file: patched, methods } = hook_loops(bytes, selection, &mut site::next_number)
         .inspect_err(|error| log::debug!("{name} gets no hooks: {error}"))
         .ok()??;
     IS_PATCHING.set(true);

@@ -103,7 +103,7 @@ impl Sampler {
         static ID: Known = Known::on_object("java/lang/Thread", "tid", "J");
         let tool = agent().tool;
         let before = std::mem::take(&mut self.times);
-        let since = std::mem::replace(&mut self.last, Some(Instant::now())).map_or(period, |last| last.elapsed());
+        let since = self.last.replace(Instant::now()).map_or(period, |last| last.elapsed());
         let with_time = |thread| {
             let id = ID.bits(env, args![thread]).ok()?;
             let now = tool.processor_time(thread)?;

@@ -14,6 +14,8 @@ use std::ops::Range;
 const ALWAYS_INLINED: usize = 35;
 const INLINED_IF_HOT: usize = 325;
 const COMPILED: usize = 8000;
+/// In bytes.
+const LONG_BODY: usize = 80;
 /// The furthest that a jump can go.
 const MAX_JUMP: usize = i16::MAX as usize;
 
@@ -125,14 +127,15 @@ fn has_floating_parameter(descriptor: &str) -> bool {
 }
 
 impl Chosen<'_> {
-    /// A method stays within the limits that it is within. Only a nest is worth more than its method's inlining.
+    /// A method stays within the limits that it is within. Only a nest or a long body is worth more than its method's
+    /// inlining: the call is then a small part of the work.
     fn keep_what_fits(&mut self) {
         let size = self.body.bytecode.len();
         let all_loops = self.code.loops();
         let depth = |plan: &Plan| all_loops.iter().filter(|outer| outer.contains(&plan.range.start)).count();
         let is_nest = |plan: &Plan| all_loops.iter().filter(|inner| plan.range.contains(&inner.start)).count() > 1;
-        let outermost_nests = self.loops.iter().filter(|plan| depth(plan) == 1 && is_nest(plan));
-        let needed = size + outermost_nests.map(splice::most_bytes).sum::<usize>();
+        let is_weighty = |plan: &&Plan| depth(plan) == 1 && (is_nest(plan) || plan.range.len() >= LONG_BODY);
+        let needed = size + self.loops.iter().filter(is_weighty).map(splice::most_bytes).sum::<usize>();
         let mut room = match size {
             _ if needed <= INLINED_IF_HOT => INLINED_IF_HOT - size,
             ..=COMPILED => COMPILED - size,

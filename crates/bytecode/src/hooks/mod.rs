@@ -99,12 +99,17 @@ pub struct HookedMethod {
     pub loops: Vec<HookedLoop>,
 }
 
-/// Gives the new class file, or `None` if no loop gets a hook. `number` gives a new one for a loop, if any are left.
+pub struct HookedClass {
+    pub class_file: Vec<u8>,
+    pub methods: Vec<HookedMethod>,
+}
+
+/// Gives `None` if no loop gets a hook. `number` gives a new one for a loop, if any are left.
 pub fn hook_loops(
     class_file: &[u8],
     selection: Selection,
     number: &mut dyn FnMut() -> Option<u16>,
-) -> Result<Option<(Vec<u8>, Vec<HookedMethod>)>, Error> {
+) -> Result<Option<HookedClass>, Error> {
     if matches!(selection, Selection::Numeric) && !scan::may_have_numeric_loop(class_file)? {
         return Ok(None);
     }
@@ -121,5 +126,9 @@ pub fn hook_loops(
         edits.replace(chosen.body.attribute.clone(), attribute);
         hooked.push(method);
     }
-    Ok(if hooked.is_empty() { None } else { Some((edits.apply(class_file)?, hooked)) })
+    Ok(if hooked.is_empty() {
+        None
+    } else {
+        Some(HookedClass { class_file: edits.apply(class_file)?, methods: hooked })
+    })
 }

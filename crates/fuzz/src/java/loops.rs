@@ -92,6 +92,10 @@ pub fn nest(random: &mut Rng, number: usize) -> String {
         3 => format!("synchronized (d) {{\n{body}}}\n"),
         _ => body,
     };
+    // A method that is nearly too large to inline gets no hook for a short loop. Most are made larger than that.
+    if writer.chance(90) {
+        body = format!("if (n < 0) return new int[] {{{}}};\n{body}", "n, ".repeat(40));
+    }
     format!(
         "static Object nest{number}(Data d, int n) {{\n\
          int[] a = d.ints[0], b = d.ints[1], c = d.ints[2]; double[] x = d.doubles[0], y = d.doubles[1], z = d.doubles[2];\n\
@@ -126,6 +130,11 @@ impl Writer<'_> {
     fn counter(&mut self) -> String {
         let nth = if self.chance(75) { self.counters.len() - 1 } else { self.random.usize(..self.counters.len()) };
         self.counters[nth].clone()
+    }
+
+    /// A single loop mostly walks along a row, and not down the diagonal.
+    fn row(&mut self) -> String {
+        if self.counters.len() == 1 && self.chance(80) { "n".into() } else { self.counters[0].clone() }
     }
 
     fn a_loop(&mut self) -> String {
@@ -239,7 +248,7 @@ impl Writer<'_> {
     fn store(&mut self) -> String {
         let index = self.index();
         let assigns = self.pick(&["=", "=", "+="]);
-        let [outer, inner] = [self.counters[0].clone(), self.counter()];
+        let [outer, inner] = [self.row(), self.counter()];
         match self.random.u32(..10) {
             0 | 1 => format!("a[{index}] {assigns} {};", self.int(2)),
             2 | 3 => format!("x[{index}] {assigns} {};", self.double(2)),
@@ -303,7 +312,7 @@ impl Writer<'_> {
         match self.random.u32(..if depth == 0 { 6 } else { 13 }) {
             0 => i,
             1 | 2 => format!("{}[{}]", self.pick(&["a", "b", "c"]), self.index()),
-            3 => format!("d.grid[{}][{i}]", self.counters[0]),
+            3 => format!("d.grid[{}][{i}]", self.row()),
             4 if !self.cells.is_empty() => format!("{}.count", self.cells[self.cells.len() - 1]),
             5 if self.is_mischief() && !self.is_in_lambda => self.pick(&["s", "at", "d.hits"]).into(),
             4 | 5 => format!("d.bytes[{}]", self.index()),
@@ -320,7 +329,7 @@ impl Writer<'_> {
         let i = self.counter();
         match self.random.u32(..if depth == 0 { 5 } else { 11 }) {
             0 | 1 => format!("{}[{}]", self.pick(&["x", "y", "z"]), self.index()),
-            2 => format!("d.rows[{}][{i}]", self.counters[0]),
+            2 => format!("d.rows[{}][{i}]", self.row()),
             3 if !self.cells.is_empty() => format!("{}.weight", self.cells[0]),
             4 if self.is_mischief() && !self.is_in_lambda => self.pick(&["f", "d.mass"]).into(),
             3 | 4 => format!("(0.25 * {})", self.int(0)),
