@@ -116,7 +116,7 @@ test_updates() {
         ((version < 25)) || newer=(constructs::patterns)
     done
     SUNDA_TEST_UPDATES="$*" SUNDA_OPTIONS=any-jdk cargo test --locked --release --workspace --test jvm -- \
-        collectors:: promises:: programs::on_each_jdk neighbours::a_redefined "${newer[@]}" "${MORE_TESTS[@]}"
+        collectors:: promises:: ::on_each_jdk neighbours::a_redefined "${newer[@]}" "${MORE_TESTS[@]}"
 }
 
 # Gives each parser's fuzzer an equal share of so many minutes.

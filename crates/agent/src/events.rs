@@ -9,7 +9,7 @@ use crate::streams::hook;
 use jvmti_bindings::sys::jni::{JNIEnv, jobject};
 use jvmti_bindings::sys::jvmti::{self, jvmtiEnv, jvmtiEventCallbacks};
 use std::ffi::{CStr, c_char};
-use sunda_hotspot::{Env, Object, Survey};
+use sunda_hotspot::{Env, Object, Survey, last_redefinition};
 use sunda_kernel::Isa;
 use sunda_options::DeviceChoice;
 use sunda_reason::Reason;
@@ -74,14 +74,20 @@ unsafe extern "system" fn on_class_file(
         let name = if name.is_null() { c"" } else { CStr::from_ptr(name) };
         (Env::from_raw(env), Object::from_raw(loader as u64), name, std::slice::from_raw_parts(bytes, length as usize))
     };
+    // SAFETY: it is a local handle, or null for a class that is being loaded.
+    let redefined = unsafe { Object::from_raw(redefined as u64) };
     let agent = agent();
     agent.or_stand_down(|| {
-        let mut patched = if redefined.is_null() { None } else { hook::patched(name, bytes)? };
+        let mut patched = if redefined == Object::NULL { None } else { hook::patched(name, bytes)? };
         if patched.is_none() {
-            if !redefined.is_null() {
+            let mut last = None;
+            if redefined != Object::NULL {
                 agent.note_redefinition();
+                last =
+                    agent.options.takes_loops().then(|| last_redefinition(agent.tool, env, redefined, bytes)).flatten();
             }
-            patched = contained(|| hooks::patched(agent, env, loader, name.to_str().ok()?, bytes)).ok().flatten();
+            let hook = || hooks::patched(agent, env, loader, name.to_str().ok()?, last.as_deref().unwrap_or(bytes));
+            patched = contained(hook).ok().flatten().or(last);
         }
         let Some(patched) = patched else { return Ok(()) };
         let copy = agent.tool.give(&patched).ok_or(Reason::NoResources("there is no memory for the patch".into()))?;

@@ -80,11 +80,14 @@ fn no_files_import_each_other() {
 }
 
 #[test]
-fn the_core_knows_neither_streams_nor_the_report() {
+fn the_core_knows_neither_streams_nor_hooks_nor_the_report() {
     let is_in = |module: &Module, folder: &str| module.first().is_some_and(|first| first == folder);
     let core = Vec::from_iter(imports().into_iter().filter(|(module, _)| is_in(module, "regions")));
     assert!(!core.is_empty());
     for (module, imported) in core {
-        assert!(!imported.iter().any(|it| is_in(it, "streams") || is_in(it, "report")), "{module:?}: {imported:?}");
+        assert!(
+            !imported.iter().any(|it| ["streams", "loops", "report"].iter().any(|folder| is_in(it, folder))),
+            "{module:?}: {imported:?}"
+        );
     }
 }

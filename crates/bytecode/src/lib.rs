@@ -19,7 +19,10 @@ pub use class_file::{Body, ClassFile, Declaration};
 pub use code::{Code, Handler};
 pub use descriptor::{Signature, field_type};
 pub use effect::{Effect, words};
-pub use hooks::{Exit, Gate, HookedClass, HookedLoop, HookedMethod, LOOPS_CLASS, Local, Selection, Way, hook_loops};
+pub use hooks::{
+    Exit, Gate, HookedClass, HookedLoop, HookedMethod, LOOPS_CLASS, Local, Selection, Way, hook_loops,
+    without_constants,
+};
 pub use instruction::{Instruction, Invoke, Test};
 pub use patch::{Hook, Redirect, Replacement, redirect_calls};
 pub use pool::{Constant, ConstantPool, MemberRef};

@@ -31,7 +31,7 @@ const COMPLETION_EXAMPLES: &str = "Examples:
   sunda completions zsh > ~/.zfunc/_sunda
   sunda completions fish > ~/.config/fish/completions/sunda.fish";
 
-/// Runs unmodified Java parallel streams on SIMD lanes or on a GPU.
+/// Runs unmodified Java loops and streams on SIMD lanes or on a GPU.
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
 enum Command {

@@ -59,6 +59,24 @@ pub struct Counted {
 
 impl Counted {
     pub fn find(func: &Function, cfg: &Cfg, loops: &Loops, homes: &Homes, id: Loop) -> Option<Counted> {
+        Counted::testing(func, cfg, loops, homes, id, |induction| induction.next)
+    }
+
+    /// Also takes a loop that tests its counter before it steps, as `while (isInside && count < most)` does. That may go
+    /// round once more or less than the result says, so this only shows that it ends.
+    pub fn roughly(func: &Function, cfg: &Cfg, loops: &Loops, homes: &Homes, id: Loop) -> Option<Counted> {
+        let before_step = || Counted::testing(func, cfg, loops, homes, id, |induction| induction.param);
+        Counted::find(func, cfg, loops, homes, id).or_else(|| Some(Counted { inclusive: true, ..before_step()? }))
+    }
+
+    fn testing(
+        func: &Function,
+        cfg: &Cfg,
+        loops: &Loops,
+        homes: &Homes,
+        id: Loop,
+        tested: fn(&Induction) -> Value,
+    ) -> Option<Counted> {
         let data = &loops[id];
         let mut dominators =
             std::iter::successors(Some(data.latch), |&block| cfg.idom(block)).take_while(|&block| block != data.header);
@@ -74,8 +92,8 @@ impl Counted {
             Induction::all(func, loops, homes, id).find_map(|induction| {
                 let step = induction.constant_step(func)?;
                 let limit = match step.signum() {
-                    1 if induction.next == low => high,
-                    -1 if induction.next == high => low,
+                    1 if tested(&induction) == low => high,
+                    -1 if tested(&induction) == high => low,
                     _ => return None,
                 };
                 let counted =

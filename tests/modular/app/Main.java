@@ -3,9 +3,15 @@ package app;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Three pipelines, one of which makes text now and then. It runs from a jar. */
+/** Three pipelines, one of which makes text now and then, and a loop. It runs from a jar. */
 public final class Main {
     private record Point(double x, double y) {}
+
+    private static double roots(int[] values) {
+        double sum = 0;
+        for (int value : values) sum += Math.sqrt(value) / (value + 1);
+        return sum;
+    }
 
     public static void main(String[] args) {
         Point[] points = new Point[20_000];
@@ -16,6 +22,6 @@ public final class Main {
             out[i] = i;
             if (i % 999 == 0) out[i] += ("at " + points[i]).length();
         });
-        System.out.println(IntStream.of(out).sum());
+        System.out.println(IntStream.of(out).sum() + " " + roots(out));
     }
 }

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
-use sunda_bytecode::{HookedLoop, HookedMethod};
+use sunda_bytecode::{HookedLoop, HookedMethod, without_constants};
 use sunda_helpers::loops::MAX_LOOPS;
 use sunda_hotspot::{Env, Id, Java, Known, args};
 
@@ -52,8 +52,12 @@ pub fn add(env: Env, method: HookedMethod, is_shared: bool) -> Java<()> {
         let users = Mutex::new(is_open.into());
         _ = place.set(Box::new(Site { hook, is_shared, users, short_runs: 0.into(), delay: 0.into() }));
     }
-    METHODS.write().insert(DIGESTS.hash_one(&method.bytecode), numbers);
+    METHODS.write().extend(digest(&method.bytecode).map(|digest| (digest, numbers)));
     Ok(())
+}
+
+fn digest(bytecode: &[u8]) -> Option<u64> {
+    Some(DIGESTS.hash_one(without_constants(bytecode).ok()?))
 }
 
 pub fn numbered(number: i32) -> Option<&'static Site> {
@@ -62,7 +66,7 @@ pub fn numbered(number: i32) -> Option<&'static Site> {
 
 /// Outer loops come first. There are none if another agent has changed the code since Sunda did.
 pub fn in_method(method: Id) -> Vec<&'static Site> {
-    let digest = agent().tool.bytecode(method).map(|(bytecode, _)| DIGESTS.hash_one(&bytecode));
+    let digest = agent().tool.bytecode(method).and_then(|(bytecode, _)| digest(&bytecode));
     let numbers = digest.and_then(|digest| METHODS.read().get(&digest).cloned());
     numbers.iter().flat_map(|numbers| numbers.iter()).filter_map(|&number| numbered(number.into())).collect()
 }

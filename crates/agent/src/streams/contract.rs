@@ -122,7 +122,7 @@ fn java_signature(function: &syn::Signature) -> Signature {
 fn native_methods_and_their_functions_have_the_same_signatures() {
     let mut in_java = BTreeMap::new();
     for (class, method) in helper_members().into_iter().filter(|(_, member)| member.flags & NATIVE != 0) {
-        let symbol = format!("Java_{}_{}", class.replace('/', "_"), method.name);
+        let symbol = format!("Java_{}_{}", class.replace('/', "_").replace('$', "_00024"), method.name);
         let earlier = in_java.insert(symbol, Signature::parse(&method.descriptor).unwrap());
         assert!(earlier.is_none(), "{class}.{} is overloaded", method.name);
     }

@@ -31,6 +31,8 @@ mod scan;
 mod splice;
 mod stub;
 
+pub use scan::without_constants;
+
 use crate::edits::Edits;
 use crate::{ClassFile, Error};
 use std::ops::Range;

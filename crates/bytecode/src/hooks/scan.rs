@@ -115,6 +115,21 @@ impl Findings {
     }
 }
 
+/// The code with zeros for its indexes into the constant pool, which HotSpot changes when it retransforms a class.
+pub fn without_constants(bytecode: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut masked = bytecode.to_vec();
+    let mut bytes = Bytes::new(bytecode);
+    while !bytes.is_done() {
+        let opcode = bytes.u8()?;
+        let start = bytes.position;
+        skip_operands(opcode, &mut bytes)?;
+        if matches!(opcode, 18..=20 | 178..=187 | 189 | 192 | 193 | 197) {
+            masked[start..bytes.position].fill(0);
+        }
+    }
+    Ok(masked)
+}
+
 /// Gives the last of the bytes that it has passed.
 fn skip_operands<'a>(opcode: u8, bytes: &mut Bytes<'a>) -> Result<&'a [u8], Error> {
     let length = match opcode {

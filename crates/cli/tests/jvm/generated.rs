@@ -37,3 +37,14 @@ fn they_do_with_native_memory_atomics_and_large_objects() {
     let share = check(&[13], true);
     assert!(share >= 0.3, "only {share} of the pipelines ran in kernels");
 }
+
+#[test]
+fn random_nests_of_loops_leave_the_jvms_heap_and_locals() {
+    let (mut nests, mut in_kernels) = (0, 0);
+    for seed in 0..8 {
+        let counts = Case::of_loops(seed).run(&built("sunda")).unwrap();
+        let counts = counts.unwrap_or_else(|error| panic!("seed {seed}: {error:#}"));
+        (nests, in_kernels) = (nests + counts.pipelines, in_kernels + counts.in_kernels);
+    }
+    assert!(2 * in_kernels >= nests, "only {in_kernels} of {nests} nests ran in kernels");
+}

@@ -14,6 +14,9 @@ pub const SUNDA: &str = env!("CARGO_BIN_EXE_sunda");
 /// Without this, hot code throws a shared exception that has no message and no frames.
 const JVM_FLAGS: [&str; 2] = ["-XX:-OmitStackTraceInFastThrow", "-Djava.awt.headless=true"];
 
+/// In a setup, `--eager` alone leaves loops to Java, which halves the time of the tests of parallel streams.
+pub const EAGER_WITH_LOOPS: &str = "--eager, with loops";
+
 pub fn newest() -> u32 {
     *JDKS.keys().last().unwrap()
 }
@@ -75,7 +78,12 @@ impl Setup<'_> {
     /// What the class prints under Sunda, and the report.
     pub fn run(&self, classes: &Path, class: &str) -> (String, Value) {
         let report = tempfile::NamedTempFile::new().unwrap();
-        let prefix = [&[SUNDA, "run", "--report", report.path().to_str().unwrap()], self.sunda, &["--"]].concat();
+        let options = Vec::from_iter(self.sunda.iter().flat_map(|&word| match word {
+            "--eager" => vec!["--eager", "--no-loops"],
+            EAGER_WITH_LOOPS => vec!["--eager"],
+            _ => vec![word],
+        }));
+        let prefix = [&[SUNDA, "run", "--report", report.path().to_str().unwrap()], &options[..], &["--"]].concat();
         let printed = succeed(&mut self.java(&prefix, classes, class));
         (printed, serde_json::from_slice(&fs::read(report.path()).unwrap()).unwrap())
     }
@@ -141,6 +149,10 @@ impl Setup<'_> {
 
 pub fn pipelines(report: &Value) -> &[Value] {
     report["pipelines"].as_array().unwrap()
+}
+
+pub fn loops(report: &Value) -> &[Value] {
+    report["loops"].as_array().unwrap()
 }
 
 pub fn total(report: &Value, field: &str) -> u64 {

@@ -10,6 +10,7 @@ mod gpus;
 mod harness;
 mod inspection;
 mod libraries;
+mod loops;
 mod neighbours;
 mod programs;
 mod promises;

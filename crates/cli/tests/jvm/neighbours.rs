@@ -1,19 +1,26 @@
 //! What else may be in the same JVM: other agents, archives of classes, modules and many threads.
 
-use crate::harness::{CLASSES, JDKS, SUNDA, Setup, newest, offloaded, pipelines, root, succeed, total};
+use crate::harness::{CLASSES, JDKS, SUNDA, Setup, loops, newest, offloaded, pipelines, root, succeed, total};
 use crate::libraries::JARS;
+use serde_json::Value;
 use std::path::Path;
 use std::process::Command;
+
+/// The JVM's flag for an agent that may redefine classes, and starts in this one.
+pub fn agent_jar(folder: &Path, class: &str) -> String {
+    let [manifest, jar] = ["manifest", "agent.jar"].map(|name| folder.join(name));
+    let text = format!("Premain-Class: {class}\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n");
+    std::fs::write(&manifest, text).unwrap();
+    succeed(Command::new("jar").arg("cfm").args([&jar, &manifest]));
+    format!("-javaagent:{}", jar.display())
+}
 
 #[test]
 fn a_redefined_method_is_compiled_again() {
     let folder = tempfile::tempdir().unwrap();
-    let [manifest, jar] = ["manifest", "agent.jar"].map(|name| folder.path().join(name));
-    std::fs::write(&manifest, "Premain-Class: Redefined\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n")
-        .unwrap();
-    succeed(Command::new("jar").arg("cfm").args([&jar, &manifest]));
+    let agent = agent_jar(folder.path(), "Redefined");
     for &jdk in JDKS.keys() {
-        let setup = Setup { jdk, jvm: &[&format!("-javaagent:{}", jar.display())], sunda: &["--eager"], env: &[] };
+        let setup = Setup { jdk, jvm: &[&agent], sunda: &["--eager"], env: &[] };
         let report = setup.compare(&CLASSES, "Redefined");
         assert_eq!((offloaded(&report, "cpu"), total(&report, "elements")), (1, 800_000), "{report:#}");
         let report = setup.compare(&CLASSES, "RedefinedMidway");
@@ -76,6 +83,8 @@ fn check_launch(jdk: u32, folder: &Path, words: &[&str]) {
     assert_eq!(succeed(sunda.args(words).current_dir(folder)), plain, "{words:?} on {jdk}");
     let report = serde_json::from_slice(&std::fs::read(folder.join("report.json")).unwrap()).unwrap();
     assert_eq!(offloaded(&report, "cpu"), 3, "{words:?} on {jdk}: {report:#}");
+    let is_in_kernel = |one: &Value| one["method"] == "app.Main.roots" && one["device"] == "cpu";
+    assert!(loops(&report).iter().any(is_in_kernel), "{words:?} on {jdk}: {report:#}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::harness::{JDKS, Setup, newest};
 
 /// All but those that need a setup of their own.
-const FOLDERS: [&str; 8] = ["basics", "deopt", "gc", "hazards", "objects", "pipelines", "pitfalls", "resume"];
+pub const FOLDERS: [&str; 8] = ["basics", "deopt", "gc", "hazards", "objects", "pipelines", "pitfalls", "resume"];
 
 #[test]
 fn on_each_jdk() {

@@ -6,7 +6,7 @@
 use crate::bounds::always_runs;
 use crate::checks::Checks;
 use sunda_analysis::{Check, Expr, MemoryAccess, Nest, Trips};
-use sunda_ir::{Block, Function, Kind, Loop, Pair};
+use sunda_ir::{Block, Counted, Function, Kind, Loop, Pair};
 
 /// The short loops of a nest together go round at most two to the power of this.
 const ROUND_BITS: usize = 24;
@@ -29,7 +29,8 @@ pub(super) fn limit_within(
     let most = 1i64 << (ROUND_BITS / inside().map(depth_of).max().unwrap_or(1));
     let mut are_short = Expr::boolean(true);
     for inner in inside() {
-        let counted = nest.counted(func, inner).filter(|counted| func.kind(counted.counter) == Kind::I32)?;
+        let counted = Counted::roughly(func, &nest.cfg, &nest.loops, &nest.homes, inner);
+        let counted = counted.filter(|counted| func.kind(counted.counter) == Kind::I32)?;
         let is_short = counted.range(func).is_some_and(|(lo, hi)| hi - lo < most.into());
         if is_short || walks_along_array(func, nest, inner) {
             continue;

@@ -3,7 +3,7 @@
 //! A kernel always ends at a guard: a pause, one of the loop's exits, or any other. From the last kind the
 //! [finisher](Finisher) runs the rest of that one iteration. So Java gets its frame back at the header or at an exit.
 
-use super::PlainLoop;
+use super::code::PlainLoop;
 use super::planner::Offered;
 use crate::regions::finish::Finisher;
 use crate::regions::loaded::{Loaded, Start, cause_of};

@@ -1,6 +1,6 @@
 //! What the rest of the core sees of a plain loop.
 
-use super::PlainLoop;
+use super::code::PlainLoop;
 use crate::regions::region::{Extent, Order, Plan, Planner, Region};
 use std::cell::RefCell;
 use std::sync::Arc;

@@ -1,0 +1,60 @@
+//! What all threads share of a plain loop: its bytecode, its account, and the usual size of its runs.
+
+use crate::regions::account::{Account, Label};
+use crate::regions::figures::Place;
+use crate::state::agent;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+use sunda_bytecode::HookedLoop;
+use sunda_hotspot::{Body, Env, Java, Jvm, Method};
+use sunda_reason::{Construct, Exit, Reason};
+
+/// Whole runs are compared with each other if they take Java no longer than this.
+const LONGEST_EPOCH: Duration = Duration::from_millis(40);
+/// Runs that differ by less than this factor are in one race.
+const ALIKE: u64 = 8;
+
+pub struct PlainLoop {
+    pub account: Arc<Account>,
+    pub hook: HookedLoop,
+    pub slice: Arc<Body>,
+    pub(super) iteration: Arc<Body>,
+    /// What stands for the size of its regions: the iterations of a usual run, or 1 if that is long or has not ended.
+    size: AtomicU64,
+    pub(super) has_been_entered: AtomicBool,
+}
+
+impl PlainLoop {
+    /// The method's class must be kept alive meanwhile. `source` names it in the report, if not its own line.
+    pub fn new(jvm: &Jvm, env: Env, method: &Method, hook: HookedLoop, source: Option<Place>) -> Java<PlainLoop> {
+        let slice = jvm.excerpt(env, method, |code| hook.slice(code))?;
+        let iteration = jvm.excerpt(env, method, |code| hook.iteration(code))?;
+        let place = slice.place(hook.range.start);
+        let exit = |construct: &Construct| Exit { place: place.clone(), through: None, construct: construct.clone() };
+        let construct = slice.code.as_ref().and(iteration.code.as_ref()).err();
+        let construct = construct.or((!jvm.can_interpret()).then_some(&Construct::EffectWithoutInterpreter));
+        let refusal = construct.map(|construct| Reason::AlwaysExits(exit(construct).into()));
+        let source = source.unwrap_or_else(|| match agent().options.is_reported() {
+            true => Place::in_method(env, &slice, place),
+            false => Place { words: place, ..Place::default() },
+        });
+        let label = Label { family: hook.number.into(), source, is_loop: true };
+        let account = Account::open(label, refusal, &agent().options);
+        Ok(PlainLoop { account, hook, slice, iteration, size: 1.into(), has_been_entered: false.into() })
+    }
+
+    pub(super) fn size(&self) -> u64 {
+        self.size.load(Relaxed)
+    }
+
+    /// A run has ended after so many iterations.
+    pub fn note_run(&self, iterations: u64) {
+        let size = self.size();
+        if iterations > size * ALIKE || size > iterations * ALIKE {
+            let each = self.account.policy.lock().on_processor().baseline_cost();
+            let is_long = each.is_none_or(|nanos| nanos * iterations as f64 > LONGEST_EPOCH.as_nanos() as f64);
+            self.size.store(if is_long { 1 } else { iterations.max(1) }, Relaxed);
+        }
+    }
+}
