@@ -2,12 +2,13 @@
 //! every block lies inside the element loop. Where it can, the branch that leads there becomes a guard.
 
 use cranelift_entity::SecondaryMap;
-use sunda_ir::{BinaryOp, Block, Cause, Cfg, Function, Guard, Loops, Op, Stamp, Terminator, UnaryOp, Value};
+use sunda_ir::{BinaryOp, Block, BlockData, Cause, Cfg, Function, Guard, Loops, Op, Stamp, Terminator, UnaryOp, Value};
 
 /// Ends each path at its first guard that always fails, and leaves endless loops to the JVM.
 pub(crate) fn cut_paths(func: &mut Function) -> bool {
     let Some(end) = func.element_end() else { return false };
     let mut changed = cut_endless_loops(func, end);
+    changed |= part_exits(func);
     let to_end = Terminator::Jump(end, Vec::new());
     for block in Cfg::new(func).order {
         let in_element = |inst: Value| func[inst].op.guard().is_some_and(|guard| guard.state.is_some());
@@ -36,6 +37,39 @@ pub(crate) fn cut_paths(func: &mut Function) -> bool {
         }
         func[block].insts.splice(first.., [guard]);
         func[block].end = to_end.clone();
+    }
+    changed
+}
+
+/// Gives each way out of a plain loop a guard of its own, where several meet: its test and a `break`, or the parts of an
+/// `&&`. Each branch can then become a guard.
+fn part_exits(func: &mut Function) -> bool {
+    let leaves =
+        |inst: Value| func[inst].op.guard().filter(|guard| guard.cause == Cause::Leaves && func.gives_up(inst));
+    let exit_of = |(block, data): (Block, &BlockData)| match data.insts[..] {
+        [only] => Some((block, only, leaves(only)?)),
+        _ => None,
+    };
+    let exits = Vec::from_iter(func.blocks.iter().filter_map(exit_of));
+    if exits.is_empty() {
+        return false;
+    }
+    let cfg = Cfg::new(func);
+    let mut changed = false;
+    for (exit, inst, guard) in exits.into_iter().filter(|(exit, ..)| cfg.preds[*exit].len() > 1) {
+        let Some(state) = guard.state else { continue };
+        for &way in &cfg.preds[exit] {
+            let args = func[way].end.args().to_vec();
+            let passed =
+                |value| func[exit].params.iter().position(|&param| param == value).map_or(value, |nth| args[nth]);
+            let mut own = func.states[state].clone();
+            own.replace_values(passed);
+            let own = Guard { state: Some(func.states.push(own)), ..guard };
+            let never = func[inst].args[0];
+            func.append(way, Op::Guard(own), &[never], Stamp::Void);
+            func[way].end = func[exit].end.clone();
+        }
+        changed = true;
     }
     changed
 }

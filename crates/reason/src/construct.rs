@@ -118,15 +118,15 @@ pub enum Construct {
     // Calls of methods that no kernel may run. Each names the method, as in `java.io.PrintStream.println`.
     /// The code reads, writes, prints or logs.
     #[error("calls {method}, and that is input or output")]
-    #[strum(props(advice = "collect the results, and print or log them after the stream"))]
+    #[strum(props(advice = "collect the results, and print or log them afterwards"))]
     InputOutput { method: String },
     /// The code builds or formats text, as with a `StringBuilder`.
     #[error("calls {method}, and that makes text")]
-    #[strum(props(advice = "compute numbers in the stream, and make the text after it"))]
+    #[strum(props(advice = "compute the numbers first, and make the text afterwards"))]
     TextBuilding { method: String },
     /// The code uses a regular expression.
     #[error("calls {method}, and that is a regular expression")]
-    #[strum(props(advice = "match the text before the stream, and pass the stream the numbers"))]
+    #[strum(props(advice = "match the text beforehand, and compute with the numbers"))]
     RegularExpression { method: String },
     /// The code runs a parallel stream whose result may depend on how it is split.
     #[error("calls {method}, and that is a parallel stream whose result depends on its threads")]
@@ -148,12 +148,12 @@ pub enum Construct {
     UnsafeAccess { method: String },
     /// The code uses a weak, soft or phantom reference, or a cleaner.
     #[error("calls {method}, and the collector must see that")]
-    #[strum(props(advice = "get the object from the reference once, before the stream"))]
+    #[strum(props(advice = "get the object from the reference once, beforehand"))]
     WeakReference { method: String },
     /// The code depends on the thread that runs it, as a `ThreadLocal` does.
     #[error("calls {method}, and that depends on the current thread")]
     #[strum(props(
-        advice = "move the call out of the stream; in place of a ThreadLocal, make the object inside the element"
+        advice = "move the call out of the stream or the loop; in place of a ThreadLocal, make the object inside the element"
     ))]
     CurrentThread { method: String },
     /// The code calls a method handle or a `VarHandle`.
@@ -162,15 +162,15 @@ pub enum Construct {
     MethodHandle { method: String },
     /// The code uses reflection.
     #[error("calls {method}, and that is reflection")]
-    #[strum(props(advice = "call the method or use the field directly, or reflect once before the stream"))]
+    #[strum(props(advice = "call the method or use the field directly, or reflect once beforehand"))]
     Reflection { method: String },
     /// The code uses `java.security`, which may inspect the stack.
     #[error("calls {method}, and that depends on the stack")]
-    #[strum(props(advice = "move that out of the stream, or onto a path that few elements take"))]
+    #[strum(props(advice = "move that out of the stream or the loop, or onto a path that few elements take"))]
     Security { method: String },
     /// The code uses a buffer or a memory segment in another way than to get or put one number.
     #[error("calls {method}, and that uses memory outside the heap")]
-    #[strum(props(advice = "get and put single numbers, or copy the data to an array before the stream"))]
+    #[strum(props(advice = "get and put single numbers, or copy the data to an array beforehand"))]
     OffHeapAccess { method: String },
     /// The code uses the Vector API.
     #[error("calls {method}, and that is the Vector API, which runs in lanes already")]
@@ -178,7 +178,7 @@ pub enum Construct {
     VectorApi { method: String },
     /// The code calls a native method.
     #[error("calls {method}, and that is native")]
-    #[strum(props(advice = "move that out of the stream, or onto a path that few elements take"))]
+    #[strum(props(advice = "move that out of the stream or the loop, or onto a path that few elements take"))]
     NativeMethod { method: String },
     /// The code calls a method that has no body.
     #[error("calls {method}, and that is abstract")]
@@ -190,7 +190,7 @@ pub enum Construct {
     SynchronizedMethod { method: String },
     /// The code calls a method of the JDK whose result depends on who calls it.
     #[error("calls {method}, and that depends on its caller")]
-    #[strum(props(advice = "make that call once, before the stream"))]
+    #[strum(props(advice = "make that call once, beforehand"))]
     CallerSensitive { method: String },
     /// A method calls something that checks who called it, so only the JVM can run that whole method.
     #[error("calls {method}, and that calls {callee}, which asks who called it")]
@@ -232,7 +232,7 @@ pub enum Construct {
     SynchronizedBlock,
     /// The code reads or writes a volatile field.
     #[error("uses a volatile field")]
-    #[strum(props(advice = "read the field once, before the stream"))]
+    #[strum(props(advice = "read the field once beforehand; if it is a cancel flag, test it in an outer plain loop"))]
     VolatileField,
     /// The code uses atomics in a way by which elements could wait for each other or count each other.
     #[error("uses an atomic operation by which elements may wait for each other, or count each other")]
@@ -264,15 +264,15 @@ pub enum Construct {
     // Other constructs of the language and of the library.
     /// The code joins strings with `+`.
     #[error("joins strings")]
-    #[strum(props(advice = "compute numbers in the stream, and make the text after it"))]
+    #[strum(props(advice = "compute the numbers first, and make the text afterwards"))]
     StringConcatenation,
     /// The code makes a `String`.
     #[error("makes a java.lang.String")]
-    #[strum(props(advice = "compute numbers in the stream, and make the text after it"))]
+    #[strum(props(advice = "compute the numbers first, and make the text afterwards"))]
     NewString,
     /// The code makes an object that the JVM must see, such as an exception, a thread or one with a finalizer.
     #[error("makes a {class}")]
-    #[strum(props(advice = "make that object outside the stream, or on a path that few elements take"))]
+    #[strum(props(advice = "make that object outside the stream or the loop, or on a path that few elements take"))]
     SpecialObject { class: String },
     /// The code calls a record's generated `toString`, or an `equals` or `hashCode` that has an effect, loops or recurses.
     #[error("uses a record's own toString, or an unusual equals or hashCode")]
@@ -356,15 +356,15 @@ pub enum Construct {
     RecursiveMethods,
     /// Calls are nested more deeply than a kernel inlines them.
     #[error("calls {method}, and calls are nested too deeply there")]
-    #[strum(props(advice = "nest fewer calls, or split the body into several streams"))]
+    #[strum(props(advice = "nest fewer calls, or split the body into several streams or loops"))]
     CallDepth { method: String },
     /// The kernel has grown too large to take in another method.
     #[error("calls {method}, and the kernel is too large by then")]
-    #[strum(props(advice = "split the body into several streams"))]
+    #[strum(props(advice = "split the body into several streams or loops"))]
     InliningLimit { method: String },
     /// The code is too large for one kernel.
     #[error("makes the kernel too large")]
-    #[strum(props(advice = "split the body into several streams"))]
+    #[strum(props(advice = "split the body into several streams or loops"))]
     KernelSize,
     /// One `new` fills more than four dimensions of an array.
     #[error("makes an array of too many dimensions")]
@@ -372,11 +372,11 @@ pub enum Construct {
     ArrayDimensions,
     /// Too many new objects refer to each other.
     #[error("has too many new objects that refer to each other")]
-    #[strum(props(advice = "link fewer new objects, or build the structure outside the stream"))]
+    #[strum(props(advice = "link fewer new objects, or build the structure outside the stream or the loop"))]
     LinkedObjects,
     /// A loop or a recursion links ever more new objects.
     #[error("builds ever larger structures in a loop or a recursion")]
-    #[strum(props(advice = "link fewer new objects, or build the structure outside the stream"))]
+    #[strum(props(advice = "link fewer new objects, or build the structure outside the stream or the loop"))]
     GrowingStructure,
 
     // How the kernel of a plain loop ends. No report counts these as exits.

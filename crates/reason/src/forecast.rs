@@ -35,7 +35,7 @@ pub enum Hindrance {
 /// Why lanes run along none of a nest's loops, other than for two accesses that may meet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 pub enum Obstacle {
-    #[error("it is not known beforehand how often its loops go round")]
+    #[error("it is not known beforehand how often it, or a loop inside it, goes round")]
     Uncounted,
     #[error("an iteration needs a value that the one before has computed")]
     CarriedValue,

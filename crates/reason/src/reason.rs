@@ -126,7 +126,7 @@ pub enum Reason {
     Unpromising(Forecast),
     /// The body is large, and the pipeline has not run long enough to pay for compiling it.
     #[error("it has not run long enough to pay for {:.1} s or more of compiling", .0.cost.as_secs_f64())]
-    #[strum(props(advice = "split the body into several streams"))]
+    #[strum(props(advice = "split the body into several streams or loops"))]
     CostlyToCompile(Forecast),
     /// The kernel lost its race in an earlier run. It gets another trial if the pipeline runs long, or after a week.
     #[error("its kernel was no faster than Java in an earlier run, since {}", .0.hindrance)]
@@ -147,7 +147,7 @@ pub enum Reason {
     /// The kernel needs more processor time or memory to compile than the compiler is allowed.
     #[error("the compiler failed: {0}")]
     #[strum(props(area = "The compiler"))]
-    #[strum(props(advice = "split the body into several streams"))]
+    #[strum(props(advice = "split the body into several streams or loops"))]
     CompilerLimit(String),
     /// The compiler's program is missing, or may not be run.
     #[error("the compiler failed: cannot start {program}: {cause}")]
@@ -241,7 +241,7 @@ pub enum Reason {
     HalfDone,
     /// More than one element in eight left the GPU's kernel.
     #[error("too many of its elements leave the kernel")]
-    #[strum(props(advice = "move what they leave it for out of the stream"))]
+    #[strum(props(advice = "move what they leave it for out of the stream or the loop"))]
     TooManyExits,
     /// The stream's result depends on how it is split, so it cannot run in one launch.
     #[error("it would need a launch and a copy for each of its parts; --device {0} does that")]

@@ -47,6 +47,25 @@ public class Leaving {
         return found;
     }
 
+    static double untilLarge(int n, double most) {
+        double sum = 0;
+        for (int i = 0; i < n && !cancelled; i++) { // in a kernel
+            sum += steps(i);
+            if (sum > most) break;
+        }
+        return sum;
+    }
+
+    /** With long rows, all the iterations that were a slice of short ones would take hours. */
+    static void rows(int count, int length, double[] out) {
+        for (int i = 0; i < count; i++) { // in a kernel
+            if (cancelled) break;
+            double sum = 0;
+            for (int k = 0; k < length; k++) sum += Math.sqrt(i + k) / (k + 1);
+            out[i] = sum;
+        }
+    }
+
     static void untilCancelled(double[] x, AtomicBoolean stop) {
         for (long k = 0; k < Long.MAX_VALUE; k++) { // in a kernel
             if (cancelled || stop.get() || Thread.currentThread().isInterrupted()) break;
@@ -64,6 +83,16 @@ public class Leaving {
         for (int wanted : new int[] {-1, 5, 1234, 16_000}) System.out.println(inRows(rows, wanted));
         int[] out = new int[20_000];
         Show.digest("rare " + rare(out), out);
+        System.out.println(untilLarge(9000, 1e9) + " " + untilLarge(9000, 300_000));
+
+        double[] sums = new double[1_000_000];
+        for (int round = 0; round < 5; round++) rows(sums.length, 2, sums);
+        sums[0] = -1;
+        Thread slow = new Thread(() -> rows(sums.length, 8_000_000, sums));
+        slow.start();
+        while (sums[0] < 0) Thread.sleep(5);
+        cancelled = true;
+        slow.join();
 
         for (int way = 0; way < 3; way++) {
             AtomicBoolean stop = new AtomicBoolean();

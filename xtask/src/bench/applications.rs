@@ -18,6 +18,29 @@ const EVERYDAY: [&str; 11] = [
     "Yields",
 ];
 const LIBRARY_JOBS: [&str; 6] = ["ejml.multF32", "ejml.qr", "smile.logit", "smile.gram", "smile.knn", "smile.forest"];
+/// Each nest of `Loops` with its number of runs, and then loops on other threads.
+const LOOPS: [&str; 19] = [
+    "Loops KMeans 930",
+    "Loops Blur 290",
+    "Loops Mandelbrot 180",
+    "Loops Bodies 450",
+    "Loops Product 130",
+    "Loops Jacobi 430",
+    "Loops Gemm 270",
+    "Loops Options 1100",
+    "Loops Atax 1600",
+    "Loops Covariance 100",
+    "Loops Floyd 64",
+    "Loops Lu 520",
+    "Loops Sparse 7200",
+    "Loops Fft 3200",
+    "Loops Sor 2000",
+    "ChunkPerCore",
+    "NotAStream loop",
+    "NotAStream chunks",
+    "NotAStream blocks",
+];
+const LOOP_JOBS: [&str; 3] = ["math3.kmeans", "math3.corr", "ojalgo.solve"];
 /// The elements of one request: too few for any kernel, and enough to be sampled by the agent.
 const REQUESTS: [&str; 2] = ["500", "8000"];
 /// Each round of the server has so many pairs of runs, of so many seconds.
@@ -25,14 +48,21 @@ const PAIRS: usize = 7;
 const SERVING: &str = "2";
 
 pub fn table(bench: &Bench) -> Result<String> {
-    let everyday = Classes::compile(&["benches/everyday"])?;
+    compare(bench, &Classes::compile(&["benches/everyday"])?, &EVERYDAY, &LIBRARY_JOBS)
+}
+
+pub fn loops(bench: &Bench) -> Result<String> {
+    compare(bench, &Classes::compile(&["benches/loops", "benches/everyday"])?, &LOOPS, &LOOP_JOBS)
+}
+
+/// Each program is a class with its arguments.
+fn compare(bench: &Bench, classes: &Classes, programs: &[&str], jobs: &[&str]) -> Result<String> {
     let libraries = Classes::compile_against(&["benches/libraries"], &jars("benches/libraries", &[])?)?;
-    let programs = EVERYDAY.iter().map(|&name| (&everyday, vec![name]));
-    let jobs = LIBRARY_JOBS.iter().map(|&name| (&libraries, vec!["Library", name]));
+    let programs = programs.iter().map(|&name| (name, classes, Vec::from_iter(name.split(' '))));
+    let jobs = jobs.iter().map(|&name| (name, &libraries, vec!["Library", name]));
     let mut text = super::machine(bench)?;
     text += "\n| Program | JVM s | Sunda s | Gain | Won s | The report's estimate |\n|---|--:|--:|--:|--:|--:|\n";
-    for (classes, args) in programs.chain(jobs) {
-        let name = args[args.len() - 1];
+    for (name, classes, args) in programs.chain(jobs) {
         let round = || {
             let plain = classes.plain(&args)?;
             let (ours, report) = bench.with_report(classes, &[], &args)?;

@@ -17,19 +17,20 @@ use std::process::Command;
 const SECONDS: &str = "1.5";
 
 type Part = fn(&Bench) -> Result<String>;
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 8] = [
     ("machine", machine),
     ("workloads", workloads::table),
     ("pool", workloads::in_a_large_pool),
     ("programs", programs::table),
     ("applications", applications::table),
+    ("loops", applications::loops),
     ("latency", applications::latency),
     ("deopt", deopt::table),
 ];
 
 #[derive(clap::Args)]
 pub struct Bench {
-    /// Workloads, or the parts `machine`, `workloads`, `pool`, `programs`, `applications`, `latency` and `deopt`; by default all
+    /// Workloads, or the parts `machine`, `workloads`, `pool`, `programs`, `applications`, `loops`, `latency` and `deopt`; by default all
     names: Vec<String>,
     /// Each program is run this often, in turns, and its best time counts
     #[arg(long, default_value_t = 3)]

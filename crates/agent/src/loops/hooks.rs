@@ -10,7 +10,7 @@ use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use sunda_bytecode::{HookedClass, Selection, hook_loops};
-use sunda_hotspot::{Env, Object, describe, has_security_manager};
+use sunda_hotspot::{Env, Known, Object, args, describe, has_security_manager};
 use sunda_reason::Reason;
 
 /// The JDK's own classes compute little, and many come from an archive that a patch would pass over.
@@ -67,7 +67,8 @@ pub fn patched(agent: &'static Agent, env: Env, loader: Object, name: &str, byte
         .ok()??;
     IS_PATCHING.set(true);
     let add_all = || methods.into_iter().try_for_each(|method| site::add(env, method, is_shared));
-    let is_added = natives::has_stack(env) && agent.starting_up(|| is_ready(agent, env) && env.frame(add_all).is_ok());
+    let is_added = natives::has_stack(env)
+        && agent.starting_up(|| is_ready(agent, env) && finds_helpers(env, loader) && env.frame(add_all).is_ok());
     IS_PATCHING.set(false);
     is_added.then_some(patched)
 }
@@ -75,10 +76,17 @@ pub fn patched(agent: &'static Agent, env: Env, loader: Object, name: &str, byte
 /// A class has been prepared. `Arrays` is loaded before the agent can see it, so it is retransformed once there is a need.
 /// Its methods that are running then have no loop of their own that lasts.
 pub fn notice(agent: &Agent, env: Env) {
-    if WANTS_SET_ALL.take() && natives::has_stack(env) && !HAS_SET_ALL.swap(true, Relaxed) {
+    if !IS_PATCHING.get() && WANTS_SET_ALL.take() && natives::has_stack(env) && !HAS_SET_ALL.swap(true, Relaxed) {
         let retransform = || Ok(agent.tool.retransform(env.find_class(ARRAYS)?));
         _ = agent.starting_up(|| env.frame(retransform));
     }
+}
+
+/// A class loader may refuse whatever its classes do not name, as a sandbox does. Once it has found these, the JVM does not ask
+/// it again.
+fn finds_helpers(env: Env, loader: Object) -> bool {
+    static FIND: Known = Known::on_class(LOOPS, "findHelpers", "(Ljava/lang/ClassLoader;)Z");
+    loader == Object::NULL || env.frame(|| FIND.bits(env, args![loader])).is_ok_and(|found| found != 0)
 }
 
 /// The first class with a hook brings the helper classes and the sampler.

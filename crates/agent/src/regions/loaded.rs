@@ -69,6 +69,8 @@ pub struct Context {
     pub title: String,
     pub arguments: Vec<Argument>,
     pub flags: Vec<Flag>,
+    /// Whether it has flags, and an inner loop that may keep it from them for long.
+    pub may_miss_flags: bool,
     pub symbols: Symbols,
     /// The class that the kernel takes the region's receiver to have.
     pub receiver: Arc<Class>,

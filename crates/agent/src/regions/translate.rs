@@ -147,6 +147,8 @@ pub fn translate(
     if is_loop {
         names.title = format!("{LOOP_TITLE}{} ({})", symbols.bodies[0].name(), account.label.source.words);
     }
+    // The other two are the element loop and the plain loop.
+    let may_miss_flags = !flags.is_empty() && Loops::new(&Cfg::new(&func)).iter().count() > 2;
     let needs = Needs {
         allocates: func.insts.values().any(|inst| inst.op == Op::Allocate),
         // A loop that is abandoned would leave its locals behind the heap.
@@ -167,6 +169,7 @@ pub fn translate(
         title: names.title.clone(),
         arguments,
         flags,
+        may_miss_flags,
         symbols,
         receiver,
         sites,

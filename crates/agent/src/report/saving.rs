@@ -64,7 +64,9 @@ fn save(options: &Options, report: &Report, is_last: bool) -> io::Result<()> {
     let Some(given) = &options.report else { return Ok(()) };
     let text = report.to_json();
     let mut state = STATE.lock();
-    let is_waiting = options.owner == Some(Owner::First) && !report.is_worth_telling() && !is_last;
+    // Under `eager` a build tool's own JVM has loops in kernels too, and must not claim the file before its tests do.
+    let may_claim = if options.eager { !report.pipelines.is_empty() } else { report.is_worth_telling() };
+    let is_waiting = options.owner == Some(Owner::First) && !may_claim && !is_last;
     let path = match &*state {
         State::Finished => return Ok(()),
         State::Unplaced if is_waiting => return Ok(()),

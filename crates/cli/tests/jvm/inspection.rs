@@ -15,7 +15,7 @@ fn a_dump_shows_each_form_for_each_device() {
     let home = Home::new();
     for (device, stage, code) in [("cpu", "assembly", "ret"), ("cuda", "PTX", ".entry"), ("hsail", "hsail", "kernel &")]
     {
-        home.run(&format!("sunda run --eager --device {device} --dump {device} -- java Server")).has(0, &[]);
+        home.run(&format!("sunda run --eager --no-loops --device {device} --dump {device} -- java Server")).has(0, &[]);
         home.run(&format!("sunda inspect {device}")).has(0, &[&format!("1  {TITLE} for {device}")]);
         home.run(&format!("sunda inspect {device} --kernel 1")).has(0, &["; ---- front end"]).has(0, &DECODED);
         let one = home.run(&format!("sunda inspect {device} --kernel server.java --stage {stage}")).has(0, &[code]);

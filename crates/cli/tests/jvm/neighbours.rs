@@ -84,7 +84,9 @@ fn check_launch(jdk: u32, folder: &Path, words: &[&str]) {
     let report = serde_json::from_slice(&std::fs::read(folder.join("report.json")).unwrap()).unwrap();
     assert_eq!(offloaded(&report, "cpu"), 3, "{words:?} on {jdk}: {report:#}");
     let is_in_kernel = |one: &Value| one["method"] == "app.Main.roots" && one["device"] == "cpu";
-    assert!(loops(&report).iter().any(is_in_kernel), "{words:?} on {jdk}: {report:#}");
+    // The AOT cache has loaded its classes before any agent can see them.
+    let is_loaded_ahead = words.iter().any(|word| word.contains("AOTCache"));
+    assert!(is_loaded_ahead || loops(&report).iter().any(is_in_kernel), "{words:?} on {jdk}: {report:#}");
 }
 
 #[test]

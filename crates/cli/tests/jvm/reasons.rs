@@ -68,7 +68,7 @@ fn explain_shows_codes_and_the_two_accesses_that_conflict() {
 fn a_failed_check_costs_only_its_own_pair_of_accesses() {
     let home = Home::new();
     let plain = home.run("java Checks").printed;
-    let ours = home.run("sunda run --eager --report r.json --dump dump -- java Checks");
+    let ours = home.run("sunda run --eager --no-loops --report r.json --dump dump -- java Checks");
     assert_eq!((ours.printed, offloaded(&home.report("r.json"), "cpu")), (plain, 1));
     let list = home.run("sunda inspect dump").printed;
     let for_elements = list.lines().filter(|line| line.ends_with("for cpu"));

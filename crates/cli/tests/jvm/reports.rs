@@ -119,7 +119,8 @@ fn a_pipeline_can_be_required() {
     home.run("sunda explain r.json --require Mixed.java:14 --require Mixed.java:19")
         .has(1, &["is synchronized", "LongAdder"]);
     home.run("sunda explain r.json --require Mixed.java").has(1, &["did not stay in a kernel"]);
-    home.run("sunda explain r.json --require Mixed.java:1").has(1, &["no pipeline ran at Mixed.java:1; did you mean"]);
+    home.run("sunda explain r.json --require Mixed.java:1")
+        .has(1, &["no pipeline or hot loop ran at Mixed.java:1; did you mean"]);
 }
 
 #[test]

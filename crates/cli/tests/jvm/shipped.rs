@@ -71,7 +71,8 @@ fn the_maven_project_runs_its_test_and_its_benchmark_in_kernels() {
     let run = |line: &str| home.run_with(&format!("cd bin/examples/maven; {line}"), &[("MAVEN_OPTS", QUICK.as_ref())]);
     run("sunda run --eager --report reports/ -- mvn --quiet --batch-mode package").has(0, &[]);
     run("sunda explain reports/ --require Nearest.java").has(0, &["ran in a kernel"]);
-    run("sunda run --eager --report jmh.json -- java -jar target/benchmarks.jar -wi 0 -i 1").has(0, &["ms/op"]);
+    run("sunda run --eager --no-loops --report jmh.json -- java -jar target/benchmarks.jar -wi 0 -i 1")
+        .has(0, &["ms/op"]);
     run("sunda explain jmh-*.json --require Nearest.java; sunda explain jmh.json").has(0, &["ran no parallel stream"]);
 }
 

@@ -83,7 +83,7 @@ fn the_doctor_tests_each_jdk_and_knows_cures() {
 fn the_cache_is_shown_and_cleared() {
     let home = Home::new();
     home.run("sunda cache").has(0, &["has 0 kernels"]);
-    home.run("sunda run --eager java Server; touch cache/sunda/mine.txt; sunda cache")
+    home.run("sunda run --eager --no-loops java Server; touch cache/sunda/mine.txt; sunda cache")
         .has(0, &["cache/sunda has 1 kernel,"]);
     home.run("sunda cache Clear").has(0, &["Removed 1 kernel,"]);
     assert_eq!(home.run("ls cache/sunda").printed, "mine.txt\n");

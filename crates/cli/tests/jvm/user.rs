@@ -76,7 +76,7 @@ impl Home {
 
     /// Starts the program `Server` with these flags of `sunda run`, and waits for its first answer.
     pub fn serve(&self, flags: &str) -> Server {
-        let mut command = self.command(&format!("exec sunda run --eager {flags} -- java Server"));
+        let mut command = self.command(&format!("exec sunda run --eager --no-loops {flags} -- java Server"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut server = Server { answers: BufReader::new(child.stdout.take().unwrap()), child };
         server.wait_for_answer();

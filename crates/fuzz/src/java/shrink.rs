@@ -92,6 +92,6 @@ mod tests {
             small.pipelines,
             [(13, "void f() { for (int j = 0; j < 9; j++) { if (a > 2) { b = (1) / (e - 1); } else { } } }".into())]
         );
-        assert_eq!(small.sunda.join(" "), "--eager --any-jdk --cache off --device cpu --force-deopt 1");
+        assert_eq!(small.sunda.join(" "), "--eager --any-jdk --cache off --device cpu --no-loops --force-deopt 1");
     }
 }

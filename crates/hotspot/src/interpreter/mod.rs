@@ -48,12 +48,14 @@ pub struct Interpreter {
     /// Whether it makes continuations at once, to test them.
     pub is_hasty: bool,
     pub continued: Continued,
+    /// What is thrown at the first bytecode, since the heap had no room for an object of the frames.
+    pub failure: Option<Thrown>,
 }
 
 impl Interpreter {
     fn with_frames(jvm: &'static Jvm, env: Env, skipped: Skipped, frames: Vec<Activation>) -> Interpreter {
         let continued = Continued::default();
-        Interpreter { jvm, env, skipped, frames, monitors: 0, stand_ins: 0, is_hasty: false, continued }
+        Interpreter { jvm, env, skipped, frames, monitors: 0, stand_ins: 0, is_hasty: false, continued, failure: None }
     }
 
     pub fn frames(&self) -> &[Activation] {
@@ -77,6 +79,9 @@ impl Interpreter {
 
     /// Runs until the element is finished, or has gone round loops this often.
     pub fn run(&mut self, mut back_edges: u32) -> Java<Stop> {
+        if let Some(thrown) = self.failure.take() {
+            self.catch(thrown)?;
+        }
         while let Some(frame) = self.frames.last() {
             if matches!(frame.code.at(frame.bci), Instruction::Leave { .. }) {
                 return Ok(Stop::Left);

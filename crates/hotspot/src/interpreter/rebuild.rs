@@ -1,7 +1,7 @@
 //! Rebuilds an element's frames from what its kernel left, and allocates the objects that the kernel did not.
 
 use super::{Activation, Interpreter, Skipped, Value};
-use crate::jni::{Env, Java, JavaValue, Object};
+use crate::jni::{Env, Java, JavaValue, Object, Thrown};
 use crate::known::{Known, LINKER, new_instance};
 use crate::{Body, Jvm, Symbols, args, fault};
 use rustc_hash::FxHashMap;
@@ -21,6 +21,8 @@ struct Rebuilder<'a> {
     made: FxHashMap<u32, Value>,
     /// By class and by [`VirtualObject::IDENTITY`].
     identified: FxHashMap<(u32, u64), Value>,
+    /// Why an object could not be made. Null stands for it, and for each after it.
+    failure: Option<Thrown>,
 }
 
 impl Interpreter {
@@ -45,6 +47,7 @@ impl Interpreter {
             objects: deopt.objects.clone(),
             made: FxHashMap::default(),
             identified: FxHashMap::default(),
+            failure: None,
         };
         let mut scopes = Vec::new();
         for scope in &deopt.scopes {
@@ -63,7 +66,12 @@ impl Interpreter {
                 .iter()
                 .try_for_each(|slots| rebuilder.store(PendingStore::from_slots(slots.clone())))?;
         }
-        Ok(Interpreter { frames, ..interpreter })
+        // The method of a plain loop goes on at its handlers, so it needs its locals all the same.
+        let is_plain_loop = frames.first().is_some_and(|frame| frame.body.whole.is_some());
+        match rebuilder.failure {
+            Some(thrown) if !is_plain_loop => Err(thrown),
+            failure => Ok(Interpreter { frames, failure, ..interpreter }),
+        }
     }
 
     /// The class of the lambda that is made at this bytecode, or its only instance if it captures nothing, as a local
@@ -183,7 +191,13 @@ impl Rebuilder<'_> {
             Some(JavaType::Object) => fields.len() as i32,
             Some(_) => self.value(fields[0])?.bits() as i32,
         };
-        let made = self.interpreter.own(new_instance(env, class.mirror, length)?);
+        let made = match self.failure.map_or_else(|| new_instance(env, class.mirror, length), Err) {
+            Ok(made) => self.interpreter.own(made),
+            Err(thrown) => {
+                self.failure = Some(thrown);
+                return Ok(self.interpreter.own(Object::NULL));
+            }
+        };
         self.made.insert(index, made.clone());
         if identity != 0 {
             self.identified.insert((class_id, identity), made.clone());

@@ -209,13 +209,14 @@ fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -
             }
             Err(refusal) => {
                 log::debug!("lanes cannot run along {child}: {refusal:?}");
+                // What stops an outer loop says more, since an inner one is often an ordered sum.
                 match refusal {
                     Refusal::Conflict(pair) => _ = best.conflict.get_or_insert(pair),
-                    Refusal::CarriesValues => _ = best.obstacle.get_or_insert(Obstacle::CarriedValue),
-                    Refusal::TotalsAndGuards => _ = best.obstacle.get_or_insert(Obstacle::TotalAndCheck),
-                    Refusal::GuardAfterStore => _ = best.obstacle.get_or_insert(Obstacle::CheckAfterStore),
+                    Refusal::CarriesValues => best.obstacle = Some(Obstacle::CarriedValue),
+                    Refusal::TotalsAndGuards => best.obstacle = Some(Obstacle::TotalAndCheck),
+                    Refusal::GuardAfterStore => best.obstacle = Some(Obstacle::CheckAfterStore),
                     Refusal::NotSimple | Refusal::MayWrap | Refusal::EndlessInnerLoop => {
-                        best.obstacle.get_or_insert(Obstacle::Uncounted);
+                        best.obstacle = Some(Obstacle::Uncounted);
                     }
                 }
             }

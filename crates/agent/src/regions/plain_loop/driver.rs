@@ -28,6 +28,12 @@ const MOST_FOR_GATE: f64 = 0.35;
 const LONG_ITERATION: Duration = Duration::from_micros(20);
 /// After so many the loop comes in anew, which frees the handles that they have made.
 const MAX_LAUNCHES: usize = 64;
+/// A kernel reads its cancel flags only before a launch, and an inner loop can make an iteration take any time. So the first
+/// launch of such a kernel has one vector, each of the next has so many times as many, and none has more than the most.
+const GROWTH_WITH_FLAGS: u32 = 4;
+const MOST_WITH_FLAGS: u32 = 512;
+/// A slice of several launches ends after so long.
+const LONGEST_SLICE: Duration = Duration::from_millis(4);
 /// With the option `profile`, Java runs so many iterations first.
 const PROFILED_ITERATIONS: u64 = 200;
 
@@ -70,6 +76,8 @@ struct Driver<'a> {
     finisher: Finisher<'a>,
     kernel: Option<Prepared<'a>>,
     iterations: u64,
+    /// The iterations of the last launch, if it was limited for the sake of cancel flags.
+    limit_with_flags: u32,
 }
 
 /// The frame stands at the header, and has the loop's inputs.
@@ -78,7 +86,8 @@ pub fn drive(jvm: &'static Jvm, env: Env, code: &PlainLoop, frame: Activation) -
     let region = Offered::at(env, code, frame);
     let frame = region.frame.as_ref().expect("it has been given one");
     let finisher = Finisher::new(jvm, &code.account, &region);
-    let mut driver = Driver { jvm, code, region: &region, frame, finisher, kernel: None, iterations: 0 };
+    let mut driver =
+        Driver { jvm, code, region: &region, frame, finisher, kernel: None, iterations: 0, limit_with_flags: 0 };
     let is_reported = agent().options.is_reported();
     code.account.threads.fetch_add(is_reported.into(), Relaxed);
     let next = driver.run();
@@ -176,11 +185,13 @@ impl Driver<'_> {
         }
     }
 
-    /// A kernel that computes ahead takes several launches for one.
+    /// A kernel that computes ahead or has cancel flags takes several launches for one.
     fn run_slice(&mut self, loaded: &Arc<Loaded>, planned: u64) -> Java<Launch> {
+        let is_ahead = matches!(loaded.kernel.tables.loop_lanes, Some(LoopLanes::Ahead(_)));
+        let began = Instant::now();
         let mut slice = self.launch(loaded, planned)?;
         let goes_on = |slice: &Launch| slice.next.is_none() && slice.work.exits == 0 && slice.work.elements < planned;
-        while matches!(loaded.kernel.tables.loop_lanes, Some(LoopLanes::Ahead(_))) && goes_on(&slice) {
+        while (is_ahead || loaded.context.may_miss_flags) && goes_on(&slice) && began.elapsed() < LONGEST_SLICE {
             let Launch { work, next } = self.launch(loaded, planned - slice.work.elements)?;
             slice = Launch { work: Work { elements: slice.work.elements + work.elements, ..work }, next };
         }
@@ -196,10 +207,15 @@ impl Driver<'_> {
         let in_java = |iterations| Launch { work: Work::default(), next: Some(Next::Iterations(iterations)) };
         let Some(kernel) = &mut self.kernel else { return Ok(in_java(1)) };
         let tables = &loaded.kernel.tables;
+        let mut planned = planned as u32;
+        if loaded.context.may_miss_flags {
+            self.limit_with_flags = (GROWTH_WITH_FLAGS * self.limit_with_flags).clamp(1, MOST_WITH_FLAGS);
+            planned = planned.min(self.limit_with_flags);
+        }
         let count = match tables.loop_lanes {
-            Some(LoopLanes::Along) => (planned as u32).next_multiple_of(tables.lanes),
-            Some(LoopLanes::Ahead(most)) => (planned as u32).next_multiple_of(tables.lanes).min(most),
-            _ => planned as u32,
+            Some(LoopLanes::Along) => planned.next_multiple_of(tables.lanes),
+            Some(LoopLanes::Ahead(most)) => planned.next_multiple_of(tables.lanes).min(most),
+            _ => planned,
         };
         *frame.borrow_mut().locals.last_mut().expect("a slice has two more") = Value::Bits(Kind::I32, count.into());
         let Ok(ran) = kernel.launch(0, 1, std::slice::from_ref(&frame.borrow())) else { return Ok(in_java(count)) };
@@ -221,6 +237,7 @@ impl Driver<'_> {
                 let took = self.finisher.charge_exit(loaded, &deopt, began, outcome.is_err());
                 loaded.time_finishing.fetch_add(if is_expected { 0 } else { took.as_nanos() as u64 }, Relaxed);
                 if outcome.is_err() {
+                    interpreter.frames().first().inspect(|frame| self.go_on_from(frame));
                     self.count_before_exception(begun);
                 }
                 outcome?;
@@ -233,7 +250,10 @@ impl Driver<'_> {
                 }
             }
             interpreter => {
-                interpreter.inspect(|interpreter| self.go_on_from(&interpreter.frames()[0]));
+                if let Some(interpreter) = interpreter {
+                    self.go_on_from(&interpreter.frames()[0]);
+                    interpreter.failure.map_or(Ok(()), Err)?;
+                }
                 self.finisher.charge_exit(loaded, &deopt, began, false);
                 let is_stalled = begun == 0 && !is_expected;
                 if code.account.kernels.learn(loaded, &deopt, &[], is_stalled || agent().options.eager) {
@@ -251,7 +271,7 @@ impl Driver<'_> {
         Ok(Launch { work, next })
     }
 
-    /// Takes the locals that the loop writes from a frame at its header.
+    /// Takes the locals that the loop writes from a later frame of it.
     fn go_on_from(&self, later: &Activation) {
         let hook = &self.code.hook;
         for slot in hook.inputs[..hook.carried].iter().map(|input| usize::from(input.slot)) {

@@ -61,7 +61,16 @@ public final class SundaLoops {
         }
     }
 
-    /** The agent calls these three. */
+    /** The agent calls these four. */
+    private static boolean findHelpers(ClassLoader loader) throws ClassNotFoundException {
+        for (Class<?> needed : new Class<?>[] {SundaLoops.class, Locals.class, Throwable.class}) {
+            if (Class.forName(needed.getName(), false, loader) != needed) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     private static void add(int loop, boolean isOpen) {
         GATES[loop] = new MutableCallSite(isOpen ? OPEN : CLOSED);
     }
