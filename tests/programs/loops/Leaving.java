@@ -47,6 +47,13 @@ public class Leaving {
         return found;
     }
 
+    static void loggedRounds(int[] out) {
+        for (int round = 0; round < 3; round++) {
+            System.out.println("round " + round);
+            for (int i = 0; i < out.length; i++) out[i] += steps(i + round); // in a kernel
+        }
+    }
+
     static double untilLarge(int n, double most) {
         double sum = 0;
         for (int i = 0; i < n && !cancelled; i++) { // in a kernel
@@ -83,6 +90,8 @@ public class Leaving {
         for (int wanted : new int[] {-1, 5, 1234, 16_000}) System.out.println(inRows(rows, wanted));
         int[] out = new int[20_000];
         Show.digest("rare " + rare(out), out);
+        loggedRounds(out);
+        Show.digest("rounds", out);
         System.out.println(untilLarge(9000, 1e9) + " " + untilLarge(9000, 300_000));
 
         double[] sums = new double[1_000_000];

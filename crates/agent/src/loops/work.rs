@@ -38,12 +38,16 @@ pub fn of_run(jvm: &Jvm, env: Env, stack: &[StackFrame], header: u32) -> f64 {
 fn trips(code: &Code, profile: &Profile, range: &Range<u32>) -> f64 {
     let mut rounds = 0.0;
     let mut endings = 0.0;
+    let mut ways_out = 0;
     for (bci, _) in code.within(range) {
         let Some(counts) = profile.branches.get(bci) else { continue };
         let ways = code.successors(*bci).into_iter().zip(counts.iter().copied().map(f64::from));
         let (staying, leaving): (Vec<_>, Vec<_>) = ways.partition(|(next, _)| range.contains(next));
         rounds = staying.iter().map(|way| way.1).filter(|_| !leaving.is_empty()).fold(rounds, f64::max);
         endings += leaving.iter().map(|way| way.1).sum::<f64>();
+        ways_out += leaving.len();
     }
-    if endings > 0.0 { (rounds / endings).max(1.0) } else { (BEYOND_COUNTS * rounds).max(UNENDED) }
+    // With a second way out its length depends on the data, of which HotSpot has counted only the start.
+    let least = if ways_out > 1 { UNKNOWN } else { 1.0 };
+    if endings > 0.0 { (rounds / endings).max(least) } else { (BEYOND_COUNTS * rounds).max(UNENDED) }
 }

@@ -134,7 +134,11 @@ impl Chosen<'_> {
         let all_loops = self.code.loops();
         let depth = |plan: &Plan| all_loops.iter().filter(|outer| outer.contains(&plan.range.start)).count();
         let is_nest = |plan: &Plan| all_loops.iter().filter(|inner| plan.range.contains(&inner.start)).count() > 1;
-        let is_weighty = |plan: &&Plan| depth(plan) == 1 && (is_nest(plan) || plan.range.len() >= LONG_BODY);
+        let calls =
+            |plan: &Plan| self.code.within(&plan.range).iter().any(|it| matches!(it.1, Instruction::Invoke(..)));
+        // An outer loop may print, say, so that only one inside it can be taken.
+        let is_weighty =
+            |plan: &&Plan| is_nest(plan) || if depth(plan) == 1 { plan.range.len() >= LONG_BODY } else { calls(plan) };
         let needed = size + self.loops.iter().filter(is_weighty).map(splice::most_bytes).sum::<usize>();
         let mut room = match size {
             _ if needed <= INLINED_IF_HOT => INLINED_IF_HOT - size,
