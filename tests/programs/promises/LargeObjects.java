@@ -33,8 +33,8 @@ public class LargeObjects {
             for (; list != null; list = list.next) total += list.a ^ list.b;
             return total;
         }).sum());
-        // Few elements need much, and the others stay in the kernel.
-        System.out.println(IntStream.range(0, 20_000).parallel().mapToLong(i -> scatter(i, i % 1000 < 32 ? 1 << 20 : 3000)).sum());
+        // Few elements need much. The others stay in the kernel, in scratch memory, however much garbage the heap holds.
+        System.out.println(IntStream.range(0, 20_000).parallel().mapToLong(i -> scatter(i, i % 1000 < 32 ? 1 << 20 : 1000)).sum());
     }
 
     public static void main(String[] args) {
