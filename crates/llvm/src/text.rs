@@ -244,7 +244,9 @@ impl Text {
         let ty = mask.ty.with(scalar);
         let how = if pointer.ty.lanes.is_some() { "gather" } else { "load" };
         let name = format!("masked.{how}.{}.{}", ty.suffix(), pointer.ty.suffix());
-        self.call(&name, ty, &[pointer, mask, &ty.constant(0)])
+        let loaded = self.call(&name, ty, &[pointer, mask, &ty.constant(0)]);
+        // LLVM 22 merges a masked load into a `select` on the same mask, and does it there, behind any store between them.
+        if pointer.ty.lanes.is_some() { loaded } else { self.give(ty, format_args!("freeze {loaded}")) }
     }
 
     pub fn masked_store(&mut self, value: &Val, pointer: &Val, mask: &Val) {

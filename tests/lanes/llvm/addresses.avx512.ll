@@ -102,139 +102,142 @@ block2:
   %t53 = getelementptr i8, ptr %t52, i64 16
   %t54 = getelementptr i32, ptr %t53, i32 %t51
   %t55 = call <4 x i32> @llvm.masked.load.v4i32.p0(ptr %t54, <4 x i1> %t44, <4 x i32> splat (i32 0))
-  %t56 = mul i32 %t51, 3
-  %t57 = insertelement <4 x i32> poison, i32 %t56, i32 0
-  %t58 = shufflevector <4 x i32> %t57, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t59 = add <4 x i32> %t58, <i32 0, i32 3, i32 6, i32 9>
-  %t60 = inttoptr i64 %t46 to ptr
-  %t61 = getelementptr i8, ptr %t60, i64 16
-  %t62 = getelementptr i32, ptr %t61, <4 x i32> %t59
-  %t63 = inttoptr i64 %t46 to ptr
-  %t64 = getelementptr i8, ptr %t63, i64 16
-  %t65 = getelementptr i32, ptr %t64, i32 %t56
-  %t66 = shufflevector <4 x i1> %t44, <4 x i1> splat (i1 false), <16 x i32> <i32 0, i32 4, i32 4, i32 1, i32 4, i32 4, i32 2, i32 4, i32 4, i32 3, i32 4, i32 4, i32 4, i32 4, i32 4, i32 4>
-  %t67 = call <16 x i32> @llvm.masked.load.v16i32.p0(ptr %t65, <16 x i1> %t66, <16 x i32> splat (i32 0))
-  %t68 = shufflevector <16 x i32> %t67, <16 x i32> %t67, <4 x i32> <i32 0, i32 3, i32 6, i32 9>
-  %t69 = insertelement <4 x i32> poison, i32 %t51, i32 0
-  %t70 = shufflevector <4 x i32> %t69, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t71 = add <4 x i32> %t70, <i32 0, i32 1, i32 2, i32 3>
-  %t72 = insertelement <4 x i32> poison, i32 %t45, i32 0
-  %t73 = shufflevector <4 x i32> %t72, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t74 = call <4 x i32> @llvm.smin.v4i32(<4 x i32> %t71, <4 x i32> %t73)
-  %t75 = inttoptr i64 %t46 to ptr
-  %t76 = getelementptr i8, ptr %t75, i64 16
-  %t77 = getelementptr i32, ptr %t76, <4 x i32> %t74
-  %t78 = extractelement <4 x i32> %t74, i32 0
-  %t79 = insertelement <4 x i32> poison, i32 %t78, i32 0
-  %t80 = shufflevector <4 x i32> %t79, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t81 = sub <4 x i32> %t74, <i32 0, i32 1, i32 2, i32 3>
-  %t82 = icmp ne <4 x i32> %t81, %t80
-  %t83 = and <4 x i1> %t82, %t44
-  %t84 = bitcast <4 x i1> %t83 to i4
-  %t85 = zext i4 %t84 to i64
-  %t86 = add i32 %t78, 0
-  %t87 = icmp eq i64 %t85, 0
-  %t88 = inttoptr i64 %t46 to ptr
-  %t89 = getelementptr i8, ptr %t88, i64 16
-  %t90 = getelementptr i32, ptr %t89, i32 %t86
-  br i1 %t87, label %t91, label %t92, !prof !{!"branch_weights", i32 100000, i32 1}
-t91:
-  %t94 = call <4 x i32> @llvm.masked.load.v4i32.p0(ptr %t90, <4 x i1> %t44, <4 x i32> splat (i32 0))
+  %t56 = freeze <4 x i32> %t55
+  %t57 = mul i32 %t51, 3
+  %t58 = insertelement <4 x i32> poison, i32 %t57, i32 0
+  %t59 = shufflevector <4 x i32> %t58, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t60 = add <4 x i32> %t59, <i32 0, i32 3, i32 6, i32 9>
+  %t61 = inttoptr i64 %t46 to ptr
+  %t62 = getelementptr i8, ptr %t61, i64 16
+  %t63 = getelementptr i32, ptr %t62, <4 x i32> %t60
+  %t64 = inttoptr i64 %t46 to ptr
+  %t65 = getelementptr i8, ptr %t64, i64 16
+  %t66 = getelementptr i32, ptr %t65, i32 %t57
+  %t67 = shufflevector <4 x i1> %t44, <4 x i1> splat (i1 false), <16 x i32> <i32 0, i32 4, i32 4, i32 1, i32 4, i32 4, i32 2, i32 4, i32 4, i32 3, i32 4, i32 4, i32 4, i32 4, i32 4, i32 4>
+  %t68 = call <16 x i32> @llvm.masked.load.v16i32.p0(ptr %t66, <16 x i1> %t67, <16 x i32> splat (i32 0))
+  %t69 = freeze <16 x i32> %t68
+  %t70 = shufflevector <16 x i32> %t69, <16 x i32> %t69, <4 x i32> <i32 0, i32 3, i32 6, i32 9>
+  %t71 = insertelement <4 x i32> poison, i32 %t51, i32 0
+  %t72 = shufflevector <4 x i32> %t71, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t73 = add <4 x i32> %t72, <i32 0, i32 1, i32 2, i32 3>
+  %t74 = insertelement <4 x i32> poison, i32 %t45, i32 0
+  %t75 = shufflevector <4 x i32> %t74, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t76 = call <4 x i32> @llvm.smin.v4i32(<4 x i32> %t73, <4 x i32> %t75)
+  %t77 = inttoptr i64 %t46 to ptr
+  %t78 = getelementptr i8, ptr %t77, i64 16
+  %t79 = getelementptr i32, ptr %t78, <4 x i32> %t76
+  %t80 = extractelement <4 x i32> %t76, i32 0
+  %t81 = insertelement <4 x i32> poison, i32 %t80, i32 0
+  %t82 = shufflevector <4 x i32> %t81, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t83 = sub <4 x i32> %t76, <i32 0, i32 1, i32 2, i32 3>
+  %t84 = icmp ne <4 x i32> %t83, %t82
+  %t85 = and <4 x i1> %t84, %t44
+  %t86 = bitcast <4 x i1> %t85 to i4
+  %t87 = zext i4 %t86 to i64
+  %t88 = add i32 %t80, 0
+  %t89 = icmp eq i64 %t87, 0
+  %t90 = inttoptr i64 %t46 to ptr
+  %t91 = getelementptr i8, ptr %t90, i64 16
+  %t92 = getelementptr i32, ptr %t91, i32 %t88
+  br i1 %t89, label %t93, label %t94, !prof !{!"branch_weights", i32 100000, i32 1}
+t93:
+  %t96 = call <4 x i32> @llvm.masked.load.v4i32.p0(ptr %t92, <4 x i1> %t44, <4 x i32> splat (i32 0))
+  %t97 = freeze <4 x i32> %t96
+  br label %t98
+t98:
+  br label %t95
+t94:
+  %t99 = call <4 x i32> @llvm.masked.gather.v4i32.v4p0(<4 x ptr> %t79, <4 x i1> %t44, <4 x i32> splat (i32 0))
+  br label %t100
+t100:
   br label %t95
 t95:
-  br label %t93
-t92:
-  %t96 = call <4 x i32> @llvm.masked.gather.v4i32.v4p0(<4 x ptr> %t77, <4 x i1> %t44, <4 x i32> splat (i32 0))
-  br label %t97
-t97:
-  br label %t93
-t93:
-  %t98 = phi <4 x i32> [%t94, %t95], [%t96, %t97]
-  %t99 = inttoptr i64 %t46 to ptr
-  %t100 = getelementptr i8, ptr %t99, i64 16
-  %t101 = getelementptr i32, ptr %t100, <4 x i32> %t55
-  %t102 = call <4 x i32> @llvm.masked.gather.v4i32.v4p0(<4 x ptr> %t101, <4 x i1> %t44, <4 x i32> splat (i32 0))
-  %t103 = insertelement <4 x i32> poison, i32 %t50, i32 0
-  %t104 = shufflevector <4 x i32> %t103, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t105 = add <4 x i32> %t104, %t68
-  %t106 = add <4 x i32> %t98, %t102
-  %t107 = add <4 x i32> %t105, %t106
-  %t108 = load i64, ptr %x23
-  %t109 = inttoptr i64 %t108 to ptr
-  %t110 = getelementptr i8, ptr %t109, i64 16
-  %t111 = getelementptr i32, ptr %t110, <4 x i32> %t55
-  call void @llvm.masked.scatter.v4i32.v4p0(<4 x i32> %t107, <4 x ptr> %t111, <4 x i1> %t44)
-  %t112 = or <4 x i1> splat (i1 false), %t44
+  %t101 = phi <4 x i32> [%t97, %t98], [%t99, %t100]
+  %t102 = inttoptr i64 %t46 to ptr
+  %t103 = getelementptr i8, ptr %t102, i64 16
+  %t104 = getelementptr i32, ptr %t103, <4 x i32> %t56
+  %t105 = call <4 x i32> @llvm.masked.gather.v4i32.v4p0(<4 x ptr> %t104, <4 x i1> %t44, <4 x i32> splat (i32 0))
+  %t106 = insertelement <4 x i32> poison, i32 %t50, i32 0
+  %t107 = shufflevector <4 x i32> %t106, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t108 = add <4 x i32> %t107, %t70
+  %t109 = add <4 x i32> %t101, %t105
+  %t110 = add <4 x i32> %t108, %t109
+  %t111 = load i64, ptr %x23
+  %t112 = inttoptr i64 %t111 to ptr
+  %t113 = getelementptr i8, ptr %t112, i64 16
+  %t114 = getelementptr i32, ptr %t113, <4 x i32> %t56
+  call void @llvm.masked.scatter.v4i32.v4p0(<4 x i32> %t110, <4 x ptr> %t114, <4 x i1> %t44)
+  %t115 = or <4 x i1> splat (i1 false), %t44
   br label %block3
 block3:
-  %t113 = load i32, ptr %x8
-  %t114 = add i32 %t113, 1
-  %t115 = insertelement <4 x i32> poison, i32 %t114, i32 0
-  %t116 = shufflevector <4 x i32> %t115, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t117 = add <4 x i32> %t116, <i32 0, i32 1, i32 2, i32 3>
-  %t118 = load i32, ptr %x27
-  %t119 = insertelement <4 x i32> poison, i32 %t118, i32 0
-  %t120 = shufflevector <4 x i32> %t119, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t121 = icmp slt <4 x i32> %t117, %t120
+  %t116 = load i32, ptr %x8
+  %t117 = add i32 %t116, 1
+  %t118 = insertelement <4 x i32> poison, i32 %t117, i32 0
+  %t119 = shufflevector <4 x i32> %t118, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t120 = add <4 x i32> %t119, <i32 0, i32 1, i32 2, i32 3>
+  %t121 = load i32, ptr %x27
+  %t122 = insertelement <4 x i32> poison, i32 %t121, i32 0
+  %t123 = shufflevector <4 x i32> %t122, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t124 = icmp slt <4 x i32> %t120, %t123
   br label %block4
 block4:
-  %t122 = load i1, ptr %x3
-  br i1 %t122, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
+  %t125 = load i1, ptr %x3
+  br i1 %t125, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
 block5:
-  %t123 = load <4 x i32>, ptr %x2
-  %t124 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t123)
-  %t125 = load i32, ptr %x8
-  %t126 = sext i32 %t125 to i64
-  %t127 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t126, ptr %t127, align 1
-  %t128 = sext i32 %t124 to i64
-  %t129 = getelementptr i8, ptr %context, i64 3216
-  store i64 %t128, ptr %t129, align 1
+  %t126 = load <4 x i32>, ptr %x2
+  %t127 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t126)
+  %t128 = load i32, ptr %x8
+  %t129 = sext i32 %t128 to i64
+  %t130 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t129, ptr %t130, align 1
+  %t131 = sext i32 %t127 to i64
+  %t132 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t131, ptr %t132, align 1
   ret void
 block6:
-  %t130 = load i64, ptr %x37
-  %t131 = icmp slt i64 4, %t130
-  br i1 %t131, label %block7, label %block8
+  %t133 = load i64, ptr %x37
+  %t134 = icmp slt i64 4, %t133
+  br i1 %t134, label %block7, label %block8
 block7:
-  %t132 = load i64, ptr %x37
-  %t133 = sub i64 %t132, 4
-  store i64 %t133, ptr %x37
-  %t134 = trunc i64 4 to i32
-  %t135 = load i32, ptr %x8
-  %t136 = add i32 %t135, %t134
-  store i32 %t136, ptr %x8
-  %t137 = load volatile i8, ptr %poll
-  %t138 = and i8 %t137, 1
-  %t139 = icmp ne i8 %t138, 0
-  br i1 %t139, label %t140, label %t141, !prof !{!"branch_weights", i32 1, i32 100000}
-t140:
-  %t142 = getelementptr i8, ptr %context, i64 3104
-  %t143 = load ptr, ptr %t142, align 1
-  %t144 = load i64, ptr %x20
-  %t145 = getelementptr i8, ptr %t143, i64 8
-  store i64 %t144, ptr %t145, align 1
-  %t146 = load i64, ptr %x23
-  %t147 = getelementptr i8, ptr %t143, i64 16
-  store i64 %t146, ptr %t147, align 1
-  %t148 = getelementptr i8, ptr %context, i64 3176
-  store i64 1, ptr %t148, align 1
+  %t135 = load i64, ptr %x37
+  %t136 = sub i64 %t135, 4
+  store i64 %t136, ptr %x37
+  %t137 = trunc i64 4 to i32
+  %t138 = load i32, ptr %x8
+  %t139 = add i32 %t138, %t137
+  store i32 %t139, ptr %x8
+  %t140 = load volatile i8, ptr %poll
+  %t141 = and i8 %t140, 1
+  %t142 = icmp ne i8 %t141, 0
+  br i1 %t142, label %t143, label %t144, !prof !{!"branch_weights", i32 1, i32 100000}
+t143:
+  %t145 = getelementptr i8, ptr %context, i64 3104
+  %t146 = load ptr, ptr %t145, align 1
+  %t147 = load i64, ptr %x20
+  %t148 = getelementptr i8, ptr %t146, i64 8
+  store i64 %t147, ptr %t148, align 1
+  %t149 = load i64, ptr %x23
+  %t150 = getelementptr i8, ptr %t146, i64 16
+  store i64 %t149, ptr %t150, align 1
+  %t151 = getelementptr i8, ptr %context, i64 3176
+  store i64 1, ptr %t151, align 1
   call void asm sideeffect "call *3088(%rdi)", "{rdi},~{flags},~{memory}"(ptr %context)
-  %t149 = load i64, ptr %t145, align 1
-  store i64 %t149, ptr %x20
-  %t150 = load i64, ptr %t147, align 1
-  store i64 %t150, ptr %x23
-  br label %t141
-t141:
+  %t152 = load i64, ptr %t148, align 1
+  store i64 %t152, ptr %x20
+  %t153 = load i64, ptr %t150, align 1
+  store i64 %t153, ptr %x23
+  br label %t144
+t144:
   br label %block2
 block8:
-  %t151 = load <4 x i32>, ptr %x2
-  %t152 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t151)
-  %t153 = load i32, ptr %x8
-  %t154 = sext i32 %t153 to i64
-  %t155 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t154, ptr %t155, align 1
-  %t156 = sext i32 %t152 to i64
-  %t157 = getelementptr i8, ptr %context, i64 3216
-  store i64 %t156, ptr %t157, align 1
+  %t154 = load <4 x i32>, ptr %x2
+  %t155 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t154)
+  %t156 = load i32, ptr %x8
+  %t157 = sext i32 %t156 to i64
+  %t158 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t157, ptr %t158, align 1
+  %t159 = sext i32 %t155 to i64
+  %t160 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t159, ptr %t160, align 1
   ret void
 }

@@ -104,214 +104,218 @@ t51:
   br label %t49
 t48:
   %t52 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t45, <4 x i1> %t40, <4 x i64> splat (i64 0))
-  br label %t53
-t53:
+  %t53 = freeze <4 x i64> %t52
+  br label %t54
+t54:
   br label %t49
 t49:
-  %t54 = phi <4 x i64> [%t50, %t51], [%t52, %t53]
-  %t55 = getelementptr i8, ptr %context, i64 3136
-  %t56 = load i64, ptr %t55, align 1
-  %t57 = insertelement <4 x i64> poison, i64 %t56, i32 0
-  %t58 = shufflevector <4 x i64> %t57, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t59 = getelementptr i8, ptr %context, i64 3144
-  %t60 = load i64, ptr %t59, align 1
-  %t61 = insertelement <4 x i64> poison, i64 %t60, i32 0
-  %t62 = shufflevector <4 x i64> %t61, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t63 = and <4 x i64> %t54, %t58
-  %t64 = lshr <4 x i64> %t54, %t62
-  %t65 = icmp ne <4 x i64> %t63, splat (i64 0)
-  store <4 x i64> %t64, ptr %x9
-  %t66 = bitcast <4 x i1> %t65 to i4
-  %t67 = zext i4 %t66 to i64
-  %t68 = icmp ne i64 %t67, 0
-  br i1 %t68, label %t69, label %t70, !prof !{!"branch_weights", i32 1, i32 100000}
-t69:
-  %t71 = insertelement <4 x i32> poison, i32 %t41, i32 0
-  %t72 = shufflevector <4 x i32> %t71, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t73 = sext <4 x i32> %t72 to <4 x i64>
-  %t74 = add <4 x i64> %t73, <i64 0, i64 1, i64 2, i64 3>
-  %t75 = mul <4 x i64> %t74, splat (i64 8)
-  %t76 = add <4 x i64> splat (i64 16), %t75
-  %t77 = insertelement <4 x i64> poison, i64 %t42, i32 0
-  %t78 = shufflevector <4 x i64> %t77, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t79 = getelementptr i8, ptr %context, i64 0
-  store <4 x i64> %t78, ptr %t79, align 1
-  %t80 = getelementptr i8, ptr %context, i64 512
-  store <4 x i64> %t76, ptr %t80, align 1
-  %t81 = bitcast <4 x i1> %t40 to i4
-  %t82 = zext i4 %t81 to i64
-  %t83 = getelementptr i8, ptr %context, i64 3192
-  store i64 %t82, ptr %t83, align 1
-  %t84 = getelementptr i8, ptr %context, i64 3184
-  store i64 1, ptr %t84, align 1
-  %t85 = getelementptr i8, ptr %context, i64 3104
-  %t86 = load ptr, ptr %t85, align 1
-  %t87 = getelementptr i8, ptr %t86, i64 8
-  store i64 %t42, ptr %t87, align 1
-  %t88 = load i64, ptr %x14
-  %t89 = getelementptr i8, ptr %t86, i64 16
-  store i64 %t88, ptr %t89, align 1
-  %t90 = getelementptr i8, ptr %context, i64 3176
-  store i64 3, ptr %t90, align 1
-  call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t91 = load i64, ptr %t87, align 1
-  store i64 %t91, ptr %x13
-  %t92 = load i64, ptr %t89, align 1
-  store i64 %t92, ptr %x14
-  %t93 = getelementptr i8, ptr %context, i64 0
-  %t94 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t93, <4 x i1> %t40, <4 x i64> splat (i64 0))
-  store <4 x i64> %t94, ptr %x9
-  br label %t70
+  %t55 = phi <4 x i64> [%t50, %t51], [%t53, %t54]
+  %t56 = getelementptr i8, ptr %context, i64 3136
+  %t57 = load i64, ptr %t56, align 1
+  %t58 = insertelement <4 x i64> poison, i64 %t57, i32 0
+  %t59 = shufflevector <4 x i64> %t58, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t60 = getelementptr i8, ptr %context, i64 3144
+  %t61 = load i64, ptr %t60, align 1
+  %t62 = insertelement <4 x i64> poison, i64 %t61, i32 0
+  %t63 = shufflevector <4 x i64> %t62, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t64 = and <4 x i64> %t55, %t59
+  %t65 = lshr <4 x i64> %t55, %t63
+  %t66 = icmp ne <4 x i64> %t64, splat (i64 0)
+  store <4 x i64> %t65, ptr %x9
+  %t67 = bitcast <4 x i1> %t66 to i4
+  %t68 = zext i4 %t67 to i64
+  %t69 = icmp ne i64 %t68, 0
+  br i1 %t69, label %t70, label %t71, !prof !{!"branch_weights", i32 1, i32 100000}
 t70:
-  %t95 = load i64, ptr %x14
-  %t96 = insertelement <4 x i64> poison, i64 %t95, i32 0
-  %t97 = shufflevector <4 x i64> %t96, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t98 = insertelement <4 x i32> poison, i32 77, i32 0
-  %t99 = shufflevector <4 x i32> %t98, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t100 = insertelement <4 x i32> poison, i32 -1, i32 0
+  %t72 = insertelement <4 x i32> poison, i32 %t41, i32 0
+  %t73 = shufflevector <4 x i32> %t72, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t74 = sext <4 x i32> %t73 to <4 x i64>
+  %t75 = add <4 x i64> %t74, <i64 0, i64 1, i64 2, i64 3>
+  %t76 = mul <4 x i64> %t75, splat (i64 8)
+  %t77 = add <4 x i64> splat (i64 16), %t76
+  %t78 = insertelement <4 x i64> poison, i64 %t42, i32 0
+  %t79 = shufflevector <4 x i64> %t78, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t80 = getelementptr i8, ptr %context, i64 0
+  store <4 x i64> %t79, ptr %t80, align 1
+  %t81 = getelementptr i8, ptr %context, i64 512
+  store <4 x i64> %t77, ptr %t81, align 1
+  %t82 = bitcast <4 x i1> %t40 to i4
+  %t83 = zext i4 %t82 to i64
+  %t84 = getelementptr i8, ptr %context, i64 3192
+  store i64 %t83, ptr %t84, align 1
+  %t85 = getelementptr i8, ptr %context, i64 3184
+  store i64 1, ptr %t85, align 1
+  %t86 = getelementptr i8, ptr %context, i64 3104
+  %t87 = load ptr, ptr %t86, align 1
+  %t88 = getelementptr i8, ptr %t87, i64 8
+  store i64 %t42, ptr %t88, align 1
+  %t89 = load i64, ptr %x14
+  %t90 = getelementptr i8, ptr %t87, i64 16
+  store i64 %t89, ptr %t90, align 1
+  %t91 = getelementptr i8, ptr %context, i64 3176
+  store i64 3, ptr %t91, align 1
+  call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
+  %t92 = load i64, ptr %t88, align 1
+  store i64 %t92, ptr %x13
+  %t93 = load i64, ptr %t90, align 1
+  store i64 %t93, ptr %x14
+  %t94 = getelementptr i8, ptr %context, i64 0
+  %t95 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t94, <4 x i1> %t40, <4 x i64> splat (i64 0))
+  %t96 = freeze <4 x i64> %t95
+  store <4 x i64> %t96, ptr %x9
+  br label %t71
+t71:
+  %t97 = load i64, ptr %x14
+  %t98 = insertelement <4 x i64> poison, i64 %t97, i32 0
+  %t99 = shufflevector <4 x i64> %t98, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t100 = insertelement <4 x i32> poison, i32 77, i32 0
   %t101 = shufflevector <4 x i32> %t100, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t102 = zext <4 x i32> %t99 to <4 x i64>
-  %t103 = zext <4 x i32> %t101 to <4 x i64>
-  %t104 = getelementptr i8, ptr %context, i64 0
-  store <4 x i64> %t97, ptr %t104, align 1
-  %t105 = getelementptr i8, ptr %context, i64 512
-  store <4 x i64> %t102, ptr %t105, align 1
-  %t106 = getelementptr i8, ptr %context, i64 1024
-  store <4 x i64> %t103, ptr %t106, align 1
-  %t107 = bitcast <4 x i1> %t40 to i4
-  %t108 = zext i4 %t107 to i64
-  %t109 = getelementptr i8, ptr %context, i64 3192
-  store i64 %t108, ptr %t109, align 1
-  %t110 = getelementptr i8, ptr %context, i64 3184
-  store i64 3, ptr %t110, align 1
-  %t111 = getelementptr i8, ptr %context, i64 3104
-  %t112 = load ptr, ptr %t111, align 1
-  %t113 = load <4 x i64>, ptr %x9
-  %t114 = getelementptr i8, ptr %t112, i64 8
-  store <4 x i64> %t113, ptr %t114, align 1
-  %t115 = load i64, ptr %x13
-  %t116 = getelementptr i8, ptr %t112, i64 40
-  store i64 %t115, ptr %t116, align 1
-  %t117 = getelementptr i8, ptr %t112, i64 48
-  store i64 %t95, ptr %t117, align 1
-  %t118 = getelementptr i8, ptr %context, i64 3176
-  store i64 2, ptr %t118, align 1
+  %t102 = insertelement <4 x i32> poison, i32 -1, i32 0
+  %t103 = shufflevector <4 x i32> %t102, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t104 = zext <4 x i32> %t101 to <4 x i64>
+  %t105 = zext <4 x i32> %t103 to <4 x i64>
+  %t106 = getelementptr i8, ptr %context, i64 0
+  store <4 x i64> %t99, ptr %t106, align 1
+  %t107 = getelementptr i8, ptr %context, i64 512
+  store <4 x i64> %t104, ptr %t107, align 1
+  %t108 = getelementptr i8, ptr %context, i64 1024
+  store <4 x i64> %t105, ptr %t108, align 1
+  %t109 = bitcast <4 x i1> %t40 to i4
+  %t110 = zext i4 %t109 to i64
+  %t111 = getelementptr i8, ptr %context, i64 3192
+  store i64 %t110, ptr %t111, align 1
+  %t112 = getelementptr i8, ptr %context, i64 3184
+  store i64 3, ptr %t112, align 1
+  %t113 = getelementptr i8, ptr %context, i64 3104
+  %t114 = load ptr, ptr %t113, align 1
+  %t115 = load <4 x i64>, ptr %x9
+  %t116 = getelementptr i8, ptr %t114, i64 8
+  store <4 x i64> %t115, ptr %t116, align 1
+  %t117 = load i64, ptr %x13
+  %t118 = getelementptr i8, ptr %t114, i64 40
+  store i64 %t117, ptr %t118, align 1
+  %t119 = getelementptr i8, ptr %t114, i64 48
+  store i64 %t97, ptr %t119, align 1
+  %t120 = getelementptr i8, ptr %context, i64 3176
+  store i64 2, ptr %t120, align 1
   call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t119 = load <4 x i64>, ptr %t114, align 1
-  store <4 x i64> %t119, ptr %x9
-  %t120 = load i64, ptr %t116, align 1
-  store i64 %t120, ptr %x13
-  %t121 = load i64, ptr %t117, align 1
-  store i64 %t121, ptr %x14
-  %t122 = getelementptr i8, ptr %context, i64 0
-  %t123 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t122, <4 x i1> %t40, <4 x i64> splat (i64 0))
-  store <4 x i64> %t123, ptr %x10
-  %t124 = insertelement <4 x i64> poison, i64 16, i32 0
-  %t125 = shufflevector <4 x i64> %t124, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t126 = getelementptr i8, ptr %context, i64 0
-  store <4 x i64> %t123, ptr %t126, align 1
-  %t127 = getelementptr i8, ptr %context, i64 512
-  store <4 x i64> %t125, ptr %t127, align 1
-  %t128 = getelementptr i8, ptr %context, i64 1024
-  store <4 x i64> %t119, ptr %t128, align 1
-  %t129 = bitcast <4 x i1> %t40 to i4
-  %t130 = zext i4 %t129 to i64
-  %t131 = getelementptr i8, ptr %context, i64 3192
-  store i64 %t130, ptr %t131, align 1
-  %t132 = getelementptr i8, ptr %context, i64 3184
-  store i64 2, ptr %t132, align 1
-  %t133 = getelementptr i8, ptr %context, i64 3104
-  %t134 = load ptr, ptr %t133, align 1
-  %t135 = getelementptr i8, ptr %t134, i64 8
-  store <4 x i64> %t123, ptr %t135, align 1
-  %t136 = getelementptr i8, ptr %t134, i64 40
-  store i64 %t120, ptr %t136, align 1
-  %t137 = getelementptr i8, ptr %t134, i64 48
-  store i64 %t121, ptr %t137, align 1
-  %t138 = getelementptr i8, ptr %context, i64 3176
-  store i64 1, ptr %t138, align 1
+  %t121 = load <4 x i64>, ptr %t116, align 1
+  store <4 x i64> %t121, ptr %x9
+  %t122 = load i64, ptr %t118, align 1
+  store i64 %t122, ptr %x13
+  %t123 = load i64, ptr %t119, align 1
+  store i64 %t123, ptr %x14
+  %t124 = getelementptr i8, ptr %context, i64 0
+  %t125 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t124, <4 x i1> %t40, <4 x i64> splat (i64 0))
+  %t126 = freeze <4 x i64> %t125
+  store <4 x i64> %t126, ptr %x10
+  %t127 = insertelement <4 x i64> poison, i64 16, i32 0
+  %t128 = shufflevector <4 x i64> %t127, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t129 = getelementptr i8, ptr %context, i64 0
+  store <4 x i64> %t126, ptr %t129, align 1
+  %t130 = getelementptr i8, ptr %context, i64 512
+  store <4 x i64> %t128, ptr %t130, align 1
+  %t131 = getelementptr i8, ptr %context, i64 1024
+  store <4 x i64> %t121, ptr %t131, align 1
+  %t132 = bitcast <4 x i1> %t40 to i4
+  %t133 = zext i4 %t132 to i64
+  %t134 = getelementptr i8, ptr %context, i64 3192
+  store i64 %t133, ptr %t134, align 1
+  %t135 = getelementptr i8, ptr %context, i64 3184
+  store i64 2, ptr %t135, align 1
+  %t136 = getelementptr i8, ptr %context, i64 3104
+  %t137 = load ptr, ptr %t136, align 1
+  %t138 = getelementptr i8, ptr %t137, i64 8
+  store <4 x i64> %t126, ptr %t138, align 1
+  %t139 = getelementptr i8, ptr %t137, i64 40
+  store i64 %t122, ptr %t139, align 1
+  %t140 = getelementptr i8, ptr %t137, i64 48
+  store i64 %t123, ptr %t140, align 1
+  %t141 = getelementptr i8, ptr %context, i64 3176
+  store i64 1, ptr %t141, align 1
   call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t139 = load <4 x i64>, ptr %t135, align 1
-  store <4 x i64> %t139, ptr %x10
-  %t140 = load i64, ptr %t136, align 1
-  store i64 %t140, ptr %x13
-  %t141 = load i64, ptr %t137, align 1
-  store i64 %t141, ptr %x14
-  %t142 = getelementptr i8, ptr %context, i64 0
-  %t143 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t142, <4 x i1> %t40, <4 x i64> splat (i64 0))
-  %t144 = trunc <4 x i64> %t143 to <4 x i1>
-  store <4 x i1> %t144, ptr %x11
-  %t145 = or <4 x i1> splat (i1 false), %t40
+  %t142 = load <4 x i64>, ptr %t138, align 1
+  store <4 x i64> %t142, ptr %x10
+  %t143 = load i64, ptr %t139, align 1
+  store i64 %t143, ptr %x13
+  %t144 = load i64, ptr %t140, align 1
+  store i64 %t144, ptr %x14
+  %t145 = getelementptr i8, ptr %context, i64 0
+  %t146 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t145, <4 x i1> %t40, <4 x i64> splat (i64 0))
+  %t147 = freeze <4 x i64> %t146
+  %t148 = trunc <4 x i64> %t147 to <4 x i1>
+  store <4 x i1> %t148, ptr %x11
+  %t149 = or <4 x i1> splat (i1 false), %t40
   br label %block3
 block3:
-  %t146 = load i32, ptr %x8
-  %t147 = add i32 %t146, 1
-  %t148 = insertelement <4 x i32> poison, i32 %t147, i32 0
-  %t149 = shufflevector <4 x i32> %t148, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t150 = add <4 x i32> %t149, <i32 0, i32 1, i32 2, i32 3>
-  %t151 = load i32, ptr %x20
+  %t150 = load i32, ptr %x8
+  %t151 = add i32 %t150, 1
   %t152 = insertelement <4 x i32> poison, i32 %t151, i32 0
   %t153 = shufflevector <4 x i32> %t152, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t154 = icmp slt <4 x i32> %t150, %t153
+  %t154 = add <4 x i32> %t153, <i32 0, i32 1, i32 2, i32 3>
+  %t155 = load i32, ptr %x20
+  %t156 = insertelement <4 x i32> poison, i32 %t155, i32 0
+  %t157 = shufflevector <4 x i32> %t156, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t158 = icmp slt <4 x i32> %t154, %t157
   br label %block4
 block4:
-  %t155 = load i1, ptr %x3
-  br i1 %t155, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
+  %t159 = load i1, ptr %x3
+  br i1 %t159, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
 block5:
-  %t156 = load <4 x i32>, ptr %x2
-  %t157 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t156)
-  %t158 = load i32, ptr %x8
-  %t159 = sext i32 %t158 to i64
-  %t160 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t159, ptr %t160, align 1
-  %t161 = sext i32 %t157 to i64
-  %t162 = getelementptr i8, ptr %context, i64 3216
-  store i64 %t161, ptr %t162, align 1
+  %t160 = load <4 x i32>, ptr %x2
+  %t161 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t160)
+  %t162 = load i32, ptr %x8
+  %t163 = sext i32 %t162 to i64
+  %t164 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t163, ptr %t164, align 1
+  %t165 = sext i32 %t161 to i64
+  %t166 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t165, ptr %t166, align 1
   ret void
 block6:
-  %t163 = load i64, ptr %x30
-  %t164 = icmp slt i64 4, %t163
-  br i1 %t164, label %block7, label %block8
+  %t167 = load i64, ptr %x30
+  %t168 = icmp slt i64 4, %t167
+  br i1 %t168, label %block7, label %block8
 block7:
-  %t165 = load i64, ptr %x30
-  %t166 = sub i64 %t165, 4
-  store i64 %t166, ptr %x30
-  %t167 = trunc i64 4 to i32
-  %t168 = load i32, ptr %x8
-  %t169 = add i32 %t168, %t167
-  store i32 %t169, ptr %x8
-  %t170 = load volatile i8, ptr %poll
-  %t171 = and i8 %t170, 1
-  %t172 = icmp ne i8 %t171, 0
-  br i1 %t172, label %t173, label %t174, !prof !{!"branch_weights", i32 1, i32 100000}
-t173:
-  %t175 = getelementptr i8, ptr %context, i64 3104
-  %t176 = load ptr, ptr %t175, align 1
-  %t177 = load i64, ptr %x13
-  %t178 = getelementptr i8, ptr %t176, i64 8
-  store i64 %t177, ptr %t178, align 1
-  %t179 = load i64, ptr %x14
-  %t180 = getelementptr i8, ptr %t176, i64 16
-  store i64 %t179, ptr %t180, align 1
-  %t181 = getelementptr i8, ptr %context, i64 3176
-  store i64 4, ptr %t181, align 1
+  %t169 = load i64, ptr %x30
+  %t170 = sub i64 %t169, 4
+  store i64 %t170, ptr %x30
+  %t171 = trunc i64 4 to i32
+  %t172 = load i32, ptr %x8
+  %t173 = add i32 %t172, %t171
+  store i32 %t173, ptr %x8
+  %t174 = load volatile i8, ptr %poll
+  %t175 = and i8 %t174, 1
+  %t176 = icmp ne i8 %t175, 0
+  br i1 %t176, label %t177, label %t178, !prof !{!"branch_weights", i32 1, i32 100000}
+t177:
+  %t179 = getelementptr i8, ptr %context, i64 3104
+  %t180 = load ptr, ptr %t179, align 1
+  %t181 = load i64, ptr %x13
+  %t182 = getelementptr i8, ptr %t180, i64 8
+  store i64 %t181, ptr %t182, align 1
+  %t183 = load i64, ptr %x14
+  %t184 = getelementptr i8, ptr %t180, i64 16
+  store i64 %t183, ptr %t184, align 1
+  %t185 = getelementptr i8, ptr %context, i64 3176
+  store i64 4, ptr %t185, align 1
   call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t182 = load i64, ptr %t178, align 1
-  store i64 %t182, ptr %x13
-  %t183 = load i64, ptr %t180, align 1
-  store i64 %t183, ptr %x14
-  br label %t174
-t174:
+  %t186 = load i64, ptr %t182, align 1
+  store i64 %t186, ptr %x13
+  %t187 = load i64, ptr %t184, align 1
+  store i64 %t187, ptr %x14
+  br label %t178
+t178:
   br label %block2
 block8:
-  %t184 = load <4 x i32>, ptr %x2
-  %t185 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t184)
-  %t186 = load i32, ptr %x8
-  %t187 = sext i32 %t186 to i64
-  %t188 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t187, ptr %t188, align 1
-  %t189 = sext i32 %t185 to i64
-  %t190 = getelementptr i8, ptr %context, i64 3216
-  store i64 %t189, ptr %t190, align 1
+  %t188 = load <4 x i32>, ptr %x2
+  %t189 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t188)
+  %t190 = load i32, ptr %x8
+  %t191 = sext i32 %t190 to i64
+  %t192 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t191, ptr %t192, align 1
+  %t193 = sext i32 %t189 to i64
+  %t194 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t193, ptr %t194, align 1
   ret void
 }

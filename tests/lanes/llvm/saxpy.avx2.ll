@@ -95,104 +95,106 @@ block2:
   %t48 = getelementptr i8, ptr %t47, i64 16
   %t49 = getelementptr float, ptr %t48, i32 %t45
   %t50 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t49, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
-  %t51 = load i64, ptr %x15
-  %t52 = inttoptr i64 %t51 to ptr
-  %t53 = getelementptr i8, ptr %t52, i64 16
-  %t54 = getelementptr float, ptr %t53, i32 %t45
-  %t55 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t54, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
-  %t56 = load float, ptr %x16
-  %t57 = insertelement <4 x float> poison, float %t56, i32 0
-  %t58 = shufflevector <4 x float> %t57, <4 x float> poison, <4 x i32> splat (i32 0)
-  %t59 = fmul <4 x float> %t50, %t58
-  %t60 = fadd <4 x float> %t59, %t55
-  %t61 = inttoptr i64 %t51 to ptr
-  %t62 = getelementptr i8, ptr %t61, i64 16
-  %t63 = getelementptr float, ptr %t62, i32 %t45
-  %t64 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
-  br i1 %t64, label %t65, label %t66, !prof !{!"branch_weights", i32 100000, i32 1}
-t65:
-  store <4 x float> %t60, ptr %t63, align 1
-  br label %t68
+  %t51 = freeze <4 x float> %t50
+  %t52 = load i64, ptr %x15
+  %t53 = inttoptr i64 %t52 to ptr
+  %t54 = getelementptr i8, ptr %t53, i64 16
+  %t55 = getelementptr float, ptr %t54, i32 %t45
+  %t56 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t55, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
+  %t57 = freeze <4 x float> %t56
+  %t58 = load float, ptr %x16
+  %t59 = insertelement <4 x float> poison, float %t58, i32 0
+  %t60 = shufflevector <4 x float> %t59, <4 x float> poison, <4 x i32> splat (i32 0)
+  %t61 = fmul <4 x float> %t51, %t60
+  %t62 = fadd <4 x float> %t61, %t57
+  %t63 = inttoptr i64 %t52 to ptr
+  %t64 = getelementptr i8, ptr %t63, i64 16
+  %t65 = getelementptr float, ptr %t64, i32 %t45
+  %t66 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
+  br i1 %t66, label %t67, label %t68, !prof !{!"branch_weights", i32 100000, i32 1}
+t67:
+  store <4 x float> %t62, ptr %t65, align 1
+  br label %t70
+t70:
+  br label %t69
 t68:
-  br label %t67
-t66:
-  call void @llvm.masked.store.v4f32.p0(<4 x float> %t60, ptr %t63, <4 x i1> %t44)
+  call void @llvm.masked.store.v4f32.p0(<4 x float> %t62, ptr %t65, <4 x i1> %t44)
+  br label %t71
+t71:
   br label %t69
 t69:
-  br label %t67
-t67:
-  %t70 = phi i1 [%t64, %t68], [%t64, %t69]
-  %t71 = or <4 x i1> splat (i1 false), %t44
+  %t72 = phi i1 [%t66, %t70], [%t66, %t71]
+  %t73 = or <4 x i1> splat (i1 false), %t44
   br label %block3
 block3:
-  %t72 = load i32, ptr %x8
-  %t73 = add i32 %t72, 1
-  %t74 = insertelement <4 x i32> poison, i32 %t73, i32 0
-  %t75 = shufflevector <4 x i32> %t74, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t76 = add <4 x i32> %t75, <i32 0, i32 1, i32 2, i32 3>
-  %t77 = load i32, ptr %x20
-  %t78 = insertelement <4 x i32> poison, i32 %t77, i32 0
-  %t79 = shufflevector <4 x i32> %t78, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t80 = icmp slt <4 x i32> %t76, %t79
+  %t74 = load i32, ptr %x8
+  %t75 = add i32 %t74, 1
+  %t76 = insertelement <4 x i32> poison, i32 %t75, i32 0
+  %t77 = shufflevector <4 x i32> %t76, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t78 = add <4 x i32> %t77, <i32 0, i32 1, i32 2, i32 3>
+  %t79 = load i32, ptr %x20
+  %t80 = insertelement <4 x i32> poison, i32 %t79, i32 0
+  %t81 = shufflevector <4 x i32> %t80, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t82 = icmp slt <4 x i32> %t78, %t81
   br label %block4
 block4:
-  %t81 = load i1, ptr %x3
-  br i1 %t81, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
+  %t83 = load i1, ptr %x3
+  br i1 %t83, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
 block5:
-  %t82 = load <4 x i32>, ptr %x2
-  %t83 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t82)
-  %t84 = load i32, ptr %x8
-  %t85 = sext i32 %t84 to i64
-  %t86 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t85, ptr %t86, align 1
-  %t87 = sext i32 %t83 to i64
-  %t88 = getelementptr i8, ptr %context, i64 3216
+  %t84 = load <4 x i32>, ptr %x2
+  %t85 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t84)
+  %t86 = load i32, ptr %x8
+  %t87 = sext i32 %t86 to i64
+  %t88 = getelementptr i8, ptr %context, i64 3208
   store i64 %t87, ptr %t88, align 1
+  %t89 = sext i32 %t85 to i64
+  %t90 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t89, ptr %t90, align 1
   ret void
 block6:
-  %t89 = load i64, ptr %x30
-  %t90 = icmp slt i64 4, %t89
-  br i1 %t90, label %block7, label %block8
-block7:
   %t91 = load i64, ptr %x30
-  %t92 = sub i64 %t91, 4
-  store i64 %t92, ptr %x30
-  %t93 = trunc i64 4 to i32
-  %t94 = load i32, ptr %x8
-  %t95 = add i32 %t94, %t93
-  store i32 %t95, ptr %x8
-  %t96 = load volatile i8, ptr %poll
-  %t97 = and i8 %t96, 1
-  %t98 = icmp ne i8 %t97, 0
-  br i1 %t98, label %t99, label %t100, !prof !{!"branch_weights", i32 1, i32 100000}
-t99:
-  %t101 = getelementptr i8, ptr %context, i64 3104
-  %t102 = load ptr, ptr %t101, align 1
-  %t103 = load i64, ptr %x14
-  %t104 = getelementptr i8, ptr %t102, i64 8
-  store i64 %t103, ptr %t104, align 1
-  %t105 = load i64, ptr %x15
-  %t106 = getelementptr i8, ptr %t102, i64 16
+  %t92 = icmp slt i64 4, %t91
+  br i1 %t92, label %block7, label %block8
+block7:
+  %t93 = load i64, ptr %x30
+  %t94 = sub i64 %t93, 4
+  store i64 %t94, ptr %x30
+  %t95 = trunc i64 4 to i32
+  %t96 = load i32, ptr %x8
+  %t97 = add i32 %t96, %t95
+  store i32 %t97, ptr %x8
+  %t98 = load volatile i8, ptr %poll
+  %t99 = and i8 %t98, 1
+  %t100 = icmp ne i8 %t99, 0
+  br i1 %t100, label %t101, label %t102, !prof !{!"branch_weights", i32 1, i32 100000}
+t101:
+  %t103 = getelementptr i8, ptr %context, i64 3104
+  %t104 = load ptr, ptr %t103, align 1
+  %t105 = load i64, ptr %x14
+  %t106 = getelementptr i8, ptr %t104, i64 8
   store i64 %t105, ptr %t106, align 1
-  %t107 = getelementptr i8, ptr %context, i64 3176
-  store i64 1, ptr %t107, align 1
+  %t107 = load i64, ptr %x15
+  %t108 = getelementptr i8, ptr %t104, i64 16
+  store i64 %t107, ptr %t108, align 1
+  %t109 = getelementptr i8, ptr %context, i64 3176
+  store i64 1, ptr %t109, align 1
   call void asm sideeffect "call *3088(%rdi)", "{rdi},~{flags},~{memory}"(ptr %context)
-  %t108 = load i64, ptr %t104, align 1
-  store i64 %t108, ptr %x14
-  %t109 = load i64, ptr %t106, align 1
-  store i64 %t109, ptr %x15
-  br label %t100
-t100:
+  %t110 = load i64, ptr %t106, align 1
+  store i64 %t110, ptr %x14
+  %t111 = load i64, ptr %t108, align 1
+  store i64 %t111, ptr %x15
+  br label %t102
+t102:
   br label %block2
 block8:
-  %t110 = load <4 x i32>, ptr %x2
-  %t111 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t110)
-  %t112 = load i32, ptr %x8
-  %t113 = sext i32 %t112 to i64
-  %t114 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t113, ptr %t114, align 1
-  %t115 = sext i32 %t111 to i64
-  %t116 = getelementptr i8, ptr %context, i64 3216
+  %t112 = load <4 x i32>, ptr %x2
+  %t113 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t112)
+  %t114 = load i32, ptr %x8
+  %t115 = sext i32 %t114 to i64
+  %t116 = getelementptr i8, ptr %context, i64 3208
   store i64 %t115, ptr %t116, align 1
+  %t117 = sext i32 %t113 to i64
+  %t118 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t117, ptr %t118, align 1
   ret void
 }

@@ -94,91 +94,93 @@ block2:
   %t48 = getelementptr i8, ptr %t47, i64 16
   %t49 = getelementptr float, ptr %t48, i32 %t45
   %t50 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t49, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
-  %t51 = load i64, ptr %x15
-  %t52 = inttoptr i64 %t51 to ptr
-  %t53 = getelementptr i8, ptr %t52, i64 16
-  %t54 = getelementptr float, ptr %t53, i32 %t45
-  %t55 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t54, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
-  %t56 = load float, ptr %x16
-  %t57 = insertelement <4 x float> poison, float %t56, i32 0
-  %t58 = shufflevector <4 x float> %t57, <4 x float> poison, <4 x i32> splat (i32 0)
-  %t59 = fmul <4 x float> %t50, %t58
-  %t60 = fadd <4 x float> %t59, %t55
-  %t61 = inttoptr i64 %t51 to ptr
-  %t62 = getelementptr i8, ptr %t61, i64 16
-  %t63 = getelementptr float, ptr %t62, i32 %t45
-  call void @llvm.masked.store.v4f32.p0(<4 x float> %t60, ptr %t63, <4 x i1> %t44)
-  %t64 = or <4 x i1> splat (i1 false), %t44
+  %t51 = freeze <4 x float> %t50
+  %t52 = load i64, ptr %x15
+  %t53 = inttoptr i64 %t52 to ptr
+  %t54 = getelementptr i8, ptr %t53, i64 16
+  %t55 = getelementptr float, ptr %t54, i32 %t45
+  %t56 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t55, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
+  %t57 = freeze <4 x float> %t56
+  %t58 = load float, ptr %x16
+  %t59 = insertelement <4 x float> poison, float %t58, i32 0
+  %t60 = shufflevector <4 x float> %t59, <4 x float> poison, <4 x i32> splat (i32 0)
+  %t61 = fmul <4 x float> %t51, %t60
+  %t62 = fadd <4 x float> %t61, %t57
+  %t63 = inttoptr i64 %t52 to ptr
+  %t64 = getelementptr i8, ptr %t63, i64 16
+  %t65 = getelementptr float, ptr %t64, i32 %t45
+  call void @llvm.masked.store.v4f32.p0(<4 x float> %t62, ptr %t65, <4 x i1> %t44)
+  %t66 = or <4 x i1> splat (i1 false), %t44
   br label %block3
 block3:
-  %t65 = load i32, ptr %x8
-  %t66 = add i32 %t65, 1
-  %t67 = insertelement <4 x i32> poison, i32 %t66, i32 0
-  %t68 = shufflevector <4 x i32> %t67, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t69 = add <4 x i32> %t68, <i32 0, i32 1, i32 2, i32 3>
-  %t70 = load i32, ptr %x20
-  %t71 = insertelement <4 x i32> poison, i32 %t70, i32 0
-  %t72 = shufflevector <4 x i32> %t71, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t73 = icmp slt <4 x i32> %t69, %t72
+  %t67 = load i32, ptr %x8
+  %t68 = add i32 %t67, 1
+  %t69 = insertelement <4 x i32> poison, i32 %t68, i32 0
+  %t70 = shufflevector <4 x i32> %t69, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t71 = add <4 x i32> %t70, <i32 0, i32 1, i32 2, i32 3>
+  %t72 = load i32, ptr %x20
+  %t73 = insertelement <4 x i32> poison, i32 %t72, i32 0
+  %t74 = shufflevector <4 x i32> %t73, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t75 = icmp slt <4 x i32> %t71, %t74
   br label %block4
 block4:
-  %t74 = load i1, ptr %x3
-  br i1 %t74, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
+  %t76 = load i1, ptr %x3
+  br i1 %t76, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
 block5:
-  %t75 = load <4 x i32>, ptr %x2
-  %t76 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t75)
-  %t77 = load i32, ptr %x8
-  %t78 = sext i32 %t77 to i64
-  %t79 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t78, ptr %t79, align 1
-  %t80 = sext i32 %t76 to i64
-  %t81 = getelementptr i8, ptr %context, i64 3216
+  %t77 = load <4 x i32>, ptr %x2
+  %t78 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t77)
+  %t79 = load i32, ptr %x8
+  %t80 = sext i32 %t79 to i64
+  %t81 = getelementptr i8, ptr %context, i64 3208
   store i64 %t80, ptr %t81, align 1
+  %t82 = sext i32 %t78 to i64
+  %t83 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t82, ptr %t83, align 1
   ret void
 block6:
-  %t82 = load i64, ptr %x30
-  %t83 = icmp slt i64 4, %t82
-  br i1 %t83, label %block7, label %block8
-block7:
   %t84 = load i64, ptr %x30
-  %t85 = sub i64 %t84, 4
-  store i64 %t85, ptr %x30
-  %t86 = trunc i64 4 to i32
-  %t87 = load i32, ptr %x8
-  %t88 = add i32 %t87, %t86
-  store i32 %t88, ptr %x8
-  %t89 = load volatile i8, ptr %poll
-  %t90 = and i8 %t89, 1
-  %t91 = icmp ne i8 %t90, 0
-  br i1 %t91, label %t92, label %t93, !prof !{!"branch_weights", i32 1, i32 100000}
-t92:
-  %t94 = getelementptr i8, ptr %context, i64 3104
-  %t95 = load ptr, ptr %t94, align 1
-  %t96 = load i64, ptr %x14
-  %t97 = getelementptr i8, ptr %t95, i64 8
-  store i64 %t96, ptr %t97, align 1
-  %t98 = load i64, ptr %x15
-  %t99 = getelementptr i8, ptr %t95, i64 16
+  %t85 = icmp slt i64 4, %t84
+  br i1 %t85, label %block7, label %block8
+block7:
+  %t86 = load i64, ptr %x30
+  %t87 = sub i64 %t86, 4
+  store i64 %t87, ptr %x30
+  %t88 = trunc i64 4 to i32
+  %t89 = load i32, ptr %x8
+  %t90 = add i32 %t89, %t88
+  store i32 %t90, ptr %x8
+  %t91 = load volatile i8, ptr %poll
+  %t92 = and i8 %t91, 1
+  %t93 = icmp ne i8 %t92, 0
+  br i1 %t93, label %t94, label %t95, !prof !{!"branch_weights", i32 1, i32 100000}
+t94:
+  %t96 = getelementptr i8, ptr %context, i64 3104
+  %t97 = load ptr, ptr %t96, align 1
+  %t98 = load i64, ptr %x14
+  %t99 = getelementptr i8, ptr %t97, i64 8
   store i64 %t98, ptr %t99, align 1
-  %t100 = getelementptr i8, ptr %context, i64 3176
-  store i64 1, ptr %t100, align 1
+  %t100 = load i64, ptr %x15
+  %t101 = getelementptr i8, ptr %t97, i64 16
+  store i64 %t100, ptr %t101, align 1
+  %t102 = getelementptr i8, ptr %context, i64 3176
+  store i64 1, ptr %t102, align 1
   call void asm sideeffect "call *3088(%rdi)", "{rdi},~{flags},~{memory}"(ptr %context)
-  %t101 = load i64, ptr %t97, align 1
-  store i64 %t101, ptr %x14
-  %t102 = load i64, ptr %t99, align 1
-  store i64 %t102, ptr %x15
-  br label %t93
-t93:
+  %t103 = load i64, ptr %t99, align 1
+  store i64 %t103, ptr %x14
+  %t104 = load i64, ptr %t101, align 1
+  store i64 %t104, ptr %x15
+  br label %t95
+t95:
   br label %block2
 block8:
-  %t103 = load <4 x i32>, ptr %x2
-  %t104 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t103)
-  %t105 = load i32, ptr %x8
-  %t106 = sext i32 %t105 to i64
-  %t107 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t106, ptr %t107, align 1
-  %t108 = sext i32 %t104 to i64
-  %t109 = getelementptr i8, ptr %context, i64 3216
+  %t105 = load <4 x i32>, ptr %x2
+  %t106 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t105)
+  %t107 = load i32, ptr %x8
+  %t108 = sext i32 %t107 to i64
+  %t109 = getelementptr i8, ptr %context, i64 3208
   store i64 %t108, ptr %t109, align 1
+  %t110 = sext i32 %t106 to i64
+  %t111 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t110, ptr %t111, align 1
   ret void
 }

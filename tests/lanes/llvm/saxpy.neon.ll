@@ -103,122 +103,124 @@ t55:
   br label %t53
 t52:
   %t56 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t49, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
-  br label %t57
-t57:
+  %t57 = freeze <4 x float> %t56
+  br label %t58
+t58:
   br label %t53
 t53:
-  %t58 = phi <4 x float> [%t54, %t55], [%t56, %t57]
-  %t59 = load i64, ptr %x15
-  %t60 = inttoptr i64 %t59 to ptr
-  %t61 = getelementptr i8, ptr %t60, i64 16
-  %t62 = getelementptr float, ptr %t61, i32 %t45
-  %t63 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
-  br i1 %t63, label %t64, label %t65, !prof !{!"branch_weights", i32 100000, i32 1}
-t64:
-  %t67 = load <4 x float>, ptr %t62, align 1
-  br label %t68
-t68:
-  br label %t66
+  %t59 = phi <4 x float> [%t54, %t55], [%t57, %t58]
+  %t60 = load i64, ptr %x15
+  %t61 = inttoptr i64 %t60 to ptr
+  %t62 = getelementptr i8, ptr %t61, i64 16
+  %t63 = getelementptr float, ptr %t62, i32 %t45
+  %t64 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
+  br i1 %t64, label %t65, label %t66, !prof !{!"branch_weights", i32 100000, i32 1}
 t65:
-  %t69 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t62, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
-  br label %t70
-t70:
-  br label %t66
+  %t68 = load <4 x float>, ptr %t63, align 1
+  br label %t69
+t69:
+  br label %t67
 t66:
-  %t71 = phi <4 x float> [%t67, %t68], [%t69, %t70]
-  %t72 = load float, ptr %x16
-  %t73 = insertelement <4 x float> poison, float %t72, i32 0
-  %t74 = shufflevector <4 x float> %t73, <4 x float> poison, <4 x i32> splat (i32 0)
-  %t75 = fmul <4 x float> %t58, %t74
-  %t76 = fadd <4 x float> %t75, %t71
-  %t77 = inttoptr i64 %t59 to ptr
-  %t78 = getelementptr i8, ptr %t77, i64 16
-  %t79 = getelementptr float, ptr %t78, i32 %t45
-  %t80 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
-  br i1 %t80, label %t81, label %t82, !prof !{!"branch_weights", i32 100000, i32 1}
-t81:
-  store <4 x float> %t76, ptr %t79, align 1
-  br label %t84
+  %t70 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t63, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
+  %t71 = freeze <4 x float> %t70
+  br label %t72
+t72:
+  br label %t67
+t67:
+  %t73 = phi <4 x float> [%t68, %t69], [%t71, %t72]
+  %t74 = load float, ptr %x16
+  %t75 = insertelement <4 x float> poison, float %t74, i32 0
+  %t76 = shufflevector <4 x float> %t75, <4 x float> poison, <4 x i32> splat (i32 0)
+  %t77 = fmul <4 x float> %t59, %t76
+  %t78 = fadd <4 x float> %t77, %t73
+  %t79 = inttoptr i64 %t60 to ptr
+  %t80 = getelementptr i8, ptr %t79, i64 16
+  %t81 = getelementptr float, ptr %t80, i32 %t45
+  %t82 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
+  br i1 %t82, label %t83, label %t84, !prof !{!"branch_weights", i32 100000, i32 1}
+t83:
+  store <4 x float> %t78, ptr %t81, align 1
+  br label %t86
+t86:
+  br label %t85
 t84:
-  br label %t83
-t82:
-  call void @llvm.masked.store.v4f32.p0(<4 x float> %t76, ptr %t79, <4 x i1> %t44)
+  call void @llvm.masked.store.v4f32.p0(<4 x float> %t78, ptr %t81, <4 x i1> %t44)
+  br label %t87
+t87:
   br label %t85
 t85:
-  br label %t83
-t83:
-  %t86 = phi i1 [%t80, %t84], [%t80, %t85]
-  %t87 = or <4 x i1> splat (i1 false), %t44
+  %t88 = phi i1 [%t82, %t86], [%t82, %t87]
+  %t89 = or <4 x i1> splat (i1 false), %t44
   br label %block3
 block3:
-  %t88 = load i32, ptr %x8
-  %t89 = add i32 %t88, 1
-  %t90 = insertelement <4 x i32> poison, i32 %t89, i32 0
-  %t91 = shufflevector <4 x i32> %t90, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t92 = add <4 x i32> %t91, <i32 0, i32 1, i32 2, i32 3>
-  %t93 = load i32, ptr %x20
-  %t94 = insertelement <4 x i32> poison, i32 %t93, i32 0
-  %t95 = shufflevector <4 x i32> %t94, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t96 = icmp slt <4 x i32> %t92, %t95
+  %t90 = load i32, ptr %x8
+  %t91 = add i32 %t90, 1
+  %t92 = insertelement <4 x i32> poison, i32 %t91, i32 0
+  %t93 = shufflevector <4 x i32> %t92, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t94 = add <4 x i32> %t93, <i32 0, i32 1, i32 2, i32 3>
+  %t95 = load i32, ptr %x20
+  %t96 = insertelement <4 x i32> poison, i32 %t95, i32 0
+  %t97 = shufflevector <4 x i32> %t96, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t98 = icmp slt <4 x i32> %t94, %t97
   br label %block4
 block4:
-  %t97 = load i1, ptr %x3
-  br i1 %t97, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
+  %t99 = load i1, ptr %x3
+  br i1 %t99, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
 block5:
-  %t98 = load <4 x i32>, ptr %x2
-  %t99 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t98)
-  %t100 = load i32, ptr %x8
-  %t101 = sext i32 %t100 to i64
-  %t102 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t101, ptr %t102, align 1
-  %t103 = sext i32 %t99 to i64
-  %t104 = getelementptr i8, ptr %context, i64 3216
+  %t100 = load <4 x i32>, ptr %x2
+  %t101 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t100)
+  %t102 = load i32, ptr %x8
+  %t103 = sext i32 %t102 to i64
+  %t104 = getelementptr i8, ptr %context, i64 3208
   store i64 %t103, ptr %t104, align 1
+  %t105 = sext i32 %t101 to i64
+  %t106 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t105, ptr %t106, align 1
   ret void
 block6:
-  %t105 = load i64, ptr %x30
-  %t106 = icmp slt i64 4, %t105
-  br i1 %t106, label %block7, label %block8
-block7:
   %t107 = load i64, ptr %x30
-  %t108 = sub i64 %t107, 4
-  store i64 %t108, ptr %x30
-  %t109 = trunc i64 4 to i32
-  %t110 = load i32, ptr %x8
-  %t111 = add i32 %t110, %t109
-  store i32 %t111, ptr %x8
-  %t112 = load volatile i8, ptr %poll
-  %t113 = and i8 %t112, 1
-  %t114 = icmp ne i8 %t113, 0
-  br i1 %t114, label %t115, label %t116, !prof !{!"branch_weights", i32 1, i32 100000}
-t115:
-  %t117 = getelementptr i8, ptr %context, i64 3104
-  %t118 = load ptr, ptr %t117, align 1
-  %t119 = load i64, ptr %x14
-  %t120 = getelementptr i8, ptr %t118, i64 8
-  store i64 %t119, ptr %t120, align 1
-  %t121 = load i64, ptr %x15
-  %t122 = getelementptr i8, ptr %t118, i64 16
+  %t108 = icmp slt i64 4, %t107
+  br i1 %t108, label %block7, label %block8
+block7:
+  %t109 = load i64, ptr %x30
+  %t110 = sub i64 %t109, 4
+  store i64 %t110, ptr %x30
+  %t111 = trunc i64 4 to i32
+  %t112 = load i32, ptr %x8
+  %t113 = add i32 %t112, %t111
+  store i32 %t113, ptr %x8
+  %t114 = load volatile i8, ptr %poll
+  %t115 = and i8 %t114, 1
+  %t116 = icmp ne i8 %t115, 0
+  br i1 %t116, label %t117, label %t118, !prof !{!"branch_weights", i32 1, i32 100000}
+t117:
+  %t119 = getelementptr i8, ptr %context, i64 3104
+  %t120 = load ptr, ptr %t119, align 1
+  %t121 = load i64, ptr %x14
+  %t122 = getelementptr i8, ptr %t120, i64 8
   store i64 %t121, ptr %t122, align 1
-  %t123 = getelementptr i8, ptr %context, i64 3176
-  store i64 1, ptr %t123, align 1
+  %t123 = load i64, ptr %x15
+  %t124 = getelementptr i8, ptr %t120, i64 16
+  store i64 %t123, ptr %t124, align 1
+  %t125 = getelementptr i8, ptr %context, i64 3176
+  store i64 1, ptr %t125, align 1
   call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t124 = load i64, ptr %t120, align 1
-  store i64 %t124, ptr %x14
-  %t125 = load i64, ptr %t122, align 1
-  store i64 %t125, ptr %x15
-  br label %t116
-t116:
+  %t126 = load i64, ptr %t122, align 1
+  store i64 %t126, ptr %x14
+  %t127 = load i64, ptr %t124, align 1
+  store i64 %t127, ptr %x15
+  br label %t118
+t118:
   br label %block2
 block8:
-  %t126 = load <4 x i32>, ptr %x2
-  %t127 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t126)
-  %t128 = load i32, ptr %x8
-  %t129 = sext i32 %t128 to i64
-  %t130 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t129, ptr %t130, align 1
-  %t131 = sext i32 %t127 to i64
-  %t132 = getelementptr i8, ptr %context, i64 3216
+  %t128 = load <4 x i32>, ptr %x2
+  %t129 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t128)
+  %t130 = load i32, ptr %x8
+  %t131 = sext i32 %t130 to i64
+  %t132 = getelementptr i8, ptr %context, i64 3208
   store i64 %t131, ptr %t132, align 1
+  %t133 = sext i32 %t129 to i64
+  %t134 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t133, ptr %t134, align 1
   ret void
 }

@@ -40,6 +40,18 @@ public class InOrder {
         return least + " at " + at + " of " + sum;
     }
 
+    static double sumBeforeUpdate(double[] row, double[] out, int n) {
+        double sum = 0;
+        for (int i = 0; i < n; i++) { // in a kernel
+            sum += row[i];
+            double part = 0;
+            for (int k = 0; k < n; k++) part += 0.25 * n;
+            out[i] = part;
+            row[i] += 3;
+        }
+        return sum;
+    }
+
     void tally(double[] x) {
         for (int i = 0; i < x.length; i++) { // in a kernel
             mass += Math.sqrt(x[i]) / (x[i] + 3);
@@ -59,6 +71,7 @@ public class InOrder {
 
         double[] x = random.doubles(5000).toArray(), weights = random.doubles(200, 1, 2).toArray(), out = new double[200];
         System.out.println(firstOfTheLeast(x));
+        System.out.println(sumBeforeUpdate(weights, out, 150));
         InOrder totals = new InOrder();
         totals.tally(x);
         recurrence(x);
