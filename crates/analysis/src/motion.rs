@@ -107,7 +107,8 @@ impl Motions {
         while std::mem::take(&mut changed) {
             for &block in &nest[id].blocks {
                 for &inst in &func[block].insts {
-                    motions.0[inst] = Some(Motion::of(func, inst, |operand| motions.of(operand)));
+                    let motion = Motion::of(func, inst, |operand| motions.of(operand));
+                    motions.0[inst] = Some(if func.is_in_lane_scratch(inst) { Motion::Scattered } else { motion });
                 }
                 if let Terminator::Jump(target, args) = &func[block].end
                     && *target != header

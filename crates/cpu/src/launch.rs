@@ -8,7 +8,7 @@ use std::ops::Range;
 use sunda_deopt::{Frame, FrameShape, Location};
 use sunda_device::{Call, Code, Discarded, ForcedExits, Kernel};
 use sunda_host::{Abandoned, Arg, GaveUp, Handle, Held, Host, Ran};
-use sunda_ir::{Arena, MathFn, Output};
+use sunda_ir::{Arena, Layout, MathFn, Output};
 use sunda_kernel::{Context, MAX_LANES, RANDOM_STEP, Service, Tables, column_of};
 
 thread_local! {
@@ -33,7 +33,7 @@ impl Code for Image {
             let room = call.elements() as usize + MAX_LANES;
             call.buffer.resize(call.buffer.len().max(room), 0);
         }
-        let mut launcher = Launcher::new(call.kernel, call.host);
+        let mut launcher = Launcher::new(call.kernel, call.host, call.layout);
         if let Some(forced) = call.forced_exits {
             launcher.force(forced);
         }
@@ -52,6 +52,7 @@ pub(crate) struct Launcher<'a> {
     context: Context,
     kernel: &'a Kernel,
     host: &'a mut dyn Host,
+    layout: Layout,
     pause_frame: Frame,
     columns: Vec<[u64; MAX_LANES]>,
     words: Vec<u64>,
@@ -66,17 +67,17 @@ pub(crate) struct Launcher<'a> {
 const _: () = assert!(offset_of!(Launcher, context) == 0);
 
 impl<'a> Launcher<'a> {
-    fn new(kernel: &'a Kernel, host: &'a mut dyn Host) -> Launcher<'a> {
+    fn new(kernel: &'a Kernel, host: &'a mut dyn Host, layout: Layout) -> Launcher<'a> {
         let shape = kernel.oop_map.shape();
         let columns = vec![[0; MAX_LANES]; column_of(shape, Location::Stack(kernel.tables.element_slots))];
         let mut context =
             Context { pause: stub::pause() as *const () as u64, math: math as *const () as u64, ..Context::default() };
         let (mut scratch, first) = (SCRATCH.take(), fastrand::u64(..));
-        scratch.resize(scratch.len().max(references_in(&kernel.tables).end.div_ceil(8)), Line::default());
+        scratch.resize(scratch.len().max(kernel.tables.scratch_bytes().div_ceil(size_of::<Line>())), Line::default());
         context.randoms = std::array::from_fn(|lane| first.wrapping_add((RANDOM_STEP << 32).wrapping_mul(lane as u64)));
         let (words, waiting, held) = Default::default();
         let pause_frame = Frame::new(0, shape);
-        Launcher { context, kernel, host, pause_frame, columns, words, waiting, held, scratch, caller: 0 }
+        Launcher { context, kernel, host, layout, pause_frame, columns, words, waiting, held, scratch, caller: 0 }
     }
 
     fn force(&mut self, ForcedExits { seed, one_in }: ForcedExits) {
@@ -175,7 +176,7 @@ impl<'a> Launcher<'a> {
         let Context { service, asking, pc, operands, .. } = &mut self.context;
         let (service, asking, pc) = (Service::from_repr(take(service) as usize), take(asking), take(pc));
         // SAFETY: the kernel has just left the operands, and runs only while the thread has entered.
-        let serve = |service| (service, unsafe { services::serve_entered(self.host, service, operands, asking) });
+        let serve = |service| (service, unsafe { services::serve_entered(self.host, &self.layout, service, operands, asking) });
         let left = service.map(serve);
         if let Some((_, 0)) = left {
             return;

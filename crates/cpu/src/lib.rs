@@ -3,6 +3,7 @@
 
 mod bad_pages;
 mod compile;
+mod disjoint;
 mod image;
 mod launch;
 mod link;

@@ -1,9 +1,11 @@
 //! What lanes ask of the runtime during a pause. Most is done at once, and the rest with the heap free to move.
 
+use crate::disjoint::are_disjoint;
 use crate::launch::lanes;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use sunda_host::{Handle, Host};
+use sunda_ir::Layout;
 use sunda_kernel::{MAX_LANES, Service};
 
 type Operands = [[u64; MAX_LANES]; 4];
@@ -17,8 +19,13 @@ pub fn references(service: Service) -> &'static [usize] {
 ///
 /// # Safety
 /// The thread must have entered, and the operands must be as a kernel has left them for this service.
-pub unsafe fn serve_entered(host: &mut dyn Host, service: Service, operands: &mut Operands, mut asking: u64) -> u64 {
+pub unsafe fn serve_entered(host: &mut dyn Host, layout: &Layout, service: Service, operands: &mut Operands, mut asking: u64) -> u64 {
     let [first, second, third, _] = operands;
+    if service == Service::Disjoint {
+        // SAFETY: the kernel has checked that both are arrays of references, and the collector needs no load barrier.
+        lanes(asking).for_each(|lane| first[lane] = unsafe { are_disjoint(layout, [first[lane], second[lane]]) }.into());
+        return 0;
+    }
     if service == Service::Allocate {
         // SAFETY: a kernel names only classes that are pinned.
         for lane in lanes(asking).filter(|&lane| !unsafe { host.may_allocate(second[lane], third[lane] as i32) }) {

@@ -75,6 +75,7 @@ impl TableBuilder {
             rivals: Vec::new(),
             output: func.output,
             scratch: func.scratch,
+            lane_scratch: func.lane_scratch,
             uses_segments: func.uses_segments(),
             oop_map: oop_map.words().to_vec(),
             debug_info: DebugInfo::encode(points().filter_map(|(pc, point)| Some((pc, point.deopt.as_ref()?)))),

@@ -1,7 +1,7 @@
 //! A kernel: blocks with parameters, instructions and frame states, in tables under typed handles.
 
 use crate::{
-    AccessName, BinaryOp, Bytecode, Cfg, FrameState, Kind, LoopData, Loops, Op, Pair, Scratch, Stamp, State, UnaryOp,
+    AccessName, Arena, BinaryOp, Bytecode, Cfg, ClassId, FrameState, Kind, LoopData, Loops, Op, Pair, Scratch, Stamp, State, UnaryOp,
     alias,
 };
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
@@ -116,6 +116,10 @@ pub struct Function {
     pub output: Output,
     pub stage: Stage,
     pub scratch: Scratch,
+    /// The first of those words, of which [each lane has its own](Op::LaneScratch) too.
+    pub lane_scratch: Scratch,
+    /// The classes of the virtual objects that are arrays in scratch memory.
+    pub scratch_classes: BTreeMap<ClassId, Arena>,
     /// Whether it touches a buffer that may lie in a mapped file.
     pub maps_files: bool,
     /// By the site of a guard of [`crate::Cause::Alias`]: the pairs of accesses that it keeps apart.
@@ -135,6 +139,8 @@ impl Function {
             output,
             stage: Stage::Java,
             scratch: Scratch::default(),
+            lane_scratch: Scratch::default(),
+            scratch_classes: BTreeMap::new(),
             maps_files: false,
             checks: Vec::new(),
             constants: BTreeMap::new(),
@@ -232,6 +238,11 @@ impl Function {
     pub fn address(&self, access: Value) -> &[Value] {
         let Inst { op, args, .. } = &self[access];
         if op.alias().is_some() { &args[..args.len() - usize::from(op.has_effect())] } else { &[] }
+    }
+
+    /// Whether it is a load or a store of [the lanes' own words](Op::LaneScratch).
+    pub fn is_in_lane_scratch(&self, access: Value) -> bool {
+        self.address(access).first().is_some_and(|&object| self[object].op == Op::LaneScratch)
     }
 
     /// What a load, a store or an atomic operation is called outside the function.

@@ -314,6 +314,11 @@ pub enum Op {
     Fold(BinaryOp),
     /// How many lanes are here, this one included.
     LanesOn,
+    /// Null. As the object of an access to scratch memory in a loop that has the lanes, it gives each lane words of its
+    /// own. No iteration may load one of those before it has stored it.
+    LaneScratch,
+    /// `(one, other)`: that no object is an element of both arrays. It may be false although none is.
+    Disjoint,
     /// False now and then, at random, to force deoptimizations.
     Lucky,
     /// False while the VM asks for a safepoint.

@@ -77,7 +77,8 @@ impl Access {
 }
 
 /// A part of scratch memory. Its words have one size, so that those of neighbouring lanes can lie side by side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Arena {
     Narrow,
     Wide,
@@ -117,6 +118,11 @@ impl Scratch {
 
     pub fn bytes(self) -> usize {
         Arena::ALL.iter().map(|&arena| self.size(arena)).sum()
+    }
+
+    /// Where [the lanes' own words](crate::Op::LaneScratch) start, behind those of one element. It is a cache line's start.
+    pub fn start_of_lanes(self) -> usize {
+        self.bytes().next_multiple_of(64)
     }
 
     fn size(self, arena: Arena) -> usize {

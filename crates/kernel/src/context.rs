@@ -33,6 +33,8 @@ pub enum Service {
     AddLong,
     SwapInt,
     SwapLong,
+    /// As [`sunda_ir::Op::Disjoint`].
+    Disjoint,
 }
 
 /// Addresses are plain numbers here. A set of lanes is a number too, with bit `n` for lane `n`.

@@ -89,6 +89,8 @@ pub struct Tables {
     pub rivals: Vec<Style>,
     pub output: Output,
     pub scratch: Scratch,
+    /// See [`Function::lane_scratch`].
+    pub lane_scratch: Scratch,
     /// Whether it touches a memory segment, which may be a mapped file that has been cut short.
     pub uses_segments: bool,
     pub oop_map: Vec<i32>,
@@ -115,6 +117,11 @@ impl Tables {
     /// How many elements run side by side.
     pub fn width(&self) -> u32 {
         if self.across_elements { self.lanes } else { 1 }
+    }
+
+    /// What one thread needs.
+    pub fn scratch_bytes(&self) -> usize {
+        self.scratch.start_of_lanes() * self.width() as usize + self.lane_scratch.bytes() * self.lanes as usize
     }
 }
 

@@ -123,6 +123,7 @@ impl<'a> Shapes<'a> {
             Op::FirstAt | Op::Lucky => Shape::Varying,
             Op::Allocate | Op::Atomic(_) | Op::Random if self.graph.has_lanes(block) => Shape::Varying,
             Op::Read(access) if access.arena().is_some() && self.graph.across_elements => Shape::Varying,
+            Op::Read(_) if func.is_in_lane_scratch(inst) => Shape::Varying,
             _ => match Motion::of(func, inst, |operand| self.motion(block, operand, 0)) {
                 Motion::Stride(stride) => Shape::Strided(stride),
                 Motion::MostlyByOne | Motion::Scattered => Shape::Varying,

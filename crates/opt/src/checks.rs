@@ -47,6 +47,11 @@ impl Checks {
         self.0.len()
     }
 
+    /// Those that their guards will have.
+    pub fn states(&self) -> impl Iterator<Item = State> {
+        self.0.iter().filter_map(|planned| planned.state)
+    }
+
     /// The blocks inside the loop that will get a guard.
     pub fn blocks_inside(&self, nest: &Nest) -> impl Iterator<Item = Block> {
         self.0.iter().filter_map(|planned| nest.homes[planned.check.before?])

@@ -237,7 +237,7 @@ fn is_scratch(op: Op) -> bool {
 
 fn scalar_cycles(func: &Function, inst: Value) -> f64 {
     match func[inst].op {
-        Op::Refine | Op::Anchor | Op::KeepAlive | Op::FirstAt | Op::LanesOn => 0.0,
+        Op::Refine | Op::Anchor | Op::KeepAlive | Op::FirstAt | Op::LanesOn | Op::LaneScratch => 0.0,
         Op::Math(_) => 30.0,
         Op::Atomic(_) => 20.0,
         Op::Allocate => 12.0,

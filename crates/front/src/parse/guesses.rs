@@ -57,6 +57,14 @@ impl Parser<'_> {
         Ok(guess)
     }
 
+    /// What an int is, or was loaded as from the live objects, unless that is further than `most` from zero.
+    pub(super) fn usual_int(&mut self, value: Value, most: u64) -> Option<i64> {
+        match self.guessable.get(&self.func.unrefined(value)).copied() {
+            Some(Guessable { from, .. }) => self.sampled(from, most),
+            None => self.func.as_int(value).filter(|number| number.unsigned_abs() <= most),
+        }
+    }
+
     fn is_setting(&mut self, from: Loaded) -> bool {
         matches!(from, Loaded::Field(_, field) if self.class_has(field.holder, Trait::HasSettings))
     }

@@ -8,6 +8,8 @@ use sunda_reason::Construct;
 
 /// The longest array in scratch memory.
 const MAX_SCRATCH_LENGTH: u32 = 2048;
+/// In a plain loop, for one whose length is known or has been seen to be greater.
+const MAX_KNOWN_SCRATCH_LENGTH: u32 = 16_384;
 const MAX_SCRATCH_LENGTH_ON_GPU: u32 = 128;
 /// Keeps long arrays from falling on the same sets of a cache.
 const STAGGER: u32 = 17;
@@ -62,7 +64,7 @@ impl Parser<'_> {
         }
 
         let can_allocate = self.capabilities().on_java_thread;
-        let limit = if can_allocate { MAX_SCRATCH_LENGTH } else { MAX_SCRATCH_LENGTH_ON_GPU };
+        let limit = if can_allocate { self.scratch_limit(length) } else { MAX_SCRATCH_LENGTH_ON_GPU };
         let (least, most) = self.func[length].stamp.range().unwrap_or_default();
         let is_long = least > limit.into() || (can_allocate && self.seen_here().is_unusual);
         let words = if most < limit.into() { most.max(1) as u32 } else { limit + STAGGER };
@@ -80,7 +82,13 @@ impl Parser<'_> {
                 Ok(())
             })?;
         }
+        self.func.scratch_classes.insert(class, Arena::of(ty.kind()));
         Ok(self.new_virtual(class, [length, start].map(Slot::Value)))
+    }
+
+    fn scratch_limit(&mut self, length: Value) -> u32 {
+        let usual = self.usual_int(length, MAX_KNOWN_SCRATCH_LENGTH.into()).filter(|_| self.is_plain_loop());
+        (usual.unwrap_or(0).max(0) as u32).next_power_of_two().max(MAX_SCRATCH_LENGTH)
     }
 
     /// Each bytecode has its own words. In a loop, arrays that it made earlier may still be alive, so it has room for

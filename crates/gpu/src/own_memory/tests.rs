@@ -132,6 +132,7 @@ fn kernel(heap: &Heap, code: fn(&mut Items)) -> Kernel {
     let tables = Tables {
         lanes: 1,
         across_elements: true,
+        lane_scratch: Default::default(),
         refills: false,
         rivals: Vec::new(),
         output: Output::Nothing,

@@ -4,7 +4,7 @@ mod heap;
 
 pub use heap::{Heap, Mode};
 
-use crate::{Access, AtomicOp, Block, Cfg, Function, Guard, Kind, Loops, MathFn, Op, Place, Stamp};
+use crate::{Access, AtomicOp, Block, Cfg, Function, Guard, JavaType, Kind, Loops, MathFn, Op, Place, Stamp};
 use crate::{Terminator, Value, alias, eval};
 use cranelift_entity::SecondaryMap;
 
@@ -206,7 +206,11 @@ impl Machine<'_> {
             }
             Op::Length => self.heap.read(layout.length(), args[0], 0),
             Op::ClassOf => self.heap.read(layout.class(), args[0], 0).map(|word| word >> layout.class_word.shift),
-            Op::Allocate | Op::Random | Op::Fence | Op::KeepAlive => Some(0),
+            Op::Allocate | Op::Random | Op::Fence | Op::KeepAlive | Op::LaneScratch => Some(0),
+            Op::Disjoint => {
+                let [one, other] = [args[0], args[1]].map(|array| self.heap.elements(JavaType::Object, array));
+                Some(one.iter().all(|object| *object == 0 || !other.contains(object)).into())
+            }
             Op::Atomic(op) => self.atomic(op, inst.stamp.kind(), args),
             Op::Emit => {
                 self.outcome.emitted.push(args[0]);

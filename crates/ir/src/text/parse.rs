@@ -142,6 +142,8 @@ impl<'a> Parser<'a> {
             "kernel" | "lowered" => self.header(first, words)?,
             "maps_files" => self.func.maps_files = true,
             "scratch" => self.func.scratch.0 = [words.read()?, words.read()?, words.read()?],
+            "lane_scratch" => self.func.lane_scratch.0 = [words.read()?, words.read()?, words.read()?],
+            "scratch_class" => _ = self.func.scratch_classes.insert(ClassId(words.read()?), words.read()?),
             "block" => self.block(words)?,
             "state" => self.state(words)?,
             "check" => {
@@ -282,6 +284,8 @@ impl<'a> Parser<'a> {
             "first_at" => Op::FirstAt,
             "fold" => Op::Fold(words.read()?),
             "lanes_on" => Op::LanesOn,
+            "lane_scratch" => Op::LaneScratch,
+            "disjoint" => Op::Disjoint,
             "lucky" => Op::Lucky,
             "undisturbed" => Op::Undisturbed,
             name => read(name).map(Op::Unary).or(read(name).map(Op::Binary)).or(read(name).map(Op::Compare))?,

@@ -79,6 +79,8 @@ impl Display for Op {
             Op::FirstAt => write!(f, "first_at"),
             Op::Fold(op) => write!(f, "fold {op}"),
             Op::LanesOn => write!(f, "lanes_on"),
+            Op::LaneScratch => write!(f, "lane_scratch"),
+            Op::Disjoint => write!(f, "disjoint"),
             Op::Lucky => write!(f, "lucky"),
             Op::Undisturbed => write!(f, "undisturbed"),
         }
@@ -149,6 +151,12 @@ impl Display for Function {
         }
         if self.scratch.bytes() > 0 {
             writeln!(f, "scratch{}", Spaced(&self.scratch.0))?;
+        }
+        if self.lane_scratch.bytes() > 0 {
+            writeln!(f, "lane_scratch{}", Spaced(&self.lane_scratch.0))?;
+        }
+        for (class, arena) in &self.scratch_classes {
+            writeln!(f, "scratch_class {} {arena}", class.0)?;
         }
         let blocks = Cfg::new(self).order;
         let insts = || self.insts_in(&blocks);

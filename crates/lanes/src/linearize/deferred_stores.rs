@@ -25,7 +25,8 @@ impl Linearizer<'_> {
         let graph = self.graph;
         let data = &graph.loops[id];
         let blocks = &graph.order[graph.position[data.header]..=graph.position[data.latch]];
-        let ops = graph.func.insts_in(blocks).map(|inst| graph.func[inst].op);
+        let shared = graph.func.insts_in(blocks).filter(|&inst| !graph.func.is_in_lane_scratch(inst));
+        let ops = shared.map(|inst| graph.func[inst].op);
         let guard_follows_store = ops.skip_while(|op| !matches!(op, Op::Write(_))).any(|op| op.guard().is_some());
         if data.parent.is_some() && guard_follows_store {
             let reloads = graph.func.reloads(&graph.cfg, data);

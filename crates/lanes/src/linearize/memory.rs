@@ -30,7 +30,7 @@ impl Linearizer<'_> {
         let (&value, place) = args.split_last().expect("a write has a value");
         let value = self.operand(value);
         let mask = self.mask(self.block);
-        let mask = self.may_store(mask);
+        let mask = if self.graph.func[place[0]].op == Op::LaneScratch { mask } else { self.may_store(mask) };
         if self.code.kind(value) != Kind::Ref || access.arena().is_some() {
             return Stmt::Write { address: self.address(access, place), value, mask };
         }
@@ -94,7 +94,7 @@ impl Linearizer<'_> {
         };
         let address = Address { access, object: vars[0], index: vars.get(1).copied(), pattern };
         match access.arena() {
-            Some(arena) => self.in_scratch(address, arena, args[1]),
+            Some(arena) => self.in_scratch(address, arena, args),
             None => address,
         }
     }
@@ -134,15 +134,19 @@ impl Linearizer<'_> {
         (has_addresses && id == loops.element_loop() && is_long()).then_some(Prefetch::Objects)
     }
 
-    /// With a lane for each element, their words lie side by side: word `w` of lane `l` is word `w * lanes + l`.
-    fn in_scratch(&mut self, address: Address, arena: Arena, index: Value) -> Address {
-        let lanes = if self.plan.across_elements { self.plan.lanes } else { 1 };
-        let access = Access { offset: self.graph.func.scratch.start(arena) as u32 * lanes, ..address.access };
+    /// Where each lane has its own words, they lie side by side: word `w` of lane `l` is word `w * lanes + l`.
+    fn in_scratch(&mut self, address: Address, arena: Arena, args: &[Value]) -> Address {
+        let func = self.graph.func;
+        let (start, scratch, lanes) = match func[args[0]].op {
+            Op::LaneScratch => (func.scratch.start_of_lanes(), func.lane_scratch, self.plan.lanes),
+            _ => (0, func.scratch, if self.plan.across_elements { self.plan.lanes } else { 1 }),
+        };
+        let access = Access { offset: start as u32 + scratch.start(arena) as u32 * lanes, ..address.access };
         let object = self.code.define(Kind::Pointer, false, Stmt::Scratch);
         if lanes == 1 {
             return Address { access, object, ..address };
         }
-        let index = self.operand(index);
+        let index = self.operand(args[1]);
         let row = self.code.binary_imm(BinaryOp::Mul, index, lanes.into());
         if !self.code.is_varying(index) {
             return Address { access, object, index: Some(row), pattern: Pattern::Consecutive(None) };

@@ -3,7 +3,7 @@
 use super::Linearizer;
 use crate::shapes::Shape;
 use crate::{Stmt, Var};
-use sunda_ir::{Block, Loop, Op, Value};
+use sunda_ir::{Block, LoadCheck, Loop, Op, Value};
 use sunda_kernel::Service;
 
 impl Linearizer<'_> {
@@ -126,10 +126,14 @@ impl Linearizer<'_> {
         let mask = self.mask(self.block);
         let stmt = match func[inst].op {
             Op::Read(access) => self.read(result, access, args),
-            Op::Write(_) if self.deferred.is_some() => return self.defer_store(inst),
+            Op::Write(_) if self.deferred.is_some() && !func.is_in_lane_scratch(inst) => return self.defer_store(inst),
             Op::Write(access) => self.write(result, access, args),
             Op::Allocate => self.serve(result, Service::Allocate, args),
             Op::Atomic(op) => self.atomic(result, op, args),
+            Op::LaneScratch => Stmt::Clear(vec![result]),
+            // Under a load barrier, two different words may stand for one object.
+            Op::Disjoint if self.plan.load_check != LoadCheck::None => Stmt::Clear(vec![result]),
+            Op::Disjoint => self.serve(result, Service::Disjoint, args),
             Op::Random => Stmt::Random(result),
             Op::Lucky => Stmt::Lucky(result),
             Op::Fence => Stmt::Fence,

@@ -17,7 +17,7 @@ impl Plan {
         *self.front.last().expect("the header is in front")
     }
 
-    fn is_early(&self, nest: &Nest, value: Value) -> bool {
+    pub(super) fn is_early(&self, nest: &Nest, value: Value) -> bool {
         let is_in_front = nest.homes[value].is_some_and(|home| self.front.contains(&home));
         is_in_front && !self.late.contains(&value) && value != self.counted.counter
     }
@@ -62,6 +62,8 @@ impl Plan {
         log::debug!("{id} computes ahead in lanes");
         let on_entry = func[self.header].entry_state.expect("it was found to have one");
         std::mem::take(&mut self.early_checks).insert(func, &nest, id);
+        std::mem::take(&mut self.tables).into_iter().for_each(|tables| tables.insert_check(func, &nest, id));
+        self.give_lanes_their_words(func);
         let before = FxHashSet::from_iter(func.insts_in(&nest[id].blocks));
         std::mem::take(&mut self.late_checks).insert(func, &nest, id);
         self.late.extend(func.insts_in(&nest[id].blocks).filter(|inst| !before.contains(inst)));
