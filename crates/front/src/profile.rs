@@ -9,6 +9,8 @@ use sunda_bytecode::{Code, Instruction};
 
 /// A branch that has run less often says nothing.
 const MATURE: u64 = 100;
+/// A way is rare if the other is taken so many times as often.
+const RARE: u32 = 12;
 /// A path of more instructions is worth leaving out.
 const MAX_LIGHT: usize = 24;
 /// Loops that go round more often are all alike to the compiler.
@@ -34,6 +36,15 @@ impl Profile {
     /// For a branch: which of its two successors it has always gone to, if it has.
     pub(crate) fn only_way(&self, code: &Code, node: &Node) -> Option<usize> {
         self.counts(code, node)?.iter().position(|&count| count == 0).map(|never| 1 - never)
+    }
+
+    /// For a branch: which of its two successors it has seldom gone to, if any. A loop's way out does not count.
+    pub(crate) fn rare_way(&self, code: &Code, flow: &Flow, index: usize) -> Option<usize> {
+        let node = &flow.nodes[index];
+        let &[first, second] = self.counts(code, node)? else { return None };
+        let way = [(first, second), (second, first)].iter().position(|&(own, other)| own < other / RARE)?;
+        let leaves = |members: &FxHashSet<usize>| members.contains(&index) && !members.contains(&node.successors[way]);
+        (!flow.loops.values().any(|it| leaves(&it.members))).then_some(way)
     }
 
     /// The nodes at which paths start that are to be left out. `has_run` knows better for some bytecodes.

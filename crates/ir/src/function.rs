@@ -82,6 +82,8 @@ pub struct BlockData {
     pub trips: Option<u32>,
     /// On the header of an inner loop, that it is a stream's, so that Java calls a chain of sinks in each round.
     pub is_stream: bool,
+    /// On the target of a branch, that the VM has seldom seen it taken. It is only a hint.
+    pub is_rare: bool,
 }
 
 /// What becomes of the values that elements emit.

@@ -39,11 +39,16 @@ pub struct Budget {
     pub has_winner: bool,
     /// Whether no kernel is to count as promising, whatever its forecast.
     pub is_doubtful: bool,
+    /// A slower kernel is of no use, since a loop inside has one that is nearly as good.
+    pub least_speed: u32,
 }
 
 impl Budget {
     /// What it can pay for a kernel of this speed.
     pub fn for_speed(&self, speed: u32) -> Duration {
+        if speed < self.least_speed {
+            return Duration::ZERO;
+        }
         let speed = if self.is_doubtful { DOUBTFUL } else { speed };
         let (_, of_past, of_future) = STAKES.into_iter().find(|stakes| speed >= stakes.0).expect("the last fits all");
         let ahead = if self.is_cold && speed < PROMISING { 0.0 } else { self.ahead };
@@ -71,7 +76,7 @@ impl Budget {
             Ok(())
         } else if self.is_doubtful {
             Err(Reason::Unpromising(Forecast { speed: DOUBTFUL, ..forecast }))
-        } else if forecast.speed < PROMISING {
+        } else if forecast.speed < PROMISING.max(self.least_speed) {
             Err(Reason::Unpromising(forecast))
         } else {
             Err(Reason::CostlyToCompile(forecast))
@@ -104,6 +109,13 @@ mod tests {
         assert_eq!(budget.admit(forecast(800, 100)), Ok(()));
         assert_eq!(budget.admit(forecast(800, 900)), Err(Reason::CostlyToCompile(forecast(800, 900))));
         assert_eq!(budget.admit(forecast(90, 30)), Err(Reason::Unpromising(forecast(90, 30))));
+    }
+
+    #[test]
+    fn a_kernel_that_would_not_beat_an_inner_loops_is_never_paid_for() {
+        let budget = Budget { so_far: 100.0, least_speed: 230, ..Budget::default() };
+        assert_eq!(budget.admit(forecast(200, 30)), Err(Reason::Unpromising(forecast(200, 30))));
+        assert!(budget.covers(forecast(230, 30)));
     }
 
     #[test]

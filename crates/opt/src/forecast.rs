@@ -3,7 +3,7 @@
 //! Both sides are priced in rough cycles for one element. The model knows neither caches nor data, so it only sorts
 //! kernels into those that are worth compiling soon and those that are not. The race has the last word.
 
-use crate::axis::{LONGEST_SEARCH, trips};
+use crate::axis::{LONGEST_SEARCH, rarity, trips};
 use crate::bounds::always_runs;
 use crate::{Axis, latency, steps};
 use rustc_hash::FxHashMap;
@@ -93,14 +93,18 @@ impl Model<'_> {
         let rounds: f64 = around().filter(is_counted).map(|outer| trips(func, nest, outer)).product();
         let latency = latency::of_iteration(func, nest, id);
         let in_block = |block: Block| func[block].insts.iter().map(|&inst| scalar_cycles(func, inst)).sum::<f64>();
-        let share = |block: Block| if always_runs(func, nest, id, block) { 1.0 } else { CONDITIONAL };
+        let reached = rarity(func, nest, nest[id].header);
+        let share = |block: Block| match always_runs(func, nest, id, block) {
+            true => 1.0,
+            false => CONDITIONAL.min(rarity(func, nest, block) / reached),
+        };
         let scalar = nest.own_blocks(id).map(|block| share(block) * in_block(block)).sum::<f64>().max(latency);
         let vectorized = self.as_java_vectorizes(id);
         let java =
-            rounds * vectorized.unwrap_or(scalar + if func[nest[id].header].is_stream { INNER_STREAM } else { 0.0 });
+            reached * rounds * vectorized.unwrap_or(scalar + if func[nest[id].header].is_stream { INNER_STREAM } else { 0.0 });
 
         let Some((carrier, motions)) = around().find_map(|outer| self.motions.get_key_value(&outer)) else {
-            bill.add(Some(Hindrance::IdleLanes), rounds * scalar);
+            bill.add(Some(Hindrance::IdleLanes), reached * rounds * scalar);
             return java;
         };
         let inside = || around().take_while(|outer| outer != carrier);
@@ -114,7 +118,7 @@ impl Model<'_> {
                 vectors.ceil().max(LONE_VECTOR) / vectors
             }
         };
-        let vectors = rounds / self.lanes;
+        let vectors = rarity(func, nest, nest[*carrier].header) * rounds / self.lanes;
         let is_walk = !nest.loops.has_inner_loops(id) && steps::is_walk(func, nest, id, self.axis);
         let mut body = 0.0;
         for inst in nest.own_blocks(id).flat_map(|block| &func[block].insts) {

@@ -56,7 +56,8 @@ fn part_exits(func: &mut Function) -> bool {
     }
     let cfg = Cfg::new(func);
     let mut changed = false;
-    for (exit, inst, guard) in exits.into_iter().filter(|(exit, ..)| cfg.preds[*exit].len() > 1) {
+    // The element loop's header has two predecessors as well.
+    for (exit, inst, guard) in exits.into_iter().filter(|(exit, ..)| cfg.forward_preds(*exit).count() > 1) {
         let Some(state) = guard.state else { continue };
         for &way in &cfg.preds[exit] {
             let args = func[way].end.args().to_vec();

@@ -119,6 +119,7 @@ impl SimpleLoop {
             func[block].in_lanes = data.in_lanes;
             func[block].trips = data.trips;
             func[block].is_stream = data.is_stream;
+            func[block].is_rare = data.is_rare;
             for param in data.params {
                 renaming.0.insert(param, func.add_param(block, func[param].stamp));
             }

@@ -1,10 +1,11 @@
 //! Writes out short loops with constant bounds. What their iterations load can then move out of the loop around.
 //!
-//! Takes the Java stage, and only innermost loops, so a nest takes several rounds.
+//! Takes the Java stage, and only innermost loops, so a nest takes several rounds. One that seldom runs stays.
 
+use crate::axis::rarity;
 use crate::simple_loop::SimpleLoop;
 use sunda_analysis::{Nest, Trips};
-use sunda_ir::{Function, Terminator};
+use sunda_ir::{Function, Loop, Terminator};
 
 const MAX_TRIPS: i64 = 32;
 /// The most instructions that one loop may become.
@@ -16,7 +17,8 @@ const MAX_GROWTH: usize = 2400;
 pub(crate) fn short_loops(func: &mut Function) -> bool {
     let nest = Nest::new(func);
     let mut growth = 0;
-    for id in nest.innermost_loops() {
+    let is_usual = |&id: &Loop| rarity(func, &nest, nest[id].header) == 1.0;
+    for id in Vec::from_iter(nest.innermost_loops().filter(is_usual)) {
         let Some(simple) = SimpleLoop::find(func, &nest, id) else { continue };
         let Some(trips) = few_trips(func, &simple) else { continue };
         let size = trips * simple.size(func);

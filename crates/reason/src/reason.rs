@@ -109,6 +109,9 @@ pub enum Reason {
         advice = "give the loop more iterations, or call it from a loop that computes and does nothing else"
     ))]
     ShortLoop,
+    /// A loop inside it or around it was chosen for a kernel. That one has its own entry in the report.
+    #[error("another loop of its nest was taken instead")]
+    OtherLoop,
 
     /// The pipeline has not run long enough in Java to be worth compiling.
     #[error("it takes too little processor time to repay compiling")]

@@ -9,6 +9,7 @@
 
 use super::usage::{History, Usage};
 use super::{callers, work};
+use crate::regions::driver::IS_STREAM_LEFT_TO_JAVA;
 use crate::regions::plain_loop::{PlainLoop, Progress};
 use crate::state::agent;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,15 +19,20 @@ use sunda_hotspot::{Env, Jvm, StackFrame};
 use sunda_kernel::EXCELLENT;
 use sunda_reason::Reason;
 
-/// A loop in which the sampler has found threads for so long is looked at.
+/// A loop in which the sampler has found threads for so long is looked at, and with it those inside that have half of that.
 const HOT: Duration = Duration::from_millis(20);
-/// If it must be entered before anything can be said of its kernel, then only after so long.
+/// Another loop inside it may be the better choice, so an outer one must have run for so long: beside inner loops that have
+/// kernels, or to be tried for the sake of one that has less than half of its time.
+const HOT_ELSEWHERE: Duration = Duration::from_millis(200);
+/// If it must be entered before anything can be said of its kernel, and that undoes HotSpot's work, then only after so long.
 const HOT_UNSEEN: Duration = Duration::from_millis(60);
 /// In bytecodes for one run: what is preferred, and the least. A loop in an element of a stream is left to that stream's
 /// kernel, unless it is so long that the stream must have few elements.
-const AMPLE_WORK: f64 = 1e6;
+const AMPLE_WORK: f64 = 3e5;
 const LEAST_WORK: f64 = 3e4;
 const WORK_IN_STREAM: f64 = 5e7;
+/// It is tried all the same once it has run for so long, if the stream has been left to Java. That has had its advance.
+const HOT_IN_STREAM: Duration = Duration::from_secs(2);
 /// It is estimated again when the loop has run so many times as long.
 const BETWEEN_ESTIMATES: f64 = 1.3;
 /// An outer loop is not tried if one iteration does more than this, since trials could not be cut short.
@@ -71,25 +77,36 @@ enum Standing {
     TooNarrow,
 }
 
-/// The sample stands for so much time. Says whether one of the loops is on its way to a kernel.
-pub fn notice(env: Env, around: &Around, time: Duration) -> bool {
+/// What a sample has found.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Found {
+    Nothing,
+    /// A loop that may become hot.
+    Loop,
+    /// One that is on its way to a kernel.
+    WaitingLoop,
+}
+
+/// The sample stands for so much time.
+pub fn notice(env: Env, around: &Around, time: Duration) -> Found {
     for (_, usage) in &around.loops {
         usage.add_sample(time);
         if let Some(code) = usage.known_code().filter(|_| !usage.is_on()) {
             code.account.update(|policy| policy.contest(Target::PROCESSOR).note_sampled(time));
         }
     }
-    let is_hot = |(_, usage): &&(usize, &'static Usage)| usage.sampled() >= HOT;
-    if !around.loops.iter().any(|it| is_hot(&it)) {
-        return !around.loops.is_empty();
+    if !around.loops.iter().any(|(_, usage)| usage.sampled() >= HOT) {
+        return if around.loops.is_empty() { Found::Nothing } else { Found::Loop };
     }
-    let Some(jvm) = agent().jvm(env) else { return false };
+    let Some(jvm) = agent().jvm(env) else { return Found::Nothing };
     let candidate = |&(depth, usage): &(usize, &'static Usage)| {
         let work = work_of(jvm, env, usage, &around.stack[..=depth]);
-        let least = if around.is_in_stream { WORK_IN_STREAM } else { LEAST_WORK };
+        let is_free = usage.sampled() >= HOT_IN_STREAM && IS_STREAM_LEFT_TO_JAVA.load(Relaxed);
+        let least = if around.is_in_stream && !is_free { WORK_IN_STREAM } else { LEAST_WORK };
         (work >= least).then_some(Candidate { usage, frame: around.stack[depth], work })
     };
-    let candidates = Vec::from_iter(around.loops.iter().filter(is_hot).filter_map(candidate));
+    let warm = around.loops.iter().filter(|(_, usage)| usage.sampled() >= HOT / 2);
+    let candidates = Vec::from_iter(warm.filter_map(candidate));
     Chooser { jvm, env }.choose(&candidates)
 }
 
@@ -116,14 +133,14 @@ struct Chooser {
 
 impl Chooser {
     /// They come innermost first.
-    fn choose(&self, candidates: &[Candidate]) -> bool {
-        let in_use = |it: &&Candidate| it.usage.is_on() && matches!(self.standing(it), Standing::Running);
+    fn choose(&self, candidates: &[Candidate]) -> Found {
+        let in_use = |it: &&Candidate| it.usage.is_on() && matches!(self.standing(it, 0), Standing::Running);
         if candidates.iter().any(|it| in_use(&it)) {
-            return false;
+            return Found::Nothing;
         }
         let ample = candidates.iter().position(|candidate| candidate.work >= AMPLE_WORK);
-        let Some(first) = ample.or(candidates.len().checked_sub(1)) else { return false };
-        let pairs = candidates[first..].windows(2).take_while(|pair| pair[0].work <= MOST_IN_ITERATION);
+        let Some(first) = ample.or(candidates.len().checked_sub(1)) else { return Found::Nothing };
+        let pairs = candidates[first..].windows(2).take_while(|pair| leads_out(&pair[0], &pair[1]));
         let mut outer = pairs.map(|pair| &pair[1]).take(MAX_OUTER_LOOPS);
         let mut inner = candidates[..first].iter().rev();
 
@@ -131,10 +148,18 @@ impl Chooser {
         let mut next = Some(&candidates[first]);
         let mut may_go_out = true;
         while let Some(candidate) = next.take() {
-            match self.standing(candidate) {
-                Standing::Waiting => return true,
-                Standing::Running => return false,
-                Standing::Ready(speed) if best.is_some_and(|(_, other)| !is_clearly_better(speed, other)) => {}
+            if best.is_none() && candidate.usage.sampled_beside_kernels().is_some_and(|rest| rest < HOT_ELSEWHERE) {
+                may_go_out = false;
+                next = inner.next();
+                continue;
+            }
+            let further_out = candidates.iter().skip_while(|other| !std::ptr::eq(*other, candidate)).skip(1);
+            further_out.for_each(|outer| outer.usage.note_inner(candidate.usage));
+            let least_speed = best.map_or(0, |(_, speed)| (CLEARLY_BETTER * f64::from(speed)) as u32);
+            match self.standing(candidate, least_speed) {
+                Standing::Waiting => return Found::WaitingLoop,
+                Standing::Running => return Found::Nothing,
+                Standing::Ready(speed) if speed < least_speed => {}
                 Standing::Ready(speed) => {
                     next = if best.is_none() && speed < EXCELLENT && may_go_out { outer.next() } else { None };
                     best = Some((candidate, speed));
@@ -151,11 +176,17 @@ impl Chooser {
                 }
             }
         }
-        best.inspect(|(candidate, _)| candidate.usage.turn(self.env, true));
-        false
+        if let Some((chosen, _)) = best {
+            chosen.usage.turn(self.env, true);
+            for Candidate { usage, .. } in candidates {
+                usage.known_code().inspect(|code| code.account.figures.lock().is_passed_over = !usage.is_on());
+            }
+        }
+        Found::Nothing
     }
 
-    fn standing(&self, &Candidate { usage, frame, .. }: &Candidate) -> Standing {
+    /// No kernel is compiled whose forecast is below the speed.
+    fn standing(&self, &Candidate { usage, frame, .. }: &Candidate, least_speed: u32) -> Standing {
         let env = self.env;
         let is_new = usage.known_code().is_none();
         let Some(code) = usage.code(self.jvm, env, frame.method) else { return Standing::TooWide };
@@ -176,11 +207,11 @@ impl Chooser {
         }
         drop(history);
         // The profile of a shared loop mixes all its callers' functions.
-        let progress = if usage.site.is_shared { Progress::NeedsSamples } else { code.prepare(env) };
+        let progress = if usage.site.is_shared { Progress::NeedsSamples } else { code.prepare(env, least_speed) };
         match progress {
             Progress::Compiling => Standing::Waiting,
             Progress::Ready(forecast) => Standing::Ready(forecast.speed),
-            Progress::NeedsSamples if usage.sampled() < HOT_UNSEEN => Standing::Waiting,
+            Progress::NeedsSamples if usage.sampled() < HOT_UNSEEN && self.has_profile(code) => Standing::Waiting,
             Progress::NeedsSamples if code.is_worth_a_look(env) => {
                 usage.turn(env, true);
                 Standing::Running
@@ -188,6 +219,11 @@ impl Chooser {
             Progress::NeedsSamples => after_loss(code),
             Progress::Refused(reason) => after_refusal(&reason),
         }
+    }
+
+    /// Until HotSpot has one, it has not compiled the method either.
+    fn has_profile(&self, code: &PlainLoop) -> bool {
+        self.jvm.profiled_code(self.env, &code.slice.method).is_none_or(|(_, profile)| profile.is_some())
     }
 
     /// For a loop whose gate is open, and which has been found in Java.
@@ -214,8 +250,10 @@ impl Chooser {
     }
 }
 
-fn is_clearly_better(speed: u32, other: u32) -> bool {
-    f64::from(speed) >= CLEARLY_BETTER * f64::from(other)
+/// Whether the outer loop is worth a try if the inner one has no good kernel.
+fn leads_out(inner: &Candidate, outer: &Candidate) -> bool {
+    let time = outer.usage.sampled();
+    inner.work <= MOST_IN_ITERATION && (2 * inner.usage.sampled() >= time || time >= HOT_ELSEWHERE)
 }
 
 fn after_refusal(reason: &Reason) -> Standing {

@@ -3,7 +3,7 @@
 //! It takes a small, fixed share of one processor, so it looks less often at a program with many threads or deep stacks.
 
 use super::callers;
-use super::level::{self, Around};
+use super::level::{self, Around, Found};
 use super::site::{self, Site};
 use super::usage::Usage;
 use crate::faults::contained;
@@ -19,7 +19,9 @@ const MOST_PERIOD: Duration = Duration::from_millis(500);
 /// It sleeps so many times as long as it works: after it has found a loop that may still get a kernel, and otherwise.
 const REST_IF_FOUND: u32 = 40;
 const REST: u32 = 300;
-/// The period also grows with the time since that, by one part in so many.
+/// A loop that waits for its kernel may take turns with others, so it counts as found for so long.
+const LONGEST_TURN: Duration = Duration::from_millis(400);
+/// The period also grows with the time since a loop was found, by one part in so many.
 const PATIENCE: u32 = 100;
 /// Some of the JVM's own threads count as running while they wait.
 const LEAST_TIME: Duration = Duration::from_micros(200);
@@ -58,12 +60,17 @@ pub fn run(env: Env, _: &[Object]) {
     let mut sampler = Sampler::default();
     let mut period = LEAST_PERIOD;
     let mut last_found = Instant::now();
+    let mut expected_until = last_found;
     let mut usual_cost = Duration::ZERO;
     while agent().stood_down.get().is_none() {
         _ = env.frame(|| SLEEP.run(env, args![period.as_millis() as i64]));
         let (outcome, cost) = clock::timed(|| contained(|| env.frame(|| Ok(sampler.sample(env, period)))));
         let Ok(outcome) = outcome else { return };
-        let has_found = outcome.unwrap_or(false);
+        let found = outcome.unwrap_or(Found::Nothing);
+        if found == Found::WaitingLoop {
+            expected_until = Instant::now() + LONGEST_TURN;
+        }
+        let has_found = found != Found::Nothing || Instant::now() < expected_until;
         if has_found {
             last_found = Instant::now();
         }
@@ -75,8 +82,8 @@ pub fn run(env: Env, _: &[Object]) {
 }
 
 impl Sampler {
-    /// So much time has passed since the last. Says whether a loop is on its way to a kernel.
-    fn sample(&mut self, env: Env, period: Duration) -> bool {
+    /// So much time has passed since the last.
+    fn sample(&mut self, env: Env, period: Duration) -> Found {
         let redefinitions = agent().redefinitions();
         if std::mem::replace(&mut self.redefinitions, redefinitions) != redefinitions
             || self.roles.len() > MAX_KNOWN_METHODS
@@ -89,13 +96,13 @@ impl Sampler {
         let first = self.rounds * MAX_THREADS % busy.len().max(1);
         busy.rotate_left(first);
         busy.truncate(MAX_THREADS);
-        let mut has_found = false;
+        let mut found = Found::Nothing;
         for &(thread, _) in &busy {
             let stack = agent().tool.stack(thread, MAX_FRAMES).unwrap_or_default();
             let around = self.loops_around(env, &stack);
-            has_found |= level::notice(env, &around, all / busy.len() as u32);
+            found = found.max(level::notice(env, &around, all / busy.len() as u32));
         }
-        has_found
+        found
     }
 
     /// Those that are running, each with the time that it has had on a processor since the last sample.

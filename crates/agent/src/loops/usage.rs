@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
+use sunda_devices::Target;
 use sunda_hotspot::{Env, Id, Jvm, StackFrame};
 
 /// None is ever freed.
@@ -40,6 +41,8 @@ pub struct History {
     /// The bytecodes of one run, and how long it had been sampled when they were estimated.
     pub work: f64,
     pub estimated_at: Duration,
+    /// The loops inside it that have been tried.
+    pub inner: Vec<&'static Usage>,
 }
 
 impl Usage {
@@ -92,6 +95,28 @@ impl Usage {
 
     pub fn is_on(&self) -> bool {
         self.is_on.load(Relaxed)
+    }
+
+    /// Whether it has a kernel or is getting one, and has not been left to Java since.
+    fn is_hopeful(&self) -> bool {
+        let may_win = |code: &PlainLoop| {
+            code.account.refusal_on(Target::PROCESSOR).is_none() && !code.account.policy.lock().on_processor().has_lost()
+        };
+        (self.is_on() || self.history.lock().closings == 0) && self.known_code().is_some_and(may_win)
+    }
+
+    /// How long it has been sampled outside the loops inside it that have a kernel or are getting one, if there are any.
+    pub fn sampled_beside_kernels(&self) -> Option<Duration> {
+        let inner = self.history.lock().inner.clone();
+        let inside = inner.iter().filter(|inner| inner.is_hopeful()).map(|inner| inner.sampled()).reduce(|a, b| a + b)?;
+        Some(self.sampled().saturating_sub(inside))
+    }
+
+    pub fn note_inner(&self, inner: &'static Usage) {
+        let mut history = self.history.lock();
+        if !history.inner.iter().any(|&known| std::ptr::eq(known, inner)) {
+            history.inner.push(inner);
+        }
     }
 
     pub fn turn(&self, env: Env, is_on: bool) {

@@ -67,6 +67,8 @@ pub struct Account {
     pub calls_out: AtomicBool,
     /// See [`sunda_kernel::Tuning::short_leaves`]. It stays, so that each style keeps its meaning.
     pub short_leaves: OnceLock<u8>,
+    /// See [`sunda_kernel::Budget::least_speed`].
+    pub least_speed: AtomicU32,
     pub figures: Mutex<Figures>,
     pub warmth: Warmth,
     /// How many threads are running its regions, if there is a report.
@@ -83,6 +85,7 @@ pub struct Account {
 impl Account {
     /// It lasts until it is closed.
     pub fn open(label: Label, refusal: Option<Reason>, options: &Options) -> Arc<Account> {
+        let policy = if label.is_loop { Policy::for_loop } else { Policy::new }(options, processors());
         let account = Arc::new_cyclic(|me| Account {
             shared: Shared {
                 least_size: 0.into(),
@@ -96,12 +99,13 @@ impl Account {
             me: me.clone(),
             label,
             refusal,
-            policy: Mutex::new(Policy::new(options, processors())),
+            policy: Mutex::new(policy),
             kernels: Kernels::default(),
             deopts: 0.into(),
             back_edges: 0.into(),
             calls_out: false.into(),
             short_leaves: OnceLock::new(),
+            least_speed: 0.into(),
             figures: Mutex::default(),
             warmth: Warmth::default(),
             threads: 0.into(),

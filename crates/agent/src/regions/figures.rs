@@ -31,6 +31,8 @@ pub struct Figures {
     pub stopped_by: Option<Reason>,
     /// Whether it is a loop that has been left to Java, since its runs are short.
     pub has_short_runs: bool,
+    /// Whether it is a loop, and another of its nest was last preferred to it.
+    pub is_passed_over: bool,
     /// The KiB of stack that a thread lacked, if one did.
     pub lacked_stack: Option<u64>,
     /// The time of the kernels' slices, and the part in which Java took the values that they emitted.

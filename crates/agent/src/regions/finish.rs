@@ -131,21 +131,21 @@ impl<'a> Finisher<'a> {
         Ok(Finished { went_back, left_late: is_late, has_learned })
     }
 
-    /// For a plain loop: runs the rest of the iteration in which the interpreter stands, as this excerpt. Says whether
-    /// the exit has dropped the kernel.
+    /// For a plain loop: runs the rest of the iteration in which the interpreter stands, as this excerpt.
     pub fn finish_iteration(
         &mut self,
         interpreter: &mut Interpreter,
         iteration: &Arc<Body>,
         loaded: &Arc<Loaded>,
         deopt: &Deopt,
-    ) -> Java<bool> {
+    ) -> Java<()> {
         let met = self.classes_met(interpreter, deopt)?;
         interpreter.switch_excerpt(iteration);
         let outcome = self.interpret(interpreter, 0);
         self.note_continuations(interpreter);
         outcome?;
-        Ok(self.account.kernels.learn(loaded, deopt, &met, agent().options.eager))
+        self.account.kernels.learn(loaded, deopt, &met, agent().options.eager);
+        Ok(())
     }
 
     fn is_late(&self, loaded: &Loaded, deopt: &Deopt) -> bool {

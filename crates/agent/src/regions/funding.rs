@@ -44,5 +44,10 @@ pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<B
     let own_loss = Duration::from_nanos(policy.ledger.loss() as u64);
     let left_of =
         |advance: Duration| (factor * advance.min(ADVANCE)).saturating_sub(own_loss).min(left_for_all).as_secs_f64();
-    Some(Budget { advance: left_of(ADVANCE), small_advance: left_of(SMALL_ADVANCE + growth), ..policy.budget(certain) })
+    Some(Budget {
+        advance: left_of(ADVANCE),
+        small_advance: left_of(SMALL_ADVANCE + growth),
+        least_speed: if policy.on_processor().is_kernel_in_use() { 0 } else { account.least_speed.load(Relaxed) },
+        ..policy.budget(certain)
+    })
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use sunda_bytecode::{Code, Instruction, Signature};
-use sunda_ir::{BinaryOp, Condition, JavaType, Kind, Op, Place, Value};
+use sunda_ir::{BinaryOp, Block, Condition, JavaType, Kind, Op, Place, Terminator, Value};
 use sunda_reason::Construct;
 
 const MAX_SETTING_DEPTH: usize = 4;
@@ -123,7 +123,9 @@ impl Parser<'_> {
                     if let Some(only) = self.only_way(code, node, condition, worklist) {
                         return self.go_only(only, condition, node, worklist);
                     }
+                    let branching = self.block;
                     self.go_if(condition, node.successors[0], worklist)?;
+                    self.mark_rare_way(code, index, branching, worklist);
                     self.go(node.successors[1], worklist);
                     return Ok(());
                 }
@@ -140,6 +142,17 @@ impl Parser<'_> {
         }
         self.go(node.successors[0], worklist);
         Ok(())
+    }
+
+    /// The block has just ended in the node's branch. Only in a plain loop may that lie outside the lanes, of which some
+    /// would mostly take it.
+    fn mark_rare_way(&mut self, code: &Code, node: usize, block: Block, worklist: &Worklist) {
+        if let Terminator::Branch(_, targets) = self.func[block].end
+            && let Some(profile) = worklist.profile.as_ref().filter(|_| self.is_plain_loop())
+            && let Some(way) = profile.rare_way(code, worklist.flow, node)
+        {
+            self.func[targets[way]].is_rare = true;
+        }
     }
 
     /// The one way that a branch has ever gone, if it tests a setting that a plain loop is given. However little the other

@@ -10,7 +10,7 @@ use super::{Parsed, Parser};
 use crate::library::Trait;
 use crate::{FieldInfo, FieldValue};
 use rustc_hash::FxHashSet;
-use sunda_ir::{BinaryOp, Block, Cfg, Condition, Function, Homes, Kind, Loop, Loops, MethodId, Op, Terminator, Value};
+use sunda_ir::{BinaryOp, Block, Cfg, Condition, Function, Homes, Inst, Kind, Loop, Loops, MethodId, Op, Terminator, Value};
 use sunda_reason::Construct;
 
 /// The largest number that is guessed for the sake of a loop.
@@ -57,11 +57,14 @@ impl Parser<'_> {
         Ok(guess)
     }
 
-    /// What an int is, or was loaded as from the live objects, unless that is further than `most` from zero.
-    pub(super) fn usual_int(&mut self, value: Value, most: u64) -> Option<i64> {
-        match self.guessable.get(&self.func.unrefined(value)).copied() {
-            Some(Guessable { from, .. }) => self.sampled(from, most),
-            None => self.func.as_int(value).filter(|number| number.unsigned_abs() <= most),
+    /// What an int is, or was loaded as from the live objects.
+    pub(crate) fn usual_int(&mut self, value: Value) -> Option<i64> {
+        let value = self.func.unrefined(value);
+        let allocation = self.func.address(value).first().map(|&array| &self.func[self.func.unrefined(array)]);
+        match (self.guessable.get(&value).copied(), allocation) {
+            (_, Some(Inst { op: Op::Allocate, args, .. })) if self.func[value].op == Op::Length => self.usual_int(args[2]),
+            (Some(Guessable { from, .. }), _) => self.sampled(from, u64::MAX),
+            (None, _) => self.func.as_int(value),
         }
     }
 

@@ -64,9 +64,13 @@ impl Parser<'_> {
         }
 
         let can_allocate = self.capabilities().on_java_thread;
-        let limit = if can_allocate { self.scratch_limit(length) } else { MAX_SCRATCH_LENGTH_ON_GPU };
+        let usual = self.usual_int(length).unwrap_or(0).max(0) as u32;
+        let limit = if can_allocate { self.scratch_limit(usual) } else { MAX_SCRATCH_LENGTH_ON_GPU };
         let (least, most) = self.func[length].stamp.range().unwrap_or_default();
-        let is_long = least > limit.into() || (can_allocate && self.seen_here().is_unusual);
+        // A limit that has been passed may be raised, as a wrong guess may be made again.
+        let is_raised = limit > MAX_SCRATCH_LENGTH && self.request.is_some_and(|request| request.may_guess);
+        let has_been_long = usual > limit || (self.seen_here().is_unusual && !is_raised);
+        let is_long = least > limit.into() || (can_allocate && has_been_long);
         let words = if most < limit.into() { most.max(1) as u32 } else { limit + STAGGER };
         let start = if is_long { None } else { self.find_room(Arena::of(ty.kind()), words) };
         let Some(start) = start else { return self.allocate(class, length).map(Slot::Value) };
@@ -86,9 +90,9 @@ impl Parser<'_> {
         Ok(self.new_virtual(class, [length, start].map(Slot::Value)))
     }
 
-    fn scratch_limit(&mut self, length: Value) -> u32 {
-        let usual = self.usual_int(length, MAX_KNOWN_SCRATCH_LENGTH.into()).filter(|_| self.is_plain_loop());
-        (usual.unwrap_or(0).max(0) as u32).next_power_of_two().max(MAX_SCRATCH_LENGTH)
+    fn scratch_limit(&self, usual_length: u32) -> u32 {
+        let may_be_raised = self.is_plain_loop() && usual_length <= MAX_KNOWN_SCRATCH_LENGTH;
+        if may_be_raised { usual_length.next_power_of_two().max(MAX_SCRATCH_LENGTH) } else { MAX_SCRATCH_LENGTH }
     }
 
     /// Each bytecode has its own words. In a loop, arrays that it made earlier may still be alive, so it has room for

@@ -29,11 +29,10 @@ use sunda_ir::{BinaryOp, Condition, Kind, UnaryOp, eval};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
+    /// It has no frame left, or its one frame is at the end of an excerpt.
     Finished,
     /// It has just jumped backwards, so compiled code can take over.
     AtLoopHeader,
-    /// Its one frame is at the end of an excerpt.
-    Left,
 }
 
 pub struct Interpreter {
@@ -82,18 +81,19 @@ impl Interpreter {
         if let Some(thrown) = self.failure.take() {
             self.catch(thrown)?;
         }
-        while let Some(frame) = self.frames.last() {
-            if matches!(frame.code.at(frame.bci), Instruction::Leave { .. }) {
-                return Ok(Stop::Left);
-            }
+        while !self.is_done() {
             match self.advance() {
                 Ok(false) => {}
-                Ok(true) if back_edges <= 1 => return Ok(Stop::AtLoopHeader),
-                Ok(true) => back_edges -= 1,
+                Ok(true) if back_edges <= 1 && !self.is_done() => return Ok(Stop::AtLoopHeader),
+                Ok(true) => back_edges = back_edges.saturating_sub(1),
                 Err(thrown) => self.catch(thrown)?,
             }
         }
         Ok(Stop::Finished)
+    }
+
+    fn is_done(&self) -> bool {
+        self.frames.last().is_none_or(|frame| matches!(frame.code.at(frame.bci), Instruction::Leave { .. }))
     }
 
     /// Does one bytecode, and perhaps a continuation before it. Says whether it has jumped backwards.

@@ -214,6 +214,7 @@ impl<'a> Parser<'a> {
         self.block = Some(block);
         self.func[block].in_lanes = words.take("in_lanes");
         self.func[block].is_stream = words.take("stream");
+        self.func[block].is_rare = words.take("rare");
         if words.take("trips") {
             self.func[block].trips = Some(words.read()?);
         }

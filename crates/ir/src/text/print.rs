@@ -181,6 +181,7 @@ impl Function {
         write!(f, "block {block}")?;
         write!(f, "{}", if data.in_lanes { " in_lanes" } else { "" })?;
         write!(f, "{}", if data.is_stream { " stream" } else { "" })?;
+        write!(f, "{}", if data.is_rare { " rare" } else { "" })?;
         if let Some(trips) = data.trips {
             write!(f, " trips {trips}")?;
         }

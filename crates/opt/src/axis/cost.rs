@@ -28,6 +28,8 @@ const MATH: f64 = 60.0;
 const DIVISION: f64 = 6.0;
 /// The iterations of a loop that has neither known bounds nor a profile. More count for no more in the choice of axis.
 const USUAL_TRIPS: f64 = 64.0;
+/// How often a rare way is taken.
+const RARELY: f64 = 1.0 / 32.0;
 
 /// The blocks of the loop, without those of the loops inside it.
 pub(super) fn without_lanes(func: &Function, nest: &Nest, id: Loop) -> f64 {
@@ -40,9 +42,9 @@ pub(super) fn in_lanes(func: &Function, nest: &Nest, id: Loop, copied: &[Value])
     let is_gather = |inst| motions.is_gather(func, inst) && !copied.contains(&inst);
     let searches = Vec::from_iter(nest.innermost_loops().filter(|&inner| inner != id && is_search(func, nest, inner)));
     let waiting = |block| if searches.iter().any(|&it| nest.loops.contains(it, block)) { LONGEST_SEARCH } else { 1.0 };
-    let weighted = |&block: &Block| frequency(func, nest, block) * waiting(block) * of_block(func, block, is_gather);
+    let weighted = |&block: &Block| rounds(func, nest, block) * waiting(block) * of_block(func, block, is_gather);
     let idle_lanes = (LANES / trips(func, nest, id)).max(1.0);
-    nest[id].blocks.iter().map(weighted).sum::<f64>() * idle_lanes
+    nest[id].blocks.iter().map(weighted).sum::<f64>() * idle_lanes * rarity(func, nest, nest[id].header)
 }
 
 /// A search with its scout, which goes about a vector too far. One iteration then runs without lanes.
@@ -88,6 +90,16 @@ pub(crate) fn trips(func: &Function, nest: &Nest, id: Loop) -> f64 {
     range.map_or(usual, |(lo, hi)| usual.min((hi - lo + 1) as f64))
 }
 
+/// Below 1 for a block behind a [rare](sunda_ir::BlockData::is_rare) way.
+pub(crate) fn rarity(func: &Function, nest: &Nest, block: Block) -> f64 {
+    let mut dominators = std::iter::successors(Some(block), |&block| nest.cfg.idom(block));
+    if dominators.any(|block| func[block].is_rare) { RARELY } else { 1.0 }
+}
+
 fn frequency(func: &Function, nest: &Nest, block: Block) -> f64 {
+    rounds(func, nest, block) * rarity(func, nest, block)
+}
+
+fn rounds(func: &Function, nest: &Nest, block: Block) -> f64 {
     nest.loops.around(block).map(|id| trips(func, nest, id).min(USUAL_TRIPS)).product()
 }

@@ -14,7 +14,7 @@ mod split;
 mod totals;
 
 pub(crate) use ahead::AHEAD;
-pub(crate) use cost::{LONGEST_SEARCH, trips};
+pub(crate) use cost::{LONGEST_SEARCH, rarity, trips};
 
 use crate::numbering::stored_in;
 use crate::pass::simplify;

@@ -21,7 +21,9 @@ pub enum Progress {
 
 impl PlainLoop {
     /// Has its kernel compiled, as far as it can pay for that, without entering the loop. Its class must be kept alive.
-    pub fn prepare(&self, env: Env) -> Progress {
+    /// None is compiled whose forecast is below the speed.
+    pub fn prepare(&self, env: Env, least_speed: u32) -> Progress {
+        self.account.least_speed.store(least_speed, Relaxed);
         if self.has_been_entered.load(Relaxed) && self.account.refusal_on(Target::PROCESSOR).is_some() {
             return Progress::NeedsSamples;
         }

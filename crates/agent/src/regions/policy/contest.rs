@@ -204,6 +204,11 @@ impl Contest {
         self.has_warmed
     }
 
+    /// Whether its latest slices were not cold.
+    pub(super) fn has_warm_baseline(&self) -> bool {
+        self.has_warmed || !self.was_cold
+    }
+
     pub(super) fn purse(&self) -> f64 {
         self.purse
     }

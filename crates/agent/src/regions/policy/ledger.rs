@@ -97,6 +97,9 @@ pub struct Ledger {
     pages: BTreeMap<u32, Page>,
     /// On processors, by the front end and the compiler.
     pub spent: f64,
+    /// For a plain loop, its kernel's forecast. The open gate has sent its method back to the interpreter, and there it stays
+    /// for as long as the kernel does the work. So Java that is cold may be a hundred times as slow as it was.
+    pub most_gain_over_cold: Option<f64>,
 }
 
 impl Ledger {
@@ -161,7 +164,12 @@ impl Ledger {
         for (&class, Page { kernels, exits, .. }) in
             self.pages.iter().filter(|(_, page)| page.kernels.time.on_processors > 0.0)
         {
-            let java = self.java_near(class)?;
+            let (mut java, is_cold) = self.java_near(class)?;
+            if let Some(most) = self.most_gain_over_cold.filter(|_| is_cold)
+                && let Some((theirs, ours)) = java.per_element().zip(kernels.per_element())
+            {
+                java.time = java.scaled((most * ours / theirs).min(1.0)).time;
+            }
             let instead = java.scaled(kernels.elements / java.elements).time;
             // Elements differ in cost, so those that left might seem to have saved something.
             let most = java.scaled((kernels.elements - exits).max(0.0) / java.elements).time;
@@ -171,17 +179,18 @@ impl Ledger {
         Some(saved)
     }
 
-    /// The nearest class that has any slices of Java. In that, its samples, or else those that were not cold.
-    fn java_near(&self, class: u32) -> Option<Sum> {
+    /// The nearest class that has any slices of Java. In that, its samples, or else those that were not cold. Says whether
+    /// there were only cold ones.
+    fn java_near(&self, class: u32) -> Option<(Sum, bool)> {
         let timed = |(other, page): (&u32, &Page)| {
-            let mut sum =
-                page.sampled().into_iter().chain([page.java, page.cold_java]).find(|sum| sum.elements > 0.0)?;
+            let warm = page.sampled().into_iter().chain([page.java]).find(|sum| sum.elements > 0.0);
+            let mut sum = warm.or(Some(page.cold_java)).filter(|sum| sum.elements > 0.0)?;
             // A few slices may all lie at the end of a run, where the other threads have finished.
             let threads = [page.java, page.cold_java, page.kernels].map(Sum::threads).into_iter().fold(1.0, f64::max);
             sum.time.elapsed = sum.time.on_processors / threads;
-            Some((other.abs_diff(class), sum))
+            Some((other.abs_diff(class), (sum, warm.is_none())))
         };
-        self.pages.iter().filter_map(timed).min_by_key(|(distance, _)| *distance).map(|(_, sum)| sum)
+        self.pages.iter().filter_map(timed).min_by_key(|(distance, _)| *distance).map(|(_, found)| found)
     }
 
     /// How many were at work in the kernels, on average.

@@ -41,9 +41,18 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(options: &Options, processors: u32) -> Policy {
+        Policy::hot_after(HOT, options, processors)
+    }
+
+    /// A plain loop has an account only once the sampler has found it hot.
+    pub fn for_loop(options: &Options, processors: u32) -> Policy {
+        Policy::hot_after(0.0, options, processors)
+    }
+
+    fn hot_after(hot: f64, options: &Options, processors: u32) -> Policy {
         let terms = |target: Target| {
             if target.capabilities().on_java_thread {
-                return Terms { is_forced: options.eager, hot: HOT, least_run: 0.0, warms_up: false };
+                return Terms { is_forced: options.eager, hot, least_run: 0.0, warms_up: false };
             }
             let is_forced = options.device == DeviceChoice::Named(target);
             Terms { is_forced, hot: VERY_HOT, least_run: WORTH_A_LAUNCH * f64::from(processors), warms_up: true }
@@ -122,6 +131,8 @@ impl Policy {
 
     /// How many times as fast as Java the device's best kernel was, when each was last timed.
     pub fn gain(&self, target: Target) -> Option<f64> {
-        Some(self.on_processor().baseline_cost()? / self.ladder[self.rung(target)].1.kernel_cost()?)
+        let gain = self.on_processor().baseline_cost()? / self.ladder[self.rung(target)].1.kernel_cost()?;
+        let most = self.ledger.most_gain_over_cold.filter(|_| !self.on_processor().has_warm_baseline());
+        Some(most.map_or(gain, |most| gain.min(most)))
     }
 }

@@ -73,6 +73,9 @@ pub fn sort(parser: &mut Parser, call: Call, ty: JavaType) -> Parsed<Outcome> {
             if call.slots == 1 { [parser.int(0), length] } else { [1, 0].map(|it| value_of(parser.peek(it))) };
         let count = parser.binary(BinaryOp::Sub, to, from);
         let start = check_range(parser, from, count, length)?;
+        if parser.usual_int(count).is_some_and(|count| count > MAX_SORTED) {
+            return parser.give_up(Construct::LongSort);
+        }
         let is_short = parser.compare_with(Condition::Le, count, MAX_SORTED);
         parser.guard(is_short, Construct::LongSort)?;
         if ty.kind().is_float() {
