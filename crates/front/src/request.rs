@@ -151,6 +151,8 @@ pub struct Translation {
     pub stopped_by: Option<u32>,
     /// The methods and bytecodes from which Java would call the last sink, innermost first.
     pub emitters: Vec<(MethodId, u32)>,
+    /// Whether an int that is worth a guess got none. If there were no samples, some would give a better kernel.
+    pub wants_samples: bool,
 }
 
 /// Frames that wait on a recursion's stack, at some depth.

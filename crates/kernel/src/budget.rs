@@ -14,7 +14,7 @@ const STAKES: [(u32, f64, f64); 5] =
 /// A kernel that is predicted to be this fast may yet win. It also stands for a speed that nobody knows.
 pub const DOUBTFUL: u32 = 80;
 /// From this speed on, a kernel may be compiled on an advance.
-const PROMISING: u32 = 150;
+pub const PROMISING: u32 = 150;
 const GOOD: u32 = 180;
 pub const EXCELLENT: u32 = 220;
 /// A compilation that takes longer than this is costly, and yields to the program.

@@ -10,7 +10,7 @@ mod isa;
 mod job;
 mod value_kind;
 
-pub use budget::{Budget, DOUBTFUL, EXCELLENT};
+pub use budget::{Budget, DOUBTFUL, EXCELLENT, PROMISING};
 pub use capabilities::{Capabilities, Memory};
 pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
 pub use grid::{Grid, IN_PLACE_ITEMS, Launch, Reach, Use, image_layout};

@@ -212,11 +212,11 @@ impl Chooser {
             Progress::Compiling => Standing::Waiting,
             Progress::Ready(forecast) => Standing::Ready(forecast.speed),
             Progress::NeedsSamples if usage.sampled() < HOT_UNSEEN && self.has_profile(code) => Standing::Waiting,
-            Progress::NeedsSamples if code.is_worth_a_look(env) => {
+            Progress::NeedsSamples | Progress::WantsSamples if code.is_worth_a_look(env) => {
                 usage.turn(env, true);
                 Standing::Running
             }
-            Progress::NeedsSamples => after_loss(code),
+            Progress::NeedsSamples | Progress::WantsSamples => after_loss(code),
             Progress::Refused(reason) => after_refusal(&reason),
         }
     }

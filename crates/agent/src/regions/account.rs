@@ -69,6 +69,8 @@ pub struct Account {
     pub short_leaves: OnceLock<u8>,
     /// See [`sunda_kernel::Budget::least_speed`].
     pub least_speed: AtomicU32,
+    /// Whether it is a loop whose kernel would be better for a look at the objects in its locals.
+    pub wants_samples: AtomicBool,
     pub figures: Mutex<Figures>,
     pub warmth: Warmth,
     /// How many threads are running its regions, if there is a report.
@@ -106,6 +108,7 @@ impl Account {
             calls_out: false.into(),
             short_leaves: OnceLock::new(),
             least_speed: 0.into(),
+            wants_samples: false.into(),
             figures: Mutex::default(),
             warmth: Warmth::default(),
             threads: 0.into(),

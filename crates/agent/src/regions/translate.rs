@@ -8,6 +8,7 @@ use super::loaded::{Context, GuardSite, Start};
 use super::region::Planner;
 use super::scopes;
 use crate::state::agent;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use sunda_dump::{LOOP_TITLE, Names, Origin};
 use sunda_front::{Entry, Refusal, Request, Site, Translation};
@@ -94,7 +95,7 @@ pub fn translate(
         note_place(env, account, &symbols, site.shown.0, &exit);
         Reason::AlwaysExits(exit.into())
     };
-    let Translation { func, arguments, sites, continuations, flags, may_wait, computes_keys, stopped_by, emitters } =
+    let translation =
         match translation {
             Ok(translation) => translation,
             Err(Refusal::AlwaysExits(site)) => return Err(always_exits(&site)),
@@ -107,6 +108,12 @@ pub fn translate(
                 }));
             }
         };
+    if is_loop && !plan.has_samples && translation.wants_samples && !account.wants_samples.swap(true, Relaxed) {
+        // Only its forecast is wanted, to tell whether the gate should open for samples.
+        budget = budget.map(|budget| Budget { least_speed: u32::MAX, ..budget });
+    }
+    let Translation { func, arguments, sites, continuations, flags, may_wait, computes_keys, stopped_by, emitters, .. } =
+        translation;
     // Such code runs in lanes already.
     if let Some(site) = sites.iter().find(|site| matches!(site.what, Construct::VectorApi { .. })) {
         return Err(always_exits(site));

@@ -52,9 +52,7 @@ impl Parser<'_> {
         self.check_draws();
         self.check_flags();
         self.check_untaken_paths();
-        if request.may_guess {
-            self.choose_guesses();
-        }
+        let wants_samples = request.may_guess && self.choose_guesses();
         let Parser { func, arguments, sites, continuations, flags, may_wait, emitters, keys, .. } = self;
         let arguments = arguments.into_iter().map(|(argument, _)| argument).collect();
         Ok(Translation {
@@ -67,6 +65,7 @@ impl Parser<'_> {
             computes_keys: keys.is_some(),
             stopped_by,
             emitters,
+            wants_samples,
         })
     }
 

@@ -99,10 +99,10 @@ impl Parser<'_> {
         if number.unsigned_abs() <= most { Some(number) } else { None }
     }
 
-    /// At the end of a pass.
-    pub(super) fn choose_guesses(&mut self) {
+    /// At the end of a pass. Says whether a divisor, or the bound of a loop that has been short, could not be guessed.
+    pub(super) fn choose_guesses(&mut self) -> bool {
         if self.findings.invalidated_by.is_some() || !self.findings.guessed.is_empty() {
-            return;
+            return false;
         }
         let func = &self.func;
         let cfg = Cfg::new(&self.func);
@@ -111,10 +111,14 @@ impl Parser<'_> {
         let is_division = |&inst: &Value| {
             matches!(func[inst].op, Op::Binary(BinaryOp::Div | BinaryOp::Rem)) && func.kind(inst).is_int()
         };
-        let divisors = func.insts_in(&cfg.order).filter(is_division).map(|inst| (func[inst].args[1], u64::MAX));
+        let divisors = Vec::from_iter(func.insts_in(&cfg.order).filter(is_division).map(|inst| func[inst].args[1]));
         let bounds = loops.iter().filter_map(|id| only_test(func, &loops, id)).map(|test| (test, MAX_BOUND));
+        let has_been_short = |&id: &Loop| func[loops[id].header].trips.is_some_and(|trips| u64::from(trips) <= MAX_BOUND);
+        let short_bounds = loops.iter().filter(has_been_short).filter_map(|id| only_test(func, &loops, id));
+        let has_sources = |value: Value| self.sources(&cfg, &homes, value).is_some_and(|sources| !sources.is_empty());
+        let would_gain = short_bounds.chain(divisors.iter().copied()).any(has_sources);
         let wanted: Vec<(Vec<Guessable>, u64)> = bounds
-            .chain(divisors)
+            .chain(divisors.into_iter().map(|divisor| (divisor, u64::MAX)))
             .chain(strides(func, &cfg, &loops, &homes).into_iter().map(|stride| (stride, MAX_STRIDE)))
             .filter_map(|(value, most)| Some((self.sources(&cfg, &homes, value)?, most)))
             .collect();
@@ -123,6 +127,7 @@ impl Parser<'_> {
                 self.findings.guessed.extend(sources.iter().map(|source| (source.bytecode, most)));
             }
         }
+        would_gain
     }
 
     /// The loads that a value is computed from, if it depends on nothing else.

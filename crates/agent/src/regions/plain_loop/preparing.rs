@@ -7,6 +7,7 @@ use crate::regions::{build, funding};
 use std::sync::atomic::Ordering::Relaxed;
 use sunda_devices::Target;
 use sunda_hotspot::Env;
+use sunda_kernel::PROMISING;
 use sunda_reason::{Construct, Forecast, Reason};
 
 /// How far a loop has got with its kernel.
@@ -16,6 +17,8 @@ pub enum Progress {
     Ready(Forecast),
     /// The front end needs to see the objects in its locals.
     NeedsSamples,
+    /// It would have a good kernel without that, and a better one with it.
+    WantsSamples,
     Refused(Reason),
 }
 
@@ -26,6 +29,12 @@ impl PlainLoop {
         self.account.least_speed.store(least_speed, Relaxed);
         if self.has_been_entered.load(Relaxed) && self.account.refusal_on(Target::PROCESSOR).is_some() {
             return Progress::NeedsSamples;
+        }
+        if let Some(Reason::Unpromising(forecast)) = self.account.refusal_on(Target::PROCESSOR)
+            && self.account.wants_samples.load(Relaxed)
+            && forecast.speed >= least_speed.max(PROMISING)
+        {
+            return Progress::WantsSamples;
         }
         let start = Start::first(Target::PROCESSOR);
         let obtain = || build::obtain(&self.account, &Offered::unseen(env, self), &start, &[]);
