@@ -8,7 +8,7 @@ pub const CLASSES: &str = r#"
 static final class Cell { int count; double weight; Cell(int seed) { count = seed % 7; weight = seed * 0.37; } }
 static final class Data {
     final int[][] ints = new int[3][], grid = new int[130][];
-    final double[][] doubles = new double[3][], rows = new double[130][];
+    final double[][] doubles = new double[3][], rows = new double[130][], table = new double[130][];
     final long[] longs = new long[700];
     final float[] floats = new float[700];
     final byte[] bytes = new byte[700];
@@ -18,12 +18,13 @@ static final class Data {
     final java.util.ArrayList<Integer> found = new java.util.ArrayList<>();
     final java.util.concurrent.atomic.AtomicBoolean stop = new java.util.concurrent.atomic.AtomicBoolean();
     volatile boolean cancelled;
-    int hits, step;
+    int hits, step, wide;
     long total;
     double mass;
     Data(int round, int seed) {
         java.util.SplittableRandom random = new java.util.SplittableRandom(seed * 31 + round);
         step = 1 + (seed + round) % 3;
+        wide = round > 7 ? 4500 : 2100 + seed % 900;
         for (int k = 0; k < 3; k++) {
             boolean isAlias = k > 0 && round > 5 && random.nextInt(3) == 0;
             ints[k] = isAlias ? ints[k - 1] : random.ints(700, -50, 1000).toArray();
@@ -39,11 +40,12 @@ static final class Data {
             rows[k] = odd == 3 ? null : odd == 4 ? doubles[0] : random.doubles(length).toArray();
             cells[k] = odd == 5 ? null : odd == 6 && k > 0 ? cells[k - 1] : new Cell(random.nextInt(1000));
             list.add(cells[k]);
+            table[k] = odd == 7 ? rows[random.nextInt(k + 1)] : new double[130];
         }
     }
     void show(String label, Object locals) {
         Object[] contents = java.util.Arrays.stream(cells).map(c -> c == null ? "" : c.count + " " + c.weight).toArray();
-        Show.digest(label, ints, grid, doubles, rows, longs, floats, bytes, contents, found, hits, total, mass, counter);
+        Show.digest(label, ints, grid, doubles, rows, table, longs, floats, bytes, contents, found, hits, total, mass, counter);
         System.out.println(locals);
     }
 }
@@ -52,6 +54,11 @@ static double dot(double[] x, double[] y, int from, int count) {
     double sum = 0;
     for (int k = 0; k < count; k++) sum += x[from + k] * y[k];
     return sum;
+}
+static double[] column(double[][] rows, int index, int count) {
+    double[] column = new double[count];
+    for (int k = 0; k < count; k++) column[k] = rows[k][index];
+    return column;
 }
 static int steps(int seed) {
     int count = 0;
@@ -221,7 +228,7 @@ impl Writer<'_> {
         }
         let i = self.counter();
         let has_locals = !self.is_in_lambda;
-        match self.random.u32(..24) {
+        match self.random.u32(..27) {
             0..=4 if self.counters.len() < 3 && self.names < 9 => self.a_loop(),
             5 if has_locals => format!("s {} {};", self.pick(&["+=", "^=", "|="]), self.int(2)),
             6 if has_locals => format!("if ({}) t += {};", self.condition(), self.int(1)),
@@ -241,8 +248,44 @@ impl Writer<'_> {
             }
             13 => format!("scale(d.grid[{i}], n, {});", self.int(1)),
             14 if !self.labels.is_empty() => format!("if ({}) continue;", self.condition()),
+            15 | 16 => self.with_own_array(),
+            17 => {
+                let row = self.pick(&["d.table", "d.table", "d.rows"]);
+                let other = self.pick(&["n", "3"]);
+                format!("{row}[{i}][{other}] = d.table[{other}][{i}] = dot(d.rows[{i}], y, 0, n) + {};", self.double(1))
+            }
             _ => self.store(),
         }
+    }
+
+    /// An array that one iteration makes, fills and reads. With mischief it may outlive that.
+    fn with_own_array(&mut self) -> String {
+        let i = self.counter();
+        let [own, k, sum] = ["own", "k", "sum"].map(|start| self.name(start));
+        let length = self.pick(&["3", "n", "n", "d.wide", "d.step", "(I & 7) + 1"]).replace('I', &i);
+        let count = format!("Math.min({own}.length, n)");
+        let is_of_ints = self.chance(30);
+        self.counters.push(k.clone());
+        let (ty, term) = if is_of_ints { ("int", self.int(1)) } else { ("double", self.double(1)) };
+        self.counters.pop();
+        let place = self.pick(&["K", "K", "(K * I) % O.length"]).replace('K', &k).replace('I', &i).replace('O', &own);
+        let making = match self.chance(25) && !is_of_ints {
+            true => format!("double[] {own} = column(d.rows, {i}, n);"),
+            false => format!(
+                "{ty}[] {own} = new {ty}[{length}];\nfor (int {k} = 0; {k} < {count}; {k}++) {own}[{place}] += {term} + {i};"
+            ),
+        };
+        let afterwards = match self.random.u32(..4) {
+            _ if !self.is_mischief() => String::new(),
+            0 if !self.is_in_lambda => format!("{} = {own};", if is_of_ints { "c" } else { "z" }),
+            1 => format!("{} d.total += {own}[0];", self.disturbance()),
+            _ => format!("d.mass += {own}[{}];", self.pick(&["0", "2", "d.hits & 3"])),
+        };
+        format!(
+            "{{ {making}\ndouble {sum} = 0;\n\
+             for (int {k} = 0; {k} < {count}; {k}++) {sum} += ({own}[{k}] - {sum}) / ({k} + 1);\n\
+             x[{i} + 70] = {sum}; {afterwards} }}"
+        )
     }
 
     fn store(&mut self) -> String {
