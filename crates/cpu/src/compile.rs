@@ -28,8 +28,10 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     };
     let options = sunda_opt::Options { isa: Some(isa), ..sunda_opt::Options::of(&job) };
     let Job { mut func, layout, resumes, tuning, .. } = job;
+    // What the passes add is for their own use.
+    let scratch_in_frames = func.scratch;
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
-    let Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook, loop_lanes } =
+    let Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook, loop_lanes, tile_rows } =
         sunda_opt::optimize(&mut func, &layout, options, observe).map_err(Reason::compiler_fault)?;
 
     let style = tuning.style;
@@ -57,6 +59,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
         (tuning.lanes.is_none() && lanes > isa.ints(), Style { doublings: style.doublings - 1, ..style }),
     ];
     let rivals = rivals.into_iter().filter_map(|(differs, rival)| differs.then_some(rival)).collect();
+    let tables = Tables { scratch_in_frames, tile_rows: tile_rows.unwrap_or(1), ..tables };
     Ok(Compiled { object, tables: Tables { refills, rivals, races, conflict, forecast, loop_lanes, ..tables } })
 }
 

@@ -1,6 +1,6 @@
-//! Finds out that two arrays share no object, as two matrices share no row.
+//! Finds out that two arrays share no object, as two matrices share no row, or that one has none twice.
 //!
-//! A loop asks before each launch, mostly about the same two. So a thread keeps copies of the last few that it has found
+//! A loop asks before each launch, mostly about the same ones. So a thread keeps copies of the last few that it has found
 //! disjoint, and compares with those first.
 
 use rustc_hash::FxHashSet;
@@ -10,10 +10,10 @@ use sunda_ir::{JavaType, Layout, Place};
 
 /// The heap cannot move meanwhile, so longer arrays are not looked at.
 const MAX_LENGTH: usize = 1 << 17;
-const MAX_KNOWN: usize = 4;
+const MAX_KNOWN: usize = 6;
 
-/// The references in two arrays, as they lie in the heap.
-type Contents = [Vec<u8>; 2];
+/// The references in one array or two, as they lie in the heap.
+type Contents = Vec<Vec<u8>>;
 
 thread_local! {
     static KNOWN: RefCell<VecDeque<Contents>> = const { RefCell::new(VecDeque::new()) };
@@ -22,8 +22,8 @@ thread_local! {
 /// See [`sunda_ir::Op::Disjoint`].
 ///
 /// # Safety
-/// Both must be the addresses of arrays of references, in a heap of this layout that stands still.
-pub unsafe fn are_disjoint(layout: &Layout, arrays: [u64; 2]) -> bool {
+/// They must be the addresses of arrays of references, in a heap of this layout that stands still.
+pub unsafe fn are_disjoint(layout: &Layout, arrays: &[u64]) -> bool {
     let elements = layout.access(Place::Element(JavaType::Object));
     let size = elements.stamp.size_in_bytes() as usize;
     let copy = |array: u64| {
@@ -34,8 +34,7 @@ pub unsafe fn are_disjoint(layout: &Layout, arrays: [u64; 2]) -> bool {
             (length <= MAX_LENGTH).then(|| std::slice::from_raw_parts(first, length * size).to_vec())
         }
     };
-    let [Some(one), Some(other)] = arrays.map(copy) else { return false };
-    let contents = [one, other];
+    let Some(contents) = arrays.iter().copied().map(copy).collect::<Option<Contents>>() else { return false };
     KNOWN.with_borrow_mut(|known| {
         if known.contains(&contents) {
             return true;
@@ -49,9 +48,16 @@ pub unsafe fn are_disjoint(layout: &Layout, arrays: [u64; 2]) -> bool {
     })
 }
 
-fn share_nothing([one, other]: &Contents, size: usize) -> bool {
-    let objects = FxHashSet::from_iter(one.chunks(size).filter(|word| word.iter().any(|&byte| byte != 0)));
-    !other.chunks(size).any(|word| objects.contains(word))
+fn share_nothing(contents: &Contents, size: usize) -> bool {
+    let mut objects = contents[0].chunks(size).filter(|word| word.iter().any(|&byte| byte != 0));
+    let mut seen = FxHashSet::default();
+    match contents.get(1) {
+        None => objects.all(|object| seen.insert(object)),
+        Some(other) => {
+            seen.extend(objects);
+            !other.chunks(size).any(|word| seen.contains(word))
+        }
+    }
 }
 
 #[cfg(test)]
@@ -66,10 +72,11 @@ mod tests {
             let [a, b, c] = [0; 3].map(|_| heap.new_object(1, 16));
             let arrays = [[a, 0, a], [0, b, c]].map(|objects| heap.new_array(2, JavaType::Object, &objects));
             // SAFETY: they are arrays of that heap.
-            let ask = |heap: &Heap| unsafe { are_disjoint(heap.layout(), arrays) };
-            assert!(ask(&heap) && ask(&heap));
+            let ask = |heap: &Heap, arrays: &[u64]| unsafe { are_disjoint(heap.layout(), arrays) };
+            assert!(ask(&heap, &arrays) && ask(&heap, &arrays));
+            assert!(!ask(&heap, &arrays[..1]) && ask(&heap, &arrays[1..]) && !ask(&heap, &[arrays[1]; 2]));
             heap.store(Place::Element(JavaType::Object), arrays[1], 2, a);
-            assert!(!ask(&heap));
+            assert!(!ask(&heap, &arrays));
         }
     }
 }

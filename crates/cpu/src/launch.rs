@@ -138,7 +138,7 @@ impl<'a> Launcher<'a> {
         let gave_up = self.waiting.drain(..).map(|(lane, frame)| GaveUp {
             element: last_vector + lane % step,
             frame,
-            scratch: tables.scratch.of_lane(words(&mut self.scratch), (lane % step) as usize, step as usize),
+            scratch: tables.scratch.of_lane(tables.scratch_in_frames, words(&mut self.scratch), (lane % step) as usize, step as usize),
             emitted_before: context.emitted as u32 - (context.last_emitted >> (lane % step)).count_ones(),
         });
         Ran {

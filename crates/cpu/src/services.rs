@@ -21,9 +21,12 @@ pub fn references(service: Service) -> &'static [usize] {
 /// The thread must have entered, and the operands must be as a kernel has left them for this service.
 pub unsafe fn serve_entered(host: &mut dyn Host, layout: &Layout, service: Service, operands: &mut Operands, mut asking: u64) -> u64 {
     let [first, second, third, _] = operands;
-    if service == Service::Disjoint {
-        // SAFETY: the kernel has checked that both are arrays of references, and the collector needs no load barrier.
-        lanes(asking).for_each(|lane| first[lane] = unsafe { are_disjoint(layout, [first[lane], second[lane]]) }.into());
+    if matches!(service, Service::Disjoint | Service::Distinct) {
+        for lane in lanes(asking) {
+            let arrays = &[first[lane], second[lane]][..if service == Service::Disjoint { 2 } else { 1 }];
+            // SAFETY: the kernel has checked that they are arrays of references, and the collector needs no load barrier.
+            first[lane] = unsafe { are_disjoint(layout, arrays) }.into();
+        }
         return 0;
     }
     if service == Service::Allocate {

@@ -75,6 +75,8 @@ impl TableBuilder {
             rivals: Vec::new(),
             output: func.output,
             scratch: func.scratch,
+            scratch_in_frames: func.scratch,
+            tile_rows: 1,
             lane_scratch: func.lane_scratch,
             uses_segments: func.uses_segments(),
             oop_map: oop_map.words().to_vec(),

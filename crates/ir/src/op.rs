@@ -317,7 +317,8 @@ pub enum Op {
     /// Null. As the object of an access to scratch memory in a loop that has the lanes, it gives each lane words of its
     /// own. No iteration may load one of those before it has stored it.
     LaneScratch,
-    /// `(one, other)`: that no object is an element of both arrays. It may be false although none is.
+    /// `(one, other)`: that no object is an element of both arrays. `(array)`: that none is in it twice. It may be false
+    /// although that holds.
     Disjoint,
     /// False now and then, at random, to force deoptimizations.
     Lucky,

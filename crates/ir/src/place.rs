@@ -129,14 +129,14 @@ impl Scratch {
         (self.0[arena as usize] as usize * arena.word_size()).next_multiple_of(8)
     }
 
-    /// A lane's words, by arena. A narrow one has junk in its high half.
-    pub fn of_lane(self, group: &[u64], lane: usize, lanes: usize) -> [Vec<u64>; 3] {
+    /// So many of a lane's first words, by arena. A narrow one has junk in its high half.
+    pub fn of_lane(self, wanted: Scratch, group: &[u64], lane: usize, lanes: usize) -> [Vec<u64>; 3] {
         Arena::ALL.map(|arena| {
             let word = |index| {
                 let byte = self.start(arena) * lanes + (index * lanes + lane) * arena.word_size();
                 group[byte / 8] >> (byte % 8 * 8)
             };
-            (0..self.0[arena as usize] as usize).map(word).collect()
+            (0..wanted.0[arena as usize] as usize).map(word).collect()
         })
     }
 }

@@ -169,7 +169,7 @@ fn operands_fit(func: &Function, value: Value) -> bool {
         (Op::Length | Op::ClassOf | Op::KeepAlive, [Ref]) | (Op::Fence, []) => true,
         (Op::Load(place), args) => args == address_of(place) && result == place.ty().kind(),
         (Op::LaneScratch, []) => result == Ref,
-        (Op::Disjoint, [Ref, Ref]) => result == Bool,
+        (Op::Disjoint, [Ref] | [Ref, Ref]) => result == Bool,
         (Op::Allocate, [Ref, I32 | I64, I32]) => result == Ref,
         (Op::Atomic(_), &[Ref, I64, x, y]) => result.is_int() && [x, y] == [result; 2],
         (Op::Store(place) | Op::Init(place), [address @ .., stored]) => {

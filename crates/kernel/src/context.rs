@@ -33,8 +33,9 @@ pub enum Service {
     AddLong,
     SwapInt,
     SwapLong,
-    /// As [`sunda_ir::Op::Disjoint`].
+    /// As [`sunda_ir::Op::Disjoint`], with two operands and with one.
     Disjoint,
+    Distinct,
 }
 
 /// Addresses are plain numbers here. A set of lanes is a number too, with bit `n` for lane `n`.

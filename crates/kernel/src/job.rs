@@ -83,12 +83,16 @@ pub struct Tables {
     pub lanes: u32,
     /// Whether each lane has its own element. If not, lanes run along inner loops, one element at a time.
     pub across_elements: bool,
+    /// How many elements, or iterations of a plain loop, share the work of a tile. It is 1 if there are no tiles.
+    pub tile_rows: u32,
     /// Whether one vector does all the elements. None of them can give up then.
     pub refills: bool,
     /// The styles that differ from its own in one choice, and give another kernel.
     pub rivals: Vec<Style>,
     pub output: Output,
     pub scratch: Scratch,
+    /// The first of those words, which are all that a frame can refer to.
+    pub scratch_in_frames: Scratch,
     /// See [`Function::lane_scratch`].
     pub lane_scratch: Scratch,
     /// Whether it touches a memory segment, which may be a mapped file that has been cut short.
@@ -117,6 +121,11 @@ impl Tables {
     /// How many elements run side by side.
     pub fn width(&self) -> u32 {
         if self.across_elements { self.lanes } else { 1 }
+    }
+
+    /// A launch is quickest with a multiple of so many elements.
+    pub fn batch(&self) -> u32 {
+        self.width() * self.tile_rows
     }
 
     /// What one thread needs.

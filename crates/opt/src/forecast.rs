@@ -201,6 +201,7 @@ impl Model<'_> {
         let value = if op.has_effect() || op.guard().is_some() { func[inst].args.last() } else { Some(&inst) };
         let is_wide = value.is_some_and(|&value| matches!(func.kind(value), Kind::I64 | Kind::F64 | Kind::Ref));
         let registers = if is_wide { 2.0 } else { 1.0 };
+        let is_each_lanes_own = is_scratch(op) && (self.axis == Axis::Elements || func.is_in_lane_scratch(inst));
         let in_turns = |each: f64| (lanes * each, Some(Hindrance::TakingTurns));
         match op {
             Op::Allocate => in_turns(30.0),
@@ -218,7 +219,7 @@ impl Model<'_> {
             {
                 (registers, None)
             }
-            Op::Read(_) | Op::Write(_) if is_scratch(op) || motions.is_gather(func, inst) => {
+            Op::Read(_) | Op::Write(_) if is_each_lanes_own || motions.is_gather(func, inst) => {
                 (lanes * if op.has_effect() { 2.5 } else { 1.2 }, Some(Hindrance::ScatteredLoads))
             }
             Op::Read(_) | Op::Write(_) => (2.0 * registers, Some(Hindrance::Memory)),

@@ -131,13 +131,13 @@ pub(crate) fn branches_to_guards(func: &mut Function) -> bool {
 }
 
 /// Whether a loop around the edge has no exit but to give up, and must not become endless: it has no state at which it
-/// could be cut, or it is worth running before the JVM does what only that can.
+/// could be cut, or it is worth running before the JVM does what only that can, or leaves a plain loop.
 fn keeps_a_loop(func: &Function, loops: &Loops, from: Block, to: Block) -> bool {
     let cause = func[to].insts.last().and_then(|&last| func[last].op.guard()).map(|guard| guard.cause);
     loops.around(from).filter(|&id| loops[id].parent.is_some()).any(|id| {
         let successors = loops[id].blocks.iter().flat_map(|&block| func[block].end.successors());
         let mut exits = successors.filter(|&&next| !loops.contains(id, next));
-        (cause == Some(Cause::Unsupported) || func[loops[id].header].entry_state.is_none())
+        (matches!(cause, Some(Cause::Unsupported | Cause::Leaves)) || func[loops[id].header].entry_state.is_none())
             && exits.all(|&exit| only_gives_up(func, exit))
     })
 }

@@ -39,6 +39,8 @@ mod simple_loop;
 mod speculate;
 mod steady;
 mod steps;
+mod tables;
+mod tile;
 mod unroll;
 
 pub use forecast::Outlook;
@@ -104,6 +106,8 @@ pub struct Placement {
     pub outlook: Outlook,
     /// `None` unless the kernel is a plain loop's.
     pub loop_lanes: Option<LoopLanes>,
+    /// How many rows of a nest it computes at once, if it has tiles.
+    pub tile_rows: Option<u32>,
 }
 
 /// What a GPU's work-items must know beyond the function.

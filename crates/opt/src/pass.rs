@@ -1,7 +1,7 @@
 //! The list of passes. Each has a name for dumps, and a folder of that name in `tests/passes`.
 
 use crate::{Axis, Options, axis, blocks, conflicts, counters, dead_code, defer, force, give_up, hoist, lower, math};
-use crate::{numbering, params, promote, recount, refill, rows, select, speculate, steady, steps, unroll};
+use crate::{numbering, params, promote, recount, refill, rows, select, speculate, steady, steps, tile, unroll};
 use sunda_ir::{Function, Layout};
 
 /// The most rounds of simplification. Each leaves a correct function.
@@ -29,6 +29,7 @@ pub enum Pass {
     Steady,
     Speculate,
     Rows,
+    Tile,
     Axis,
     Grid,
     Lower,
@@ -71,6 +72,7 @@ impl Pass {
             }
             Pass::Speculate => _ = speculate::load_early(func),
             Pass::Rows => _ = rows::copy_rows(func, &options.failed_checks),
+            Pass::Tile => _ = tile::tile(func, options),
             Pass::Axis => _ = axis::mark_inner_loops(func, &options.failed_checks),
             Pass::Grid => _ = axis::join_grid(func, &options.failed_checks),
             Pass::Lower => lower::lower(func, layout),

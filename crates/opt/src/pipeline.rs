@@ -6,7 +6,7 @@ use crate::pass::{Pass, simplify};
 use crate::{Axis, Error, Items, Observer, Options, Outlook, Placement};
 use crate::{
     axis, clamp, conflicts, counters, defer, force, forecast, hoist, lower, promote, races, recount, rows, speculate,
-    steady, steps, unroll,
+    steady, steps, tile, unroll,
 };
 use sunda_analysis::{Iterations, Nest};
 use sunda_ir::{Function, Layout, Pair, Place, verify};
@@ -17,12 +17,14 @@ const MAX_UNROLLED_DEPTH: usize = 3;
 /// See [`choose_and_place`].
 const POOR_GAIN: f64 = 2.2;
 const CLEARLY_BETTER: f64 = 1.4;
+/// The forecast knows no caches, and a tile's loads stay in them.
+const GAIN_OF_TILES: f64 = 1.5;
 
 /// Takes a function from the front end to the lowered stage, for lanes.
 pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
     let races = prepare(func, &options, observe)?;
 
-    let (Placed { func: placed, axis, conflict, marked, outlook }, can_turn) =
+    let (Placed { func: placed, axis, conflict, marked, outlook, tile_rows }, can_turn) =
         choose_and_place(func, layout, &options, observe)?;
     *func = placed;
     steps::widen_walks(func, axis);
@@ -32,14 +34,14 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
 
     let nest = Nest::new(func);
     let can_refill = axis == Axis::Elements && crate::refill::uneven_loop(func, &nest).is_some();
-    let is_waiting = axis::is_latency_bound(func, &nest, axis);
+    let is_waiting = tile_rows.is_none() && axis::is_latency_bound(func, &nest, axis);
     let loop_lanes = clamp::plain_loop(func, &nest).map(|id| match marked {
         Marked::None(Unmarked { obstacle, .. }) => LoopLanes::Nowhere(obstacle),
         Marked::Ahead => LoopLanes::Ahead(axis::AHEAD),
         Marked::Loops if func[nest[id].header].in_lanes => LoopLanes::Along,
         Marked::Loops => LoopLanes::Inside,
     });
-    Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook, loop_lanes })
+    Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook, loop_lanes, tile_rows })
 }
 
 /// Also says whether the other axis might prove better.
@@ -79,6 +81,7 @@ struct Placed {
     conflict: Option<Pair>,
     marked: Marked,
     outlook: Outlook,
+    tile_rows: Option<u32>,
 }
 
 /// Lowers a copy for the axis, or for inner loops if elements cannot run side by side.
@@ -96,7 +99,12 @@ fn place(
         Axis::InnerLoops => (wanted, None),
     };
     let mut marked = Marked::Loops;
+    let mut tile_rows = None;
     if axis == Axis::InnerLoops {
+        tile_rows = tile::tile(func, options);
+        if tile_rows.is_some() {
+            finish(Pass::Tile, func, observe)?;
+        }
         marked = axis::mark_inner_loops(func, &options.failed_checks);
         if let Marked::None(unmarked) = marked {
             conflict = conflict.or(unmarked.conflict);
@@ -105,8 +113,11 @@ fn place(
         lower::lower(func, layout);
         finish(Pass::Lower, func, observe)?;
     }
-    let outlook = forecast::outlook(func, axis, options.isa.unwrap_or(Isa::Avx512).ints(), options.short_leaves);
-    Ok(Placed { func: copy, axis, conflict, marked, outlook })
+    let mut outlook = forecast::outlook(func, axis, options.isa.unwrap_or(Isa::Avx512).ints(), options.short_leaves);
+    if tile_rows.is_some() {
+        outlook.gain *= GAIN_OF_TILES;
+    }
+    Ok(Placed { func: copy, axis, conflict, marked, outlook, tile_rows })
 }
 
 /// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have

@@ -210,19 +210,25 @@ fn rewrite(func: &mut Function, nest: &Nest, id: Loop, Plan { places, rewound }:
 }
 
 fn load(func: &mut Function, nest: &Nest, preheader: Block, place: &Promoted) -> Variable {
-    let is_dirty = func.boolean(is_just_stored(func, nest, preheader, place));
+    let stores = stores_just_before(func, nest, preheader, place.store.alias);
+    let is_dirty = func.boolean(stores.iter().any(|store| store.has_address_of(&place.store)));
+    if let Some(last) = stores.first().filter(|last| last.has_address_of(&place.store))
+        && func[last.inst].op == Op::Store(place.place)
+    {
+        return Variable { value: *func[last.inst].args.last().expect("a store has a value"), is_dirty };
+    }
     let value = func.build(preheader, Op::Load(place.place), &place.address);
     func[value].origin = place.load_origin;
     Variable { value, is_dirty }
 }
 
-/// Whether the element stores to the place on the one path that leads straight to the end of the block.
-fn is_just_stored(func: &Function, nest: &Nest, block: Block, place: &Promoted) -> bool {
+/// Those to one kind of place on the one path that leads straight to the end of the block, with the last first.
+fn stores_just_before(func: &Function, nest: &Nest, block: Block, alias: u32) -> Vec<MemoryAccess> {
     let only_pred = |&block: &Block| if let [pred] = nest.cfg.preds[block][..] { Some(pred) } else { None };
     let earlier = std::iter::successors(Some(block), only_pred).flat_map(|block| func[block].insts.iter().rev());
     let unsynchronized = earlier.take_while(|&&inst| !func[inst].op.synchronizes());
-    let mut accesses = unsynchronized.filter_map(|&inst| MemoryAccess::of(func, inst));
-    accesses.any(|access| access.stores && access.has_address_of(&place.store))
+    let accesses = unsynchronized.filter_map(|&inst| MemoryAccess::of(func, inst));
+    accesses.filter(|access| access.stores && access.alias == alias).collect()
 }
 
 /// Adds the variables to the arguments of the block's jump.

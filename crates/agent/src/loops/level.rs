@@ -40,6 +40,8 @@ const MOST_IN_ITERATION: f64 = 2e8;
 const MAX_OUTER_LOOPS: usize = 2;
 /// An outer loop is preferred if its forecast is better by this factor.
 const CLEARLY_BETTER: f64 = 1.3;
+/// The outermost of three loops in one method comes first if it promises this speed, as it does if its rows share their loads.
+const OUTSTANDING: u32 = 900;
 /// A gate costs next to nothing if an iteration takes so many nanoseconds, and no run is short.
 const LONG_ITERATION: f64 = 500.0;
 /// A gate closes if only short runs have come for so long.
@@ -62,6 +64,7 @@ struct Candidate {
     usage: &'static Usage,
     frame: StackFrame,
     work: f64,
+    is_innermost: bool,
 }
 
 /// What has become of a candidate.
@@ -103,7 +106,8 @@ pub fn notice(env: Env, around: &Around, time: Duration) -> Found {
         let work = work_of(jvm, env, usage, &around.stack[..=depth]);
         let is_free = usage.sampled() >= HOT_IN_STREAM && IS_STREAM_LEFT_TO_JAVA.load(Relaxed);
         let least = if around.is_in_stream && !is_free { WORK_IN_STREAM } else { LEAST_WORK };
-        (work >= least).then_some(Candidate { usage, frame: around.stack[depth], work })
+        let is_innermost = std::ptr::eq(usage, around.loops[0].1);
+        (work >= least).then_some(Candidate { usage, frame: around.stack[depth], work, is_innermost })
     };
     let warm = around.loops.iter().filter(|(_, usage)| usage.sampled() >= HOT / 2);
     let candidates = Vec::from_iter(warm.filter_map(candidate));
@@ -140,6 +144,18 @@ impl Chooser {
         }
         let ample = candidates.iter().position(|candidate| candidate.work >= AMPLE_WORK);
         let Some(first) = ample.or(candidates.len().checked_sub(1)) else { return Found::Nothing };
+        if let [inner, outer, ..] = &candidates[first..]
+            && !inner.is_innermost
+            && inner.frame == outer.frame
+            && leads_out(inner, outer)
+        {
+            match self.standing(outer, OUTSTANDING) {
+                Standing::Waiting => return Found::WaitingLoop,
+                Standing::Running => return Found::Nothing,
+                Standing::Ready(OUTSTANDING..) => return self.open(outer, candidates),
+                _ => {}
+            }
+        }
         let pairs = candidates[first..].windows(2).take_while(|pair| leads_out(&pair[0], &pair[1]));
         let mut outer = pairs.map(|pair| &pair[1]).take(MAX_OUTER_LOOPS);
         let mut inner = candidates[..first].iter().rev();
@@ -176,11 +192,13 @@ impl Chooser {
                 }
             }
         }
-        if let Some((chosen, _)) = best {
-            chosen.usage.turn(self.env, true);
-            for Candidate { usage, .. } in candidates {
-                usage.known_code().inspect(|code| code.account.figures.lock().is_passed_over = !usage.is_on());
-            }
+        best.map_or(Found::Nothing, |(chosen, _)| self.open(chosen, candidates))
+    }
+
+    fn open(&self, chosen: &Candidate, all: &[Candidate]) -> Found {
+        chosen.usage.turn(self.env, true);
+        for Candidate { usage, .. } in all {
+            usage.known_code().inspect(|code| code.account.figures.lock().is_passed_over = !usage.is_on());
         }
         Found::Nothing
     }
@@ -211,6 +229,8 @@ impl Chooser {
         match progress {
             Progress::Compiling => Standing::Waiting,
             Progress::Ready(forecast) => Standing::Ready(forecast.speed),
+            // Nothing says that it would be the better one.
+            Progress::NeedsSamples if least_speed > 0 => Standing::TooWide,
             Progress::NeedsSamples if usage.sampled() < HOT_UNSEEN && self.has_profile(code) => Standing::Waiting,
             Progress::NeedsSamples | Progress::WantsSamples if code.is_worth_a_look(env) => {
                 usage.turn(env, true);

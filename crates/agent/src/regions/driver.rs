@@ -183,7 +183,7 @@ impl Driver<'_> {
             planned
         } else if target.capabilities().on_java_thread {
             // Only a part's last vector has idle lanes.
-            planned.next_multiple_of(loaded.kernel.tables.width().into())
+            planned.next_multiple_of(loaded.kernel.tables.batch().into())
         } else if self.region.extent().is_whole {
             self.left
         } else if target.capabilities().memory == Memory::Heap && self.account.figures.lock().elements_on(target) == 0 {
@@ -248,7 +248,7 @@ impl Driver<'_> {
     /// See [`super::account::Shared::part_multiple`].
     fn part_multiple(&self, Loaded { kernel, context, .. }: &Loaded) -> u64 {
         let is_free = context.ignores_split && !context.may_wait && !self.account.calls_out.load(Relaxed);
-        if is_free { kernel.tables.width().into() } else { 0 }
+        if is_free { kernel.tables.batch().into() } else { 0 }
     }
 
     /// Says whether one ran any elements. Of a whole region that is all or none.

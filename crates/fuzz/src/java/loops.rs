@@ -228,7 +228,7 @@ impl Writer<'_> {
         }
         let i = self.counter();
         let has_locals = !self.is_in_lambda;
-        match self.random.u32(..27) {
+        match self.random.u32(..29) {
             0..=4 if self.counters.len() < 3 && self.names < 9 => self.a_loop(),
             5 if has_locals => format!("s {} {};", self.pick(&["+=", "^=", "|="]), self.int(2)),
             6 if has_locals => format!("if ({}) t += {};", self.condition(), self.int(1)),
@@ -249,6 +249,7 @@ impl Writer<'_> {
             13 => format!("scale(d.grid[{i}], n, {});", self.int(1)),
             14 if !self.labels.is_empty() => format!("if ({}) continue;", self.condition()),
             15 | 16 => self.with_own_array(),
+            18 | 19 if self.counters.len() < 3 => self.product(),
             17 => {
                 let row = self.pick(&["d.table", "d.table", "d.rows"]);
                 let other = self.pick(&["n", "3"]);
@@ -256,6 +257,31 @@ impl Writer<'_> {
             }
             _ => self.store(),
         }
+    }
+
+    /// Sums over a row and a column, for each column.
+    fn product(&mut self) -> String {
+        let i = self.counters[self.counters.len() - 1].clone();
+        let [j, k, sum] = ["j", "k", "sum"].map(|start| self.name(start));
+        let left = self.pick(&["d.rows[I][K]", "d.rows[K][I]", "y[I * 4 + K]", "d.grid[I][K]", "d.cells[I].weight * z[K]"]);
+        let right = self.pick(&["d.rows[K][J]", "d.rows[J][K]", "z[K * 4 + J]", "d.grid[K][J]", "d.floats[J + K]"]);
+        let step = self.pick(&["S += L * R;", "S += (L - R) * (L - R);", "S = Math.max(S, L + R);", "S = S / 2 + L * R;"]);
+        let place = match self.is_mischief() {
+            true => self.pick(&["d.rows[I][J]", "y[I + J]", "x[J]", "d.table[J][I]", "z[I * 4 + J]"]),
+            false => self.pick(&["d.table[I][J]", "d.table[I][J]", "d.longs[I + J]", "x[I * 4 + J]"]),
+        };
+        let ty = self.pick(&["double", "double", "float"]);
+        let sums = match self.random.u32(..4) {
+            0 => format!("for (int K = 0; K < N; K++) {}", step.replace('S', "P").replace("P = ", "P += ")),
+            1 => format!("P = 1; for (int K = 0; K < N; K++) {}", step.replace('S', "P").replace("P = ", "P -= ")),
+            _ => format!("{ty} S = 0; for (int K = 0; K < N; K++) {} P += S;", step.replace("S = ", "S += ")),
+        };
+        let afterwards = if self.is_mischief() { self.disturbance() } else { String::new() };
+        let columns = self.pick(&["n", "n", "37", "d.rows[I].length - 30"]);
+        let steps = self.pick(&["n", "n", "41", "d.rows[I].length", "d.step"]);
+        let text = format!("for (int J = {}; J < {columns}; J++) {{ {sums}", self.pick(&["0", "0", "2"]));
+        let parts = [('P', place), ('L', left), ('R', right), ('N', steps), ('S', &sum), ('I', &i), ('J', &j), ('K', &k)];
+        parts.into_iter().fold(text, |text, (letter, part)| text.replace(letter, part)) + &afterwards + " }"
     }
 
     /// An array that one iteration makes, fills and reads. With mischief it may outlive that.

@@ -132,6 +132,8 @@ fn kernel(heap: &Heap, code: fn(&mut Items)) -> Kernel {
     let tables = Tables {
         lanes: 1,
         across_elements: true,
+        scratch_in_frames: Default::default(),
+        tile_rows: 1,
         lane_scratch: Default::default(),
         refills: false,
         rivals: Vec::new(),

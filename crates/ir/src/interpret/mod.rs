@@ -208,8 +208,9 @@ impl Machine<'_> {
             Op::ClassOf => self.heap.read(layout.class(), args[0], 0).map(|word| word >> layout.class_word.shift),
             Op::Allocate | Op::Random | Op::Fence | Op::KeepAlive | Op::LaneScratch => Some(0),
             Op::Disjoint => {
-                let [one, other] = [args[0], args[1]].map(|array| self.heap.elements(JavaType::Object, array));
-                Some(one.iter().all(|object| *object == 0 || !other.contains(object)).into())
+                let [one, other] = [0, args.len() - 1].map(|nth| self.heap.elements(JavaType::Object, args[nth]));
+                let times = |object: &u64| other.iter().filter(|&it| it == object).count();
+                Some(one.iter().all(|object| *object == 0 || times(object) == usize::from(args.len() == 1)).into())
             }
             Op::Atomic(op) => self.atomic(op, inst.stamp.kind(), args),
             Op::Emit => {

@@ -133,6 +133,7 @@ impl Linearizer<'_> {
             Op::LaneScratch => Stmt::Clear(vec![result]),
             // Under a load barrier, two different words may stand for one object.
             Op::Disjoint if self.plan.load_check != LoadCheck::None => Stmt::Clear(vec![result]),
+            Op::Disjoint if args.len() == 1 => self.serve(result, Service::Distinct, args),
             Op::Disjoint => self.serve(result, Service::Disjoint, args),
             Op::Random => Stmt::Random(result),
             Op::Lucky => Stmt::Lucky(result),

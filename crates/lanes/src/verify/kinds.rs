@@ -74,6 +74,7 @@ fn service_fits(service: Service, args: &[Kind], result: Kind) -> bool {
     match (service, args) {
         (Service::Load, [Ref, I64]) | (Service::Allocate, [Ref, I32 | I64, I32]) => result == Ref,
         (Service::Store, [Ref, I64, Ref]) | (Service::Disjoint, [Ref, Ref]) => result == Bool,
+        (Service::Distinct, [Ref]) => result == Bool,
         (Service::AddInt | Service::SwapInt, [Ref, I64, I32, I32]) => result == I32,
         (Service::AddLong | Service::SwapLong, [Ref, I64, I64, I64]) => result == I64,
         _ => false,

@@ -18,7 +18,7 @@ pub(crate) use cost::{LONGEST_SEARCH, rarity, trips};
 
 use crate::numbering::stored_in;
 use crate::pass::simplify;
-use crate::{Axis, Options, clamp, counters, math, rows};
+use crate::{Axis, Options, clamp, counters, math, rows, tile};
 use independent::{Proof, Refusal, Together};
 use split::Split;
 use sunda_analysis::{Motions, Nest};
@@ -94,6 +94,9 @@ impl Axis {
 
 pub(crate) fn preference(func: &Function, options: &Options) -> Preference {
     let nest = Nest::new(func);
+    if tile::plan(func, &nest, options).is_some() {
+        return Preference { axis: Axis::InnerLoops, is_in_doubt: true, has_choice: true };
+    }
     let inner = best_inside(func, &nest, nest.elements, &options.failed_checks);
     if !inner.has_lanes() {
         return Preference { axis: Axis::Elements, is_in_doubt: false, has_choice: false };
@@ -126,7 +129,8 @@ pub(crate) fn is_latency_bound(func: &Function, nest: &Nest, axis: Axis) -> bool
 pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> Marked {
     let mut nest = Nest::new(func);
     let plain_loop = clamp::plain_loop(func, &nest);
-    let ahead = plain_loop.and_then(|id| {
+    let has_tile = nest.loops.iter().any(|id| func[nest[id].header].in_lanes);
+    let ahead = plain_loop.filter(|_| !has_tile).and_then(|id| {
         let plan = ahead::plan(func, &nest, id, failed_checks)?;
         let cost = cost::in_lanes(func, &nest, id, &[]) + cost::of_late_tail(func, &nest, id, &plan.tail);
         Some((func.clone(), plan, cost))
@@ -144,7 +148,7 @@ pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> M
         plan.apply(func);
         return Marked::Ahead;
     }
-    if !best.has_lanes() {
+    if !best.has_lanes() && !has_tile {
         return Marked::None(Unmarked { conflict: best.conflict, obstacle: best.obstacle.unwrap_or_default() });
     }
     Proof::apply_all(best.proofs, func, &nest);
@@ -186,7 +190,8 @@ fn loop_with_all_effects(func: &Function, nest: &Nest) -> Option<Loop> {
 /// The best choice for a loop that runs one iteration at a time.
 fn best_inside(func: &Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Choice {
     let mut all = Choice::costing(cost::without_lanes(func, nest, id));
-    for child in nest.inner_loops().filter(|&child| nest[child].parent == Some(id)) {
+    let is_open = |&child: &Loop| nest[child].parent == Some(id) && !func[nest[child].header].in_lanes;
+    for child in nest.inner_loops().filter(is_open) {
         let mut best = best_inside(func, nest, child, failed_checks);
         match independent::prove(func, nest, child, Together::Vector, failed_checks) {
             Ok(proof) => {

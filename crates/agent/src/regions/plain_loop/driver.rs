@@ -215,7 +215,7 @@ impl Driver<'_> {
         let count = match tables.loop_lanes {
             Some(LoopLanes::Along) => planned.next_multiple_of(tables.lanes),
             Some(LoopLanes::Ahead(most)) => planned.next_multiple_of(tables.lanes).min(most),
-            _ => planned,
+            _ => planned.next_multiple_of(tables.tile_rows),
         };
         *frame.borrow_mut().locals.last_mut().expect("a slice has two more") = Value::Bits(Kind::I32, count.into());
         let Ok(ran) = kernel.launch(0, 1, std::slice::from_ref(&frame.borrow())) else { return Ok(in_java(count)) };

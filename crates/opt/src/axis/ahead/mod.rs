@@ -19,13 +19,12 @@
 
 mod own_arrays;
 mod rewrite;
-mod tables;
 
 use super::run_ahead;
 use crate::checks::{self, Checks};
+use crate::tables::Tables;
 use rustc_hash::FxHashSet;
 use sunda_analysis::{Answer, Check, Dependences, Iterations, MemoryAccess, Nest};
-use tables::Tables;
 use sunda_ir::{Arena, Block, Counted, Function, Loop, Op, Pair, Place, State, Terminator, Value};
 
 /// The most iterations of one launch.
@@ -121,8 +120,10 @@ fn sort_loads(
                 Answer::IndependentIf(check) => checks::for_early_load(func, nest, id, check),
                 Answer::Dependent(_) => None,
             };
-            let tables = Tables::of(func, nest, id, [store, load], failed).map(Precaution::Tables);
-            Some(tables.or(check.map(|(check, state)| Precaution::Check(check, state))))
+            // It goes by the store alone, so it is still made after a check of the pair's indexes has failed.
+            let blamed = func.pair_of(store.inst, store.inst);
+            let tables = Tables::apart(func, nest, id, [store, load], blamed).filter(|_| !failed.contains(&blamed));
+            Some(tables.map(Precaution::Tables).or(check.map(|(check, state)| Precaution::Check(check, state))))
         };
         match accesses.iter().enumerate().filter(|(_, it)| it.stores).filter_map(ask).collect::<Option<Vec<_>>>() {
             Some(precautions) => needed.extend(precautions.into_iter().map(|precaution| (load.inst, precaution))),

@@ -62,7 +62,9 @@ impl Plan {
         log::debug!("{id} computes ahead in lanes");
         let on_entry = func[self.header].entry_state.expect("it was found to have one");
         std::mem::take(&mut self.early_checks).insert(func, &nest, id);
-        std::mem::take(&mut self.tables).into_iter().for_each(|tables| tables.insert_check(func, &nest, id));
+        for tables in std::mem::take(&mut self.tables) {
+            tables.insert_check(func, nest[id].preheader, Some(on_entry));
+        }
         self.give_lanes_their_words(func);
         let before = FxHashSet::from_iter(func.insts_in(&nest[id].blocks));
         std::mem::take(&mut self.late_checks).insert(func, &nest, id);

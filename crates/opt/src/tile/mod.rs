@@ -1,0 +1,113 @@
+//! Computes a nest's ordered sums for many rows at once, so that the rows share their loads. Takes the Java stage.
+//!
+//! The nest has a loop over *rows*, one over *columns*, and one over *steps* that has no effect:
+//!
+//! ```text
+//! for (i) for (j) { sum = first(i, j); for (k) sum = next(sum, left(i, k), right(k, j)); use(i, j, sum) }
+//! ```
+//!
+//! So it is in a product of matrices, a matrix of distances, or a layer of a network. Once in some dozens of rows, a *tile*
+//! of their sums is computed into scratch memory. The nest then only looks them up, and keeps all its effects and their
+//! order.
+//!
+//! ```text
+//! for (j) in lanes {
+//!     for (k) packed[k] = right(k, j)
+//!     for (i in the tile, a group at a time) { for (k) each sum of the group = next(sum, left(i, k), packed[k]); keep them }
+//! }
+//! ```
+//!
+//! Each sum takes its steps in the program's order. The tile is computed from copies of the nest's own instructions, with
+//! all their guards. One that fails goes back to the start of the current row's columns, and the next kernel has no tile.
+//! [Checks](apart) show that no store of the nest meets what the tile has loaded.
+
+mod apart;
+mod rewrite;
+mod slice;
+
+use crate::Options;
+use crate::axis::trips;
+use crate::simple_loop::SimpleLoop;
+use apart::Precautions;
+use slice::Slice;
+use sunda_analysis::Nest;
+use sunda_ir::{Counted, Function, Kind, Loop, Pair, State};
+use sunda_kernel::Isa;
+
+/// About so many rows are in a tile.
+const ROWS: u32 = 64;
+/// The most rows in a group. Each needs a general register for its array.
+const MAX_GROUP: u32 = 8;
+/// The least trips of the three loops.
+const LEAST_TRIPS: [f64; 3] = [8.0, 16.0, 16.0];
+/// The most instructions of one step.
+const MAX_STEP: usize = 60;
+
+pub(crate) struct Plan {
+    rows: Loop,
+    row_counter: Counted,
+    columns: SimpleLoop,
+    steps: SimpleLoop,
+    /// That in front of the columns.
+    state: State,
+    /// What is blamed if a guard of the tile fails.
+    blamed: Pair,
+    slice: Slice,
+    precautions: Precautions,
+    /// How many rows take their steps together.
+    group: u32,
+}
+
+/// Gives the rows of a tile, if there is one.
+pub(crate) fn tile(func: &mut Function, options: &Options) -> Option<u32> {
+    let nest = Nest::new(func);
+    Some(plan(func, &nest, options)?.apply(func, &nest))
+}
+
+/// For the nest with the most steps.
+pub(crate) fn plan(func: &Function, nest: &Nest, options: &Options) -> Option<Plan> {
+    let mut innermost = Vec::from_iter(nest.innermost_loops());
+    innermost.sort_by(|&one, &other| trips(func, nest, other).total_cmp(&trips(func, nest, one)));
+    innermost.into_iter().find_map(|steps| plan_for(func, nest, steps, options))
+}
+
+fn plan_for(func: &Function, nest: &Nest, steps: Loop, options: &Options) -> Option<Plan> {
+    let columns = nest[steps].parent?;
+    let rows = nest[columns].parent?;
+    let has_few_rows = rows == nest.elements && (options.resumes || options.short_leaves > 1);
+    let is_short = [rows, columns, steps].into_iter().zip(LEAST_TRIPS).any(|(id, least)| trips(func, nest, id) < least);
+    if has_few_rows || is_short || func.insts_in(&nest[rows].blocks).any(|inst| func[inst].op.synchronizes()) {
+        return None;
+    }
+    let row_counter = nest.counted(func, rows).filter(|it| it.step == 1 && func.kind(it.counter) == Kind::I32)?;
+    let state = func[nest[columns].header].entry_state?;
+    let [columns, steps] = [SimpleLoop::counting_up(func, nest, columns)?, SimpleLoop::counting_up(func, nest, steps)?];
+    if steps.blocks.len() > 1 || steps.size(func) > MAX_STEP {
+        return None;
+    }
+    let slice = Slice::of(func, nest, rows, row_counter.counter, &columns, &steps)?;
+    let first_load = *slice.loads(func).last()?;
+    let blamed = func.pair_of(first_load, first_load);
+    if options.failed_checks.contains(&blamed) {
+        return None;
+    }
+    let precautions = Precautions::of(func, nest, rows, &columns, &slice, blamed)?;
+    let slice = slice.without_checks_of(func, &precautions.pairs);
+    let group = group_for(func, &slice, options)?;
+    Some(Plan { rows, row_counter, columns, steps, state, blamed, slice, precautions, group })
+}
+
+/// As many rows as have room for their sums in registers, if that is more than one.
+fn group_for(func: &Function, slice: &Slice, options: &Options) -> Option<u32> {
+    let for_sums = if options.isa == Some(Isa::Avx2) { 10 } else { 16 };
+    let for_one_row: u32 = slice.sums.iter().map(|sum| func.kind(sum.param).bits().div_ceil(32)).sum();
+    let group = for_sums / (for_one_row << options.style.doublings.max(0)).max(1);
+    (group > 1).then_some(group.min(MAX_GROUP))
+}
+
+impl Plan {
+    /// The rows of a whole tile.
+    fn height(&self) -> u32 {
+        ROWS.next_multiple_of(self.group)
+    }
+}

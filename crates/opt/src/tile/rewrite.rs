@@ -1,0 +1,331 @@
+//! Makes the loops that compute a tile, and has the nest look its sums up.
+
+use super::Plan;
+use super::slice::{Axes, COLUMN, Item, ROW, STEP, Sum};
+use crate::checks;
+use crate::cursor::Cursor;
+use rustc_hash::FxHashMap;
+use sunda_analysis::{Expr, Nest, Trips};
+use sunda_ir::{Arena, BinaryOp, Block, Condition, Counted, Function, JavaType, Kind, Op, Place, Stamp, Terminator, Value};
+
+/// The most columns and steps. A tile of many columns has fewer rows.
+const MAX_COLUMNS: i64 = 8192;
+const MAX_STEPS: i64 = 4096;
+/// The words of scratch memory for each result of a tile.
+const WORDS: i64 = 1 << 17;
+/// Each row starts at a multiple of so many, and so at the start of a cache line.
+const ALIGNMENT: i64 = 16;
+
+/// What stands for the nest's values at some point of the tile.
+type Copies = FxHashMap<Value, Value>;
+
+struct Builder<'a> {
+    func: &'a mut Function,
+    plan: &'a Plan,
+    block: Block,
+    /// The first scratch word of each result, and the first of a lane's own for each packed value.
+    results: Vec<i64>,
+    packed: Vec<i64>,
+}
+
+/// A loop from zero that is being built.
+struct Open {
+    header: Block,
+    counter: Value,
+}
+
+/// Known in front of the tile.
+#[derive(Clone, Copy)]
+struct Sizes {
+    rows: Value,
+    columns: Value,
+    steps: Value,
+    /// The words from one row to the next.
+    stride: Value,
+}
+
+impl Plan {
+    /// Gives the number of rows in a whole tile.
+    pub fn apply(mut self, func: &mut Function, nest: &Nest) -> u32 {
+        log::debug!("{} is computed in tiles, {} rows at a time", self.rows, self.group);
+        std::mem::take(&mut self.precautions.checks).insert(func, nest, self.rows);
+        let tables = std::mem::take(&mut self.precautions.tables);
+        let reserve = |words: &mut u32, more: i64| {
+            let first = words.next_multiple_of(ALIGNMENT as u32);
+            *words = first + more as u32;
+            i64::from(first)
+        };
+        let arenas = |func: &Function, values: &[Value]| Vec::from_iter(values.iter().map(|&it| Arena::of(func.kind(it))));
+        let [of_results, of_packed] = [&self.slice.results, &self.slice.packed].map(|values| arenas(func, values));
+        // The first row of the tile that is there, and how many it has.
+        let first_word = reserve(&mut func.scratch.0[Arena::Narrow as usize], ALIGNMENT);
+        let results = of_results.into_iter().map(|it| reserve(&mut func.scratch.0[it as usize], WORDS)).collect();
+        let packed = of_packed.into_iter().map(|it| reserve(&mut func.lane_scratch.0[it as usize], MAX_STEPS)).collect();
+        let [first_word, count_word] = [first_word, first_word + 1].map(|word| func.int(Kind::I32, word));
+
+        let preheader = self.columns.preheader;
+        let ready = func.split_block(preheader, func[preheader].insts.len());
+        let [lacks, has] = func.new_blocks();
+        let mut builder = Builder { func, plan: &self, block: preheader, results, packed };
+        let row = self.row_counter.counter;
+        builder.forget_tile_in_first_row(nest[self.rows].header, count_word);
+        let [first, count] = [first_word, count_word].map(|word| builder.load(Kind::I32, None, word));
+        let position = builder.cursor().binary(BinaryOp::Sub, row, first);
+        let columns = builder.count_of(&self.columns.counted).0;
+        let stride = builder.cursor().with(BinaryOp::Add, columns, ALIGNMENT - 1);
+        let stride = builder.cursor().with(BinaryOp::And, stride, -ALIGNMENT);
+        builder.cursor().branch(Condition::Below, position, count, [has, lacks]);
+
+        builder.block = lacks;
+        tables.into_iter().for_each(|tables| tables.insert_check(builder.func, lacks, Some(self.state)));
+        let sizes = builder.sizes(stride);
+        builder.tile(sizes);
+        builder.store(None, first_word, row);
+        builder.store(None, count_word, sizes.rows);
+        let zero = builder.func.int(Kind::I32, 0);
+        builder.func[builder.block].end = Terminator::Jump(ready, vec![zero]);
+        builder.func[has].end = Terminator::Jump(ready, vec![position]);
+
+        builder.block = ready;
+        let position = builder.func.add_param(ready, Stamp::any(Kind::I32));
+        let offset = builder.cursor().binary(BinaryOp::Mul, position, stride);
+        let offset = builder.cursor().binary(BinaryOp::Sub, offset, self.columns.counted.start);
+        builder.look_up(nest, offset);
+        self.height()
+    }
+}
+
+impl Builder<'_> {
+    fn cursor(&mut self) -> Cursor<'_> {
+        Cursor::at(self.func, self.block)
+    }
+
+    /// The owner is the lanes', or none for the element's words.
+    fn load(&mut self, kind: Kind, owner: Option<Value>, word: Value) -> Value {
+        let owner = owner.unwrap_or_else(|| self.func.null());
+        self.func.build(self.block, Op::Load(Place::Scratch(JavaType::of(kind))), &[owner, word])
+    }
+
+    fn store(&mut self, owner: Option<Value>, word: Value, value: Value) {
+        let owner = owner.unwrap_or_else(|| self.func.null());
+        let place = Place::Scratch(JavaType::of(self.func.kind(value)));
+        self.func.build(self.block, Op::Store(place), &[owner, word, value]);
+    }
+
+    fn guard(&mut self, holds: Value) -> Value {
+        checks::append_guard(self.func, self.block, holds, vec![self.plan.blamed], Some(self.plan.state));
+        *self.func[self.block].insts.last().expect("it has just been added")
+    }
+
+    /// Scratch memory still has the tile of an earlier run.
+    fn forget_tile_in_first_row(&mut self, header: Block, count_word: Value) {
+        let Counted { counter, start, .. } = self.plan.row_counter;
+        let block = std::mem::replace(&mut self.block, header);
+        let rest = std::mem::take(&mut self.func[header].insts);
+        let is_first = self.cursor().compare(Condition::Eq, counter, start);
+        let [zero, count] = [self.func.int(Kind::I32, 0), self.load(Kind::I32, None, count_word)];
+        let count = self.func.build(header, Op::Select, &[is_first, zero, count]);
+        self.store(None, count_word, count);
+        self.func[header].insts.extend(rest);
+        self.block = block;
+    }
+
+    /// The loop's iterations as an int, and the same with its condition.
+    fn count_of(&mut self, counted: &Counted) -> (Value, Trips) {
+        let trips = Trips::of(self.func, counted);
+        let count = trips.last.min(&Expr::long(MAX_COLUMNS)).plus_constant(1).convert(Kind::I32);
+        (count.build(self.func, self.block), trips)
+    }
+
+    fn sizes(&mut self, stride: Value) -> Sizes {
+        let plan = self.plan;
+        let [columns, steps] = [(&plan.columns, MAX_COLUMNS), (&plan.steps, MAX_STEPS)].map(|(simple, most)| {
+            let (count, trips) = self.count_of(&simple.counted);
+            let fits = trips.holds.and(&trips.last.is_less(&Expr::long(most))).build(self.func, self.block);
+            self.guard(fits);
+            count
+        });
+        let (left, trips) = self.count_of(&Counted { start: plan.row_counter.counter, ..plan.row_counter });
+        let never_wraps = trips.holds.build(self.func, self.block);
+        self.guard(never_wraps);
+        // The last group may have rows to spare.
+        let words = self.func.int(Kind::I32, WORDS);
+        let mut cursor = self.cursor();
+        let room = cursor.binary(BinaryOp::Div, words, stride);
+        let groups = cursor.with(BinaryOp::Div, room, plan.group.into());
+        let room = cursor.with(BinaryOp::Mul, groups, plan.group.into());
+        let most = cursor.with(BinaryOp::Min, room, plan.height().into());
+        Sizes { rows: cursor.binary(BinaryOp::Min, left, most), columns, steps, stride }
+    }
+
+    /// The trips are for the forecast, which takes the tile for the work of one row.
+    fn open(&mut self, most: i64, trips: u32, carried: &[Value]) -> Open {
+        let header = self.func.new_block();
+        let zero = self.func.int(Kind::I32, 0);
+        self.func[self.block].end = Terminator::Jump(header, [&[zero], carried].concat());
+        self.func[header].trips = Some(trips.max(1));
+        self.block = header;
+        Open { header, counter: self.func.add_param(header, Stamp::ranged(Kind::I32, 0, most.into())) }
+    }
+
+    fn close(&mut self, Open { header, counter }: Open, step: u32, count: Value, carried: &[Value]) {
+        let [again, exit] = self.func.new_blocks();
+        let next = self.cursor().with(BinaryOp::Add, counter, step.into());
+        self.cursor().branch(Condition::Lt, next, count, [again, exit]);
+        self.func[again].end = Terminator::Jump(header, [&[next], carried].concat());
+        self.block = exit;
+    }
+
+    /// Notes what the loop's counter is so many iterations behind `start`.
+    fn set_counter(&mut self, copies: &mut Copies, counter: Value, start: Value, distance: Value) {
+        let stamp = self.func[counter].stamp;
+        copies.insert(counter, self.func.append(self.block, Op::Binary(BinaryOp::Add), &[start, distance], stamp));
+    }
+
+    /// Copies those items whose axes are wanted.
+    fn copy(&mut self, copies: &mut Copies, is_wanted: impl Fn(Axes) -> bool) {
+        let plan = self.plan;
+        for &(item, _) in plan.slice.items.iter().filter(|(_, axes)| is_wanted(*axes)) {
+            match item {
+                Item::Inst(inst) => {
+                    let copy = self.copy_inst(copies, inst);
+                    copies.insert(inst, copy);
+                    for &[_, other] in plan.precautions.objects.iter().filter(|[object, _]| *object == inst) {
+                        let are_same = self.cursor().compare(Condition::Eq, copy, other);
+                        let differ = self.cursor().not(are_same);
+                        self.guard(differ);
+                    }
+                }
+                Item::Condition(condition, outcome) => {
+                    let condition = copy_of(copies, condition);
+                    let holds = if outcome { condition } else { self.cursor().not(condition) };
+                    self.guard(holds);
+                }
+                Item::SameBound(bound) => {
+                    let own = self.copy_inst(copies, bound);
+                    let is_same = self.cursor().compare(Condition::Eq, own, bound);
+                    self.guard(is_same);
+                }
+            }
+        }
+    }
+
+    fn copy_inst(&mut self, copies: &Copies, original: Value) -> Value {
+        let mut inst = self.func[original].clone();
+        inst.args.iter_mut().for_each(|arg| *arg = copy_of(copies, *arg));
+        if inst.op.guard().is_some() {
+            return self.guard(inst.args[0]);
+        }
+        let copy = self.func.insts.push(inst);
+        self.func[self.block].insts.push(copy);
+        copy
+    }
+
+    fn tile(&mut self, sizes: Sizes) {
+        let Plan { columns, steps, slice, .. } = self.plan;
+        let mut shared = Copies::default();
+        self.copy(&mut shared, |axes| axes == 0);
+        let lanes = self.open(MAX_COLUMNS - 1, self.func[columns.header].trips.unwrap_or(64), &[]);
+        self.func[lanes.header].in_lanes = true;
+        let owner = self.func.append(self.block, Op::LaneScratch, &[], Stamp::any(Kind::Ref));
+        self.set_counter(&mut shared, columns.counted.counter, columns.counted.start, lanes.counter);
+        self.copy(&mut shared, |axes| axes == COLUMN);
+
+        let packing = self.open(MAX_STEPS - 1, 1, &[]);
+        let mut copies = shared.clone();
+        self.set_counter(&mut copies, steps.counted.counter, steps.counted.start, packing.counter);
+        self.copy(&mut copies, |axes| axes & (ROW | STEP) == STEP);
+        for (&value, first) in slice.packed.iter().zip(self.packed.clone()) {
+            let word = self.cursor().with(BinaryOp::Add, packing.counter, first);
+            self.store(Some(owner), word, copies[&value]);
+        }
+        self.close(packing, 1, sizes.steps, &[]);
+
+        let groups = self.open(self.plan.height().into(), 1, &[]);
+        let rows = self.start_group(&shared, groups.counter, sizes);
+        let rows = self.take_steps(rows, owner, sizes);
+        for (nth, copies) in (0..).zip(rows) {
+            let row = self.cursor().with(BinaryOp::Add, groups.counter, nth);
+            let offset = self.cursor().binary(BinaryOp::Mul, row, sizes.stride);
+            for (&result, first) in slice.results.iter().zip(self.results.clone()) {
+                let start = self.cursor().with(BinaryOp::Add, offset, first);
+                let word = self.cursor().binary(BinaryOp::Add, start, lanes.counter);
+                self.store(None, word, copy_of(&copies, result));
+            }
+        }
+        self.close(groups, self.plan.group, sizes.rows, &[]);
+        self.close(lanes, 1, sizes.columns, &[]);
+    }
+
+    /// Rows beyond the tile's last do the work of that one again.
+    fn start_group(&mut self, shared: &Copies, first: Value, sizes: Sizes) -> Vec<Copies> {
+        let (current, group) = (self.plan.row_counter.counter, self.plan.group);
+        let last = self.cursor().with(BinaryOp::Sub, sizes.rows, 1);
+        let start_row = |nth: u32| {
+            let mut copies = shared.clone();
+            let distance = self.cursor().with(BinaryOp::Add, first, nth.into());
+            let distance = self.cursor().binary(BinaryOp::Min, distance, last);
+            self.set_counter(&mut copies, current, current, distance);
+            self.copy(&mut copies, |axes| axes & (ROW | STEP) == ROW);
+            copies
+        };
+        (0..group).map(start_row).collect()
+    }
+
+    /// Gives what each row has in the last step.
+    fn take_steps(&mut self, mut rows: Vec<Copies>, owner: Value, sizes: Sizes) -> Vec<Copies> {
+        let Plan { steps, slice, group, .. } = self.plan;
+        let of_all = |rows: &[Copies], part: fn(&Sum) -> Value| {
+            Vec::from_iter(rows.iter().flat_map(|copies| slice.sums.iter().map(move |sum| copy_of(copies, part(sum)))))
+        };
+        let trips = self.func[steps.header].trips.unwrap_or(64) / group;
+        let stepping = self.open(MAX_STEPS - 1, trips, &of_all(&rows, |sum| sum.first));
+        let mut shared = rows[0].clone();
+        self.set_counter(&mut shared, steps.counted.counter, steps.counted.start, stepping.counter);
+        self.copy_passed(&mut shared);
+        for (&value, first) in slice.packed.iter().zip(self.packed.clone()) {
+            let word = self.cursor().with(BinaryOp::Add, stepping.counter, first);
+            let loaded = self.load(self.func.kind(value), Some(owner), word);
+            shared.insert(value, loaded);
+        }
+        shared.retain(|&value, _| slice.axes_of(value) & (ROW | STEP) == STEP);
+        for copies in &mut rows {
+            copies.extend(&shared);
+            for sum in &slice.sums {
+                copies.insert(sum.param, self.func.add_param(stepping.header, self.func[sum.param].stamp));
+            }
+            self.copy(copies, |axes| axes & (ROW | STEP) == ROW | STEP);
+        }
+        self.close(stepping, 1, sizes.steps, &of_all(&rows, |sum| sum.next));
+        rows
+    }
+
+    /// Copies what changes only from step to step. Its guards have been passed while packing.
+    fn copy_passed(&mut self, copies: &mut Copies) {
+        for (inst, _) in self.plan.slice.insts().filter(|&(_, axes)| axes == STEP) {
+            let copy = match self.func[inst].op {
+                Op::Guard(_) => self.func.build(self.block, Op::Anchor, &[]),
+                _ => self.copy_inst(copies, inst),
+            };
+            copies.insert(inst, copy);
+        }
+    }
+
+    /// Puts loads from the tile in place of the steps. The column's number is added to the offset.
+    fn look_up(&mut self, nest: &Nest, offset: Value) {
+        let Plan { columns, steps, slice, .. } = self.plan;
+        let starts = Vec::from_iter(self.results.clone().into_iter().map(|it| self.cursor().with(BinaryOp::Add, offset, it)));
+        self.block = steps.preheader;
+        let mut loaded = Copies::default();
+        for (&result, start) in slice.results.iter().zip(starts) {
+            let word = self.cursor().binary(BinaryOp::Add, start, columns.counted.counter);
+            loaded.insert(result, self.load(self.func.kind(result), None, word));
+        }
+        self.func[steps.preheader].end = Terminator::Jump(steps.exit, Vec::new());
+        steps.replace_behind(self.func, nest, loaded);
+    }
+}
+
+fn copy_of(copies: &Copies, value: Value) -> Value {
+    copies.get(&value).copied().unwrap_or(value)
+}
