@@ -124,11 +124,12 @@ fuzz_parsers() {
     local targets target entry
     cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
     mapfile -t targets < <(cargo fuzz list)
-    mkdir -p fuzz/corpus/{ir_text,cache_entry}
+    mkdir -p fuzz/corpus/{ir_text,cache_entry,hooks}
     # The kernels that the tests have left, without their seals and lengths.
     for entry in target/tmp/sunda/0*.kernel; do
         [[ ! -f $entry ]] || tail -c +41 "$entry" >"fuzz/corpus/cache_entry/${entry##*/}"
     done
+    javac -d fuzz/corpus/hooks tests/programs/Show.java tests/programs/loops/*.java
     cp tests/ir/*.ir fuzz/corpus/ir_text
     for target in "${targets[@]}"; do
         cargo fuzz run --sanitizer none "$target" -- -max_total_time=$((60 * $1 / ${#targets[@]}))

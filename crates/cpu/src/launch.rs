@@ -138,7 +138,12 @@ impl<'a> Launcher<'a> {
         let gave_up = self.waiting.drain(..).map(|(lane, frame)| GaveUp {
             element: last_vector + lane % step,
             frame,
-            scratch: tables.scratch.of_lane(tables.scratch_in_frames, words(&mut self.scratch), (lane % step) as usize, step as usize),
+            scratch: tables.scratch.of_lane(
+                tables.scratch_in_frames,
+                words(&mut self.scratch),
+                (lane % step) as usize,
+                step as usize,
+            ),
             emitted_before: context.emitted as u32 - (context.last_emitted >> (lane % step)).count_ones(),
         });
         Ran {
@@ -176,7 +181,8 @@ impl<'a> Launcher<'a> {
         let Context { service, asking, pc, operands, .. } = &mut self.context;
         let (service, asking, pc) = (Service::from_repr(take(service) as usize), take(asking), take(pc));
         // SAFETY: the kernel has just left the operands, and runs only while the thread has entered.
-        let serve = |service| (service, unsafe { services::serve_entered(self.host, &self.layout, service, operands, asking) });
+        let serve =
+            |service| (service, unsafe { services::serve_entered(self.host, &self.layout, service, operands, asking) });
         let left = service.map(serve);
         if let Some((_, 0)) = left {
             return;

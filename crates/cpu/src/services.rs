@@ -19,7 +19,13 @@ pub fn references(service: Service) -> &'static [usize] {
 ///
 /// # Safety
 /// The thread must have entered, and the operands must be as a kernel has left them for this service.
-pub unsafe fn serve_entered(host: &mut dyn Host, layout: &Layout, service: Service, operands: &mut Operands, mut asking: u64) -> u64 {
+pub unsafe fn serve_entered(
+    host: &mut dyn Host,
+    layout: &Layout,
+    service: Service,
+    operands: &mut Operands,
+    mut asking: u64,
+) -> u64 {
     let [first, second, third, _] = operands;
     if matches!(service, Service::Disjoint | Service::Distinct) {
         for lane in lanes(asking) {

@@ -79,7 +79,12 @@ pub fn group_of(kernel: &Kernel, element: u32) -> std::ops::Range<usize> {
 }
 
 pub fn take_scratch(kernel: &Kernel, gave_up: &mut GaveUp, group: &[u64], mut handle: impl FnMut(u64) -> u64) {
-    gave_up.scratch = kernel.tables.scratch.of_lane(kernel.tables.scratch, group, gave_up.element as usize % Launch::GROUP, Launch::GROUP);
+    gave_up.scratch = kernel.tables.scratch.of_lane(
+        kernel.tables.scratch,
+        group,
+        gave_up.element as usize % Launch::GROUP,
+        Launch::GROUP,
+    );
     gave_up.scratch[sunda_ir::Arena::References as usize].iter_mut().for_each(|word| *word = handle(*word));
 }
 

@@ -1,8 +1,8 @@
 //! A kernel: blocks with parameters, instructions and frame states, in tables under typed handles.
 
 use crate::{
-    AccessName, Arena, BinaryOp, Bytecode, Cfg, ClassId, FrameState, Kind, LoopData, Loops, Op, Pair, Scratch, Stamp, State, UnaryOp,
-    alias,
+    AccessName, Arena, BinaryOp, Bytecode, Cfg, ClassId, FrameState, Kind, LoopData, Loops, Op, Pair, Scratch, Stamp,
+    State, UnaryOp, alias,
 };
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};

@@ -100,8 +100,9 @@ impl Model<'_> {
         };
         let scalar = nest.own_blocks(id).map(|block| share(block) * in_block(block)).sum::<f64>().max(latency);
         let vectorized = self.as_java_vectorizes(id);
-        let java =
-            reached * rounds * vectorized.unwrap_or(scalar + if func[nest[id].header].is_stream { INNER_STREAM } else { 0.0 });
+        let java = reached
+            * rounds
+            * vectorized.unwrap_or(scalar + if func[nest[id].header].is_stream { INNER_STREAM } else { 0.0 });
 
         let Some((carrier, motions)) = around().find_map(|outer| self.motions.get_key_value(&outer)) else {
             bill.add(Some(Hindrance::IdleLanes), reached * rounds * scalar);

@@ -66,6 +66,7 @@ impl Case {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["failed", pair] => case.options.failed_checks.push(pair.parse::<Pair>().unwrap()),
                 ["refills"] => case.options.style.refills = true,
+                ["doubled", "lanes"] => case.options.style.doublings = 1,
                 ["different", "iterations"] => case.iterations = Iterations::Different,
                 ["inner", "loops", "only"] => case.asks_elements = false,
                 ["any", "iterations"] => case.iterations = Iterations::Any,

@@ -23,6 +23,24 @@ public class Tiles {
         }
     }
 
+    static void rowByRow(double[][] a, double[][] b, double[][] c, int columns, int steps) {
+        for (int i = 0; i < c.length; i++) { // in a kernel
+            for (int j = 0; j < columns; j++) c[i][j] *= 1.25;
+            for (int k = 0; k < steps; k++) {
+                for (int j = 0; j < columns; j++) c[i][j] += 1.5 * a[i][k] * b[k][j];
+            }
+        }
+    }
+
+    static void flatRowByRow(float[] a, float[] b, float[] c, int rows, int columns, int steps) {
+        for (int i = 0; i < rows; i++) { // in a kernel
+            for (int k = 0; k < steps; k++) {
+                float factor = a[i * steps + k];
+                for (int j = 0; j < columns; j++) c[i * columns + j] += factor * b[k * columns + j];
+            }
+        }
+    }
+
     static void flatAndTransposed(float[] a, float[] b, float[] c, int rows, int columns, int steps) {
         for (int i = 0; i < rows; i++) { // in a kernel
             for (int j = 0; j < columns; j++) {
@@ -78,6 +96,8 @@ public class Tiles {
             addProduct(a, b, d, columns, steps);
             float[] flat = new float[rows * columns];
             flatAndTransposed(floats(rows * steps), floats(columns * steps), flat, rows, columns, steps);
+            rowByRow(a, b, d, columns, steps);
+            flatRowByRow(floats(rows * steps), floats(columns * steps), flat, rows, columns, steps);
             int[] labels = new int[rows];
             nearest(a, matrix(columns, steps), labels, steps);
             Show.digest(Arrays.toString(sizes), c, d, flat, labels);
@@ -88,11 +108,13 @@ public class Tiles {
         double[][] a = matrix(90, 90), b = matrix(90, 90), c = matrix(90, 90);
         c[31] = c[30];
         addProduct(a, b, c, 90, 90);
+        rowByRow(a, b, c, 90, 90);
         Show.digest("one row twice", (Object) c);
         c[40] = b[70];
         product(a, b, c);
         float[] square = floats(8100);
         flatAndTransposed(square, floats(8100), square, 90, 90, 90);
+        flatRowByRow(floats(8100), square, square, 90, 90, 90);
         Show.digest("into its own input", b, c, square);
         a[50] = new double[3];
         int[] labels = new int[90];

@@ -40,7 +40,7 @@ const MOST_IN_ITERATION: f64 = 2e8;
 const MAX_OUTER_LOOPS: usize = 2;
 /// An outer loop is preferred if its forecast is better by this factor.
 const CLEARLY_BETTER: f64 = 1.3;
-/// The outermost of three loops in one method comes first if it promises this speed, as it does if its rows share their loads.
+/// The outermost of three loops with no call comes first if it promises this speed, as it does if its rows share their loads.
 const OUTSTANDING: u32 = 900;
 /// A gate costs next to nothing if an iteration takes so many nanoseconds, and no run is short.
 const LONG_ITERATION: f64 = 500.0;
@@ -148,6 +148,7 @@ impl Chooser {
             && !inner.is_innermost
             && inner.frame == outer.frame
             && leads_out(inner, outer)
+            && outer.usage.code(self.jvm, self.env, outer.frame.method).is_some_and(PlainLoop::makes_no_call)
         {
             match self.standing(outer, OUTSTANDING) {
                 Standing::Waiting => return Found::WaitingLoop,

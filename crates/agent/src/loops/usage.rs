@@ -100,7 +100,8 @@ impl Usage {
     /// Whether it has a kernel or is getting one, and has not been left to Java since.
     fn is_hopeful(&self) -> bool {
         let may_win = |code: &PlainLoop| {
-            code.account.refusal_on(Target::PROCESSOR).is_none() && !code.account.policy.lock().on_processor().has_lost()
+            code.account.refusal_on(Target::PROCESSOR).is_none()
+                && !code.account.policy.lock().on_processor().has_lost()
         };
         (self.is_on() || self.history.lock().closings == 0) && self.known_code().is_some_and(may_win)
     }
@@ -108,7 +109,8 @@ impl Usage {
     /// How long it has been sampled outside the loops inside it that have a kernel or are getting one, if there are any.
     pub fn sampled_beside_kernels(&self) -> Option<Duration> {
         let inner = self.history.lock().inner.clone();
-        let inside = inner.iter().filter(|inner| inner.is_hopeful()).map(|inner| inner.sampled()).reduce(|a, b| a + b)?;
+        let inside =
+            inner.iter().filter(|inner| inner.is_hopeful()).map(|inner| inner.sampled()).reduce(|a, b| a + b)?;
         Some(self.sampled().saturating_sub(inside))
     }
 

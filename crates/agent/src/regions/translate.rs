@@ -95,25 +95,25 @@ pub fn translate(
         note_place(env, account, &symbols, site.shown.0, &exit);
         Reason::AlwaysExits(exit.into())
     };
-    let translation =
-        match translation {
-            Ok(translation) => translation,
-            Err(Refusal::AlwaysExits(site)) => return Err(always_exits(&site)),
-            // Nothing more is known, so it is tried again when the region can pay several times as much.
-            Err(Refusal::TooMuchWork) => {
-                return Err(Reason::CostlyToCompile(Forecast {
-                    speed: DOUBTFUL,
-                    cost: 4 * affordable,
-                    ..Forecast::default()
-                }));
-            }
-        };
+    let translation = match translation {
+        Ok(translation) => translation,
+        Err(Refusal::AlwaysExits(site)) => return Err(always_exits(&site)),
+        // Nothing more is known, so it is tried again when the region can pay several times as much.
+        Err(Refusal::TooMuchWork) => {
+            return Err(Reason::CostlyToCompile(Forecast {
+                speed: DOUBTFUL,
+                cost: 4 * affordable,
+                ..Forecast::default()
+            }));
+        }
+    };
     if is_loop && !plan.has_samples && translation.wants_samples && !account.wants_samples.swap(true, Relaxed) {
         // Only its forecast is wanted, to tell whether the gate should open for samples.
         budget = budget.map(|budget| Budget { least_speed: u32::MAX, ..budget });
     }
-    let Translation { func, arguments, sites, continuations, flags, may_wait, computes_keys, stopped_by, emitters, .. } =
-        translation;
+    let Translation {
+        func, arguments, sites, continuations, flags, may_wait, computes_keys, stopped_by, emitters, ..
+    } = translation;
     // Such code runs in lanes already.
     if let Some(site) = sites.iter().find(|site| matches!(site.what, Construct::VectorApi { .. })) {
         return Err(always_exits(site));

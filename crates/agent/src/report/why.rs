@@ -26,7 +26,9 @@ impl Findings<'_> {
     pub fn why_in_java(&self) -> Reason {
         let Findings { account, figures, .. } = *self;
         match account.refusal_on(Target::PROCESSOR) {
-            None | Some(Reason::Unpromising(_)) if figures.is_passed_over && !self.has_lost => return Reason::OtherLoop,
+            None | Some(Reason::Unpromising(_)) if figures.is_passed_over && !self.has_lost => {
+                return Reason::OtherLoop;
+            }
             Some(reason @ Reason::Unpromising(_)) => {
                 return figures.stopped_by.clone().or_else(|| self.frequent_exit(TO_BLAME)).unwrap_or(reason);
             }

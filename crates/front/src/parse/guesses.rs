@@ -10,7 +10,9 @@ use super::{Parsed, Parser};
 use crate::library::Trait;
 use crate::{FieldInfo, FieldValue};
 use rustc_hash::FxHashSet;
-use sunda_ir::{BinaryOp, Block, Cfg, Condition, Function, Homes, Inst, Kind, Loop, Loops, MethodId, Op, Terminator, Value};
+use sunda_ir::{
+    BinaryOp, Block, Cfg, Condition, Function, Homes, Inst, Kind, Loop, Loops, MethodId, Op, Terminator, Value,
+};
 use sunda_reason::Construct;
 
 /// The largest number that is guessed for the sake of a loop.
@@ -62,7 +64,9 @@ impl Parser<'_> {
         let value = self.func.unrefined(value);
         let allocation = self.func.address(value).first().map(|&array| &self.func[self.func.unrefined(array)]);
         match (self.guessable.get(&value).copied(), allocation) {
-            (_, Some(Inst { op: Op::Allocate, args, .. })) if self.func[value].op == Op::Length => self.usual_int(args[2]),
+            (_, Some(Inst { op: Op::Allocate, args, .. })) if self.func[value].op == Op::Length => {
+                self.usual_int(args[2])
+            }
             (Some(Guessable { from, .. }), _) => self.sampled(from, u64::MAX),
             (None, _) => self.func.as_int(value),
         }
@@ -113,7 +117,8 @@ impl Parser<'_> {
         };
         let divisors = Vec::from_iter(func.insts_in(&cfg.order).filter(is_division).map(|inst| func[inst].args[1]));
         let bounds = loops.iter().filter_map(|id| only_test(func, &loops, id)).map(|test| (test, MAX_BOUND));
-        let has_been_short = |&id: &Loop| func[loops[id].header].trips.is_some_and(|trips| u64::from(trips) <= MAX_BOUND);
+        let has_been_short =
+            |&id: &Loop| func[loops[id].header].trips.is_some_and(|trips| u64::from(trips) <= MAX_BOUND);
         let short_bounds = loops.iter().filter(has_been_short).filter_map(|id| only_test(func, &loops, id));
         let has_sources = |value: Value| self.sources(&cfg, &homes, value).is_some_and(|sources| !sources.is_empty());
         let would_gain = short_bounds.chain(divisors.iter().copied()).any(has_sources);

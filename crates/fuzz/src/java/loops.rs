@@ -18,12 +18,14 @@ static final class Data {
     final java.util.ArrayList<Integer> found = new java.util.ArrayList<>();
     final java.util.concurrent.atomic.AtomicBoolean stop = new java.util.concurrent.atomic.AtomicBoolean();
     volatile boolean cancelled;
+    final boolean isTidy;
     int hits, step, wide;
     long total;
     double mass;
     Data(int round, int seed) {
         java.util.SplittableRandom random = new java.util.SplittableRandom(seed * 31 + round);
         step = 1 + (seed + round) % 3;
+        isTidy = round <= 5;
         wide = round > 7 ? 4500 : 2100 + seed % 900;
         for (int k = 0; k < 3; k++) {
             boolean isAlias = k > 0 && round > 5 && random.nextInt(3) == 0;
@@ -199,7 +201,7 @@ impl Writer<'_> {
         self.is_in_lambda = true;
         self.counters.push("i".into());
         let range = "IntStream.range(0, n)";
-        match self.random.u32(..9) {
+        match self.random.u32(..10) {
             0 => format!("java.util.Arrays.setAll(x, j -> {{ int i = j % 130; return {}; }});\n", self.double(2)),
             1 => format!("s = {range}.map(i -> {}).sum();\n", self.int(2)),
             2 => format!("f = {range}.mapToDouble(i -> {}).sum();\n", self.double(2)),
@@ -213,6 +215,14 @@ impl Writer<'_> {
                 "t = d.list.stream().mapToLong(v -> {{ int i = v.count & 127; return {}; }}).sum();\n",
                 self.int(2)
             ),
+            // Each element has a row of its own, and none throws, in the rounds in which it is parallel.
+            7 => {
+                self.mischief = 0;
+                format!(
+                    "(d.isTidy ? {range}.parallel() : {range}).forEach(i -> {{\n{}\n}});\n",
+                    self.product("d.table[I][J]")
+                )
+            }
             _ => format!("{range}.forEach(i -> {{\n{}}});\n", self.statements()),
         }
     }
@@ -249,7 +259,13 @@ impl Writer<'_> {
             13 => format!("scale(d.grid[{i}], n, {});", self.int(1)),
             14 if !self.labels.is_empty() => format!("if ({}) continue;", self.condition()),
             15 | 16 => self.with_own_array(),
-            18 | 19 if self.counters.len() < 3 => self.product(),
+            18 | 19 if self.counters.len() < 3 => {
+                let place = match self.is_mischief() {
+                    true => self.pick(&["d.rows[I][J]", "y[I + J]", "x[J]", "d.table[J][I]", "z[I * 4 + J]"]),
+                    false => self.pick(&["d.table[I][J]", "d.table[I][J]", "d.longs[I + J]", "x[I * 4 + J]"]),
+                };
+                self.product(place)
+            }
             17 => {
                 let row = self.pick(&["d.table", "d.table", "d.rows"]);
                 let other = self.pick(&["n", "3"]);
@@ -259,17 +275,15 @@ impl Writer<'_> {
         }
     }
 
-    /// Sums over a row and a column, for each column.
-    fn product(&mut self) -> String {
+    /// Sums over a row and a column, for each column. Capital letters stand for the parts, as `I` and `J` do in the place.
+    fn product(&mut self, place: &str) -> String {
         let i = self.counters[self.counters.len() - 1].clone();
         let [j, k, sum] = ["j", "k", "sum"].map(|start| self.name(start));
-        let left = self.pick(&["d.rows[I][K]", "d.rows[K][I]", "y[I * 4 + K]", "d.grid[I][K]", "d.cells[I].weight * z[K]"]);
+        let left =
+            self.pick(&["d.rows[I][K]", "d.rows[K][I]", "y[I * 4 + K]", "d.grid[I][K]", "d.cells[I].weight * z[K]"]);
         let right = self.pick(&["d.rows[K][J]", "d.rows[J][K]", "z[K * 4 + J]", "d.grid[K][J]", "d.floats[J + K]"]);
-        let step = self.pick(&["S += L * R;", "S += (L - R) * (L - R);", "S = Math.max(S, L + R);", "S = S / 2 + L * R;"]);
-        let place = match self.is_mischief() {
-            true => self.pick(&["d.rows[I][J]", "y[I + J]", "x[J]", "d.table[J][I]", "z[I * 4 + J]"]),
-            false => self.pick(&["d.table[I][J]", "d.table[I][J]", "d.longs[I + J]", "x[I * 4 + J]"]),
-        };
+        let step =
+            self.pick(&["S += L * R;", "S += (L - R) * (L - R);", "S = Math.max(S, L + R);", "S = S / 2 + L * R;"]);
         let ty = self.pick(&["double", "double", "float"]);
         let sums = match self.random.u32(..4) {
             0 => format!("for (int K = 0; K < N; K++) {}", step.replace('S', "P").replace("P = ", "P += ")),
@@ -279,8 +293,16 @@ impl Writer<'_> {
         let afterwards = if self.is_mischief() { self.disturbance() } else { String::new() };
         let columns = self.pick(&["n", "n", "37", "d.rows[I].length - 30"]);
         let steps = self.pick(&["n", "n", "41", "d.rows[I].length", "d.step"]);
-        let text = format!("for (int J = {}; J < {columns}; J++) {{ {sums}", self.pick(&["0", "0", "2"]));
-        let parts = [('P', place), ('L', left), ('R', right), ('N', steps), ('S', &sum), ('I', &i), ('J', &j), ('K', &k)];
+        let over_columns = format!("for (int J = {}; J < {columns}; J++)", self.pick(&["0", "0", "2"]));
+        let text = if self.chance(60) {
+            format!("{over_columns} {{ {sums}")
+        } else {
+            let first = self.pick(&["", "P = 0;", "P *= 1.5;", "P = c[J];", "x[J] = 1;"]);
+            let update = step.replace("S = ", "S += ").replace('S', "P");
+            format!("{over_columns} {{ {first} }} for (int K = 0; K < N; K++) {{ {over_columns} {update}")
+        };
+        let parts =
+            [('P', place), ('L', left), ('R', right), ('N', steps), ('S', &sum), ('I', &i), ('J', &j), ('K', &k)];
         parts.into_iter().fold(text, |text, (letter, part)| text.replace(letter, part)) + &afterwards + " }"
     }
 

@@ -3,9 +3,9 @@
 //! A store must miss a load in all iterations, with one exception. A sum may start from the place that it ends in, as in
 //! `c[i][j] += ...`. Each row and column must then have a place of its own.
 
+use super::shape::Shape;
 use super::slice::{COLUMN, ROW, Slice};
 use crate::checks::{self, Checks};
-use crate::simple_loop::SimpleLoop;
 use crate::tables::Tables;
 use sunda_analysis::{Answer, Check, Dependences, Iterations, MemoryAccess, Nest};
 use sunda_ir::{Function, Loop, Pair, Value};
@@ -33,22 +33,24 @@ struct Asker<'a> {
 }
 
 impl Precautions {
-    pub fn of(
-        func: &Function,
-        nest: &Nest,
-        rows: Loop,
-        columns: &SimpleLoop,
-        slice: &Slice,
-        blamed: Pair,
-    ) -> Option<Precautions> {
-        let [in_any, in_others] = [Iterations::Any, Iterations::Different].map(|it| Dependences::new(func, nest, rows, it, &[]));
+    pub fn of(func: &Function, nest: &Nest, shape: &Shape, slice: &Slice, blamed: Pair) -> Option<Precautions> {
+        let rows = shape.rows;
+        let [in_any, in_others] =
+            [Iterations::Any, Iterations::Different].map(|it| Dependences::new(func, nest, rows, it, &[]));
         let mut asker = Asker { func, nest, rows, blamed, found: Precautions::default() };
         let loads = slice.loads(func);
         let accesses = in_any.accesses();
-        for (position, load) in accesses.iter().enumerate().filter(|(_, access)| loads.contains(&access.inst)) {
+        for (position, load) in accesses.iter().enumerate() {
+            let Some(&(_, axes)) = loads.iter().find(|(inst, _)| *inst == load.inst) else { continue };
+            let is_sum = shape.sums.iter().any(|sum| sum.before == load.inst);
             for (nth, store) in accesses.iter().enumerate().filter(|(_, it)| it.stores && it.alias == load.alias) {
-                if store.has_address_of(load) && position < nth && slice.axes_of(load.inst) == ROW | COLUMN {
-                    asker.own_place(&in_others, columns, store, load)?;
+                let gives_first_value =
+                    is_sum && shape.start.as_ref().is_some_and(|(_, start)| start.inst == store.inst);
+                let is_in_order = position < nth || gives_first_value;
+                if is_in_order && axes == ROW | COLUMN && shape.is_same_place(func, nest, store, load) {
+                    asker.own_place(&in_others, store, load)?;
+                } else if is_sum && shape.update.is_some_and(|update| update.inst == store.inst) {
+                    return None;
                 } else {
                     asker.never_meet(&in_any, store, load)?;
                     asker.found.pairs.push(func.pair_of(store.inst, load.inst));
@@ -77,23 +79,19 @@ impl Asker<'_> {
         Some(())
     }
 
-    /// The two have one address.
-    fn own_place(
-        &mut self,
-        in_other_rows: &Dependences,
-        columns: &SimpleLoop,
-        store: &MemoryAccess,
-        load: &MemoryAccess,
-    ) -> Option<()> {
+    /// The two go to one place, which must be another for each row and column.
+    fn own_place(&mut self, in_other_rows: &Dependences, store: &MemoryAccess, load: &MemoryAccess) -> Option<()> {
         let Asker { func, nest, rows, blamed, .. } = *self;
-        let columns = nest.loops.headed_by(columns.header)?;
+        let columns = nest.loop_of(load.inst)?;
         let index = nest.progression(func, columns, load.index?).filter(|index| index.is_exact())?;
         if !nest.is_invariant(columns, load.base) || index.stride.as_constant()?.abs() != 1 {
             return None;
         }
         match in_other_rows.ask(store, load) {
             Answer::Independent => {}
-            _ if let Some(tables) = Tables::distinct(func, nest, rows, load, blamed) => tables.add_to(&mut self.found.tables),
+            _ if let Some(tables) = Tables::distinct(func, nest, rows, load, blamed) => {
+                tables.add_to(&mut self.found.tables)
+            }
             Answer::IndependentIf(check) => self.add(check)?,
             Answer::Dependent(_) => return None,
         }

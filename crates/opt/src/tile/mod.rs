@@ -6,7 +6,8 @@
 //! for (i) for (j) { sum = first(i, j); for (k) sum = next(sum, left(i, k), right(k, j)); use(i, j, sum) }
 //! ```
 //!
-//! So it is in a product of matrices, a matrix of distances, or a layer of a network. Once in some dozens of rows, a *tile*
+//! So it is in a product of matrices, a matrix of distances, or a layer of a network. The two inner loops may also be [the
+//! other way round](shape). Once in some dozens of rows, a *tile*
 //! of their sums is computed into scratch memory. The nest then only looks them up, and keeps all its effects and their
 //! order.
 //!
@@ -18,17 +19,18 @@
 //! ```
 //!
 //! Each sum takes its steps in the program's order. The tile is computed from copies of the nest's own instructions, with
-//! all their guards. One that fails goes back to the start of the current row's columns, and the next kernel has no tile.
+//! all their guards. One that fails goes back to the start of the current row's two loops, and the next kernel has no tile.
 //! [Checks](apart) show that no store of the nest meets what the tile has loaded.
 
 mod apart;
 mod rewrite;
+mod shape;
 mod slice;
 
 use crate::Options;
 use crate::axis::trips;
-use crate::simple_loop::SimpleLoop;
 use apart::Precautions;
+use shape::Shape;
 use slice::Slice;
 use sunda_analysis::Nest;
 use sunda_ir::{Counted, Function, Kind, Loop, Pair, State};
@@ -44,11 +46,9 @@ const LEAST_TRIPS: [f64; 3] = [8.0, 16.0, 16.0];
 const MAX_STEP: usize = 60;
 
 pub(crate) struct Plan {
-    rows: Loop,
+    shape: Shape,
     row_counter: Counted,
-    columns: SimpleLoop,
-    steps: SimpleLoop,
-    /// That in front of the columns.
+    /// That in front of the two inner loops.
     state: State,
     /// What is blamed if a guard of the tile fails.
     blamed: Pair,
@@ -68,39 +68,37 @@ pub(crate) fn tile(func: &mut Function, options: &Options) -> Option<u32> {
 pub(crate) fn plan(func: &Function, nest: &Nest, options: &Options) -> Option<Plan> {
     let mut innermost = Vec::from_iter(nest.innermost_loops());
     innermost.sort_by(|&one, &other| trips(func, nest, other).total_cmp(&trips(func, nest, one)));
-    innermost.into_iter().find_map(|steps| plan_for(func, nest, steps, options))
+    innermost.into_iter().find_map(|id| plan_for(func, nest, id, options))
 }
 
-fn plan_for(func: &Function, nest: &Nest, steps: Loop, options: &Options) -> Option<Plan> {
-    let columns = nest[steps].parent?;
-    let rows = nest[columns].parent?;
+fn plan_for(func: &Function, nest: &Nest, innermost: Loop, options: &Options) -> Option<Plan> {
+    let shape = Shape::of(func, nest, innermost)?;
+    let rows = shape.rows;
     let has_few_rows = rows == nest.elements && (options.resumes || options.short_leaves > 1);
-    let is_short = [rows, columns, steps].into_iter().zip(LEAST_TRIPS).any(|(id, least)| trips(func, nest, id) < least);
-    if has_few_rows || is_short || func.insts_in(&nest[rows].blocks).any(|inst| func[inst].op.synchronizes()) {
+    let mut loops = [rows, nest[innermost].parent?, innermost].into_iter().zip(LEAST_TRIPS);
+    let is_short = loops.any(|(id, least)| trips(func, nest, id) < least);
+    let is_large = shape.innermost_headers().any(|header| func[header].insts.len() > MAX_STEP);
+    if has_few_rows || is_short || is_large || func.insts_in(&nest[rows].blocks).any(|it| func[it].op.synchronizes()) {
         return None;
     }
     let row_counter = nest.counted(func, rows).filter(|it| it.step == 1 && func.kind(it.counter) == Kind::I32)?;
-    let state = func[nest[columns].header].entry_state?;
-    let [columns, steps] = [SimpleLoop::counting_up(func, nest, columns)?, SimpleLoop::counting_up(func, nest, steps)?];
-    if steps.blocks.len() > 1 || steps.size(func) > MAX_STEP {
-        return None;
-    }
-    let slice = Slice::of(func, nest, rows, row_counter.counter, &columns, &steps)?;
-    let first_load = *slice.loads(func).last()?;
-    let blamed = func.pair_of(first_load, first_load);
+    let state = func[shape.outer().header].entry_state?;
+    let slice = Slice::of(func, nest, &shape, row_counter.counter)?;
+    let (last_load, _) = *slice.loads(func).last()?;
+    let blamed = func.pair_of(last_load, last_load);
     if options.failed_checks.contains(&blamed) {
         return None;
     }
-    let precautions = Precautions::of(func, nest, rows, &columns, &slice, blamed)?;
+    let precautions = Precautions::of(func, nest, &shape, &slice, blamed)?;
     let slice = slice.without_checks_of(func, &precautions.pairs);
-    let group = group_for(func, &slice, options)?;
-    Some(Plan { rows, row_counter, columns, steps, state, blamed, slice, precautions, group })
+    let group = group_for(func, &shape, options)?;
+    Some(Plan { shape, row_counter, state, blamed, slice, precautions, group })
 }
 
 /// As many rows as have room for their sums in registers, if that is more than one.
-fn group_for(func: &Function, slice: &Slice, options: &Options) -> Option<u32> {
+fn group_for(func: &Function, shape: &Shape, options: &Options) -> Option<u32> {
     let for_sums = if options.isa == Some(Isa::Avx2) { 10 } else { 16 };
-    let for_one_row: u32 = slice.sums.iter().map(|sum| func.kind(sum.param).bits().div_ceil(32)).sum();
+    let for_one_row: u32 = shape.sums.iter().map(|sum| func.kind(sum.before).bits().div_ceil(32)).sum();
     let group = for_sums / (for_one_row << options.style.doublings.max(0)).max(1);
     (group > 1).then_some(group.min(MAX_GROUP))
 }

@@ -1,12 +1,16 @@
 //! Makes the loops that compute a tile, and has the nest look its sums up.
 
 use super::Plan;
-use super::slice::{Axes, COLUMN, Item, ROW, STEP, Sum};
+use super::shape::Shape;
+use super::slice::{Axes, COLUMN, Item, ROW, STEP};
 use crate::checks;
 use crate::cursor::Cursor;
 use rustc_hash::FxHashMap;
 use sunda_analysis::{Expr, Nest, Trips};
-use sunda_ir::{Arena, BinaryOp, Block, Condition, Counted, Function, JavaType, Kind, Op, Place, Stamp, Terminator, Value};
+use sunda_ir::{
+    Arena, BinaryOp, Block, BlockData, Condition, Counted, Function, JavaType, Kind, Op, Place, Stamp, Terminator,
+    Value,
+};
 
 /// The most columns and steps. A tile of many columns has fewer rows.
 const MAX_COLUMNS: i64 = 8192;
@@ -47,31 +51,33 @@ struct Sizes {
 impl Plan {
     /// Gives the number of rows in a whole tile.
     pub fn apply(mut self, func: &mut Function, nest: &Nest) -> u32 {
-        log::debug!("{} is computed in tiles, {} rows at a time", self.rows, self.group);
-        std::mem::take(&mut self.precautions.checks).insert(func, nest, self.rows);
+        log::debug!("{} is computed in tiles, {} rows at a time", self.shape.rows, self.group);
+        std::mem::take(&mut self.precautions.checks).insert(func, nest, self.shape.rows);
         let tables = std::mem::take(&mut self.precautions.tables);
         let reserve = |words: &mut u32, more: i64| {
             let first = words.next_multiple_of(ALIGNMENT as u32);
             *words = first + more as u32;
             i64::from(first)
         };
-        let arenas = |func: &Function, values: &[Value]| Vec::from_iter(values.iter().map(|&it| Arena::of(func.kind(it))));
-        let [of_results, of_packed] = [&self.slice.results, &self.slice.packed].map(|values| arenas(func, values));
+        let arenas =
+            |func: &Function, values: &[Value]| Vec::from_iter(values.iter().map(|&it| Arena::of(func.kind(it))));
+        let [of_results, of_packed] = [&self.shape.results, &self.slice.packed].map(|values| arenas(func, values));
         // The first row of the tile that is there, and how many it has.
         let first_word = reserve(&mut func.scratch.0[Arena::Narrow as usize], ALIGNMENT);
         let results = of_results.into_iter().map(|it| reserve(&mut func.scratch.0[it as usize], WORDS)).collect();
-        let packed = of_packed.into_iter().map(|it| reserve(&mut func.lane_scratch.0[it as usize], MAX_STEPS)).collect();
+        let packed =
+            of_packed.into_iter().map(|it| reserve(&mut func.lane_scratch.0[it as usize], MAX_STEPS)).collect();
         let [first_word, count_word] = [first_word, first_word + 1].map(|word| func.int(Kind::I32, word));
 
-        let preheader = self.columns.preheader;
+        let preheader = self.shape.outer().preheader;
         let ready = func.split_block(preheader, func[preheader].insts.len());
         let [lacks, has] = func.new_blocks();
         let mut builder = Builder { func, plan: &self, block: preheader, results, packed };
         let row = self.row_counter.counter;
-        builder.forget_tile_in_first_row(nest[self.rows].header, count_word);
+        builder.forget_tile_in_first_row(nest[self.shape.rows].header, count_word);
         let [first, count] = [first_word, count_word].map(|word| builder.load(Kind::I32, None, word));
         let position = builder.cursor().binary(BinaryOp::Sub, row, first);
-        let columns = builder.count_of(&self.columns.counted).0;
+        let columns = builder.count_of(&self.shape.columns.counted).0;
         let stride = builder.cursor().with(BinaryOp::Add, columns, ALIGNMENT - 1);
         let stride = builder.cursor().with(BinaryOp::And, stride, -ALIGNMENT);
         builder.cursor().branch(Condition::Below, position, count, [has, lacks]);
@@ -89,7 +95,7 @@ impl Plan {
         builder.block = ready;
         let position = builder.func.add_param(ready, Stamp::any(Kind::I32));
         let offset = builder.cursor().binary(BinaryOp::Mul, position, stride);
-        let offset = builder.cursor().binary(BinaryOp::Sub, offset, self.columns.counted.start);
+        let offset = builder.cursor().binary(BinaryOp::Sub, offset, self.shape.columns.counted.start);
         builder.look_up(nest, offset);
         self.height()
     }
@@ -139,12 +145,13 @@ impl Builder<'_> {
 
     fn sizes(&mut self, stride: Value) -> Sizes {
         let plan = self.plan;
-        let [columns, steps] = [(&plan.columns, MAX_COLUMNS), (&plan.steps, MAX_STEPS)].map(|(simple, most)| {
-            let (count, trips) = self.count_of(&simple.counted);
-            let fits = trips.holds.and(&trips.last.is_less(&Expr::long(most))).build(self.func, self.block);
-            self.guard(fits);
-            count
-        });
+        let [columns, steps] =
+            [(&plan.shape.columns, MAX_COLUMNS), (&plan.shape.steps, MAX_STEPS)].map(|(simple, most)| {
+                let (count, trips) = self.count_of(&simple.counted);
+                let fits = trips.holds.and(&trips.last.is_less(&Expr::long(most))).build(self.func, self.block);
+                self.guard(fits);
+                count
+            });
         let (left, trips) = self.count_of(&Counted { start: plan.row_counter.counter, ..plan.row_counter });
         let never_wraps = trips.holds.build(self.func, self.block);
         self.guard(never_wraps);
@@ -222,13 +229,13 @@ impl Builder<'_> {
     }
 
     fn tile(&mut self, sizes: Sizes) {
-        let Plan { columns, steps, slice, .. } = self.plan;
+        let Plan { shape: shape @ Shape { columns, steps, .. }, slice, .. } = self.plan;
         let mut shared = Copies::default();
         self.copy(&mut shared, |axes| axes == 0);
         let lanes = self.open(MAX_COLUMNS - 1, self.func[columns.header].trips.unwrap_or(64), &[]);
         self.func[lanes.header].in_lanes = true;
         let owner = self.func.append(self.block, Op::LaneScratch, &[], Stamp::any(Kind::Ref));
-        self.set_counter(&mut shared, columns.counted.counter, columns.counted.start, lanes.counter);
+        shape.column_counters().for_each(|it| self.set_counter(&mut shared, it, columns.counted.start, lanes.counter));
         self.copy(&mut shared, |axes| axes == COLUMN);
 
         let packing = self.open(MAX_STEPS - 1, 1, &[]);
@@ -242,12 +249,12 @@ impl Builder<'_> {
         self.close(packing, 1, sizes.steps, &[]);
 
         let groups = self.open(self.plan.height().into(), 1, &[]);
-        let rows = self.start_group(&shared, groups.counter, sizes);
-        let rows = self.take_steps(rows, owner, sizes);
+        let (rows, firsts) = self.start_group(&shared, groups.counter, sizes);
+        let rows = self.take_steps(rows, &firsts, owner, sizes);
         for (nth, copies) in (0..).zip(rows) {
             let row = self.cursor().with(BinaryOp::Add, groups.counter, nth);
             let offset = self.cursor().binary(BinaryOp::Mul, row, sizes.stride);
-            for (&result, first) in slice.results.iter().zip(self.results.clone()) {
+            for (&result, first) in shape.results.iter().zip(self.results.clone()) {
                 let start = self.cursor().with(BinaryOp::Add, offset, first);
                 let word = self.cursor().binary(BinaryOp::Add, start, lanes.counter);
                 self.store(None, word, copy_of(&copies, result));
@@ -257,29 +264,36 @@ impl Builder<'_> {
         self.close(lanes, 1, sizes.columns, &[]);
     }
 
-    /// Rows beyond the tile's last do the work of that one again.
-    fn start_group(&mut self, shared: &Copies, first: Value, sizes: Sizes) -> Vec<Copies> {
-        let (current, group) = (self.plan.row_counter.counter, self.plan.group);
+    /// Gives each row's copies, and the first values of all sums. Rows beyond the tile's last do the work of that one again.
+    fn start_group(&mut self, shared: &Copies, first: Value, sizes: Sizes) -> (Vec<Copies>, Vec<Value>) {
+        let Plan { shape, row_counter: Counted { counter: current, .. }, group, .. } = self.plan;
         let last = self.cursor().with(BinaryOp::Sub, sizes.rows, 1);
-        let start_row = |nth: u32| {
+        let (mut rows, mut firsts) = (Vec::new(), Vec::new());
+        for nth in 0..*group {
             let mut copies = shared.clone();
             let distance = self.cursor().with(BinaryOp::Add, first, nth.into());
             let distance = self.cursor().binary(BinaryOp::Min, distance, last);
-            self.set_counter(&mut copies, current, current, distance);
+            self.set_counter(&mut copies, *current, *current, distance);
             self.copy(&mut copies, |axes| axes & (ROW | STEP) == ROW);
-            copies
-        };
-        (0..group).map(start_row).collect()
+            for sum in &shape.sums {
+                let mut first = copy_of(&copies, sum.first);
+                if shape.start.is_some() {
+                    // The current row has stored its first values already.
+                    let is_current = self.cursor().compare(Condition::Eq, copies[current], *current);
+                    first = self.func.build(self.block, Op::Select, &[is_current, copies[&sum.before], first]);
+                }
+                firsts.push(first);
+            }
+            rows.push(copies);
+        }
+        (rows, firsts)
     }
 
     /// Gives what each row has in the last step.
-    fn take_steps(&mut self, mut rows: Vec<Copies>, owner: Value, sizes: Sizes) -> Vec<Copies> {
-        let Plan { steps, slice, group, .. } = self.plan;
-        let of_all = |rows: &[Copies], part: fn(&Sum) -> Value| {
-            Vec::from_iter(rows.iter().flat_map(|copies| slice.sums.iter().map(move |sum| copy_of(copies, part(sum)))))
-        };
+    fn take_steps(&mut self, mut rows: Vec<Copies>, firsts: &[Value], owner: Value, sizes: Sizes) -> Vec<Copies> {
+        let Plan { shape: shape @ Shape { steps, .. }, slice, group, .. } = self.plan;
         let trips = self.func[steps.header].trips.unwrap_or(64) / group;
-        let stepping = self.open(MAX_STEPS - 1, trips, &of_all(&rows, |sum| sum.first));
+        let stepping = self.open(MAX_STEPS - 1, trips, firsts);
         let mut shared = rows[0].clone();
         self.set_counter(&mut shared, steps.counted.counter, steps.counted.start, stepping.counter);
         self.copy_passed(&mut shared);
@@ -291,12 +305,13 @@ impl Builder<'_> {
         shared.retain(|&value, _| slice.axes_of(value) & (ROW | STEP) == STEP);
         for copies in &mut rows {
             copies.extend(&shared);
-            for sum in &slice.sums {
-                copies.insert(sum.param, self.func.add_param(stepping.header, self.func[sum.param].stamp));
+            for sum in &shape.sums {
+                copies.insert(sum.before, self.func.add_param(stepping.header, self.func[sum.before].stamp));
             }
             self.copy(copies, |axes| axes & (ROW | STEP) == ROW | STEP);
         }
-        self.close(stepping, 1, sizes.steps, &of_all(&rows, |sum| sum.next));
+        let nexts = rows.iter().flat_map(|copies| shape.sums.iter().map(|sum| copy_of(copies, sum.next)));
+        self.close(stepping, 1, sizes.steps, &Vec::from_iter(nexts));
         rows
     }
 
@@ -313,16 +328,26 @@ impl Builder<'_> {
 
     /// Puts loads from the tile in place of the steps. The column's number is added to the offset.
     fn look_up(&mut self, nest: &Nest, offset: Value) {
-        let Plan { columns, steps, slice, .. } = self.plan;
-        let starts = Vec::from_iter(self.results.clone().into_iter().map(|it| self.cursor().with(BinaryOp::Add, offset, it)));
-        self.block = steps.preheader;
+        let Shape { columns, steps, results, update, .. } = &self.plan.shape;
+        let starts =
+            Vec::from_iter(self.results.clone().into_iter().map(|it| self.cursor().with(BinaryOp::Add, offset, it)));
+        self.block = if update.is_some() { columns.header } else { steps.preheader };
+        let rest = if update.is_some() { std::mem::take(&mut self.func[self.block].insts) } else { Vec::new() };
         let mut loaded = Copies::default();
-        for (&result, start) in slice.results.iter().zip(starts) {
+        for (&result, start) in results.iter().zip(starts) {
             let word = self.cursor().binary(BinaryOp::Add, start, columns.counted.counter);
             loaded.insert(result, self.load(self.func.kind(result), None, word));
         }
-        self.func[steps.preheader].end = Terminator::Jump(steps.exit, Vec::new());
-        steps.replace_behind(self.func, nest, loaded);
+        self.func[self.block].insts.extend(rest);
+        if let Some(update) = update {
+            *self.func[update.inst].args.last_mut().expect("a store has a value") = loaded[&results[0]];
+            self.func[steps.counted.test].end = Terminator::Jump(steps.exit, Vec::new());
+            self.func[steps.header].entry_state = None;
+        } else {
+            self.func[steps.preheader].end = Terminator::Jump(steps.exit, Vec::new());
+            self.func[steps.header] = BlockData::default();
+            steps.replace_behind(self.func, nest, loaded);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! All that the sums of a nest follow from, sorted by which of its three loops it changes with.
 
-use crate::simple_loop::SimpleLoop;
+use super::shape::Shape;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_analysis::Nest;
 use sunda_ir::{Block, Cause, Function, Kind, Loop, Op, Pair, Place, Stamp, Terminator, Value};
@@ -10,6 +10,7 @@ pub(super) type Axes = u8;
 pub(super) const ROW: Axes = 1;
 pub(super) const COLUMN: Axes = 2;
 pub(super) const STEP: Axes = 4;
+const ALL: Axes = ROW | COLUMN | STEP;
 
 /// The most values that are packed for each step, and that are kept for each row and column.
 const MAX_PACKED: usize = 3;
@@ -26,54 +27,35 @@ pub(super) enum Item {
     SameBound(Value),
 }
 
-/// What the steps carry, other than their counter.
-#[derive(Clone, Copy)]
-pub(super) struct Sum {
-    pub param: Value,
-    pub first: Value,
-    pub next: Value,
-}
-
 pub(super) struct Slice {
     /// In the nest's order.
     pub items: Vec<(Item, Axes)>,
-    pub sums: Vec<Sum>,
-    /// The values of the last step that are used behind it.
-    pub results: Vec<Value>,
     /// Those that all rows share and each column has for itself, as far as a row's own work uses them.
     pub packed: Vec<Value>,
     axes: FxHashMap<Value, Axes>,
 }
 
 impl Slice {
-    pub fn of(
-        func: &Function,
-        nest: &Nest,
-        rows: Loop,
-        row: Value,
-        columns: &SimpleLoop,
-        steps: &SimpleLoop,
-    ) -> Option<Slice> {
+    pub fn of(func: &Function, nest: &Nest, shape: &Shape, row: Value) -> Option<Slice> {
+        let Shape { rows, ref columns, ref steps, ref sums, ref results, .. } = *shape;
         let bounds = [columns, steps].map(|simple| [simple.counted.start, simple.counted.limit]).concat();
-        let conditions = conditions_on_the_way(func, nest, rows, steps.header);
-        let is_in_columns = |value: &Value| nest.homes[*value].is_some_and(|home| columns.blocks.contains(&home));
-        let mut must_be_steady = bounds.iter().chain(conditions.values().map(|(condition, _)| condition));
-        if bounds.iter().any(is_in_columns) || !must_be_steady.all(|&it| is_steady(func, nest, rows, it, MAX_DEPTH)) {
+        let ways = shape.innermost_headers().flat_map(|header| conditions_on_the_way(func, nest, rows, header));
+        let conditions = FxHashMap::from_iter(ways);
+        let steady = Vec::from_iter(bounds.iter().copied().chain(conditions.values().map(|(condition, _)| *condition)));
+        if !steady.iter().all(|&value| is_steady(func, nest, rows, value, MAX_DEPTH)) {
             return None;
         }
 
-        let ends = func[steps.preheader].end.args().iter().zip(steps.carried(func));
-        let sums = func[steps.header].params.iter().zip(ends).map(|(&param, (&first, next))| Sum { param, first, next });
-        let sums = Vec::from_iter(sums.filter(|sum| sum.param != steps.counted.counter));
-        let results = steps.results(func, nest);
-        let guards = func.insts_in(&steps.blocks).filter(|&inst| func[inst].op.is_pinned());
-        let roots = (sums.iter().flat_map(|sum| [sum.first, sum.next]).chain(results.iter().copied()).chain(guards))
-            .chain(bounds.iter().copied().chain(conditions.values().map(|(condition, _)| *condition)));
+        let is_update = |inst: Value| shape.update.is_some_and(|update| update.inst == inst);
+        let guards = func.insts_in(&steps.blocks).filter(|&inst| func[inst].op.is_pinned() && !is_update(inst));
+        let of_sums = sums.iter().flat_map(|sum| [sum.before, sum.first, sum.next]);
+        let roots = of_sums.chain(results.iter().copied()).chain(guards).chain(steady).collect();
 
-        let counters = [(row, ROW), (columns.counted.counter, COLUMN), (steps.counted.counter, STEP)];
-        let given = counters.into_iter().chain(sums.iter().map(|sum| (sum.param, ROW | COLUMN | STEP)));
-        let mut slice = Slice { items: Vec::new(), axes: given.collect(), sums: sums.clone(), results: results.clone(), packed: Vec::new() };
-        let needed = slice.needed_for(func, nest, rows, roots.collect())?;
+        let counters =
+            shape.column_counters().map(|it| (it, COLUMN)).chain([(row, ROW), (steps.counted.counter, STEP)]);
+        let params = sums.iter().filter(|sum| func[sum.before].op == Op::Param).map(|sum| (sum.before, ALL));
+        let mut slice = Slice { items: Vec::new(), axes: counters.chain(params).collect(), packed: Vec::new() };
+        let needed = slice.needed_for(func, nest, rows, roots)?;
         let mut behind_branches = 0;
         for &block in &nest[rows].blocks {
             if let Some(&(condition, outcome)) = conditions.get(&block) {
@@ -86,13 +68,14 @@ impl Slice {
                 if bounds.contains(&inst) {
                     slice.items.push((Item::SameBound(inst), ROW));
                 } else {
-                    slice.axes.insert(inst, axes);
+                    // A sum's load is made once, and after that stands for the sum.
+                    slice.axes.insert(inst, if sums.iter().any(|sum| sum.before == inst) { ALL } else { axes });
                     slice.items.push((Item::Inst(inst), axes));
                 }
             }
         }
-        slice.find_packed(func);
-        slice.is_worth_a_tile(func).then_some(slice)
+        slice.find_packed(func, shape);
+        slice.is_worth_a_tile(func, shape).then_some(slice)
     }
 
     pub fn axes_of(&self, value: Value) -> Axes {
@@ -120,20 +103,23 @@ impl Slice {
 
     /// With their axes.
     pub fn insts(&self) -> impl Iterator<Item = (Value, Axes)> {
-        self.items.iter().filter_map(|&(item, axes)| if let Item::Inst(inst) = item { Some((inst, axes)) } else { None })
+        self.items
+            .iter()
+            .filter_map(|&(item, axes)| if let Item::Inst(inst) = item { Some((inst, axes)) } else { None })
     }
 
-    pub fn loads(&self, func: &Function) -> Vec<Value> {
-        let all = self.items.iter().filter_map(|(item, _)| match *item {
-            Item::Inst(inst) | Item::SameBound(inst) => Some(inst),
+    /// With their axes.
+    pub fn loads(&self, func: &Function) -> Vec<(Value, Axes)> {
+        let all = self.items.iter().filter_map(|&(item, axes)| match item {
+            Item::Inst(inst) | Item::SameBound(inst) => Some((inst, axes)),
             Item::Condition(..) => None,
         });
-        all.filter(|&inst| matches!(func[inst].op, Op::Load(_))).collect()
+        all.filter(|&(inst, _)| matches!(func[inst].op, Op::Load(_))).collect()
     }
 
-    fn find_packed(&mut self, func: &Function) {
+    fn find_packed(&mut self, func: &Function, shape: &Shape) {
         let of_rows = self.insts().filter(|(_, axes)| axes & ROW != 0).flat_map(|(inst, _)| func[inst].args.clone());
-        let used = of_rows.chain(self.sums.iter().map(|sum| sum.next)).chain(self.results.iter().copied());
+        let used = of_rows.chain(shape.sums.iter().map(|sum| sum.next)).chain(shape.results.iter().copied());
         let mut packed = Vec::from_iter(used.filter(|&value| self.axes_of(value) == COLUMN | STEP));
         packed.sort_unstable();
         packed.dedup();
@@ -141,17 +127,17 @@ impl Slice {
     }
 
     /// The rows must share something, and load nothing that they could not share.
-    fn is_worth_a_tile(&self, func: &Function) -> bool {
+    fn is_worth_a_tile(&self, func: &Function, shape: &Shape) -> bool {
         let is_number = |&value: &Value| {
             matches!(func[value].stamp, Stamp::Int { .. } | Stamp::Float { .. }) && func.kind(value) != Kind::Bool
         };
         let loads = self.loads(func);
-        let has_load = |axes| loads.iter().any(|&load| self.axes_of(load) == axes);
+        let has_load = |wanted| loads.iter().any(|&(_, axes)| axes == wanted);
         (1..=MAX_PACKED).contains(&self.packed.len())
-            && (1..=MAX_RESULTS).contains(&self.results.len())
-            && self.packed.iter().chain(&self.results).chain(self.sums.iter().map(|sum| &sum.param)).all(is_number)
+            && (1..=MAX_RESULTS).contains(&shape.results.len())
+            && self.packed.iter().chain(&shape.results).chain(shape.sums.iter().map(|sum| &sum.before)).all(is_number)
             && has_load(COLUMN | STEP)
-            && !has_load(ROW | COLUMN | STEP)
+            && !has_load(ALL)
     }
 
     /// Drops the checks that only keep these pairs apart. Nothing is refined by a check.

@@ -6,7 +6,7 @@ use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
-use sunda_bytecode::HookedLoop;
+use sunda_bytecode::{HookedLoop, Instruction};
 use sunda_hotspot::{Body, Env, Java, Jvm, Method};
 use sunda_reason::{Construct, Exit, Reason};
 
@@ -42,6 +42,11 @@ impl PlainLoop {
         let label = Label { family: hook.number.into(), source, is_loop: true };
         let account = Account::open(label, refusal, &agent().options);
         Ok(PlainLoop { account, hook, slice, iteration, size: 1.into(), has_been_entered: false.into() })
+    }
+
+    pub fn makes_no_call(&self) -> bool {
+        let is_call = |(_, instruction): &(u32, Instruction)| matches!(instruction, Instruction::Invoke(..));
+        self.slice.code.as_ref().is_ok_and(|code| !code.instructions.iter().any(is_call))
     }
 
     pub(super) fn size(&self) -> u64 {

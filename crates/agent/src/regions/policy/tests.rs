@@ -219,6 +219,18 @@ fn samples_price_a_stream_whose_first_elements_are_the_costliest() {
 }
 
 #[test]
+fn a_loop_that_was_timed_only_in_the_interpreter_is_credited_with_no_more_than_its_forecast() {
+    let work = |each: f64, is_cold| Work { nanos: 1000.0 * each, elements: 1000, is_cold, ..Work::default() };
+    let mut ledger = Ledger::default();
+    ledger.most_gain_over_cold = Some(3.0);
+    ledger.record(SIZE, false, work(10.0, false));
+    ledger.record(SIZE, true, work(1500.0, true));
+    assert_eq!(ledger.saved().unwrap().on_processors.round(), 20_000.0);
+    ledger.record(SIZE, true, work(60.0, false));
+    assert_eq!(ledger.saved().unwrap().on_processors.round(), 50_000.0);
+}
+
+#[test]
 fn the_ledger_has_what_was_really_saved() {
     for kernel in [10.0, 400.0] {
         let mut simulation = Simulation::new(false, [80.0, kernel]);

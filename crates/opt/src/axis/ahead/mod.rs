@@ -134,7 +134,14 @@ fn sort_loads(
 }
 
 /// All that has an effect, or follows from one or from what the loop carries.
-fn find_late(func: &Function, nest: &Nest, id: Loop, counted: &Counted, own_arenas: &[Arena], conflicting: Vec<Value>) -> FxHashSet<Value> {
+fn find_late(
+    func: &Function,
+    nest: &Nest,
+    id: Loop,
+    counted: &Counted,
+    own_arenas: &[Arena],
+    conflicting: Vec<Value>,
+) -> FxHashSet<Value> {
     let mut late = FxHashSet::from_iter(func[nest[id].header].params.iter().copied().chain(conflicting));
     late.remove(&counted.counter);
     loop {
