@@ -3,13 +3,12 @@
 //! That cannot wait until a loop is hot. HotSpot never compiles a frame again that was running when its class was
 //! retransformed, and `main` would be such a frame.
 
-use super::site::{self, LOOPS};
-use super::{natives, sampler};
+use super::{natives, sampler, site};
 use crate::state::{Agent, define_helpers};
 use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use sunda_bytecode::{HookedClass, Selection, hook_loops};
+use sunda_bytecode::{HookedClass, LOOPS_CLASS, Selection, hook_loops};
 use sunda_hotspot::{Env, Known, Object, args, describe, has_security_manager};
 use sunda_reason::Reason;
 
@@ -85,7 +84,7 @@ pub fn notice(agent: &Agent, env: Env) {
 /// A class loader may refuse whatever its classes do not name, as a sandbox does. Once it has found these, the JVM does not ask
 /// it again.
 fn finds_helpers(env: Env, loader: Object) -> bool {
-    static FIND: Known = Known::on_class(LOOPS, "findHelpers", "(Ljava/lang/ClassLoader;)Z");
+    static FIND: Known = Known::on_class(LOOPS_CLASS, "findHelpers", "(Ljava/lang/ClassLoader;)Z");
     loader == Object::NULL || env.frame(|| FIND.bits(env, args![loader])).is_ok_and(|found| found != 0)
 }
 
@@ -96,7 +95,7 @@ fn is_ready(agent: &'static Agent, env: Env) -> bool {
         if has_security_manager(env) {
             return Err(Reason::SecurityManager);
         }
-        define_helpers(env, |name| name.starts_with(LOOPS))?;
+        define_helpers(env, |name| name.starts_with(LOOPS_CLASS))?;
         let started = if agent.options.eager { Ok(true) } else { agent.tool.spawn(env, &[], sampler::run) };
         match started {
             Ok(true) => Ok(()),

@@ -8,6 +8,7 @@ use super::callers;
 use super::site::{self, Site};
 use super::usage::Usage;
 use crate::faults::{contained, or_throw, returning};
+use crate::regions::driver::STACK_TO_RUN;
 use crate::regions::plain_loop::PlainLoop;
 use crate::regions::plain_loop::driver::{self, JavaSlice, Next, Outcome};
 use crate::state::agent;
@@ -21,8 +22,6 @@ use sunda_ir::{JavaType, Kind};
 use sunda_kernel::EXCELLENT;
 use sunda_reason::Reason;
 
-/// A stack overflow in a kernel would kill the JVM.
-const STACK_TO_RUN: u64 = 320 << 10;
 /// The loop's frame lies under those of `offer` and of `run`.
 const CALLER: usize = 2;
 const ALL_THE_REST: u32 = i32::MAX as u32;

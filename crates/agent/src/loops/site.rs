@@ -7,11 +7,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
-use sunda_bytecode::{HookedLoop, HookedMethod, without_constants};
+use sunda_bytecode::{HookedLoop, HookedMethod, LOOPS_CLASS, without_constants};
 use sunda_helpers::loops::MAX_LOOPS;
 use sunda_hotspot::{Env, Id, Java, Known, args};
-
-pub const LOOPS: &str = "java/lang/invoke/SundaLoops";
 
 /// A run that is over sooner has not repaid its call of the agent.
 const SHORT_RUN: Duration = Duration::from_micros(8);
@@ -43,7 +41,7 @@ pub fn next_number() -> Option<u16> {
 
 /// Before its class is defined.
 pub fn add(env: Env, method: HookedMethod, is_shared: bool) -> Java<()> {
-    static ADD: Known = Known::on_class(LOOPS, "add", "(IZ)V");
+    static ADD: Known = Known::on_class(LOOPS_CLASS, "add", "(IZ)V");
     let is_open = agent().options.eager;
     let numbers = method.loops.iter().map(|hook| hook.number).collect();
     for hook in method.loops {
@@ -75,7 +73,7 @@ impl Site {
     /// One more wants the gate open, or one fewer. If that changes it, HotSpot compiles its method again, and each that
     /// has inlined it.
     pub fn count_user(&self, env: Env, is_added: bool) {
-        static SET: Known = Known::on_class(LOOPS, "setGate", "(IZ)V");
+        static SET: Known = Known::on_class(LOOPS_CLASS, "setGate", "(IZ)V");
         let mut users = self.users.lock();
         *users = if is_added { *users + 1 } else { users.saturating_sub(1) };
         if *users == u32::from(is_added) {
@@ -89,7 +87,7 @@ impl Site {
 
     /// A whole run has ended, after so many iterations. Threads may race here, and lose a count.
     pub fn note_run(&self, env: Env, iterations: u64, took: Duration) -> Java<()> {
-        static SET: Known = Known::on_class(LOOPS, "setDelay", "(II)V");
+        static SET: Known = Known::on_class(LOOPS_CLASS, "setDelay", "(II)V");
         let before = self.short_runs.load(Relaxed);
         let amends = took.div_duration_f64(AMENDS).ceil() as u32;
         let short_runs = if took < SHORT_RUN { before + 1 } else { before.saturating_sub(amends) };

@@ -22,7 +22,7 @@ use sunda_options::DeviceChoice;
 use sunda_reason::Reason;
 
 /// A stack overflow in a kernel would kill the JVM, so a thread with less stack than this runs Java.
-const STACK_TO_RUN: u64 = 320 << 10;
+pub const STACK_TO_RUN: u64 = 320 << 10;
 /// The most elements in a GPU's launch of a whole region, and of a part.
 const MAX_WHOLE: u64 = 1 << 30;
 const MAX_PART: u64 = 1 << 24;

@@ -3,6 +3,7 @@
 use crate::regions::account::Account;
 use crate::regions::devices;
 use crate::regions::figures::Figures;
+use crate::state::agent;
 use std::sync::atomic::Ordering::Relaxed;
 use sunda_devices::Target;
 use sunda_reason::{Hindrance, Reason};
@@ -40,8 +41,11 @@ impl Findings<'_> {
         }
         let is_hot = account.policy.lock().is_hot();
         let is_too_short = !is_hot && account.shared.tiny_size.load(Relaxed) > 0;
+        // With `eager` a loop waits for its kernel, so that has not come too late.
+        let has_only_empty_runs =
+            account.label.is_loop && agent().options.eager && account.shared.elements.load(Relaxed) == 0;
         match (figures.lacked_stack, figures.conflict.clone()) {
-            _ if figures.has_short_runs => Reason::ShortLoop,
+            _ if figures.has_short_runs || has_only_empty_runs => Reason::ShortLoop,
             _ if self.is_terminal_work() => Reason::NoFaster(Hindrance::TerminalWork),
             (_, Some([one, other])) if self.has_lost => Reason::Dependence(one, other),
             _ if self.has_lost => Reason::NoFaster(self.hindrance().unwrap_or_default()),

@@ -258,15 +258,15 @@ impl Writer<'_> {
             }
             13 => format!("scale(d.grid[{i}], n, {});", self.int(1)),
             14 if !self.labels.is_empty() => format!("if ({}) continue;", self.condition()),
-            15 | 16 => self.with_own_array(),
-            18 | 19 if self.counters.len() < 3 => {
+            15 | 16 if self.counters.len() < 3 => self.with_own_array(),
+            18 | 19 if self.counters.len() == 1 || (self.counters.len() == 2 && self.chance(8)) => {
                 let place = match self.is_mischief() {
                     true => self.pick(&["d.rows[I][J]", "y[I + J]", "x[J]", "d.table[J][I]", "z[I * 4 + J]"]),
                     false => self.pick(&["d.table[I][J]", "d.table[I][J]", "d.longs[I + J]", "x[I * 4 + J]"]),
                 };
                 self.product(place)
             }
-            17 => {
+            17 if self.counters.len() < 3 => {
                 let row = self.pick(&["d.table", "d.table", "d.rows"]);
                 let other = self.pick(&["n", "3"]);
                 format!("{row}[{i}][{other}] = d.table[{other}][{i}] = dot(d.rows[{i}], y, 0, n) + {};", self.double(1))
@@ -310,7 +310,8 @@ impl Writer<'_> {
     fn with_own_array(&mut self) -> String {
         let i = self.counter();
         let [own, k, sum] = ["own", "k", "sum"].map(|start| self.name(start));
-        let length = self.pick(&["3", "n", "n", "d.wide", "d.step", "(I & 7) + 1"]).replace('I', &i);
+        let long = if self.counters.len() == 1 { "d.wide" } else { "n" };
+        let length = self.pick(&["3", "n", "n", long, "d.step", "(I & 7) + 1"]).replace('I', &i);
         let count = format!("Math.min({own}.length, n)");
         let is_of_ints = self.chance(30);
         self.counters.push(k.clone());

@@ -49,7 +49,7 @@ struct Choice {
     splits: Vec<Split>,
     /// The first accesses that kept the lanes from a loop, with inner loops before outer ones.
     conflict: Option<Pair>,
-    /// The same for whatever else did.
+    /// Whatever else did, with outer loops before inner ones.
     obstacle: Option<Obstacle>,
 }
 
