@@ -41,11 +41,14 @@ pub struct Budget {
     pub is_doubtful: bool,
     /// A slower kernel is of no use, since a loop inside has one that is nearly as good.
     pub least_speed: u32,
+    /// What was forecast for the same loop without a look at its objects. A kernel that has had one is no slower.
+    pub known_speed: u32,
 }
 
 impl Budget {
     /// What it can pay for a kernel of this speed.
     pub fn for_speed(&self, speed: u32) -> Duration {
+        let speed = speed.max(self.known_speed);
         if speed < self.least_speed {
             return Duration::ZERO;
         }

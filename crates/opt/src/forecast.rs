@@ -5,7 +5,7 @@
 
 use crate::axis::{LONGEST_SEARCH, rarity, trips};
 use crate::bounds::always_runs;
-use crate::{Axis, latency, steps};
+use crate::{Axis, clamp, latency, steps};
 use rustc_hash::FxHashMap;
 use sunda_analysis::{MemoryAccess, Motions, Nest};
 use sunda_ir::{BinaryOp, Block, Function, Induction, Kind, Loop, Op, Output, Terminator, UnaryOp, Value, alias};
@@ -22,6 +22,8 @@ const FLOAT_LATENCY: f64 = 3.0;
 const TRANSPOSED: f64 = 0.3;
 /// So many steps at a row's end make no whole pieces, and gather.
 const LEFT_OVER_STEPS: f64 = 3.5;
+/// So many loads from one row are sure to make whole pieces.
+const LEAST_WALK: usize = 8;
 /// What a loop of a single vector takes against a vector of a long one, since each step waits for the one before.
 const LONE_VECTOR: f64 = 1.5;
 /// The part of its loop's iterations in which a block behind a branch is taken to run.
@@ -59,6 +61,7 @@ struct Model<'a> {
     func: &'a Function,
     nest: Nest,
     axis: Axis,
+    is_plain_loop: bool,
     /// How many ints a register holds.
     lanes: f64,
     /// For each loop that has the lanes.
@@ -69,7 +72,8 @@ pub(crate) fn outlook(func: &Function, axis: Axis, lanes: u32, short_leaves: u8)
     let nest = Nest::new(func);
     let with_lanes = nest.loops.iter().filter(|&id| axis.runs_along(func, &nest, id));
     let motions = with_lanes.map(|id| (id, Motions::along(func, &nest, id))).collect();
-    let model = Model { func, nest, axis, lanes: lanes.into(), motions };
+    let is_plain_loop = clamp::plain_loop(func, &nest).is_some();
+    let model = Model { func, nest, axis, is_plain_loop, lanes: lanes.into(), motions };
 
     let mut java = STREAM;
     let mut bill = Bill::default();
@@ -128,6 +132,8 @@ impl Model<'_> {
             {
                 let left_over = (LEFT_OVER_STEPS / trips(func, nest, id)).min(1.0);
                 cycles *= TRANSPOSED + (1.0 - TRANSPOSED) * left_over;
+            } else if hindrance == Some(Hindrance::ScatteredLoads) && self.is_in_written_out_walk(*inst) {
+                cycles *= TRANSPOSED;
             }
             let is_matched = vectorized.is_some() && hindrance != Some(Hindrance::ScatteredLoads);
             bill.add(if is_matched { Some(Hindrance::VectorizedAlready) } else { hindrance }, vectors * cycles);
@@ -137,6 +143,17 @@ impl Model<'_> {
         bill.add(Some(Hindrance::TakingTurns), vectors * body * (turns - 1.0));
         bill.add(Some(Hindrance::IdleLanes), vectors * body * turns * (idleness - 1.0));
         java
+    }
+
+    /// Whether a plain loop's lanes load many numbers of their rows here, at constant indexes.
+    fn is_in_written_out_walk(&self, load: Value) -> bool {
+        let Model { func, ref nest, .. } = *self;
+        let row_of = |inst: Value| {
+            let access = MemoryAccess::of(func, inst).filter(|it| !it.stores && func.kind(inst) != Kind::Ref)?;
+            func.as_int(access.index?).map(|_| access.base)
+        };
+        let (Some(row), Some(home)) = (row_of(load), nest.homes[load]) else { return false };
+        self.is_plain_loop && func[home].insts.iter().filter(|&&inst| row_of(inst) == Some(row)).count() >= LEAST_WALK
     }
 
     /// How often lanes go through the loop, if it is that of an exclusive region.

@@ -24,7 +24,7 @@ const HOT: Duration = Duration::from_millis(20);
 /// Another loop inside it may be the better choice, so an outer one must have run for so long: beside inner loops that have
 /// kernels, or to be tried for the sake of one that has less than half of its time.
 const HOT_ELSEWHERE: Duration = Duration::from_millis(200);
-/// If it must be entered before anything can be said of its kernel, and that undoes HotSpot's work, then only after so long.
+/// If it must be entered before anything can be said of its kernel, then only after so long. By then HotSpot has a profile.
 const HOT_UNSEEN: Duration = Duration::from_millis(60);
 /// In bytecodes for one run: what is preferred, and the least. A loop in an element of a stream is left to that stream's
 /// kernel, unless it is so long that the stream must have few elements.
@@ -232,7 +232,7 @@ impl Chooser {
             Progress::Ready(forecast) => Standing::Ready(forecast.speed),
             // Nothing says that it would be the better one.
             Progress::NeedsSamples if least_speed > 0 => Standing::TooWide,
-            Progress::NeedsSamples if usage.sampled() < HOT_UNSEEN && self.has_profile(code) => Standing::Waiting,
+            Progress::NeedsSamples if usage.sampled() < HOT_UNSEEN => Standing::Waiting,
             Progress::NeedsSamples | Progress::WantsSamples if code.is_worth_a_look(env) => {
                 usage.turn(env, true);
                 Standing::Running
@@ -240,11 +240,6 @@ impl Chooser {
             Progress::NeedsSamples | Progress::WantsSamples => after_loss(code),
             Progress::Refused(reason) => after_refusal(&reason),
         }
-    }
-
-    /// Until HotSpot has one, it has not compiled the method either.
-    fn has_profile(&self, code: &PlainLoop) -> bool {
-        self.jvm.profiled_code(self.env, &code.slice.method).is_none_or(|(_, profile)| profile.is_some())
     }
 
     /// For a loop whose gate is open, and which has been found in Java.

@@ -71,6 +71,8 @@ pub struct Account {
     pub least_speed: AtomicU32,
     /// Whether it is a loop whose kernel would be better for a look at the objects in its locals.
     pub wants_samples: AtomicBool,
+    /// See [`sunda_kernel::Budget::known_speed`].
+    pub known_speed: AtomicU32,
     pub figures: Mutex<Figures>,
     pub warmth: Warmth,
     /// How many threads are running its regions, if there is a report.
@@ -109,6 +111,7 @@ impl Account {
             short_leaves: OnceLock::new(),
             least_speed: 0.into(),
             wants_samples: false.into(),
+            known_speed: 0.into(),
             figures: Mutex::default(),
             warmth: Warmth::default(),
             threads: 0.into(),

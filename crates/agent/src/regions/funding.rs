@@ -46,8 +46,11 @@ pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<B
         |advance: Duration| (factor * advance.min(ADVANCE)).saturating_sub(own_loss).min(left_for_all).as_secs_f64();
     Some(Budget {
         advance: left_of(ADVANCE),
-        small_advance: left_of(SMALL_ADVANCE + growth),
+        // A loop's gate also has HotSpot compile its method again, at the cost of the program's own threads.
+        small_advance: if account.label.is_loop && factor == 1 { 0.0 } else { left_of(SMALL_ADVANCE + growth) },
         least_speed: if policy.on_processor().is_kernel_in_use() { 0 } else { account.least_speed.load(Relaxed) },
+        // Exits may have shown that forecast to be wrong.
+        known_speed: if account.deopts.load(Relaxed) == 0 { account.known_speed.load(Relaxed) } else { 0 },
         ..policy.budget(certain)
     })
 }

@@ -17,6 +17,8 @@ use sunda_reason::Construct;
 
 /// The largest number that is guessed for the sake of a loop.
 const MAX_BOUND: u64 = 32;
+/// A loop of no more trips is clearly faster if its bound is guessed.
+const VERY_SHORT: u32 = 16;
 /// The largest that is guessed for the sake of a stride.
 const MAX_STRIDE: u64 = 4;
 /// The most values that one bound or divisor may be computed from.
@@ -117,8 +119,7 @@ impl Parser<'_> {
         };
         let divisors = Vec::from_iter(func.insts_in(&cfg.order).filter(is_division).map(|inst| func[inst].args[1]));
         let bounds = loops.iter().filter_map(|id| only_test(func, &loops, id)).map(|test| (test, MAX_BOUND));
-        let has_been_short =
-            |&id: &Loop| func[loops[id].header].trips.is_some_and(|trips| u64::from(trips) <= MAX_BOUND);
+        let has_been_short = |&id: &Loop| func[loops[id].header].trips.is_some_and(|trips| trips <= VERY_SHORT);
         let short_bounds = loops.iter().filter(has_been_short).filter_map(|id| only_test(func, &loops, id));
         let has_sources = |value: Value| self.sources(&cfg, &homes, value).is_some_and(|sources| !sources.is_empty());
         let would_gain = short_bounds.chain(divisors.iter().copied()).any(has_sources);

@@ -34,6 +34,7 @@ impl PlainLoop {
             && self.account.wants_samples.load(Relaxed)
             && forecast.speed >= least_speed.max(PROMISING)
         {
+            self.account.known_speed.store(forecast.speed, Relaxed);
             return Progress::WantsSamples;
         }
         let start = Start::first(Target::PROCESSOR);
