@@ -21,7 +21,7 @@ fn helper_members() -> Vec<(&'static str, Declaration)> {
     members
 }
 
-/// What the sources of the agent and of `hotspot` have.
+/// What the sources of the agent, of `hotspot` and of the hooks have.
 #[derive(Default)]
 struct Sources {
     /// The values of the string constants with each name.
@@ -66,7 +66,7 @@ impl Visit<'_> for Sources {
 impl Sources {
     fn read() -> Sources {
         let mut sources = Sources::default();
-        for folder in ["src", "../hotspot/src"] {
+        for folder in ["src", "../hotspot/src", "../bytecode/src/hooks"] {
             for entry in walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)) {
                 let path = entry.unwrap().into_path();
                 if path.extension().is_some_and(|extension| extension == "rs") {
