@@ -151,7 +151,7 @@ pub struct Translation {
     pub stopped_by: Option<u32>,
     /// The methods and bytecodes from which Java would call the last sink, innermost first.
     pub emitters: Vec<(MethodId, u32)>,
-    /// Whether an int that is worth a guess got none. If there were no samples, some would give a better kernel.
+    /// Whether an int is worth a guess. If there were no samples, some would then give a better kernel.
     pub wants_samples: bool,
 }
 

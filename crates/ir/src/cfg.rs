@@ -68,6 +68,11 @@ impl Cfg {
         self.idom[block]
     }
 
+    /// The block itself, and then each that dominates it, back to the entry.
+    pub fn dominators(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(block), |&block| self.idom(block))
+    }
+
     pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {
             let later = if self.position[a] > self.position[b] { &mut a } else { &mut b };

@@ -78,8 +78,7 @@ impl Counted {
         tested: fn(&Induction) -> Value,
     ) -> Option<Counted> {
         let data = &loops[id];
-        let mut dominators =
-            std::iter::successors(Some(data.latch), |&block| cfg.idom(block)).take_while(|&block| block != data.header);
+        let mut dominators = cfg.dominators(data.latch).take_while(|&block| block != data.header);
         dominators.find_map(|block| {
             let test = cfg.preds[block][0];
             let Terminator::Branch(condition, targets) = func[test].end else { return None };

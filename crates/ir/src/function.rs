@@ -118,7 +118,7 @@ pub struct Function {
     pub output: Output,
     pub stage: Stage,
     pub scratch: Scratch,
-    /// The first of those words, of which [each lane has its own](Op::LaneScratch) too.
+    /// The words that [each lane of an inner loop](Op::LaneScratch) has for itself.
     pub lane_scratch: Scratch,
     /// The classes of the virtual objects that are arrays in scratch memory.
     pub scratch_classes: BTreeMap<ClassId, Arena>,
@@ -240,6 +240,10 @@ impl Function {
     pub fn address(&self, access: Value) -> &[Value] {
         let Inst { op, args, .. } = &self[access];
         if op.alias().is_some() { &args[..args.len() - usize::from(op.has_effect())] } else { &[] }
+    }
+
+    pub fn stored_value(&self, store: Value) -> Value {
+        *self[store].args.last().expect("a store has a value")
     }
 
     /// Whether it is a load or a store of [the lanes' own words](Op::LaneScratch).

@@ -55,8 +55,7 @@ fn may_be_protected(func: &Function, nest: &Nest, id: Loop, counted: &Counted, b
             _ => false,
         }
     };
-    let dominators = std::iter::successors(Some(block), |&block| nest.cfg.idom(block));
-    let conditional = dominators.take_while(|&block| !always_runs(func, nest, id, block));
+    let conditional = nest.cfg.dominators(block).take_while(|&block| !always_runs(func, nest, id, block));
     let mut ends = conditional.filter_map(|block| Some(&func[nest.cfg.idom(block)?].end));
     id == nest.elements
         || func[guard].op.guard().is_some_and(|guard| guard.evidence == Evidence::Doubted)

@@ -98,9 +98,8 @@ enum Frequency {
 
 fn frequency(func: &Function, nest: &Nest, id: Loop, block: Block) -> Frequency {
     let is_conditional = |block: &Block| !bounds::always_runs(func, nest, id, *block);
-    let dominators = std::iter::successors(Some(block), |&block| nest.cfg.idom(block));
     let mut frequency = Frequency::Each;
-    for dominator in dominators.take_while(is_conditional) {
+    for dominator in nest.cfg.dominators(block).take_while(is_conditional) {
         frequency = Frequency::Some;
         // The test in front of an inner loop only spares it an empty range.
         let enters_loop = nest.loops.iter().any(|inner| nest[inner].preheader == dominator);

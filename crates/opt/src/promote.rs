@@ -176,7 +176,7 @@ fn rewrite(func: &mut Function, nest: &Nest, id: Loop, Plan { places, rewound }:
             let nth = access.and_then(|access| places.iter().position(|place| place.store.has_address_of(&access)));
             match nth {
                 Some(nth) if func[inst].op.has_effect() => {
-                    let value = *func[inst].args.last().expect("a store has a value");
+                    let value = func.stored_value(inst);
                     variables[nth] = Variable { value, is_dirty: func.boolean(true) };
                 }
                 Some(nth) => replacements.insert(inst, variables[nth].value),
@@ -215,7 +215,7 @@ fn load(func: &mut Function, nest: &Nest, preheader: Block, place: &Promoted) ->
     if let Some(last) = stores.first().filter(|last| last.has_address_of(&place.store))
         && func[last.inst].op == Op::Store(place.place)
     {
-        return Variable { value: *func[last.inst].args.last().expect("a store has a value"), is_dirty };
+        return Variable { value: func.stored_value(last.inst), is_dirty };
     }
     let value = func.build(preheader, Op::Load(place.place), &place.address);
     func[value].origin = place.load_origin;

@@ -105,7 +105,7 @@ impl Parser<'_> {
         if number.unsigned_abs() <= most { Some(number) } else { None }
     }
 
-    /// At the end of a pass. Says whether a divisor, or the bound of a loop that has been short, could not be guessed.
+    /// At the end of a pass. Says whether a divisor, or the bound of a loop that has been short, follows from loads alone.
     pub(super) fn choose_guesses(&mut self) -> bool {
         if self.findings.invalidated_by.is_some() || !self.findings.guessed.is_empty() {
             return false;

@@ -92,8 +92,7 @@ pub(crate) fn trips(func: &Function, nest: &Nest, id: Loop) -> f64 {
 
 /// Below 1 for a block behind a [rare](sunda_ir::BlockData::is_rare) way.
 pub(crate) fn rarity(func: &Function, nest: &Nest, block: Block) -> f64 {
-    let mut dominators = std::iter::successors(Some(block), |&block| nest.cfg.idom(block));
-    if dominators.any(|block| func[block].is_rare) { RARELY } else { 1.0 }
+    if nest.cfg.dominators(block).any(|block| func[block].is_rare) { RARELY } else { 1.0 }
 }
 
 fn frequency(func: &Function, nest: &Nest, block: Block) -> f64 {

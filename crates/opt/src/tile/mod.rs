@@ -7,9 +7,8 @@
 //! ```
 //!
 //! So it is in a product of matrices, a matrix of distances, or a layer of a network. The two inner loops may also be [the
-//! other way round](shape). Once in some dozens of rows, a *tile*
-//! of their sums is computed into scratch memory. The nest then only looks them up, and keeps all its effects and their
-//! order.
+//! other way round](shape). Once in some dozens of rows, a *tile* of their sums is computed into scratch memory. The nest
+//! then only looks them up, and keeps all its effects and their order.
 //!
 //! ```text
 //! for (j) in lanes {

@@ -8,8 +8,8 @@ use crate::cursor::Cursor;
 use rustc_hash::FxHashMap;
 use sunda_analysis::{Expr, Nest, Trips};
 use sunda_ir::{
-    Arena, BinaryOp, Block, BlockData, Condition, Counted, Function, JavaType, Kind, Op, Place, Stamp, Terminator,
-    Value,
+    Arena, BinaryOp, Block, BlockData, Condition, Counted, Function, JavaType, Kind, Op, Place, Scratch, Stamp,
+    Terminator, Value,
 };
 
 /// The most columns and steps. A tile of many columns has fewer rows.
@@ -54,19 +54,17 @@ impl Plan {
         log::debug!("{} is computed in tiles, {} rows at a time", self.shape.rows, self.group);
         std::mem::take(&mut self.precautions.checks).insert(func, nest, self.shape.rows);
         let tables = std::mem::take(&mut self.precautions.tables);
-        let reserve = |words: &mut u32, more: i64| {
-            let first = words.next_multiple_of(ALIGNMENT as u32);
-            *words = first + more as u32;
-            i64::from(first)
-        };
-        let arenas =
-            |func: &Function, values: &[Value]| Vec::from_iter(values.iter().map(|&it| Arena::of(func.kind(it))));
-        let [of_results, of_packed] = [&self.shape.results, &self.slice.packed].map(|values| arenas(func, values));
         // The first row of the tile that is there, and how many it has.
-        let first_word = reserve(&mut func.scratch.0[Arena::Narrow as usize], ALIGNMENT);
-        let results = of_results.into_iter().map(|it| reserve(&mut func.scratch.0[it as usize], WORDS)).collect();
-        let packed =
-            of_packed.into_iter().map(|it| reserve(&mut func.lane_scratch.0[it as usize], MAX_STEPS)).collect();
+        let first_word = reserve(&mut func.scratch, Kind::I32, ALIGNMENT);
+        let (mut results, mut packed) = (Vec::new(), Vec::new());
+        for &result in &self.shape.results {
+            let kind = func.kind(result);
+            results.push(reserve(&mut func.scratch, kind, WORDS));
+        }
+        for &value in &self.slice.packed {
+            let kind = func.kind(value);
+            packed.push(reserve(&mut func.lane_scratch, kind, MAX_STEPS));
+        }
         let [first_word, count_word] = [first_word, first_word + 1].map(|word| func.int(Kind::I32, word));
 
         let preheader = self.shape.outer().preheader;
@@ -136,7 +134,7 @@ impl Builder<'_> {
         self.block = block;
     }
 
-    /// The loop's iterations as an int, and the same with its condition.
+    /// The loop's iterations as an int, cut off just past the most columns, and the trips that they follow from.
     fn count_of(&mut self, counted: &Counted) -> (Value, Trips) {
         let trips = Trips::of(self.func, counted);
         let count = trips.last.min(&Expr::long(MAX_COLUMNS)).plus_constant(1).convert(Kind::I32);
@@ -349,6 +347,14 @@ impl Builder<'_> {
             steps.replace_behind(self.func, nest, loaded);
         }
     }
+}
+
+/// Gives the first of so many new words.
+fn reserve(scratch: &mut Scratch, kind: Kind, count: i64) -> i64 {
+    let words = &mut scratch.0[Arena::of(kind) as usize];
+    let first = words.next_multiple_of(ALIGNMENT as u32);
+    *words = first + count as u32;
+    first.into()
 }
 
 fn copy_of(copies: &Copies, value: Value) -> Value {

@@ -80,7 +80,7 @@ impl Shape {
             && steps.results(func, nest).is_empty();
         let loads = func.insts_in(&columns.blocks).filter_map(|inst| MemoryAccess::of(func, inst));
         let [load, _] = Vec::from_iter(loads.filter(|access| access.has_address_of(&update)))[..] else { return None };
-        let next = stored_value(func, &update);
+        let next = func.stored_value(update.inst);
         let sum = Sum { before: load.inst, first: load.inst, next };
         let mut shape =
             Shape { rows, columns, steps, sums: vec![sum], results: vec![next], update: Some(update), start: None };
@@ -99,7 +99,7 @@ impl Shape {
         let has_same_bounds = bounds(&simple) == bounds(&self.columns);
         self.start = Some((simple, store));
         if has_same_bounds && self.is_same_place(func, nest, &store, update) {
-            self.sums[0].first = stored_value(func, &store);
+            self.sums[0].first = func.stored_value(store.inst);
         } else {
             self.start = None;
         }
@@ -155,10 +155,6 @@ fn only_store(func: &Function, simple: &SimpleLoop) -> Option<MemoryAccess> {
         return None;
     };
     MemoryAccess::of(func, effect)
-}
-
-fn stored_value(func: &Function, store: &MemoryAccess) -> Value {
-    *func[store.inst].args.last().expect("a store has a value")
 }
 
 /// A narrow value would be cut in each step.

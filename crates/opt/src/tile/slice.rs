@@ -140,7 +140,7 @@ impl Slice {
             && !has_load(ALL)
     }
 
-    /// Drops the checks that only keep these pairs apart. Nothing is refined by a check.
+    /// Drops the checks that only keep these pairs apart, unless a value is refined by one.
     pub fn without_checks_of(mut self, func: &Function, pairs: &[Pair]) -> Slice {
         let is_spare = |inst: Value| {
             let check = func[inst].op.guard().filter(|guard| guard.cause == Cause::Alias);
@@ -154,14 +154,13 @@ impl Slice {
 
 /// By the block that it leads to: each branch that an iteration passes on its way to `last`, but for the tests of loops.
 fn conditions_on_the_way(func: &Function, nest: &Nest, id: Loop, last: Block) -> FxHashMap<Block, (Value, bool)> {
-    let dominators = std::iter::successors(Some(last), |&block| nest.cfg.idom(block));
     let condition_of = |block: Block| {
         let &[pred] = &nest.cfg.preds[block][..] else { return None };
         let Terminator::Branch(condition, targets) = func[pred].end else { return None };
         let ends_loop = nest.loops.innermost(pred).is_some_and(|inner| !nest.loops.contains(inner, block));
         (!ends_loop).then_some((block, (condition, targets[0] == block)))
     };
-    dominators.take_while(|&block| block != nest[id].header).filter_map(condition_of).collect()
+    nest.cfg.dominators(last).take_while(|&block| block != nest[id].header).filter_map(condition_of).collect()
 }
 
 /// Whether it is likely to be the same in all iterations, as the length of a row is.
