@@ -29,6 +29,10 @@ impl Limits {
         Limits { budget, started: processor_time(), forecast: OnceLock::new() }
     }
 
+    pub fn may_admit(&self, cost: Duration) -> Result<(), Reason> {
+        self.budget.map_or(Ok(()), |budget| budget.admit(Forecast { speed: u32::MAX, cost, ..Forecast::default() }))
+    }
+
     /// On the thread that compiles. On Linux each thread has its own priority.
     pub fn admit(&self, forecast: Forecast) -> Result<(), Reason> {
         let Some(budget) = self.budget else { return Ok(()) };

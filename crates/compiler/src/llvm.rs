@@ -8,6 +8,7 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::support::LLVMString;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 use std::sync::Arc;
+use std::time::Duration;
 use sunda_device::{Llvm, Machine, Product};
 use sunda_kernel::Dump;
 use sunda_reason::{Forecast, Reason};
@@ -22,6 +23,10 @@ pub struct Linked(pub Arc<Limits>);
 impl Llvm for Linked {
     fn host_processor(&self) -> (String, String) {
         (TargetMachine::get_host_cpu_name().to_string(), TargetMachine::get_host_cpu_features().to_string())
+    }
+
+    fn may_admit(&self, cost: Duration) -> Result<(), Reason> {
+        self.0.may_admit(cost)
     }
 
     fn admit(&self, forecast: Forecast) -> Result<(), Reason> {

@@ -15,6 +15,8 @@ const MAX_SIZE_TO_WIDEN: usize = 4000;
 /// What LLVM takes on a usual processor: for any kernel, and for each line of its IR.
 const LEAST_TIME: Duration = Duration::from_millis(8);
 const TIME_PER_LINE: Duration = Duration::from_micros(38);
+/// An instruction of the front end seldom ends up as fewer lines.
+const LINES_PER_INST: u32 = 7;
 
 /// The kernel is already vectorized and its guards hoisted, so most of LLVM's loop passes would only take time.
 const PASSES: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sccp,\
@@ -28,6 +30,8 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     };
     let options = sunda_opt::Options { isa: Some(isa), ..sunda_opt::Options::of(&job) };
     let Job { mut func, layout, resumes, tuning, .. } = job;
+    let insts: usize = func.blocks.values().map(|block| block.insts.len()).sum();
+    llvm.may_admit(LEAST_TIME + TIME_PER_LINE * LINES_PER_INST * insts as u32)?;
     // What the passes add is for their own use.
     let scratch_in_frames = func.scratch;
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);

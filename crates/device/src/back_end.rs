@@ -1,5 +1,6 @@
 //! A device's part of the compiler's process.
 
+use std::time::Duration;
 use sunda_kernel::{Dump, Job, Reply};
 use sunda_reason::{Forecast, Reason};
 
@@ -10,6 +11,9 @@ pub type BackEnd = fn(Job, &dyn Llvm, Dump) -> Reply;
 pub trait Llvm {
     /// LLVM's name for this machine's processor, and its features.
     fn host_processor(&self) -> (String, String);
+
+    /// Whether the best of kernels would be worth so much. If not, the passes in front of LLVM are spared too.
+    fn may_admit(&self, cost: Duration) -> Result<(), Reason>;
 
     /// Whether a kernel is worth what LLVM would take for it. The error says why not.
     fn admit(&self, forecast: Forecast) -> Result<(), Reason>;

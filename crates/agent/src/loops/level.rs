@@ -26,6 +26,8 @@ const HOT: Duration = Duration::from_millis(20);
 const HOT_ELSEWHERE: Duration = Duration::from_millis(200);
 /// If it must be entered before anything can be said of its kernel, then only after so long. By then HotSpot has a profile.
 const HOT_UNSEEN: Duration = Duration::from_millis(60);
+/// It must also have run so many times as long as its gate holds the program up, which matters in a large method.
+const HOT_FOR_GATE: u32 = 4;
 /// In bytecodes for one run: what is preferred, and the least. A loop in an element of a stream is left to that stream's
 /// kernel, unless it is so long that the stream must have few elements.
 const AMPLE_WORK: f64 = 3e5;
@@ -109,7 +111,7 @@ pub fn notice(env: Env, around: &Around, time: Duration) -> Found {
         let is_innermost = std::ptr::eq(usage, around.loops[0].1);
         (work >= least).then_some(Candidate { usage, frame: around.stack[depth], work, is_innermost })
     };
-    let warm = around.loops.iter().filter(|(_, usage)| usage.sampled() >= HOT / 2);
+    let warm = around.loops.iter().filter(|(_, usage)| usage.sampled() >= HOT / 2 && !usage.starts_tasks.load(Relaxed));
     let candidates = Vec::from_iter(warm.filter_map(candidate));
     Chooser { jvm, env }.choose(&candidates)
 }
@@ -217,6 +219,9 @@ impl Chooser {
         }
         if usage.is_on() {
             return self.review(usage, code);
+        }
+        if usage.sampled() < HOT_FOR_GATE * usage.site.cost_of_gate() {
+            return Standing::Waiting;
         }
         let first_wait = if code.account.refusal_on(Target::PROCESSOR).is_some() { FIRST_RETRY } else { FIRST_RETRIAL };
         let history = usage.history.lock();

@@ -218,7 +218,12 @@ impl Run {
 
     fn end(self, env: Env) -> Java<()> {
         self.code.inspect(|code| code.note_run(self.iterations));
-        if agent().options.eager { Ok(()) } else { self.site.note_run(env, self.iterations, self.began.elapsed()) }
+        if agent().options.eager {
+            return Ok(());
+        }
+        // A run that is short only thanks to its kernel has repaid its call.
+        let in_java = self.code.and_then(|code| code.time_in_warm_java(self.iterations));
+        self.site.note_run(env, self.iterations, self.began.elapsed().max(in_java.unwrap_or_default()))
     }
 }
 

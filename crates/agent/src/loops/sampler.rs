@@ -35,8 +35,10 @@ const MAX_KNOWN_METHODS: usize = 50_000;
 enum Role {
     Plain(Vec<&'static Site>),
     /// No kernel can reach across it.
-    Boundary,
-    /// The same, for the method from which the agent runs the elements of a parallel stream.
+    Native,
+    /// The same, for a method that runs the tasks of a fork/join pool.
+    Pool,
+    /// The same, for one from which the agent or the JDK runs the elements of a parallel stream.
     Stream,
 }
 
@@ -126,19 +128,28 @@ impl Sampler {
 
     fn loops_around<'a>(&mut self, env: Env, stack: &'a [StackFrame]) -> Around<'a> {
         let mut around = Around { stack, loops: Vec::new(), is_in_stream: false };
+        let mut is_beyond_pool = false;
         for (depth, frame) in stack.iter().enumerate() {
             match self.roles.entry(frame.method).or_insert_with(|| role_of(env, frame)) {
                 Role::Plain(sites) => {
                     let inner_first = sites.iter().rev().filter(|site| site.hook.range.contains(&frame.bci));
                     let usage_of = |site: &&'static Site| {
                         let caller = if site.is_shared { Some(callers::find(env, &stack[depth + 1..])?) } else { None };
-                        Some((depth, Usage::of(site, caller)?))
+                        Usage::of(site, caller)
                     };
-                    around.loops.extend(inner_first.filter_map(usage_of));
+                    for usage in inner_first.filter_map(usage_of) {
+                        if is_beyond_pool {
+                            usage.starts_tasks.store(true, Relaxed);
+                        } else {
+                            around.loops.push((depth, usage));
+                        }
+                    }
                 }
-                boundary => {
-                    around.is_in_stream = matches!(boundary, Role::Stream);
-                    break;
+                Role::Native if is_beyond_pool => {}
+                Role::Native => break,
+                pool => {
+                    around.is_in_stream |= matches!(pool, Role::Stream) && !is_beyond_pool;
+                    is_beyond_pool = true;
                 }
             }
         }
@@ -154,7 +165,9 @@ fn role_of(env: Env, frame: &StackFrame) -> Role {
     let is_native = frame.bci == u32::MAX;
     match signature.as_str() {
         "Ljava/util/stream/SundaLeaf;" if is_native => Role::Stream,
-        _ if is_native || signature.starts_with("Ljava/util/concurrent/ForkJoin") => Role::Boundary,
+        _ if signature.starts_with("Ljava/util/stream/") && signature.ends_with("Task;") => Role::Stream,
+        _ if signature.starts_with("Ljava/util/concurrent/ForkJoin") => Role::Pool,
+        _ if is_native => Role::Native,
         _ => Role::Plain(site::in_method(frame.method)),
     }
 }

@@ -16,6 +16,9 @@ const SHORT_RUN: Duration = Duration::from_micros(8);
 /// After so many of those, short runs are kept in Java. A longer one makes up for one in each so much of its time.
 const MAX_SHORT_RUNS: u32 = 64;
 const AMENDS: Duration = Duration::from_micros(40);
+/// What HotSpot takes to optimize a method of 1,000 bytes. That grows with the square of the size, up to the most.
+const RECOMPILING: Duration = Duration::from_millis(20);
+const MOST_RECOMPILING: Duration = Duration::from_millis(250);
 
 static SITES: [OnceLock<Box<Site>>; MAX_LOOPS as usize] = [const { OnceLock::new() }; MAX_LOOPS as usize];
 static COUNT: AtomicU32 = AtomicU32::new(0);
@@ -27,6 +30,8 @@ pub struct Site {
     pub hook: HookedLoop,
     /// Whether it is one of the JDK's, which runs the functions of many callers.
     pub is_shared: bool,
+    /// The size of its method's bytecode.
+    method_bytes: usize,
     /// How many want its gate open. It is locked while the gate changes.
     users: Mutex<u32>,
     short_runs: AtomicU32,
@@ -44,11 +49,12 @@ pub fn add(env: Env, method: HookedMethod, is_shared: bool) -> Java<()> {
     static ADD: Known = Known::on_class(LOOPS_CLASS, "add", "(IZ)V");
     let is_open = agent().options.eager;
     let numbers = method.loops.iter().map(|hook| hook.number).collect();
+    let method_bytes = method.bytecode.len();
     for hook in method.loops {
         ADD.run(env, args![i32::from(hook.number), is_open])?;
         let place = &SITES[usize::from(hook.number)];
         let users = Mutex::new(is_open.into());
-        _ = place.set(Box::new(Site { hook, is_shared, users, short_runs: 0.into(), delay: 0.into() }));
+        _ = place.set(Box::new(Site { hook, is_shared, method_bytes, users, short_runs: 0.into(), delay: 0.into() }));
     }
     METHODS.write().extend(digest(&method.bytecode).map(|digest| (digest, numbers)));
     Ok(())
@@ -79,6 +85,12 @@ impl Site {
         if *users == u32::from(is_added) {
             _ = SET.run(env, args![i32::from(self.hook.number), is_added]);
         }
+    }
+
+    /// About how long its method runs in the interpreter when the gate changes.
+    pub fn cost_of_gate(&self) -> Duration {
+        let kilobytes = self.method_bytes as f64 / 1000.0;
+        RECOMPILING.mul_f64(kilobytes * kilobytes).min(MOST_RECOMPILING)
     }
 
     pub fn has_short_runs(&self) -> bool {

@@ -28,6 +28,8 @@ pub struct Usage {
     sampled: AtomicU64,
     /// Whether its runs are offered to the core.
     is_on: AtomicBool,
+    /// Whether it has been found running a parallel stream or other tasks of a pool, which no kernel can do.
+    pub starts_tasks: AtomicBool,
     pub history: Mutex<History>,
 }
 
@@ -52,8 +54,9 @@ impl Usage {
 
     pub fn of(site: &'static Site, caller: Option<StackFrame>) -> Option<&'static Usage> {
         let new = || -> &'static Usage {
-            let (code, sampled, history) = Default::default();
-            Box::leak(Box::new(Usage { site, caller, code, sampled, is_on: agent().options.eager.into(), history }))
+            let (code, sampled, starts_tasks, history) = Default::default();
+            let is_on = agent().options.eager.into();
+            Box::leak(Box::new(Usage { site, caller, code, sampled, is_on, starts_tasks, history }))
         };
         Usage::known(site, caller).or_else(|| {
             let mut usages = USAGES.write();

@@ -1,6 +1,7 @@
 //! Estimates how much one run of a loop does, from HotSpot's own counts of the loops that a thread was found in. Loops
 //! beside those are left out, so it errs on the low side.
 
+use super::site;
 use std::ops::Range;
 use sunda_bytecode::Code;
 use sunda_front::Profile;
@@ -17,6 +18,11 @@ pub fn of_run(jvm: &Jvm, env: Env, stack: &[StackFrame], header: u32) -> f64 {
     let mut work = 0.0;
     for (depth, frame) in stack.iter().enumerate() {
         let Some(method) = jvm.method(env, frame.method) else { continue };
+        // The counts of a recursive method cover all its frames, and the JDK's own loops are no work for lanes.
+        let is_repeated = stack[depth + 1..].iter().any(|outer| outer.method == frame.method);
+        if is_repeated || (method.class.is_jdk && site::in_method(frame.method).is_empty()) {
+            continue;
+        }
         let Some((code, profile)) = jvm.profiled_code(env, &method) else { continue };
         let mut counted = 0;
         for range in code.loops().iter().rev().filter(|range| range.contains(&frame.bci)) {

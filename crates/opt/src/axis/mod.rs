@@ -94,7 +94,7 @@ impl Axis {
 
 pub(crate) fn preference(func: &Function, options: &Options) -> Preference {
     let nest = Nest::new(func);
-    if tile::plan(func, &nest, options).is_some() {
+    if tile::plan(func, &nest, options).is_some_and(|plan| plan.fills_lanes(func, &nest)) {
         return Preference { axis: Axis::InnerLoops, is_in_doubt: true, has_choice: true };
     }
     let inner = best_inside(func, &nest, nest.elements, &options.failed_checks);

@@ -40,7 +40,9 @@ const ROWS: u32 = 64;
 /// The most rows in a group. Each needs a general register for its array.
 const MAX_GROUP: u32 = 8;
 /// The least trips of the three loops.
-const LEAST_TRIPS: [f64; 3] = [8.0, 16.0, 16.0];
+const LEAST_TRIPS: [f64; 3] = [8.0, 6.0, 16.0];
+/// With fewer columns, lanes across elements may well be better.
+const AMPLE_COLUMNS: f64 = 16.0;
 /// The most instructions of one step.
 const MAX_STEP: usize = 60;
 
@@ -103,6 +105,10 @@ fn group_for(func: &Function, shape: &Shape, options: &Options) -> Option<u32> {
 }
 
 impl Plan {
+    pub fn fills_lanes(&self, func: &Function, nest: &Nest) -> bool {
+        nest.loops.headed_by(self.shape.columns.header).is_some_and(|id| trips(func, nest, id) >= AMPLE_COLUMNS)
+    }
+
     /// The rows of a whole tile.
     fn height(&self) -> u32 {
         ROWS.next_multiple_of(self.group)

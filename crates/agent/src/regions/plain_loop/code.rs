@@ -53,6 +53,12 @@ impl PlainLoop {
         self.size.load(Relaxed)
     }
 
+    /// What so many iterations take in code that HotSpot has optimized, if that is known.
+    pub fn time_in_warm_java(&self, iterations: u64) -> Option<Duration> {
+        let each = self.account.policy.lock().on_processor().baseline_cost();
+        each.filter(|_| self.account.warmth.is_warm()).map(|each| Duration::from_nanos((each * iterations as f64) as u64))
+    }
+
     /// A run has ended after so many iterations.
     pub fn note_run(&self, iterations: u64) {
         let size = self.size();
