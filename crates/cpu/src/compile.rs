@@ -35,7 +35,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     // What the passes add is for their own use.
     let scratch_in_frames = func.scratch;
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
-    let Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook, loop_lanes, tile_rows } =
+    let Placement { axis, can_turn, can_refill, can_split, is_waiting, races, conflict, outlook, loop_lanes, tile_rows } =
         sunda_opt::optimize(&mut func, &layout, options, observe).map_err(Reason::compiler_fault)?;
 
     let style = tuning.style;
@@ -57,6 +57,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     let size: usize = program.blocks.values().map(|block| block.stmts.len()).sum();
     let can_widen = tuning.lanes.is_none() && lanes < most && size <= MAX_SIZE_TO_WIDEN;
     let rivals = [
+        (can_split, Style { splits_borders: true, ..style }),
         (can_turn, Style { is_turned: !style.is_turned, ..style }),
         (can_refill, Style { refills: !style.refills, ..style }),
         (can_widen, Style { doublings: style.doublings + 1, ..style }),

@@ -19,6 +19,7 @@ mod force;
 mod forecast;
 mod give_up;
 mod hoist;
+mod interior;
 mod latency;
 mod low_bits;
 mod lower;
@@ -96,6 +97,8 @@ pub struct Placement {
     pub can_turn: bool,
     /// Whether [`refill`] would do anything.
     pub can_refill: bool,
+    /// Whether [`Style::splits_borders`] would change anything.
+    pub can_split: bool,
     /// Whether the lanes mostly wait for their own results, round a short loop or in a function of `Math`.
     pub is_waiting: bool,
     /// See [`sunda_kernel::Tables::races`].

@@ -1,7 +1,7 @@
 //! The list of passes. Each has a name for dumps, and a folder of that name in `tests/passes`.
 
-use crate::{Axis, Options, axis, blocks, conflicts, counters, dead_code, defer, force, give_up, hoist, lower, math};
-use crate::{numbering, params, promote, recount, refill, rows, select, speculate, steady, steps, tile, unroll};
+use crate::{Axis, Options, axis, blocks, conflicts, counters, dead_code, defer, force, give_up, hoist, interior, lower};
+use crate::{math, numbering, params, promote, recount, refill, rows, select, speculate, steady, steps, tile, unroll};
 use sunda_ir::{Function, Layout};
 
 /// The most rounds of simplification. Each leaves a correct function.
@@ -31,6 +31,7 @@ pub enum Pass {
     Rows,
     Tile,
     Axis,
+    Interior,
     Grid,
     Lower,
     Conflicts,
@@ -74,6 +75,7 @@ impl Pass {
             Pass::Rows => _ = rows::copy_rows(func, &options.failed_checks),
             Pass::Tile => _ = tile::tile(func, options),
             Pass::Axis => _ = axis::mark_inner_loops(func, &options.failed_checks),
+            Pass::Interior => _ = interior::split(func, options),
             Pass::Grid => _ = axis::join_grid(func, &options.failed_checks),
             Pass::Lower => lower::lower(func, layout),
             Pass::Conflicts => _ = conflicts::separate_lanes(func, options),

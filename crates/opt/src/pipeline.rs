@@ -5,7 +5,7 @@ use crate::math::{self, Expansion};
 use crate::pass::{Pass, simplify};
 use crate::{Axis, Error, Items, Observer, Options, Outlook, Placement};
 use crate::{
-    axis, clamp, conflicts, counters, defer, force, forecast, hoist, lower, promote, races, recount, rows, speculate,
+    axis, clamp, conflicts, counters, defer, force, forecast, hoist, interior, lower, promote, races, recount, rows, speculate,
     steady, steps, tile, unroll,
 };
 use sunda_analysis::{Iterations, Nest};
@@ -24,7 +24,7 @@ const GAIN_OF_TILES: f64 = 1.5;
 pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe: Observer) -> Result<Placement, Error> {
     let races = prepare(func, &options, observe)?;
 
-    let (Placed { func: placed, axis, conflict, marked, outlook, tile_rows }, can_turn) =
+    let (Placed { func: placed, axis, conflict, loop_lanes, can_split, outlook, tile_rows }, can_turn) =
         choose_and_place(func, layout, &options, observe)?;
     *func = placed;
     steps::widen_walks(func, axis);
@@ -35,13 +35,7 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     let nest = Nest::new(func);
     let can_refill = axis == Axis::Elements && crate::refill::uneven_loop(func, &nest).is_some();
     let is_waiting = tile_rows.is_none() && axis::is_latency_bound(func, &nest, axis);
-    let loop_lanes = clamp::plain_loop(func, &nest).map(|id| match marked {
-        Marked::None(Unmarked { obstacle, .. }) => LoopLanes::Nowhere(obstacle),
-        Marked::Ahead => LoopLanes::Ahead(axis::AHEAD),
-        Marked::Loops if func[nest[id].header].in_lanes => LoopLanes::Along,
-        Marked::Loops => LoopLanes::Inside,
-    });
-    Ok(Placement { axis, can_turn, can_refill, is_waiting, races, conflict, outlook, loop_lanes, tile_rows })
+    Ok(Placement { axis, can_turn, can_refill, can_split, is_waiting, races, conflict, outlook, loop_lanes, tile_rows })
 }
 
 /// Also says whether the other axis might prove better.
@@ -79,7 +73,8 @@ struct Placed {
     func: Function,
     axis: Axis,
     conflict: Option<Pair>,
-    marked: Marked,
+    loop_lanes: Option<LoopLanes>,
+    can_split: bool,
     outlook: Outlook,
     tile_rows: Option<u32>,
 }
@@ -98,18 +93,24 @@ fn place(
         Axis::Elements => place_across_elements(func, layout, options, observe)?,
         Axis::InnerLoops => (wanted, None),
     };
-    let mut marked = Marked::Loops;
+    let mut loop_lanes = None;
+    let mut can_split = false;
     let mut tile_rows = None;
     if axis == Axis::InnerLoops {
         tile_rows = tile::tile(func, options);
         if tile_rows.is_some() {
             finish(Pass::Tile, func, observe)?;
         }
-        marked = axis::mark_inner_loops(func, &options.failed_checks);
+        let marked = axis::mark_inner_loops(func, &options.failed_checks);
         if let Marked::None(unmarked) = marked {
             conflict = conflict.or(unmarked.conflict);
         }
         finish(Pass::Axis, func, observe)?;
+        loop_lanes = lanes_of_plain_loop(func, marked);
+        if interior::split(func, options) {
+            finish(Pass::Interior, func, observe)?;
+        }
+        can_split = interior::has_large_loop(func, options);
         lower::lower(func, layout);
         finish(Pass::Lower, func, observe)?;
     }
@@ -117,7 +118,18 @@ fn place(
     if tile_rows.is_some() {
         outlook.gain *= GAIN_OF_TILES;
     }
-    Ok(Placed { func: copy, axis, conflict, marked, outlook, tile_rows })
+    Ok(Placed { func: copy, axis, conflict, loop_lanes, can_split, outlook, tile_rows })
+}
+
+/// `None` unless the kernel is a plain loop's.
+fn lanes_of_plain_loop(func: &Function, marked: Marked) -> Option<LoopLanes> {
+    let nest = Nest::new(func);
+    clamp::plain_loop(func, &nest).map(|id| match marked {
+        Marked::None(Unmarked { obstacle, .. }) => LoopLanes::Nowhere(obstacle),
+        Marked::Ahead => LoopLanes::Ahead(axis::AHEAD),
+        Marked::Loops if func[nest[id].header].in_lanes => LoopLanes::Along,
+        Marked::Loops => LoopLanes::Inside,
+    })
 }
 
 /// Makes a kernel that [can](Placement::can_refill) do all its elements in one vector of so many lanes. It must have

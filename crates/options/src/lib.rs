@@ -152,7 +152,7 @@ impl Options {
 
     /// That of a pipeline's first kernel.
     pub fn style(&self) -> Style {
-        Style { is_turned: self.turn, refills: self.refill, doublings: 0 }
+        Style { is_turned: self.turn, refills: self.refill, doublings: 0, splits_borders: self.eager }
     }
 
     /// Their kernels run on the processor, so a GPU that is named gets only the parallel streams.

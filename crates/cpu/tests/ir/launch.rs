@@ -14,7 +14,7 @@ const COMPILER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/releas
 
 const fn tuning(isa: Isa, lanes: u32, refills: bool) -> Tuning {
     let isa = Some(if cfg!(target_arch = "aarch64") { Isa::Neon } else { isa });
-    let style = Style { is_turned: false, refills, doublings: 0 };
+    let style = Style { is_turned: false, refills, doublings: 0, splits_borders: true };
     Tuning { isa, lanes: Some(lanes), style, short_leaves: 0, force_deopt: None }
 }
 

@@ -52,7 +52,7 @@ impl Case {
         let tuning = Tuning {
             isa: random.bool().then_some(Isa::Avx2),
             lanes: Some(4 << random.u32(..5)),
-            style: Style { is_turned: random.bool(), refills: random.u8(..4) > 0, doublings: 0 },
+            style: Style { is_turned: random.bool(), refills: random.u8(..4) > 0, doublings: 0, splits_borders: true },
             short_leaves: 4 * random.u8(..2),
             force_deopt: (random.u8(..4) == 0).then_some(seed),
         };

@@ -4,7 +4,7 @@ use sunda_kernel::Style;
 use sunda_reason::Reason;
 
 const SIZE: u64 = 100_000;
-const WIDE: Style = Style { is_turned: false, refills: false, doublings: 1 };
+const WIDE: Style = Style { is_turned: false, refills: false, doublings: 1, splits_borders: false };
 
 /// A region on one thread. Its kernels arrive as soon as they are asked for.
 struct Simulation {
