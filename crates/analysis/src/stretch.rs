@@ -40,7 +40,7 @@ impl Stretch {
             (Condition::Lt | Condition::Le, _) => {
                 (is_x_still != is_positive, (condition == Condition::Le) == is_positive)
             }
-            (Condition::Eq, false) => (step.as_constant().filter(|step| step.abs() == 1)? > 0, false),
+            (Condition::Eq, false) => (step.as_constant().is_none_or(|step| step > 0), false),
             (Condition::Below, true) if !is_x_still && func[y].stamp.is_non_negative() => (true, false),
             _ => return None,
         };
@@ -71,7 +71,12 @@ impl Stretch {
             _ if may_equal => high.is_less(&low),
             _ => high.is_at_most(&low),
         };
-        let is_counted = is_first_true.and(&Expr::long(0).is_at_most(&distance)).and(&later.is_less(&Expr::long(MOST)));
+        let mut is_counted =
+            is_first_true.and(&Expr::long(0).is_at_most(&distance)).and(&later.is_less(&Expr::long(MOST)));
+        if condition == Condition::Eq && speed.as_constant() != Some(1) {
+            let hits_bound = high.minus(&low).remainder(&speed.max(&Expr::long(1))).is_at_most(&Expr::long(0));
+            is_counted = is_counted.and(&hits_bound);
+        }
         Some(Stretch {
             holds: is_first_true.and(&moves).and(&is_in_order),
             iterations: later.plus_constant(1),

@@ -24,6 +24,12 @@ pub(crate) fn hoist_early(func: &mut Function) {
     hoist_with(func, false);
 }
 
+/// All bounds checks that change stay where they are.
+pub(crate) fn hoist_invariants_only(func: &mut Function) {
+    let mut nest = Nest::new(func);
+    nest.loops.iter().rev().for_each(|id| hoist_invariants(func, &mut nest, id));
+}
+
 fn hoist_with(func: &mut Function, is_loop_settled: bool) {
     let mut nest = Nest::new(func);
     let plain_loop = clamp::plain_loop(func, &nest);

@@ -35,6 +35,7 @@ mod refill;
 mod replacements;
 mod rewind;
 mod rows;
+mod running;
 mod select;
 mod simple_loop;
 mod speculate;

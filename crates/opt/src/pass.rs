@@ -2,6 +2,7 @@
 
 use crate::{Axis, Options, axis, blocks, conflicts, counters, dead_code, defer, force, give_up, hoist, interior, lower};
 use crate::{math, numbering, params, promote, recount, refill, rows, select, speculate, steady, steps, tile, unroll};
+use crate::running;
 use sunda_ir::{Function, Layout};
 
 /// The most rounds of simplification. Each leaves a correct function.
@@ -19,6 +20,7 @@ pub enum Pass {
     DeadCode,
     Select,
     Force,
+    Running,
     Hoist,
     Defer,
     Recount,
@@ -60,6 +62,7 @@ impl Pass {
             Pass::DeadCode => dead_code::remove(func),
             Pass::Select => _ = select::flatten(func),
             Pass::Force => force::add_guards(func, options.force_deopt.unwrap_or_default()),
+            Pass::Running => _ = running::straighten(func, options),
             Pass::Hoist => hoist::hoist(func),
             Pass::Defer => _ = defer::defer(func, &options.failed_checks),
             Pass::Recount => _ = recount::recount(func, &options.failed_checks),

@@ -5,7 +5,7 @@ use crate::math::{self, Expansion};
 use crate::pass::{Pass, simplify};
 use crate::{Axis, Error, Items, Observer, Options, Outlook, Placement};
 use crate::{
-    axis, clamp, conflicts, counters, defer, force, forecast, hoist, interior, lower, promote, races, recount, rows, speculate,
+    axis, clamp, conflicts, counters, defer, force, forecast, hoist, interior, lower, promote, races, recount, rows, running, speculate,
     steady, steps, tile, unroll,
 };
 use sunda_analysis::{Iterations, Nest};
@@ -183,6 +183,9 @@ fn prepare(func: &mut Function, options: &Options, observe: Observer) -> Result<
     if let Some(seed) = options.force_deopt {
         force::add_guards(func, seed);
         finish(Pass::Force, func, observe)?;
+    }
+    if running::straighten(func, options) {
+        finish(Pass::Running, func, observe)?;
     }
     // Loops are counted only once their limits have moved out.
     hoist::hoist_early(func);

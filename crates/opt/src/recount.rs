@@ -33,7 +33,7 @@ pub(crate) fn recount(func: &mut Function, failed_checks: &[Pair]) -> bool {
     has_changed
 }
 
-fn recount_loop(func: &mut Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Option<()> {
+pub(crate) fn recount_loop(func: &mut Function, nest: &Nest, id: Loop, failed_checks: &[Pair]) -> Option<()> {
     let data = &nest[id];
     let [tester] = nest.cfg.preds[data.latch][..] else { return None };
     let Terminator::Branch(test, targets) = func[tester].end else { return None };
@@ -73,10 +73,7 @@ fn recount_window(func: &mut Function, nest: &Nest, id: Loop, simple: &SimpleLoo
     // With both of these small, the limit is their sum as a whole number.
     let width = width.to_int(func).build(func, simple.preheader);
     for int in [start, width] {
-        let mut cursor = Cursor::at(func, simple.preheader);
-        let shifted = cursor.with(BinaryOp::Add, int, SMALL);
-        let span = func.int(Kind::I32, 2 * SMALL);
-        let is_small = Cursor::at(func, simple.preheader).compare(Condition::Below, shifted, span);
+        let is_small = is_small(func, simple.preheader, int);
         append_guard(func, simple.preheader, is_small, vec![Pair::NO_ACCESSES], Some(state));
     }
     let mut cursor = Cursor::at(func, simple.preheader);
@@ -86,8 +83,15 @@ fn recount_window(func: &mut Function, nest: &Nest, id: Loop, simple: &SimpleLoo
     Some(())
 }
 
+/// Builds the condition that an int is no further from zero than [`SMALL`].
+pub(crate) fn is_small(func: &mut Function, block: Block, int: Value) -> Value {
+    let shifted = Cursor::at(func, block).with(BinaryOp::Add, int, SMALL);
+    let span = func.int(Kind::I32, 2 * SMALL);
+    Cursor::at(func, block).compare(Condition::Below, shifted, span)
+}
+
 /// Its test takes the place of the one with which the first block ends.
-fn add_counter(func: &mut Function, nest: &Nest, id: Loop, [tester, exit]: [Block; 2], trips: Value) {
+pub(crate) fn add_counter(func: &mut Function, nest: &Nest, id: Loop, [tester, exit]: [Block; 2], trips: Value) {
     let data = &nest[id];
     let counter = func.add_param(data.header, Stamp::ranged(Kind::I32, 0, i128::from(i32::MAX) - 1));
     let mut cursor = Cursor::at(func, tester);
