@@ -35,8 +35,18 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     // What the passes add is for their own use.
     let scratch_in_frames = func.scratch;
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
-    let Placement { axis, can_turn, can_refill, can_split, is_waiting, races, conflict, outlook, loop_lanes, tile_rows } =
-        sunda_opt::optimize(&mut func, &layout, options, observe).map_err(Reason::compiler_fault)?;
+    let Placement {
+        axis,
+        can_turn,
+        can_refill,
+        can_split,
+        is_waiting,
+        races,
+        conflict,
+        outlook,
+        loop_lanes,
+        tile_rows,
+    } = sunda_opt::optimize(&mut func, &layout, options, observe).map_err(Reason::compiler_fault)?;
 
     let style = tuning.style;
     let across_elements = axis == Axis::Elements;

@@ -1,8 +1,10 @@
 //! The list of passes. Each has a name for dumps, and a folder of that name in `tests/passes`.
 
-use crate::{Axis, Options, axis, blocks, conflicts, counters, dead_code, defer, force, give_up, hoist, interior, lower};
-use crate::{math, numbering, params, promote, recount, refill, rows, select, speculate, steady, steps, tile, unroll};
 use crate::running;
+use crate::{
+    Axis, Options, axis, blocks, conflicts, counters, dead_code, defer, force, give_up, hoist, interior, lower,
+};
+use crate::{math, numbering, params, promote, recount, refill, rows, select, speculate, steady, steps, tile, unroll};
 use sunda_ir::{Function, Layout};
 
 /// The most rounds of simplification. Each leaves a correct function.

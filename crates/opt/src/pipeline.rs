@@ -5,8 +5,8 @@ use crate::math::{self, Expansion};
 use crate::pass::{Pass, simplify};
 use crate::{Axis, Error, Items, Observer, Options, Outlook, Placement};
 use crate::{
-    axis, clamp, conflicts, counters, defer, force, forecast, hoist, interior, lower, promote, races, recount, rows, running, speculate,
-    steady, steps, tile, unroll,
+    axis, clamp, conflicts, counters, defer, force, forecast, hoist, interior, lower, promote, races, recount, rows,
+    running, speculate, steady, steps, tile, unroll,
 };
 use sunda_analysis::{Iterations, Nest};
 use sunda_ir::{Function, Layout, Pair, Place, verify};

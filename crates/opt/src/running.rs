@@ -39,7 +39,9 @@ pub(crate) fn straighten(func: &mut Function, options: &Options) -> bool {
     for _ in 0..MAX_LOOPS {
         simplify(func);
         let nest = Nest::new(func);
-        let Some(outer) = relays(func, &nest).into_iter().find_map(|relay| relay.enter(func, &nest, options)) else { break };
+        let Some(outer) = relays(func, &nest).into_iter().find_map(|relay| relay.enter(func, &nest, options)) else {
+            break;
+        };
         outer_headers.push(nest[outer].header);
         simplify(func);
         expose_steps(func, nest[outer].header);
@@ -64,12 +66,14 @@ fn relays(func: &Function, nest: &Nest) -> Vec<Relay> {
     };
     let relay = |id: Loop| {
         let simple = SimpleLoop::counting_up(func, nest, id)?;
-        let ([tester], Terminator::Jump(join, passed)) = (&nest.cfg.preds[simple.preheader][..], &func[simple.exit].end)
+        let ([tester], Terminator::Jump(join, passed)) =
+            (&nest.cfg.preds[simple.preheader][..], &func[simple.exit].end)
         else {
             return None;
         };
         let moves = |&value: &Value| !nest.is_invariant(id, value) && line(func, nest, id, value).is_some();
-        let leaves_index = passed.iter().zip(&func[*join].params).any(|(value, &param)| moves(value) && starts_round(param));
+        let leaves_index =
+            passed.iter().zip(&func[*join].params).any(|(value, &param)| moves(value) && starts_round(param));
         (leaves_index && tests_range(func, *tester, &simple)).then_some(Relay { id, tester: *tester, simple })
     };
     nest.inner_loops().rev().filter_map(relay).collect()
@@ -115,7 +119,8 @@ impl Relay {
         let mut last_values = FxHashMap::default();
         for result in simple.results(func, nest) {
             let Some(Progression { start, stride, .. }) = line(func, nest, id, result) else { continue };
-            let [before, stride] = [start.minus(&stride), stride].map(|form| form.to_int(func).build(func, simple.preheader));
+            let [before, stride] =
+                [start.minus(&stride), stride].map(|form| form.to_int(func).build(func, simple.preheader));
             let mut cursor = Cursor::at(func, simple.preheader);
             let gain = cursor.binary(BinaryOp::Mul, stride, width);
             last_values.insert(result, cursor.binary(BinaryOp::Add, before, gain));

@@ -41,6 +41,17 @@ public class Tiles {
         }
     }
 
+    static void withRunningIndexes(float[] a, float[] b, float[] c, int rows, int columns, int steps) {
+        for (int i = 0; i < rows; i++) { // in a kernel
+            int left = i * steps, right = 0;
+            while (right != steps * columns) {
+                int out = i * columns, end = right + columns;
+                float factor = a[left++];
+                while (right < end) c[out++] += factor * b[right++];
+            }
+        }
+    }
+
     static void flatAndTransposed(float[] a, float[] b, float[] c, int rows, int columns, int steps) {
         for (int i = 0; i < rows; i++) { // in a kernel
             for (int j = 0; j < columns; j++) {
@@ -98,6 +109,7 @@ public class Tiles {
             flatAndTransposed(floats(rows * steps), floats(columns * steps), flat, rows, columns, steps);
             rowByRow(a, b, d, columns, steps);
             flatRowByRow(floats(rows * steps), floats(columns * steps), flat, rows, columns, steps);
+            withRunningIndexes(floats(rows * steps), floats(columns * steps), flat, rows, columns, steps);
             int[] labels = new int[rows];
             nearest(a, matrix(columns, steps), labels, steps);
             Show.digest(Arrays.toString(sizes), c, d, flat, labels);
@@ -115,6 +127,8 @@ public class Tiles {
         float[] square = floats(8100);
         flatAndTransposed(square, floats(8100), square, 90, 90, 90);
         flatRowByRow(floats(8100), square, square, 90, 90, 90);
+        withRunningIndexes(floats(8100), square, square, 90, 90, 90);
+        withRunningIndexes(floats(8100), floats(8100), square, 90, 0, 90);
         Show.digest("into its own input", b, c, square);
         a[50] = new double[3];
         int[] labels = new int[90];

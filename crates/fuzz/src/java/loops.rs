@@ -1,6 +1,7 @@
 //! Nests of plain loops, with dependences at every distance, arrays that may be one, ragged rows, early exits and
 //! exceptions. Each prints its locals and all the heap that it can reach.
 
+use super::rows;
 use fastrand::Rng;
 
 /// Each round has other arrays that are one, and in later rounds some rows are short or null.
@@ -218,10 +219,8 @@ impl Writer<'_> {
             // Each element has a row of its own, and none throws, in the rounds in which it is parallel.
             7 => {
                 self.mischief = 0;
-                format!(
-                    "(d.isTidy ? {range}.parallel() : {range}).forEach(i -> {{\n{}\n}});\n",
-                    self.product("d.table[I][J]")
-                )
+                let row = if self.chance(50) { self.product("d.table[I][J]") } else { self.over_row() };
+                format!("(d.isTidy ? {range}.parallel() : {range}).forEach(i -> {{\n{row}\n}});\n")
             }
             _ => format!("{range}.forEach(i -> {{\n{}}});\n", self.statements()),
         }
@@ -238,7 +237,7 @@ impl Writer<'_> {
         }
         let i = self.counter();
         let has_locals = !self.is_in_lambda;
-        match self.random.u32(..29) {
+        match self.random.u32(..32) {
             0..=4 if self.counters.len() < 3 && self.names < 9 => self.a_loop(),
             5 if has_locals => format!("s {} {};", self.pick(&["+=", "^=", "|="]), self.int(2)),
             6 if has_locals => format!("if ({}) t += {};", self.condition(), self.int(1)),
@@ -266,6 +265,7 @@ impl Writer<'_> {
                 };
                 self.product(place)
             }
+            20..=22 if self.counters.len() == 1 => self.over_row(),
             17 if self.counters.len() < 3 => {
                 let row = self.pick(&["d.table", "d.table", "d.rows"]);
                 let other = self.pick(&["n", "3"]);
@@ -273,6 +273,13 @@ impl Writer<'_> {
             }
             _ => self.store(),
         }
+    }
+
+    fn over_row(&mut self) -> String {
+        let write = if self.chance(65) { rows::filter } else { rows::running_indexes };
+        let is_mischief = self.is_mischief();
+        self.names += 1;
+        write(self.random, &self.counters[0], self.names, is_mischief)
     }
 
     /// Sums over a row and a column, for each column. Capital letters stand for the parts, as `I` and `J` do in the place.

@@ -48,7 +48,11 @@ impl Stretch {
     }
 
     pub fn and(&self, other: &Stretch) -> Stretch {
-        Stretch { holds: self.holds.and(&other.holds), first: self.first.max(&other.first), end: self.end.min(&other.end) }
+        Stretch {
+            holds: self.holds.and(&other.holds),
+            first: self.first.max(&other.first),
+            end: self.end.min(&other.end),
+        }
     }
 }
 
@@ -81,7 +85,11 @@ pub(super) fn all(func: &Function, nest: &Nest, id: Loop) -> Vec<Test> {
     let finder = Finder { func, nest, id };
     let in_block = |&block: &Block| {
         let of_insts = func[block].insts.iter().filter_map(|&inst| finder.in_inst(inst));
-        Vec::from_iter(of_insts.chain(finder.in_branch(block)).map(|(stretch, outcome)| Test { stretch, block, outcome }))
+        Vec::from_iter(of_insts.chain(finder.in_branch(block)).map(|(stretch, outcome)| Test {
+            stretch,
+            block,
+            outcome,
+        }))
     };
     nest[id].blocks.iter().flat_map(in_block).collect()
 }
@@ -115,7 +123,10 @@ impl Finder<'_> {
         let middle = moving.start.to_long(func).plus(&half).max(&Expr::long(0));
         let base = middle.minus(&middle.remainder(&divisor.max(&Expr::long(1))));
         let most = base.plus(&divisor).plus_constant(-1).min(&Expr::long(i32::MAX.into()));
-        Some((self.between(&moving, Some(base.clone()), Some(most)), Outcome::Difference(inst, base.convert(Kind::I32))))
+        Some((
+            self.between(&moving, Some(base.clone()), Some(most)),
+            Outcome::Difference(inst, base.convert(Kind::I32)),
+        ))
     }
 
     fn in_branch(&self, block: Block) -> Option<(Stretch, Outcome)> {

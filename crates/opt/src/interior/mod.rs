@@ -21,11 +21,11 @@ use crate::axis::trips;
 use crate::cursor::Cursor;
 use crate::simple_loop::{Iteration, SimpleLoop};
 use crate::{Options, params};
+use edges::{Stretch, Test};
 use rustc_hash::FxHashSet;
 use sunda_analysis::{Expr, Nest, Trips};
 use sunda_ir::{BinaryOp, Block, Cause, Condition, Function, Kind, Loop, Op, Stamp, Terminator, Value};
 use sunda_kernel::Isa;
-use edges::{Stretch, Test};
 
 /// The interior of a shorter loop would have less than a vector.
 const LEAST_TRIPS: f64 = 32.0;

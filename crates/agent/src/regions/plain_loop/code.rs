@@ -56,7 +56,8 @@ impl PlainLoop {
     /// What so many iterations take in code that HotSpot has optimized, if that is known.
     pub fn time_in_warm_java(&self, iterations: u64) -> Option<Duration> {
         let each = self.account.policy.lock().on_processor().baseline_cost();
-        each.filter(|_| self.account.warmth.is_warm()).map(|each| Duration::from_nanos((each * iterations as f64) as u64))
+        each.filter(|_| self.account.warmth.is_warm())
+            .map(|each| Duration::from_nanos((each * iterations as f64) as u64))
     }
 
     /// A run has ended after so many iterations.
