@@ -1,6 +1,7 @@
 //! One leaf of a stream's fork/join tree as a region, and the ways back into its Java side.
 
 use super::chain::{Chain, SINKS, Shape};
+use super::sums;
 use crate::regions::region::{Elements, Emitted, Extent, Order, Plan, Planner, Region};
 use sunda_front::Entry;
 use sunda_hotspot::{Compilation, Env, Java, JavaValue, Jvm, Known, Object, Skipped, args, describe};
@@ -76,7 +77,12 @@ impl Region for Leaf {
             Emitted::Values { bytes, count, objects } => {
                 // SAFETY: the method only reads, before it returns, and it checks that it stays within the length.
                 let address = unsafe { JavaValue::address(bytes.as_ptr()) };
-                DELIVER.run(self.env(), args![sink, address, bytes.len() as i64, count as i32, objects])
+                let in_java =
+                    || DELIVER.run(self.env(), args![sink, address, bytes.len() as i64, count as i32, objects]);
+                match bytemuck::try_cast_slice(bytes) {
+                    Ok(doubles) if doubles.len() == count as usize => sums::deliver(self.env(), sink, doubles, in_java),
+                    _ => in_java(),
+                }
             }
         }
     }

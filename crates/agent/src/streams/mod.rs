@@ -8,3 +8,4 @@ mod leaf;
 mod naming;
 mod natives;
 mod nesting;
+mod sums;

@@ -40,12 +40,14 @@ const STAGES: [&str; 14] = [
 /// Those before this do not depend on the order of the elements.
 const FIRST_ORDERED_STAGE: usize = 8;
 
-const ENDINGS: [&str; 14] = [
+const ENDINGS: [&str; 16] = [
     ".sum()",
     ".count()",
     ".mapToLong(k -> F).max().orElse(1)",
     ".toArray()",
     ".mapToDouble(k -> 1.0 / (F | 1)).sum()",
+    ".mapToDouble(k -> (F & 1023) * 0.37).average().orElse(1)",
+    ".mapToDouble(k -> Math.scalb(0.1 + k, F % 1030)).sum()",
     ".anyMatch(k -> F % 997 == 5)",
     ".boxed().max(java.util.Comparator.comparing(k -> slow(F) >> 24)).orElse(1)",
     ".boxed().min(java.util.Comparator.<Integer>comparingDouble(k -> slow(F)).reversed()).orElse(1)",

@@ -64,6 +64,7 @@ final class SundaShape {
     /** The JDK's own classes count as the oldest. */
     private final long age;
     private final boolean isLambdaOrAnonymous;
+    private final boolean isFunctionOfDoubleStream;
     /** Where a stage or a terminal operation holds its functions, or a lambda what it captured. */
     private final long[] offsets;
     /** Where a reduction holds its identity, if that is an int or a long. */
@@ -83,6 +84,7 @@ final class SundaShape {
         Class<?> parent = type.getSuperclass();
         splitsIntoArrays = startsWithAny(name, SPLITTING_INTO_ARRAYS) || parent != null && startsWithAny(parent.getName(), SPLITTING_INTO_ARRAYS);
         holdsKeys = startsWithAny(name, HOLDING_KEYS);
+        isFunctionOfDoubleStream = isLambda && name.startsWith("java.util.stream.DoublePipeline$$Lambda");
         int simpleName = name.lastIndexOf('$') + 1;
         isLambdaOrAnonymous = isLambda || simpleName < name.length() && Character.isDigit(name.charAt(simpleName));
         // To list the fields of any other class could load their types.
@@ -126,6 +128,17 @@ final class SundaShape {
     long identityClass(Object holder) {
         long value = identity == 0 ? 0 : isIdentityLong ? UNSAFE.getLong(holder, identity) : UNSAFE.getInt(holder, identity);
         return value == 0 || value == 1 ? value : 2;
+    }
+
+    /** Whether {@code holder} is a reduction's sink for which {@code DoubleStream} itself has given all the functions. */
+    boolean holdsOnlyFunctionsOfDoubleStream(Object holder) {
+        for (long offset : offsets) {
+            Object held = UNSAFE.getReference(holder, offset);
+            if (held == null || !of(held).isFunctionOfDoubleStream) {
+                return false;
+            }
+        }
+        return isReduction && offsets.length > 0;
     }
 
     /** A quick hash of the classes of the functions that a stage or a terminal operation holds. */

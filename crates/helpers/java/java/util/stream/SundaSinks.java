@@ -2,6 +2,7 @@ package java.util.stream;
 
 import java.lang.annotation.Native;
 import java.lang.reflect.Field;
+import java.util.function.Supplier;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.Hidden;
 
@@ -71,6 +72,13 @@ final class SundaSinks {
     static boolean takesAnyOrder(Object sink) {
         char takes = takes(sink);
         return takes == NOTHING || takes == COUNT || (takes == INTS || takes == LONGS) && SundaShape.of(sink).isReduction;
+    }
+
+    /** The array in which the sink of {@code DoubleStream.sum} or {@code average} adds up. Null for any other sink. */
+    static double[] totals(Object sink) {
+        boolean isJdks = sink instanceof Sink.OfDouble && SundaShape.of(sink).holdsOnlyFunctionsOfDoubleStream(sink);
+        Object state = isJdks && sink instanceof Supplier<?> box ? box.get() : null;
+        return state instanceof double[] totals && (totals.length == 3 || totals.length == 4) ? totals : null;
     }
 
     static void count(ReduceOps.CountingSink<?> sink, long count) {
