@@ -1,5 +1,6 @@
 //! Lane code as an LLVM function. A variable that crosses blocks gets a stack slot, which LLVM turns back into SSA.
 
+use crate::narrow::Ranges;
 use crate::text::{I32, I64, Scalar, Text, Type, Val};
 use crate::{arithmetic, lanes};
 use cranelift_entity::SecondaryMap;
@@ -20,12 +21,14 @@ pub(crate) struct Emitter<'a> {
     pub text: Text,
     /// What variables hold at this point of the current block.
     pub known: FxHashMap<Var, Val>,
+    ranges: Ranges,
     has_slot: SecondaryMap<Var, bool>,
 }
 
 pub fn module(program: &Program, layout: &Layout, isa: Isa) -> String {
     let has_slot = crossing_vars(program);
-    let mut this = Emitter { program, layout, isa, text: Text::default(), known: FxHashMap::default(), has_slot };
+    let (text, known, ranges) = Default::default();
+    let mut this = Emitter { program, layout, isa, text, known, ranges, has_slot };
     for var in program.vars.keys().filter(|&var| this.has_slot[var]).collect::<Vec<_>>() {
         let zero = this.type_of(var).constant(0);
         this.text.line(format_args!("  %{var} = alloca {}\n  store {zero}, ptr %{var}", zero.ty));
@@ -39,7 +42,11 @@ pub fn module(program: &Program, layout: &Layout, isa: Isa) -> String {
     for (label, block) in &program.blocks {
         this.known.clear();
         this.text.line(format_args!("{label}:"));
-        block.stmts.iter().for_each(|stmt| this.statement(stmt));
+        this.ranges = Ranges::default();
+        for stmt in &block.stmts {
+            this.statement(stmt);
+            this.ranges.note(program, stmt);
+        }
         match block.end {
             End::Jump(target) => this.text.line(format_args!("  br label %{target}")),
             End::Return => this.text.line("  ret void"),
@@ -167,13 +174,11 @@ impl Emitter<'_> {
                 let lanes = args.iter().find_map(|&arg| self.type_of(arg).lanes);
                 let values: Vec<Val> = args.iter().map(|&arg| self.get_as(arg, lanes)).collect();
                 let last = self.program.vars[args[args.len() - 1]];
-                arithmetic::compute(
-                    &mut self.text,
-                    *op,
-                    (last.kind, last.constant),
-                    self.program.vars[*result].kind,
-                    &values,
-                )
+                let kind = self.program.vars[*result].kind;
+                let narrow = self.ranges.compute(&mut self.text, self.program, *op, args, &values);
+                narrow.unwrap_or_else(|| {
+                    arithmetic::compute(&mut self.text, *op, (last.kind, last.constant), kind, &values)
+                })
             }
             Stmt::Ramp(_, first, stride) => {
                 let first = self.vector(*first);

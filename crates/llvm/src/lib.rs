@@ -5,6 +5,7 @@ pub mod arithmetic;
 mod emit;
 mod lanes;
 mod memory;
+mod narrow;
 mod pause;
 mod prefetch;
 mod rows;

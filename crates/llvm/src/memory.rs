@@ -7,6 +7,8 @@ use sunda_ir::{LoadCheck, Stamp, alias};
 use sunda_kernel::{Context, Isa, Service};
 use sunda_lanes::{Address, Pattern, Pause, Var};
 
+const LEAST_PAGE_BYTES: i64 = 4096;
+
 /// How a value lies in memory.
 fn stored(stamp: Stamp) -> Scalar {
     if stamp.kind().is_float() { Scalar::of(stamp.kind()) } else { Scalar::Int(stamp.size_in_bytes() * 8) }
@@ -21,12 +23,27 @@ fn put(text: &mut Text, isa: Isa, value: &Val, pointer: &Val, mask: &Val) {
     text.one_of(&is_full, |text| text.store(value, pointer), |text| text.masked_store(value, pointer, mask));
 }
 
+/// Where the processor has no masked load, LLVM branches for each lane. But a vector cannot fault if it lies within the page of
+/// a lane that is on.
+fn can_load_whole(text: &mut Text, scalar: Scalar, pointer: &Val, mask: &Val) -> Val {
+    let bytes = i64::from(mask.ty.lanes.unwrap_or(1) * scalar.bits() / 8);
+    let address = text.cast("ptrtoint", pointer, I64);
+    let offset = text.with("and", &address, LEAST_PAGE_BYTES - 1);
+    let is_in_one_page = text.test_with("icmp ule", &offset, LEAST_PAGE_BYTES - bytes);
+    let [has_any, is_full] = [text.any(mask), text.all(mask)];
+    let is_in_known_page = text.binary("and", &is_in_one_page, &has_any);
+    text.binary("or", &is_full, &is_in_known_page)
+}
+
 fn fetch(text: &mut Text, isa: Isa, scalar: Scalar, pointer: &Val, mask: Option<&Val>) -> Val {
     let Some(mask) = mask else { return text.load(scalar.one(), pointer) };
     if pointer.ty.lanes.is_none() && (isa == Isa::Neon || (isa == Isa::Avx2 && scalar.bits() < 32)) {
-        let is_full = text.all(mask);
-        let whole = |text: &mut Text| text.load(mask.ty.with(scalar), pointer);
-        return text.either(&is_full, whole, |text| text.masked_load(scalar, pointer, mask));
+        let is_safe = can_load_whole(text, scalar, pointer, mask);
+        let whole = |text: &mut Text| {
+            let all = text.load(mask.ty.with(scalar), pointer);
+            text.select(mask, &all, &all.ty.constant(0))
+        };
+        return text.either(&is_safe, whole, |text| text.masked_load(scalar, pointer, mask));
     }
     if pointer.ty.lanes.is_none() || scalar.bits() >= 32 {
         return text.masked_load(scalar, pointer, mask);
