@@ -4,7 +4,7 @@ use std::time::Duration;
 use sunda_device::{Llvm, Machine, Product};
 use sunda_kernel::{Compiled, Dump, Isa, Job, LoopLanes, MAX_LANES, Reply, Style, Tables};
 use sunda_lanes::Plan;
-use sunda_opt::{Axis, Outlook, Placement};
+use sunda_opt::{Axis, Outlook, Placement, Processor};
 use sunda_reason::{Forecast, Reason};
 
 /// Lanes compare themselves with each other in some kernels, so elements get no more.
@@ -28,7 +28,10 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
         Some(Isa::Neon) => Isa::Neon,
         most => Isa::of_host()?.min(most.unwrap_or(Isa::Avx512)),
     };
-    let options = sunda_opt::Options { isa: Some(isa), ..sunda_opt::Options::of(&job) };
+    let machine = machine(llvm, isa);
+    let processor =
+        Processor { isa, zen: machine.processor.strip_prefix("znver").and_then(|number| number.parse().ok()) };
+    let options = sunda_opt::Options { processor, ..sunda_opt::Options::of(&job) };
     let Job { mut func, layout, resumes, tuning, .. } = job;
     let insts: usize = func.blocks.values().map(|block| block.insts.len()).sum();
     llvm.may_admit(LEAST_TIME + TIME_PER_LINE * LINES_PER_INST * insts as u32)?;
@@ -62,7 +65,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     let module = sunda_llvm::module(&program, &layout, isa);
     let forecast = forecast(outlook, &module, lanes / isa.ints());
     llvm.admit(forecast)?;
-    let object = llvm.compile(&module, &machine(llvm, isa), dump)?;
+    let object = llvm.compile(&module, &machine, dump)?;
 
     let size: usize = program.blocks.values().map(|block| block.stmts.len()).sum();
     let can_widen = tuning.lanes.is_none() && lanes < most && size <= MAX_SIZE_TO_WIDEN;

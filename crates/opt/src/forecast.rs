@@ -5,7 +5,7 @@
 
 use crate::axis::{LONGEST_SEARCH, rarity, trips};
 use crate::bounds::always_runs;
-use crate::{Axis, clamp, latency, steps};
+use crate::{Axis, Processor, clamp, latency, steps};
 use rustc_hash::FxHashMap;
 use sunda_analysis::{MemoryAccess, Motions, Nest};
 use sunda_ir::{BinaryOp, Block, Function, Induction, Kind, Loop, Op, Output, Terminator, UnaryOp, Value, alias};
@@ -62,18 +62,19 @@ struct Model<'a> {
     nest: Nest,
     axis: Axis,
     is_plain_loop: bool,
+    processor: Processor,
     /// How many ints a register holds.
     lanes: f64,
     /// For each loop that has the lanes.
     motions: FxHashMap<Loop, Motions>,
 }
 
-pub(crate) fn outlook(func: &Function, axis: Axis, lanes: u32, short_leaves: u8) -> Outlook {
+pub(crate) fn outlook(func: &Function, axis: Axis, processor: Processor, short_leaves: u8) -> Outlook {
     let nest = Nest::new(func);
     let with_lanes = nest.loops.iter().filter(|&id| axis.runs_along(func, &nest, id));
     let motions = with_lanes.map(|id| (id, Motions::along(func, &nest, id))).collect();
     let is_plain_loop = clamp::plain_loop(func, &nest).is_some();
-    let model = Model { func, nest, axis, is_plain_loop, lanes: lanes.into(), motions };
+    let model = Model { func, nest, axis, is_plain_loop, processor, lanes: processor.isa.ints().into(), motions };
 
     let mut java = STREAM;
     let mut bill = Bill::default();
@@ -212,6 +213,11 @@ impl Model<'_> {
         func.insts_in(&nest[id].blocks).map(cycles).sum()
     }
 
+    fn is_conditional(&self, inst: Value) -> bool {
+        let Model { func, ref nest, .. } = *self;
+        nest.homes[inst].zip(nest.loop_of(inst)).is_some_and(|(block, id)| !always_runs(func, nest, id, block))
+    }
+
     /// For one register's worth of lanes.
     fn vector_cycles(&self, inst: Value, motions: &Motions) -> (f64, Option<Hindrance>) {
         let Model { func, lanes, .. } = *self;
@@ -237,8 +243,13 @@ impl Model<'_> {
             {
                 (registers, None)
             }
-            Op::Read(_) | Op::Write(_) if is_each_lanes_own || motions.is_gather(func, inst) => {
-                (lanes * if op.has_effect() { 2.5 } else { 1.2 }, Some(Hindrance::ScatteredLoads))
+            Op::Read(_) | Op::Write(_) if is_each_lanes_own || motions.is_gather(func, inst) => (
+                lanes * if op.has_effect() { self.processor.scatter() } else { self.processor.gather() },
+                Some(Hindrance::ScatteredLoads),
+            ),
+            Op::Write(access) if self.is_conditional(inst) => {
+                let partial = lanes * self.processor.partial_store(access.stamp.size_in_bytes());
+                (2.0 * registers + partial, Some(Hindrance::Memory))
             }
             Op::Read(_) | Op::Write(_) => (2.0 * registers, Some(Hindrance::Memory)),
             Op::Math(_) => (lanes * 8.0, None),

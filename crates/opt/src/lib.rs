@@ -28,6 +28,7 @@ mod numbering;
 mod params;
 mod pass;
 mod pipeline;
+mod processor;
 mod promote;
 mod races;
 mod recount;
@@ -48,6 +49,7 @@ mod unroll;
 pub use forecast::Outlook;
 pub use pass::Pass;
 pub use pipeline::{optimize, optimize_for_items, refill};
+pub use processor::Processor;
 
 use sunda_ir::{Function, Pair, Place, Value, VerifyError};
 use sunda_kernel::{Isa, Job, LoopLanes, MathMode, Style, Tuning};
@@ -64,15 +66,16 @@ pub struct Options {
     pub style: Style,
     /// See [`Tuning::short_leaves`].
     pub short_leaves: u8,
-    /// What the [`Outlook`] is for, if not AVX-512.
-    pub isa: Option<Isa>,
+    /// What the [`Outlook`] and the sizes of tiles are for.
+    pub processor: Processor,
 }
 
 impl Options {
     pub fn of(job: &Job) -> Options {
         let Tuning { force_deopt, style, short_leaves, isa, .. } = job.tuning;
         let failed_checks = job.failed_checks.clone();
-        Options { failed_checks, force_deopt, resumes: job.resumes, math: job.math, style, short_leaves, isa }
+        let processor = Processor { isa: isa.unwrap_or(Isa::Avx512), zen: None };
+        Options { failed_checks, force_deopt, resumes: job.resumes, math: job.math, style, short_leaves, processor }
     }
 }
 

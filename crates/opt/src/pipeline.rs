@@ -10,7 +10,7 @@ use crate::{
 };
 use sunda_analysis::{Iterations, Nest};
 use sunda_ir::{Function, Layout, Pair, Place, verify};
-use sunda_kernel::{Isa, LoopLanes, MathMode};
+use sunda_kernel::{LoopLanes, MathMode};
 
 /// The most loops inside each other that are written out.
 const MAX_UNROLLED_DEPTH: usize = 3;
@@ -114,7 +114,7 @@ fn place(
         lower::lower(func, layout);
         finish(Pass::Lower, func, observe)?;
     }
-    let mut outlook = forecast::outlook(func, axis, options.isa.unwrap_or(Isa::Avx512).ints(), options.short_leaves);
+    let mut outlook = forecast::outlook(func, axis, options.processor, options.short_leaves);
     if tile_rows.is_some() {
         outlook.gain *= GAIN_OF_TILES;
     }

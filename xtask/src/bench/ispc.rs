@@ -14,8 +14,9 @@ pub struct Ispc {
 }
 
 impl Ispc {
-    pub fn build() -> Result<Ispc> {
-        let is_wide = std::fs::read_to_string("/proc/cpuinfo")?.contains("avx512dq");
+    /// For the widest instructions that the processor has, or for AVX2.
+    pub fn build(is_for_avx2: bool) -> Result<Ispc> {
+        let is_wide = !is_for_avx2 && std::fs::read_to_string("/proc/cpuinfo")?.contains("avx512dq");
         let targets = if is_wide { ["avx512skx-i32x16", "avx512skx-i16x32"] } else { ["avx2-i32x8", "avx2-i32x16"] };
         let (folder, sources) = (tempfile::tempdir()?, root().join("benches/ispc"));
         for target in targets {

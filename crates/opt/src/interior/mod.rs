@@ -25,7 +25,6 @@ use edges::{Stretch, Test};
 use rustc_hash::FxHashSet;
 use sunda_analysis::{Expr, Nest, Trips};
 use sunda_ir::{BinaryOp, Block, Cause, Condition, Function, Kind, Loop, Op, Stamp, Terminator, Value};
-use sunda_kernel::Isa;
 
 /// The interior of a shorter loop would have less than a vector.
 const LEAST_TRIPS: f64 = 32.0;
@@ -49,7 +48,7 @@ struct Pair {
 /// Says whether any loop has been split.
 pub(crate) fn split(func: &mut Function, options: &Options) -> bool {
     let headers = Vec::from_iter(func.blocks.iter().filter(|(_, data)| data.in_lanes).map(|(header, _)| header));
-    let vector = options.isa.unwrap_or(Isa::Avx512).ints();
+    let vector = options.processor.isa.ints();
     let most = if options.style.splits_borders { LARGE } else { SMALL };
     let mut is_split = false;
     for header in headers {

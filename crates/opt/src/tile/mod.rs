@@ -33,7 +33,6 @@ use shape::Shape;
 use slice::Slice;
 use sunda_analysis::Nest;
 use sunda_ir::{Counted, Function, Kind, Loop, Pair, State};
-use sunda_kernel::Isa;
 
 /// About so many rows are in a tile.
 const ROWS: u32 = 64;
@@ -98,7 +97,7 @@ fn plan_for(func: &Function, nest: &Nest, innermost: Loop, options: &Options) ->
 
 /// As many rows as have room for their sums in registers, if that is more than one.
 fn group_for(func: &Function, shape: &Shape, options: &Options) -> Option<u32> {
-    let for_sums = if options.isa == Some(Isa::Avx2) { 10 } else { 16 };
+    let for_sums = options.processor.registers_for_sums();
     let for_one_row: u32 = shape.sums.iter().map(|sum| func.kind(sum.before).bits().div_ceil(32)).sum();
     let group = for_sums / (for_one_row << options.style.doublings.max(0)).max(1);
     (group > 1).then_some(group.min(MAX_GROUP))
