@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 use sunda_device::{Llvm, Machine, Product};
+use sunda_ir::{Function, Value};
 use sunda_kernel::{Compiled, Dump, Isa, Job, LoopLanes, MAX_LANES, Reply, Style, Tables};
 use sunda_lanes::Plan;
 use sunda_opt::{Axis, Outlook, Placement, Processor};
@@ -15,8 +16,9 @@ const MAX_SIZE_TO_WIDEN: usize = 4000;
 /// What LLVM takes on a usual processor: for any kernel, and for each line of its IR.
 const LEAST_TIME: Duration = Duration::from_millis(8);
 const TIME_PER_LINE: Duration = Duration::from_micros(38);
-/// An instruction of the front end seldom ends up as fewer lines.
-const LINES_PER_INST: u32 = 7;
+/// What the front end makes seldom ends up as fewer lines.
+const LINES_PER_INST: u32 = 2;
+const LINES_PER_GUARD: u32 = 42;
 
 /// The kernel is already vectorized and its guards hoisted, so most of LLVM's loop passes would only take time.
 const PASSES: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sccp,\
@@ -33,8 +35,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
         Processor { isa, zen: machine.processor.strip_prefix("znver").and_then(|number| number.parse().ok()) };
     let options = sunda_opt::Options { processor, ..sunda_opt::Options::of(&job) };
     let Job { mut func, layout, resumes, tuning, .. } = job;
-    let insts: usize = func.blocks.values().map(|block| block.insts.len()).sum();
-    llvm.may_admit(LEAST_TIME + TIME_PER_LINE * LINES_PER_INST * insts as u32)?;
+    llvm.may_admit(least_cost(&func))?;
     // What the passes add is for their own use.
     let scratch_in_frames = func.scratch;
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
@@ -79,6 +80,11 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     let rivals = rivals.into_iter().filter_map(|(differs, rival)| differs.then_some(rival)).collect();
     let tables = Tables { scratch_in_frames, tile_rows: tile_rows.unwrap_or(1), ..tables };
     Ok(Compiled { object, tables: Tables { refills, rivals, races, conflict, forecast, loop_lanes, ..tables } })
+}
+
+fn least_cost(func: &Function) -> Duration {
+    let lines = |&inst: &Value| if func[inst].op.guard().is_some() { LINES_PER_GUARD } else { LINES_PER_INST };
+    LEAST_TIME + TIME_PER_LINE * func.blocks.values().flat_map(|block| &block.insts).map(lines).sum()
 }
 
 /// Each vector of ints takes so many registers.

@@ -30,7 +30,7 @@ const HOT_UNSEEN: Duration = Duration::from_millis(60);
 const HOT_FOR_GATE: u32 = 4;
 /// In bytecodes for one run: what is preferred, and the least. A loop in an element of a stream is left to that stream's
 /// kernel, unless it is so long that the stream must have few elements.
-const AMPLE_WORK: f64 = 3e5;
+const AMPLE_WORK: f64 = 1e6;
 const LEAST_WORK: f64 = 3e4;
 const WORK_IN_STREAM: f64 = 5e7;
 /// It is tried all the same once it has run for so long, if the stream has been left to Java. That has had its advance.

@@ -15,7 +15,7 @@ use sunda_devices::Target;
 use sunda_kernel::Budget;
 
 /// For one region, and for all. The sum for all grows by a part of the process's time on processors.
-const ADVANCE: Duration = Duration::from_millis(200);
+const ADVANCE: Duration = Duration::from_millis(250);
 const ALL_ADVANCES: Duration = Duration::from_millis(300);
 const GROWTH: f64 = 0.025;
 /// For a kernel of which less is expected. It grows in the same way.
