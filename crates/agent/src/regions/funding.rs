@@ -21,6 +21,9 @@ const GROWTH: f64 = 0.025;
 /// For a kernel of which less is expected. It grows in the same way.
 const SMALL_ADVANCE: Duration = Duration::from_millis(110);
 
+/// A loop whose kernel loses has had HotSpot compile its method twice more. It must have earned that too, unless it gets an advance.
+const LOST_GATE: Duration = Duration::from_millis(100);
+
 /// While the program leaves a processor idle, compiling hardly holds it up, and all advances are so many times as large.
 const IF_IDLE: u32 = 3;
 
@@ -44,13 +47,16 @@ pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<B
     let own_loss = Duration::from_nanos(policy.ledger.loss() as u64);
     let left_of =
         |advance: Duration| (factor * advance.min(ADVANCE)).saturating_sub(own_loss).min(left_for_all).as_secs_f64();
+    let earned = policy.budget(certain);
+    let for_gate = if account.label.is_loop && !earned.has_winner { LOST_GATE } else { Duration::ZERO };
     Some(Budget {
+        balance: earned.balance - for_gate.as_secs_f64(),
         advance: left_of(ADVANCE),
         // A loop's gate also has HotSpot compile its method again, at the cost of the program's own threads.
         small_advance: if account.label.is_loop && factor == 1 { 0.0 } else { left_of(SMALL_ADVANCE + growth) },
         least_speed: if policy.on_processor().is_kernel_in_use() { 0 } else { account.least_speed.load(Relaxed) },
         // Exits may have shown that forecast to be wrong.
         known_speed: if account.deopts.load(Relaxed) == 0 { account.known_speed.load(Relaxed) } else { 0 },
-        ..policy.budget(certain)
+        ..earned
     })
 }
