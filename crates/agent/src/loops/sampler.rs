@@ -25,8 +25,10 @@ const LONGEST_TURN: Duration = Duration::from_millis(400);
 const PATIENCE: u32 = 100;
 /// Some of the JVM's own threads count as running while they wait.
 const LEAST_TIME: Duration = Duration::from_micros(200);
-/// Sunda's own front end keeps one busy for fewer samples.
-const FULL_ROUNDS: usize = 3;
+/// What one sample counts for in [`Sampler::fullness`]. Sunda's own front end keeps a processor busy for a few, and a pool
+/// leaves one idle between two jobs.
+const WEIGHT: f64 = 0.2;
+const MOSTLY_FULL: f64 = 0.45;
 const MAX_THREADS: usize = 4;
 const MAX_FRAMES: usize = 40;
 const MAX_KNOWN_METHODS: usize = 50_000;
@@ -49,8 +51,8 @@ struct Sampler {
     /// By thread: its time on a processor at the last sample, if it was running then.
     times: FxHashMap<u64, Duration>,
     last: Option<Instant>,
-    /// How many samples in a row have found all processors busy.
-    full_rounds: usize,
+    /// The share of the latest samples that have found all processors busy.
+    fullness: f64,
     /// The threads take turns, if there are many.
     rounds: usize,
 }
@@ -121,8 +123,9 @@ impl Sampler {
             (time >= LEAST_TIME).then_some((thread, time))
         };
         let busy = Vec::from_iter(tool.running_threads().unwrap_or_default().into_iter().filter_map(with_time));
-        self.full_rounds = if busy.len() < devices::processors() as usize { 0 } else { self.full_rounds + 1 };
-        funding::HAS_IDLE_PROCESSOR.store(self.full_rounds < FULL_ROUNDS, Relaxed);
+        let is_full = busy.len() >= devices::processors() as usize;
+        self.fullness += WEIGHT * (f64::from(is_full) - self.fullness);
+        funding::HAS_IDLE_PROCESSOR.store(self.fullness < MOSTLY_FULL, Relaxed);
         busy
     }
 
