@@ -63,7 +63,10 @@ impl Report {
             None if self.is_empty() && !self.faults.is_empty() => {
                 "Sunda saw no parallel stream and no hot loop.".into()
             }
-            None if self.is_empty() => "It ran no parallel stream and no hot loop, so Sunda had nothing to do.".into(),
+            None if self.is_empty() => {
+                "It ran no parallel stream and no hot loop of a kind that Sunda watches, so Sunda had nothing to do."
+                    .into()
+            }
             None => format!("{} ran in kernels.", shares.join(" and ")),
         });
         if let Some(jvm) = self.jvm.as_ref().filter(|_| self.stood_down.is_none()) {

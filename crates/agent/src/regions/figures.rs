@@ -31,6 +31,8 @@ pub struct Figures {
     pub stopped_by: Option<Reason>,
     /// Whether it is a loop that has been left to Java, since its runs are short.
     pub has_short_runs: bool,
+    /// How often a loop's kernel has found no iteration that it could run.
+    pub empty_launches: u64,
     /// Whether it is a loop, and another of its nest was last preferred to it.
     pub is_passed_over: bool,
     /// The KiB of stack that a thread lacked, if one did.

@@ -6,13 +6,15 @@ use crate::regions::figures::Figures;
 use crate::state::agent;
 use std::sync::atomic::Ordering::Relaxed;
 use sunda_devices::Target;
-use sunda_reason::{Hindrance, Reason};
+use sunda_reason::{Hindrance, Obstacle, Reason};
 
 /// A kernel in whose slices Java takes this part of the time for its values has little of the work.
 const TERMINAL_WORK: f64 = 0.7;
 /// An exit is to blame if it is taken once for so many elements that a kernel finished. It gets advice much sooner.
 const TO_BLAME: u64 = 16;
 const TO_ADVISE: u64 = 1000;
+/// So many empty launches keep no kernel from being used.
+const FEW_LAUNCHES: u64 = 100;
 
 /// What is known of the account that speaks for a pipeline.
 pub struct Findings<'a> {
@@ -44,8 +46,12 @@ impl Findings<'_> {
         // With `eager` a loop waits for its kernel, so that has not come too late.
         let has_only_empty_runs =
             account.label.is_loop && agent().options.eager && account.shared.elements.load(Relaxed) == 0;
+        // A run ends with at most one empty launch. With more of them than iterations, the counter goes where no kernel follows.
+        let in_kernel = figures.elements_on(Target::PROCESSOR);
         match (figures.lacked_stack, figures.conflict.clone()) {
             _ if figures.has_short_runs || has_only_empty_runs => Reason::ShortLoop,
+            _ if figures.empty_launches > in_kernel.max(FEW_LAUNCHES) => Reason::NoLanes(Obstacle::Uncounted),
+            _ if figures.empty_launches > (in_kernel / TO_BLAME).max(FEW_LAUNCHES) => Reason::ShortLoop,
             _ if self.is_terminal_work() => Reason::NoFaster(Hindrance::TerminalWork),
             (_, Some([one, other])) if self.has_lost => Reason::Dependence(one, other),
             _ if self.has_lost => Reason::NoFaster(self.hindrance().unwrap_or_default()),

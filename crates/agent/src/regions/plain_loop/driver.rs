@@ -263,7 +263,10 @@ impl Driver<'_> {
                     work.is_discarded = true;
                     Some(Next::Iterations(count))
                 } else {
-                    work.exits += u64::from(begun == 0 && cause == Some(Cause::Leaves));
+                    if begun == 0 && cause == Some(Cause::Leaves) {
+                        work.exits += 1;
+                        code.account.figures.lock().empty_launches += 1;
+                    }
                     (cause != Some(Cause::Pause) || begun < count.into()).then_some(Next::Iterations(1))
                 }
             }
