@@ -95,227 +95,236 @@ block2:
   %t43 = inttoptr i64 %t42 to ptr
   %t44 = getelementptr i8, ptr %t43, i64 16
   %t45 = getelementptr i64, ptr %t44, i32 %t41
-  %t46 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t40)
-  br i1 %t46, label %t47, label %t48, !prof !{!"branch_weights", i32 100000, i32 1}
-t47:
-  %t50 = load <4 x i64>, ptr %t45, align 1
-  br label %t51
-t51:
-  br label %t49
-t48:
-  %t52 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t45, <4 x i1> %t40, <4 x i64> splat (i64 0))
-  %t53 = freeze <4 x i64> %t52
-  br label %t54
-t54:
-  br label %t49
-t49:
-  %t55 = phi <4 x i64> [%t50, %t51], [%t53, %t54]
-  %t56 = getelementptr i8, ptr %context, i64 3136
-  %t57 = load i64, ptr %t56, align 1
-  %t58 = insertelement <4 x i64> poison, i64 %t57, i32 0
-  %t59 = shufflevector <4 x i64> %t58, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t60 = getelementptr i8, ptr %context, i64 3144
-  %t61 = load i64, ptr %t60, align 1
-  %t62 = insertelement <4 x i64> poison, i64 %t61, i32 0
-  %t63 = shufflevector <4 x i64> %t62, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t64 = and <4 x i64> %t55, %t59
-  %t65 = lshr <4 x i64> %t55, %t63
-  %t66 = icmp ne <4 x i64> %t64, splat (i64 0)
-  store <4 x i64> %t65, ptr %x9
-  %t67 = bitcast <4 x i1> %t66 to i4
-  %t68 = zext i4 %t67 to i64
-  %t69 = icmp ne i64 %t68, 0
-  br i1 %t69, label %t70, label %t71, !prof !{!"branch_weights", i32 1, i32 100000}
-t70:
-  %t72 = insertelement <4 x i32> poison, i32 %t41, i32 0
-  %t73 = shufflevector <4 x i32> %t72, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t74 = sext <4 x i32> %t73 to <4 x i64>
-  %t75 = add <4 x i64> %t74, <i64 0, i64 1, i64 2, i64 3>
-  %t76 = mul <4 x i64> %t75, splat (i64 8)
-  %t77 = add <4 x i64> splat (i64 16), %t76
-  %t78 = insertelement <4 x i64> poison, i64 %t42, i32 0
-  %t79 = shufflevector <4 x i64> %t78, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t80 = getelementptr i8, ptr %context, i64 0
-  store <4 x i64> %t79, ptr %t80, align 1
-  %t81 = getelementptr i8, ptr %context, i64 512
-  store <4 x i64> %t77, ptr %t81, align 1
-  %t82 = bitcast <4 x i1> %t40 to i4
-  %t83 = zext i4 %t82 to i64
-  %t84 = getelementptr i8, ptr %context, i64 3192
-  store i64 %t83, ptr %t84, align 1
-  %t85 = getelementptr i8, ptr %context, i64 3184
-  store i64 1, ptr %t85, align 1
-  %t86 = getelementptr i8, ptr %context, i64 3104
-  %t87 = load ptr, ptr %t86, align 1
-  %t88 = getelementptr i8, ptr %t87, i64 8
-  store i64 %t42, ptr %t88, align 1
-  %t89 = load i64, ptr %x14
-  %t90 = getelementptr i8, ptr %t87, i64 16
-  store i64 %t89, ptr %t90, align 1
-  %t91 = getelementptr i8, ptr %context, i64 3176
-  store i64 3, ptr %t91, align 1
+  %t46 = ptrtoint ptr %t45 to i64
+  %t47 = and i64 %t46, 4095
+  %t48 = icmp ule i64 %t47, 4064
+  %t49 = bitcast <4 x i1> %t40 to i4
+  %t50 = zext i4 %t49 to i64
+  %t51 = icmp ne i64 %t50, 0
+  %t52 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t40)
+  %t53 = and i1 %t48, %t51
+  %t54 = or i1 %t52, %t53
+  br i1 %t54, label %t55, label %t56, !prof !{!"branch_weights", i32 100000, i32 1}
+t55:
+  %t58 = load <4 x i64>, ptr %t45, align 1
+  %t59 = select <4 x i1> %t40, <4 x i64> %t58, <4 x i64> splat (i64 0)
+  br label %t60
+t60:
+  br label %t57
+t56:
+  %t61 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t45, <4 x i1> %t40, <4 x i64> splat (i64 0))
+  %t62 = freeze <4 x i64> %t61
+  br label %t63
+t63:
+  br label %t57
+t57:
+  %t64 = phi <4 x i64> [%t59, %t60], [%t62, %t63]
+  %t65 = getelementptr i8, ptr %context, i64 3136
+  %t66 = load i64, ptr %t65, align 1
+  %t67 = insertelement <4 x i64> poison, i64 %t66, i32 0
+  %t68 = shufflevector <4 x i64> %t67, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t69 = getelementptr i8, ptr %context, i64 3144
+  %t70 = load i64, ptr %t69, align 1
+  %t71 = insertelement <4 x i64> poison, i64 %t70, i32 0
+  %t72 = shufflevector <4 x i64> %t71, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t73 = and <4 x i64> %t64, %t68
+  %t74 = lshr <4 x i64> %t64, %t72
+  %t75 = icmp ne <4 x i64> %t73, splat (i64 0)
+  store <4 x i64> %t74, ptr %x9
+  %t76 = bitcast <4 x i1> %t75 to i4
+  %t77 = zext i4 %t76 to i64
+  %t78 = icmp ne i64 %t77, 0
+  br i1 %t78, label %t79, label %t80, !prof !{!"branch_weights", i32 1, i32 100000}
+t79:
+  %t81 = insertelement <4 x i32> poison, i32 %t41, i32 0
+  %t82 = shufflevector <4 x i32> %t81, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t83 = sext <4 x i32> %t82 to <4 x i64>
+  %t84 = add <4 x i64> %t83, <i64 0, i64 1, i64 2, i64 3>
+  %t85 = mul <4 x i64> %t84, splat (i64 8)
+  %t86 = add <4 x i64> splat (i64 16), %t85
+  %t87 = insertelement <4 x i64> poison, i64 %t42, i32 0
+  %t88 = shufflevector <4 x i64> %t87, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t89 = getelementptr i8, ptr %context, i64 0
+  store <4 x i64> %t88, ptr %t89, align 1
+  %t90 = getelementptr i8, ptr %context, i64 512
+  store <4 x i64> %t86, ptr %t90, align 1
+  %t91 = bitcast <4 x i1> %t40 to i4
+  %t92 = zext i4 %t91 to i64
+  %t93 = getelementptr i8, ptr %context, i64 3192
+  store i64 %t92, ptr %t93, align 1
+  %t94 = getelementptr i8, ptr %context, i64 3184
+  store i64 1, ptr %t94, align 1
+  %t95 = getelementptr i8, ptr %context, i64 3104
+  %t96 = load ptr, ptr %t95, align 1
+  %t97 = getelementptr i8, ptr %t96, i64 8
+  store i64 %t42, ptr %t97, align 1
+  %t98 = load i64, ptr %x14
+  %t99 = getelementptr i8, ptr %t96, i64 16
+  store i64 %t98, ptr %t99, align 1
+  %t100 = getelementptr i8, ptr %context, i64 3176
+  store i64 3, ptr %t100, align 1
   call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t92 = load i64, ptr %t88, align 1
-  store i64 %t92, ptr %x13
-  %t93 = load i64, ptr %t90, align 1
-  store i64 %t93, ptr %x14
-  %t94 = getelementptr i8, ptr %context, i64 0
-  %t95 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t94, <4 x i1> %t40, <4 x i64> splat (i64 0))
-  %t96 = freeze <4 x i64> %t95
-  store <4 x i64> %t96, ptr %x9
-  br label %t71
-t71:
-  %t97 = load i64, ptr %x14
-  %t98 = insertelement <4 x i64> poison, i64 %t97, i32 0
-  %t99 = shufflevector <4 x i64> %t98, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t100 = insertelement <4 x i32> poison, i32 77, i32 0
-  %t101 = shufflevector <4 x i32> %t100, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t102 = insertelement <4 x i32> poison, i32 -1, i32 0
-  %t103 = shufflevector <4 x i32> %t102, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t104 = zext <4 x i32> %t101 to <4 x i64>
-  %t105 = zext <4 x i32> %t103 to <4 x i64>
-  %t106 = getelementptr i8, ptr %context, i64 0
-  store <4 x i64> %t99, ptr %t106, align 1
-  %t107 = getelementptr i8, ptr %context, i64 512
-  store <4 x i64> %t104, ptr %t107, align 1
-  %t108 = getelementptr i8, ptr %context, i64 1024
-  store <4 x i64> %t105, ptr %t108, align 1
-  %t109 = bitcast <4 x i1> %t40 to i4
-  %t110 = zext i4 %t109 to i64
-  %t111 = getelementptr i8, ptr %context, i64 3192
-  store i64 %t110, ptr %t111, align 1
-  %t112 = getelementptr i8, ptr %context, i64 3184
-  store i64 3, ptr %t112, align 1
-  %t113 = getelementptr i8, ptr %context, i64 3104
-  %t114 = load ptr, ptr %t113, align 1
-  %t115 = load <4 x i64>, ptr %x9
-  %t116 = getelementptr i8, ptr %t114, i64 8
-  store <4 x i64> %t115, ptr %t116, align 1
-  %t117 = load i64, ptr %x13
-  %t118 = getelementptr i8, ptr %t114, i64 40
-  store i64 %t117, ptr %t118, align 1
-  %t119 = getelementptr i8, ptr %t114, i64 48
-  store i64 %t97, ptr %t119, align 1
-  %t120 = getelementptr i8, ptr %context, i64 3176
-  store i64 2, ptr %t120, align 1
+  %t101 = load i64, ptr %t97, align 1
+  store i64 %t101, ptr %x13
+  %t102 = load i64, ptr %t99, align 1
+  store i64 %t102, ptr %x14
+  %t103 = getelementptr i8, ptr %context, i64 0
+  %t104 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t103, <4 x i1> %t40, <4 x i64> splat (i64 0))
+  %t105 = freeze <4 x i64> %t104
+  store <4 x i64> %t105, ptr %x9
+  br label %t80
+t80:
+  %t106 = load i64, ptr %x14
+  %t107 = insertelement <4 x i64> poison, i64 %t106, i32 0
+  %t108 = shufflevector <4 x i64> %t107, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t109 = insertelement <4 x i32> poison, i32 77, i32 0
+  %t110 = shufflevector <4 x i32> %t109, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t111 = insertelement <4 x i32> poison, i32 -1, i32 0
+  %t112 = shufflevector <4 x i32> %t111, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t113 = zext <4 x i32> %t110 to <4 x i64>
+  %t114 = zext <4 x i32> %t112 to <4 x i64>
+  %t115 = getelementptr i8, ptr %context, i64 0
+  store <4 x i64> %t108, ptr %t115, align 1
+  %t116 = getelementptr i8, ptr %context, i64 512
+  store <4 x i64> %t113, ptr %t116, align 1
+  %t117 = getelementptr i8, ptr %context, i64 1024
+  store <4 x i64> %t114, ptr %t117, align 1
+  %t118 = bitcast <4 x i1> %t40 to i4
+  %t119 = zext i4 %t118 to i64
+  %t120 = getelementptr i8, ptr %context, i64 3192
+  store i64 %t119, ptr %t120, align 1
+  %t121 = getelementptr i8, ptr %context, i64 3184
+  store i64 3, ptr %t121, align 1
+  %t122 = getelementptr i8, ptr %context, i64 3104
+  %t123 = load ptr, ptr %t122, align 1
+  %t124 = load <4 x i64>, ptr %x9
+  %t125 = getelementptr i8, ptr %t123, i64 8
+  store <4 x i64> %t124, ptr %t125, align 1
+  %t126 = load i64, ptr %x13
+  %t127 = getelementptr i8, ptr %t123, i64 40
+  store i64 %t126, ptr %t127, align 1
+  %t128 = getelementptr i8, ptr %t123, i64 48
+  store i64 %t106, ptr %t128, align 1
+  %t129 = getelementptr i8, ptr %context, i64 3176
+  store i64 2, ptr %t129, align 1
   call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t121 = load <4 x i64>, ptr %t116, align 1
-  store <4 x i64> %t121, ptr %x9
-  %t122 = load i64, ptr %t118, align 1
-  store i64 %t122, ptr %x13
-  %t123 = load i64, ptr %t119, align 1
-  store i64 %t123, ptr %x14
-  %t124 = getelementptr i8, ptr %context, i64 0
-  %t125 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t124, <4 x i1> %t40, <4 x i64> splat (i64 0))
-  %t126 = freeze <4 x i64> %t125
-  store <4 x i64> %t126, ptr %x10
-  %t127 = insertelement <4 x i64> poison, i64 16, i32 0
-  %t128 = shufflevector <4 x i64> %t127, <4 x i64> poison, <4 x i32> splat (i32 0)
-  %t129 = getelementptr i8, ptr %context, i64 0
-  store <4 x i64> %t126, ptr %t129, align 1
-  %t130 = getelementptr i8, ptr %context, i64 512
-  store <4 x i64> %t128, ptr %t130, align 1
-  %t131 = getelementptr i8, ptr %context, i64 1024
-  store <4 x i64> %t121, ptr %t131, align 1
-  %t132 = bitcast <4 x i1> %t40 to i4
-  %t133 = zext i4 %t132 to i64
-  %t134 = getelementptr i8, ptr %context, i64 3192
-  store i64 %t133, ptr %t134, align 1
-  %t135 = getelementptr i8, ptr %context, i64 3184
-  store i64 2, ptr %t135, align 1
-  %t136 = getelementptr i8, ptr %context, i64 3104
-  %t137 = load ptr, ptr %t136, align 1
-  %t138 = getelementptr i8, ptr %t137, i64 8
-  store <4 x i64> %t126, ptr %t138, align 1
-  %t139 = getelementptr i8, ptr %t137, i64 40
-  store i64 %t122, ptr %t139, align 1
-  %t140 = getelementptr i8, ptr %t137, i64 48
-  store i64 %t123, ptr %t140, align 1
-  %t141 = getelementptr i8, ptr %context, i64 3176
-  store i64 1, ptr %t141, align 1
+  %t130 = load <4 x i64>, ptr %t125, align 1
+  store <4 x i64> %t130, ptr %x9
+  %t131 = load i64, ptr %t127, align 1
+  store i64 %t131, ptr %x13
+  %t132 = load i64, ptr %t128, align 1
+  store i64 %t132, ptr %x14
+  %t133 = getelementptr i8, ptr %context, i64 0
+  %t134 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t133, <4 x i1> %t40, <4 x i64> splat (i64 0))
+  %t135 = freeze <4 x i64> %t134
+  store <4 x i64> %t135, ptr %x10
+  %t136 = insertelement <4 x i64> poison, i64 16, i32 0
+  %t137 = shufflevector <4 x i64> %t136, <4 x i64> poison, <4 x i32> splat (i32 0)
+  %t138 = getelementptr i8, ptr %context, i64 0
+  store <4 x i64> %t135, ptr %t138, align 1
+  %t139 = getelementptr i8, ptr %context, i64 512
+  store <4 x i64> %t137, ptr %t139, align 1
+  %t140 = getelementptr i8, ptr %context, i64 1024
+  store <4 x i64> %t130, ptr %t140, align 1
+  %t141 = bitcast <4 x i1> %t40 to i4
+  %t142 = zext i4 %t141 to i64
+  %t143 = getelementptr i8, ptr %context, i64 3192
+  store i64 %t142, ptr %t143, align 1
+  %t144 = getelementptr i8, ptr %context, i64 3184
+  store i64 2, ptr %t144, align 1
+  %t145 = getelementptr i8, ptr %context, i64 3104
+  %t146 = load ptr, ptr %t145, align 1
+  %t147 = getelementptr i8, ptr %t146, i64 8
+  store <4 x i64> %t135, ptr %t147, align 1
+  %t148 = getelementptr i8, ptr %t146, i64 40
+  store i64 %t131, ptr %t148, align 1
+  %t149 = getelementptr i8, ptr %t146, i64 48
+  store i64 %t132, ptr %t149, align 1
+  %t150 = getelementptr i8, ptr %context, i64 3176
+  store i64 1, ptr %t150, align 1
   call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t142 = load <4 x i64>, ptr %t138, align 1
-  store <4 x i64> %t142, ptr %x10
-  %t143 = load i64, ptr %t139, align 1
-  store i64 %t143, ptr %x13
-  %t144 = load i64, ptr %t140, align 1
-  store i64 %t144, ptr %x14
-  %t145 = getelementptr i8, ptr %context, i64 0
-  %t146 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t145, <4 x i1> %t40, <4 x i64> splat (i64 0))
-  %t147 = freeze <4 x i64> %t146
-  %t148 = trunc <4 x i64> %t147 to <4 x i1>
-  store <4 x i1> %t148, ptr %x11
-  %t149 = or <4 x i1> splat (i1 false), %t40
+  %t151 = load <4 x i64>, ptr %t147, align 1
+  store <4 x i64> %t151, ptr %x10
+  %t152 = load i64, ptr %t148, align 1
+  store i64 %t152, ptr %x13
+  %t153 = load i64, ptr %t149, align 1
+  store i64 %t153, ptr %x14
+  %t154 = getelementptr i8, ptr %context, i64 0
+  %t155 = call <4 x i64> @llvm.masked.load.v4i64.p0(ptr %t154, <4 x i1> %t40, <4 x i64> splat (i64 0))
+  %t156 = freeze <4 x i64> %t155
+  %t157 = trunc <4 x i64> %t156 to <4 x i1>
+  store <4 x i1> %t157, ptr %x11
+  %t158 = or <4 x i1> splat (i1 false), %t40
   br label %block3
 block3:
-  %t150 = load i32, ptr %x8
-  %t151 = add i32 %t150, 1
-  %t152 = insertelement <4 x i32> poison, i32 %t151, i32 0
-  %t153 = shufflevector <4 x i32> %t152, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t154 = add <4 x i32> %t153, <i32 0, i32 1, i32 2, i32 3>
-  %t155 = load i32, ptr %x20
-  %t156 = insertelement <4 x i32> poison, i32 %t155, i32 0
-  %t157 = shufflevector <4 x i32> %t156, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t158 = icmp slt <4 x i32> %t154, %t157
+  %t159 = load i32, ptr %x8
+  %t160 = add i32 %t159, 1
+  %t161 = insertelement <4 x i32> poison, i32 %t160, i32 0
+  %t162 = shufflevector <4 x i32> %t161, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t163 = add <4 x i32> %t162, <i32 0, i32 1, i32 2, i32 3>
+  %t164 = load i32, ptr %x20
+  %t165 = insertelement <4 x i32> poison, i32 %t164, i32 0
+  %t166 = shufflevector <4 x i32> %t165, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t167 = icmp slt <4 x i32> %t163, %t166
   br label %block4
 block4:
-  %t159 = load i1, ptr %x3
-  br i1 %t159, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
+  %t168 = load i1, ptr %x3
+  br i1 %t168, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
 block5:
-  %t160 = load <4 x i32>, ptr %x2
-  %t161 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t160)
-  %t162 = load i32, ptr %x8
-  %t163 = sext i32 %t162 to i64
-  %t164 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t163, ptr %t164, align 1
-  %t165 = sext i32 %t161 to i64
-  %t166 = getelementptr i8, ptr %context, i64 3216
-  store i64 %t165, ptr %t166, align 1
+  %t169 = load <4 x i32>, ptr %x2
+  %t170 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t169)
+  %t171 = load i32, ptr %x8
+  %t172 = sext i32 %t171 to i64
+  %t173 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t172, ptr %t173, align 1
+  %t174 = sext i32 %t170 to i64
+  %t175 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t174, ptr %t175, align 1
   ret void
 block6:
-  %t167 = load i64, ptr %x30
-  %t168 = icmp slt i64 4, %t167
-  br i1 %t168, label %block7, label %block8
+  %t176 = load i64, ptr %x30
+  %t177 = icmp slt i64 4, %t176
+  br i1 %t177, label %block7, label %block8
 block7:
-  %t169 = load i64, ptr %x30
-  %t170 = sub i64 %t169, 4
-  store i64 %t170, ptr %x30
-  %t171 = trunc i64 4 to i32
-  %t172 = load i32, ptr %x8
-  %t173 = add i32 %t172, %t171
-  store i32 %t173, ptr %x8
-  %t174 = load volatile i8, ptr %poll
-  %t175 = and i8 %t174, 1
-  %t176 = icmp ne i8 %t175, 0
-  br i1 %t176, label %t177, label %t178, !prof !{!"branch_weights", i32 1, i32 100000}
-t177:
-  %t179 = getelementptr i8, ptr %context, i64 3104
-  %t180 = load ptr, ptr %t179, align 1
-  %t181 = load i64, ptr %x13
-  %t182 = getelementptr i8, ptr %t180, i64 8
-  store i64 %t181, ptr %t182, align 1
-  %t183 = load i64, ptr %x14
-  %t184 = getelementptr i8, ptr %t180, i64 16
-  store i64 %t183, ptr %t184, align 1
-  %t185 = getelementptr i8, ptr %context, i64 3176
-  store i64 4, ptr %t185, align 1
+  %t178 = load i64, ptr %x30
+  %t179 = sub i64 %t178, 4
+  store i64 %t179, ptr %x30
+  %t180 = trunc i64 4 to i32
+  %t181 = load i32, ptr %x8
+  %t182 = add i32 %t181, %t180
+  store i32 %t182, ptr %x8
+  %t183 = load volatile i8, ptr %poll
+  %t184 = and i8 %t183, 1
+  %t185 = icmp ne i8 %t184, 0
+  br i1 %t185, label %t186, label %t187, !prof !{!"branch_weights", i32 1, i32 100000}
+t186:
+  %t188 = getelementptr i8, ptr %context, i64 3104
+  %t189 = load ptr, ptr %t188, align 1
+  %t190 = load i64, ptr %x13
+  %t191 = getelementptr i8, ptr %t189, i64 8
+  store i64 %t190, ptr %t191, align 1
+  %t192 = load i64, ptr %x14
+  %t193 = getelementptr i8, ptr %t189, i64 16
+  store i64 %t192, ptr %t193, align 1
+  %t194 = getelementptr i8, ptr %context, i64 3176
+  store i64 4, ptr %t194, align 1
   call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t186 = load i64, ptr %t182, align 1
-  store i64 %t186, ptr %x13
-  %t187 = load i64, ptr %t184, align 1
-  store i64 %t187, ptr %x14
-  br label %t178
-t178:
+  %t195 = load i64, ptr %t191, align 1
+  store i64 %t195, ptr %x13
+  %t196 = load i64, ptr %t193, align 1
+  store i64 %t196, ptr %x14
+  br label %t187
+t187:
   br label %block2
 block8:
-  %t188 = load <4 x i32>, ptr %x2
-  %t189 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t188)
-  %t190 = load i32, ptr %x8
-  %t191 = sext i32 %t190 to i64
-  %t192 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t191, ptr %t192, align 1
-  %t193 = sext i32 %t189 to i64
-  %t194 = getelementptr i8, ptr %context, i64 3216
-  store i64 %t193, ptr %t194, align 1
+  %t197 = load <4 x i32>, ptr %x2
+  %t198 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t197)
+  %t199 = load i32, ptr %x8
+  %t200 = sext i32 %t199 to i64
+  %t201 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t200, ptr %t201, align 1
+  %t202 = sext i32 %t198 to i64
+  %t203 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t202, ptr %t203, align 1
   ret void
 }

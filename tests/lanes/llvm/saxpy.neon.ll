@@ -94,133 +94,151 @@ block2:
   %t47 = inttoptr i64 %t46 to ptr
   %t48 = getelementptr i8, ptr %t47, i64 16
   %t49 = getelementptr float, ptr %t48, i32 %t45
-  %t50 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
-  br i1 %t50, label %t51, label %t52, !prof !{!"branch_weights", i32 100000, i32 1}
-t51:
-  %t54 = load <4 x float>, ptr %t49, align 1
-  br label %t55
-t55:
-  br label %t53
-t52:
-  %t56 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t49, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
-  %t57 = freeze <4 x float> %t56
-  br label %t58
-t58:
-  br label %t53
-t53:
-  %t59 = phi <4 x float> [%t54, %t55], [%t57, %t58]
-  %t60 = load i64, ptr %x15
-  %t61 = inttoptr i64 %t60 to ptr
-  %t62 = getelementptr i8, ptr %t61, i64 16
-  %t63 = getelementptr float, ptr %t62, i32 %t45
-  %t64 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
-  br i1 %t64, label %t65, label %t66, !prof !{!"branch_weights", i32 100000, i32 1}
-t65:
-  %t68 = load <4 x float>, ptr %t63, align 1
-  br label %t69
-t69:
-  br label %t67
-t66:
-  %t70 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t63, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
-  %t71 = freeze <4 x float> %t70
-  br label %t72
-t72:
+  %t50 = ptrtoint ptr %t49 to i64
+  %t51 = and i64 %t50, 4095
+  %t52 = icmp ule i64 %t51, 4080
+  %t53 = bitcast <4 x i1> %t44 to i4
+  %t54 = zext i4 %t53 to i64
+  %t55 = icmp ne i64 %t54, 0
+  %t56 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
+  %t57 = and i1 %t52, %t55
+  %t58 = or i1 %t56, %t57
+  br i1 %t58, label %t59, label %t60, !prof !{!"branch_weights", i32 100000, i32 1}
+t59:
+  %t62 = load <4 x float>, ptr %t49, align 1
+  %t63 = select <4 x i1> %t44, <4 x float> %t62, <4 x float> splat (float bitcast (i32 0 to float))
+  br label %t64
+t64:
+  br label %t61
+t60:
+  %t65 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t49, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
+  %t66 = freeze <4 x float> %t65
   br label %t67
 t67:
-  %t73 = phi <4 x float> [%t68, %t69], [%t71, %t72]
-  %t74 = load float, ptr %x16
-  %t75 = insertelement <4 x float> poison, float %t74, i32 0
-  %t76 = shufflevector <4 x float> %t75, <4 x float> poison, <4 x i32> splat (i32 0)
-  %t77 = fmul <4 x float> %t59, %t76
-  %t78 = fadd <4 x float> %t77, %t73
-  %t79 = inttoptr i64 %t60 to ptr
-  %t80 = getelementptr i8, ptr %t79, i64 16
-  %t81 = getelementptr float, ptr %t80, i32 %t45
-  %t82 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
-  br i1 %t82, label %t83, label %t84, !prof !{!"branch_weights", i32 100000, i32 1}
-t83:
-  store <4 x float> %t78, ptr %t81, align 1
-  br label %t86
-t86:
-  br label %t85
-t84:
-  call void @llvm.masked.store.v4f32.p0(<4 x float> %t78, ptr %t81, <4 x i1> %t44)
+  br label %t61
+t61:
+  %t68 = phi <4 x float> [%t63, %t64], [%t66, %t67]
+  %t69 = load i64, ptr %x15
+  %t70 = inttoptr i64 %t69 to ptr
+  %t71 = getelementptr i8, ptr %t70, i64 16
+  %t72 = getelementptr float, ptr %t71, i32 %t45
+  %t73 = ptrtoint ptr %t72 to i64
+  %t74 = and i64 %t73, 4095
+  %t75 = icmp ule i64 %t74, 4080
+  %t76 = bitcast <4 x i1> %t44 to i4
+  %t77 = zext i4 %t76 to i64
+  %t78 = icmp ne i64 %t77, 0
+  %t79 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
+  %t80 = and i1 %t75, %t78
+  %t81 = or i1 %t79, %t80
+  br i1 %t81, label %t82, label %t83, !prof !{!"branch_weights", i32 100000, i32 1}
+t82:
+  %t85 = load <4 x float>, ptr %t72, align 1
+  %t86 = select <4 x i1> %t44, <4 x float> %t85, <4 x float> splat (float bitcast (i32 0 to float))
   br label %t87
 t87:
-  br label %t85
-t85:
-  %t88 = phi i1 [%t82, %t86], [%t82, %t87]
-  %t89 = or <4 x i1> splat (i1 false), %t44
+  br label %t84
+t83:
+  %t88 = call <4 x float> @llvm.masked.load.v4f32.p0(ptr %t72, <4 x i1> %t44, <4 x float> splat (float bitcast (i32 0 to float)))
+  %t89 = freeze <4 x float> %t88
+  br label %t90
+t90:
+  br label %t84
+t84:
+  %t91 = phi <4 x float> [%t86, %t87], [%t89, %t90]
+  %t92 = load float, ptr %x16
+  %t93 = insertelement <4 x float> poison, float %t92, i32 0
+  %t94 = shufflevector <4 x float> %t93, <4 x float> poison, <4 x i32> splat (i32 0)
+  %t95 = fmul <4 x float> %t68, %t94
+  %t96 = fadd <4 x float> %t95, %t91
+  %t97 = inttoptr i64 %t69 to ptr
+  %t98 = getelementptr i8, ptr %t97, i64 16
+  %t99 = getelementptr float, ptr %t98, i32 %t45
+  %t100 = call i1 @llvm.vector.reduce.and.v4i1(<4 x i1> %t44)
+  br i1 %t100, label %t101, label %t102, !prof !{!"branch_weights", i32 100000, i32 1}
+t101:
+  store <4 x float> %t96, ptr %t99, align 1
+  br label %t104
+t104:
+  br label %t103
+t102:
+  call void @llvm.masked.store.v4f32.p0(<4 x float> %t96, ptr %t99, <4 x i1> %t44)
+  br label %t105
+t105:
+  br label %t103
+t103:
+  %t106 = phi i1 [%t100, %t104], [%t100, %t105]
+  %t107 = or <4 x i1> splat (i1 false), %t44
   br label %block3
 block3:
-  %t90 = load i32, ptr %x8
-  %t91 = add i32 %t90, 1
-  %t92 = insertelement <4 x i32> poison, i32 %t91, i32 0
-  %t93 = shufflevector <4 x i32> %t92, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t94 = add <4 x i32> %t93, <i32 0, i32 1, i32 2, i32 3>
-  %t95 = load i32, ptr %x20
-  %t96 = insertelement <4 x i32> poison, i32 %t95, i32 0
-  %t97 = shufflevector <4 x i32> %t96, <4 x i32> poison, <4 x i32> splat (i32 0)
-  %t98 = icmp slt <4 x i32> %t94, %t97
+  %t108 = load i32, ptr %x8
+  %t109 = add i32 %t108, 1
+  %t110 = insertelement <4 x i32> poison, i32 %t109, i32 0
+  %t111 = shufflevector <4 x i32> %t110, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t112 = add <4 x i32> %t111, <i32 0, i32 1, i32 2, i32 3>
+  %t113 = load i32, ptr %x20
+  %t114 = insertelement <4 x i32> poison, i32 %t113, i32 0
+  %t115 = shufflevector <4 x i32> %t114, <4 x i32> poison, <4 x i32> splat (i32 0)
+  %t116 = icmp slt <4 x i32> %t112, %t115
   br label %block4
 block4:
-  %t99 = load i1, ptr %x3
-  br i1 %t99, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
+  %t117 = load i1, ptr %x3
+  br i1 %t117, label %block5, label %block6, !prof !{!"branch_weights", i32 1, i32 100000}
 block5:
-  %t100 = load <4 x i32>, ptr %x2
-  %t101 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t100)
-  %t102 = load i32, ptr %x8
-  %t103 = sext i32 %t102 to i64
-  %t104 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t103, ptr %t104, align 1
-  %t105 = sext i32 %t101 to i64
-  %t106 = getelementptr i8, ptr %context, i64 3216
-  store i64 %t105, ptr %t106, align 1
+  %t118 = load <4 x i32>, ptr %x2
+  %t119 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t118)
+  %t120 = load i32, ptr %x8
+  %t121 = sext i32 %t120 to i64
+  %t122 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t121, ptr %t122, align 1
+  %t123 = sext i32 %t119 to i64
+  %t124 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t123, ptr %t124, align 1
   ret void
 block6:
-  %t107 = load i64, ptr %x30
-  %t108 = icmp slt i64 4, %t107
-  br i1 %t108, label %block7, label %block8
+  %t125 = load i64, ptr %x30
+  %t126 = icmp slt i64 4, %t125
+  br i1 %t126, label %block7, label %block8
 block7:
-  %t109 = load i64, ptr %x30
-  %t110 = sub i64 %t109, 4
-  store i64 %t110, ptr %x30
-  %t111 = trunc i64 4 to i32
-  %t112 = load i32, ptr %x8
-  %t113 = add i32 %t112, %t111
-  store i32 %t113, ptr %x8
-  %t114 = load volatile i8, ptr %poll
-  %t115 = and i8 %t114, 1
-  %t116 = icmp ne i8 %t115, 0
-  br i1 %t116, label %t117, label %t118, !prof !{!"branch_weights", i32 1, i32 100000}
-t117:
-  %t119 = getelementptr i8, ptr %context, i64 3104
-  %t120 = load ptr, ptr %t119, align 1
-  %t121 = load i64, ptr %x14
-  %t122 = getelementptr i8, ptr %t120, i64 8
-  store i64 %t121, ptr %t122, align 1
-  %t123 = load i64, ptr %x15
-  %t124 = getelementptr i8, ptr %t120, i64 16
-  store i64 %t123, ptr %t124, align 1
-  %t125 = getelementptr i8, ptr %context, i64 3176
-  store i64 1, ptr %t125, align 1
+  %t127 = load i64, ptr %x30
+  %t128 = sub i64 %t127, 4
+  store i64 %t128, ptr %x30
+  %t129 = trunc i64 4 to i32
+  %t130 = load i32, ptr %x8
+  %t131 = add i32 %t130, %t129
+  store i32 %t131, ptr %x8
+  %t132 = load volatile i8, ptr %poll
+  %t133 = and i8 %t132, 1
+  %t134 = icmp ne i8 %t133, 0
+  br i1 %t134, label %t135, label %t136, !prof !{!"branch_weights", i32 1, i32 100000}
+t135:
+  %t137 = getelementptr i8, ptr %context, i64 3104
+  %t138 = load ptr, ptr %t137, align 1
+  %t139 = load i64, ptr %x14
+  %t140 = getelementptr i8, ptr %t138, i64 8
+  store i64 %t139, ptr %t140, align 1
+  %t141 = load i64, ptr %x15
+  %t142 = getelementptr i8, ptr %t138, i64 16
+  store i64 %t141, ptr %t142, align 1
+  %t143 = getelementptr i8, ptr %context, i64 3176
+  store i64 1, ptr %t143, align 1
   call void asm sideeffect "ldr x30, [x0, #3088]\0Ablr x30", "{x0},~{lr},~{cc},~{memory}"(ptr %context)
-  %t126 = load i64, ptr %t122, align 1
-  store i64 %t126, ptr %x14
-  %t127 = load i64, ptr %t124, align 1
-  store i64 %t127, ptr %x15
-  br label %t118
-t118:
+  %t144 = load i64, ptr %t140, align 1
+  store i64 %t144, ptr %x14
+  %t145 = load i64, ptr %t142, align 1
+  store i64 %t145, ptr %x15
+  br label %t136
+t136:
   br label %block2
 block8:
-  %t128 = load <4 x i32>, ptr %x2
-  %t129 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t128)
-  %t130 = load i32, ptr %x8
-  %t131 = sext i32 %t130 to i64
-  %t132 = getelementptr i8, ptr %context, i64 3208
-  store i64 %t131, ptr %t132, align 1
-  %t133 = sext i32 %t129 to i64
-  %t134 = getelementptr i8, ptr %context, i64 3216
-  store i64 %t133, ptr %t134, align 1
+  %t146 = load <4 x i32>, ptr %x2
+  %t147 = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %t146)
+  %t148 = load i32, ptr %x8
+  %t149 = sext i32 %t148 to i64
+  %t150 = getelementptr i8, ptr %context, i64 3208
+  store i64 %t149, ptr %t150, align 1
+  %t151 = sext i32 %t147 to i64
+  %t152 = getelementptr i8, ptr %context, i64 3216
+  store i64 %t151, ptr %t152, align 1
   ret void
 }

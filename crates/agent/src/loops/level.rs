@@ -9,9 +9,10 @@
 
 use super::usage::{History, Usage};
 use super::{callers, work};
-use crate::regions::driver::IS_STREAM_LEFT_TO_JAVA;
+use crate::regions::account::Account;
 use crate::regions::plain_loop::{PlainLoop, Progress};
 use crate::state::agent;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use sunda_devices::Target;
@@ -33,7 +34,7 @@ const HOT_FOR_GATE: u32 = 4;
 const AMPLE_WORK: f64 = 1e6;
 const LEAST_WORK: f64 = 3e4;
 const WORK_IN_STREAM: f64 = 5e7;
-/// It is tried all the same once it has run for so long, if the stream has been left to Java. That has had its advance.
+/// It is tried all the same once Java has run it for so long, and at once if no stream can get a kernel.
 const HOT_IN_STREAM: Duration = Duration::from_secs(2);
 /// It is estimated again when the loop has run so many times as long.
 const BETWEEN_ESTIMATES: f64 = 1.3;
@@ -104,10 +105,11 @@ pub fn notice(env: Env, around: &Around, time: Duration) -> Found {
         return if around.loops.is_empty() { Found::Nothing } else { Found::Loop };
     }
     let Some(jvm) = agent().jvm(env) else { return Found::Nothing };
+    let may_get_kernel = |account: &Arc<Account>| !account.label.is_loop && !account.is_refused_for_good();
+    let yields_to_stream = around.is_in_stream && Account::all().iter().any(may_get_kernel);
     let candidate = |&(depth, usage): &(usize, &'static Usage)| {
         let work = work_of(jvm, env, usage, &around.stack[..=depth]);
-        let is_free = usage.sampled() >= HOT_IN_STREAM && IS_STREAM_LEFT_TO_JAVA.load(Relaxed);
-        let least = if around.is_in_stream && !is_free { WORK_IN_STREAM } else { LEAST_WORK };
+        let least = if yields_to_stream && usage.sampled() < HOT_IN_STREAM { WORK_IN_STREAM } else { LEAST_WORK };
         let is_innermost = std::ptr::eq(usage, around.loops[0].1);
         (work >= least).then_some(Candidate { usage, frame: around.stack[depth], work, is_innermost })
     };

@@ -159,6 +159,11 @@ impl Account {
         self.update(|policy| policy.ledger.spent += time.as_nanos() as f64);
     }
 
+    /// Whether no time that it runs can get it a kernel on the processor.
+    pub fn is_refused_for_good(&self) -> bool {
+        self.refusal_on(Target::PROCESSOR).is_some_and(|reason| !reason.is_passing() && reason.forecast().is_none())
+    }
+
     /// Why the device has no kernel for it, if that is settled or was so when it was last tried.
     pub fn refusal_on(&self, target: Target) -> Option<Reason> {
         self.refusal.clone().or_else(|| self.kernels.refusal(target))

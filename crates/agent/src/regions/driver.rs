@@ -11,7 +11,7 @@ use super::region::Elements;
 use super::{build, clock, devices, page_faults, slice, verdicts};
 use crate::state::agent;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_device::Discarded;
 use sunda_devices::Target;
@@ -26,9 +26,6 @@ pub const STACK_TO_RUN: u64 = 320 << 10;
 /// The most elements in a GPU's launch of a whole region, and of a part.
 const MAX_WHOLE: u64 = 1 << 30;
 const MAX_PART: u64 = 1 << 24;
-
-/// Whether the stream that last had Java run a slice has no kernel to hope for, as things stand.
-pub static IS_STREAM_LEFT_TO_JAVA: AtomicBool = AtomicBool::new(false);
 
 struct Driver<'a> {
     account: &'a Account,
@@ -77,7 +74,7 @@ impl Driver<'_> {
                     self.run_kernel(jvm, loaded)?;
                     self.sample_java()?;
                 }
-                None if is_hot && self.is_refused_for_good() => self.leave_to_java()?,
+                None if is_hot && account.is_refused_for_good() => self.leave_to_java()?,
                 None => self.run_java(jvm)?,
             }
         }
@@ -89,16 +86,8 @@ impl Driver<'_> {
         self.left -= elements;
     }
 
-    fn is_refused_for_good(&self) -> bool {
-        self.account
-            .kernels
-            .refusal(Target::PROCESSOR)
-            .is_some_and(|reason| !reason.is_passing() && reason.forecast().is_none())
-    }
-
     /// The rest, and all later regions of the account.
     fn leave_to_java(&mut self) -> Java<()> {
-        IS_STREAM_LEFT_TO_JAVA.store(true, Relaxed);
         self.account.shared.least_size.store(NEVER, Relaxed);
         self.account.shared.tiny_size.store(NEVER, Relaxed);
         self.account.shared.elements.fetch_add(self.left, Relaxed);
@@ -111,8 +100,6 @@ impl Driver<'_> {
         let Driver { account, region, first, .. } = *self;
         let turn = account.policy.lock().turn(Target::PROCESSOR, Side::Baseline, region.extent().elements);
         let elements = turn.elements.min(self.left);
-        let is_refused = account.refusal_on(Target::PROCESSOR).is_some_and(|it| matches!(it, Reason::Unpromising(_)));
-        IS_STREAM_LEFT_TO_JAVA.store(is_refused || account.policy.lock().on_processor().defeats() > 0, Relaxed);
         let events = || jvm.and_then(|jvm| account.warmth.events(jvm, region.env()));
         let events_before = events();
         account.shared.elements.fetch_add(elements, Relaxed);

@@ -75,13 +75,16 @@ impl Region for Leaf {
         match emitted {
             Emitted::Count(count) => COUNT.run(self.env(), args![sink, i64::from(count)]),
             Emitted::Values { bytes, count, objects } => {
-                // SAFETY: the method only reads, before it returns, and it checks that it stays within the length.
-                let address = unsafe { JavaValue::address(bytes.as_ptr()) };
-                let in_java =
-                    || DELIVER.run(self.env(), args![sink, address, bytes.len() as i64, count as i32, objects]);
+                let in_java = |bytes: &[u8], count: usize| {
+                    // SAFETY: the method only reads, before it returns, and it checks that it stays within the length.
+                    let address = unsafe { JavaValue::address(bytes.as_ptr()) };
+                    DELIVER.run(self.env(), args![sink, address, bytes.len() as i64, count as i32, objects])
+                };
                 match bytemuck::try_cast_slice(bytes) {
-                    Ok(doubles) if doubles.len() == count as usize => sums::deliver(self.env(), sink, doubles, in_java),
-                    _ => in_java(),
+                    Ok(words) if words.len() == count as usize => sums::deliver(self.env(), sink, words, &|words| {
+                        in_java(bytemuck::cast_slice(words), words.len())
+                    }),
+                    _ => in_java(bytes, count as usize),
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! What makes kernels fast and never changes a result: the cache, the size of leaves, and rival kernels.
 
 use crate::harness::{CLASSES, JDKS, Setup, newest, pipelines, total};
+use crate::user::Home;
 use serde_json::Value;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -70,4 +71,13 @@ fn at_the_limit_of_kernels_the_least_used_goes() {
     let report = Setup { jdk: newest(), jvm: &[], sunda: &sunda, env: &[] }.compare(&CLASSES, "Favourite");
     let compilations: Vec<_> = pipelines(&report).iter().map(|pipeline| pipeline["compilations"].clone()).collect();
     assert_eq!((total(&report, "kernel_elements"), compilations), (24 * 5000, [1, 3, 3, 3, 3].map(Value::from).into()));
+}
+
+#[test]
+fn long_sums_and_narrow_types_take_their_own_ways() {
+    let home = Home::new();
+    let run = "sunda run --eager --no-loops --cache off";
+    home.run(&format!("SUNDA_LOG=debug {run} -- java LongSums")).has(0, &["the JDK's sum can be added up in lanes"]);
+    home.run(&format!("{run} --lanes 16 --dump dump -- java NarrowLanes; sunda inspect dump --kernel 1 --stage llvm"))
+        .has(0, &["@llvm.smin.v16i16"]);
 }

@@ -17,6 +17,9 @@ const LEAST_VALUES: usize = 512;
 const FOR_AVERAGE: i32 = 4;
 const COUNT: i32 = 2;
 
+/// Their sum loses bits in several steps, which tells one formula from another.
+const PROBE: [f64; 6] = [0.1, 7.7e5, -3.3, 1e-7, 1.0 / 3.0, 2.9e3];
+
 /// For a sum and for an average: whether this JDK has been seen to add as [`State`] does. Its specification leaves that open.
 static AGREES: [OnceLock<bool>; 2] = [const { OnceLock::new() }; 2];
 
@@ -28,40 +31,49 @@ struct Totals {
 }
 
 /// Hands the values to the last sink. `in_java` does so one by one.
-pub fn deliver(env: Env, sink: Object, values: &[f64], in_java: impl FnOnce() -> Java<()>) -> Java<()> {
+pub fn deliver(env: Env, sink: Object, values: &[f64], in_java: &dyn Fn(&[f64]) -> Java<()>) -> Java<()> {
     static TOTALS: Known = Known::on_class(SINKS, "totals", "(Ljava/lang/Object;)[D");
     if values.len() < LEAST_VALUES {
-        return in_java();
+        return in_java(values);
     }
-    let Some(array) = TOTALS.object(env, args![sink])?.non_null() else { return in_java() };
-    let outcome = Totals { env, array, length: env.length(array) }.add(values, in_java);
+    let Some(array) = TOTALS.object(env, args![sink])?.non_null() else { return in_java(values) };
+    let totals = Totals { env, array, length: env.length(array) };
+    let agrees = &AGREES[usize::from(totals.has_count())];
+    if agrees.get().is_none() {
+        _ = agrees.set(totals.probe(in_java)?);
+    }
+    let is_added = agrees.get() == Some(&true) && totals.add(values)?;
     env.delete(array);
-    outcome
+    if is_added { Ok(()) } else { in_java(values) }
 }
 
 impl Totals {
-    fn add(self, values: &[f64], in_java: impl FnOnce() -> Java<()>) -> Java<()> {
-        let is_average = self.length == FOR_AVERAGE;
-        let agrees = &AGREES[usize::from(is_average)];
-        if agrees.get() == Some(&false) {
-            return in_java();
+    fn has_count(self) -> bool {
+        self.length == FOR_AVERAGE
+    }
+
+    /// Says whether it could.
+    fn add(self, values: &[f64]) -> Java<bool> {
+        let Some(state) = pieces::add_all(self.state()?, values, agent().options.isa) else { return Ok(false) };
+        self.set(0, state.sum)?;
+        self.set(1, state.excess)?;
+        self.set(self.length - 1, state.plain)?;
+        if self.has_count() {
+            self.set(COUNT, self.get(COUNT)? + values.len() as f64)?;
         }
-        let Some(state) = pieces::add_all(self.state()?, values, agent().options.isa) else { return in_java() };
-        let count = is_average.then(|| self.get(COUNT)).transpose()?.map(|count| count + values.len() as f64);
-        if agrees.get().is_some() {
-            let places = [(0, state.sum), (1, state.excess), (self.length - 1, state.plain)];
-            return places
-                .into_iter()
-                .chain(count.map(|count| (COUNT, count)))
-                .try_for_each(|(at, it)| self.set(at, it));
-        }
-        in_java()?;
-        // A sum that has lost no bits would not tell one formula from another.
-        if state.excess != 0.0 {
-            let has_count = count.is_none() || count == Some(self.get(COUNT)?);
-            _ = agrees.set(has_count && self.state()?.bits() == state.bits());
-        }
-        Ok(())
+        Ok(true)
+    }
+
+    /// Whether the sink adds as [`State`] does. The totals are as before afterwards.
+    fn probe(self, in_java: &dyn Fn(&[f64]) -> Java<()>) -> Java<bool> {
+        let before = (0..self.length).map(|index| self.get(index)).collect::<Java<Vec<f64>>>()?;
+        (0..self.length).try_for_each(|index| self.set(index, 0.0))?;
+        in_java(&PROBE)?;
+        let counts = !self.has_count() || self.get(COUNT)? == PROBE.len() as f64;
+        let adds = self.state()?.bits() == State::default().add_each(&PROBE).bits();
+        (0..).zip(before).try_for_each(|(index, value)| self.set(index, value))?;
+        log::debug!("the JDK's sum {} be added up in lanes", if counts && adds { "can" } else { "cannot" });
+        Ok(counts && adds)
     }
 
     fn state(self) -> Java<State> {
