@@ -109,7 +109,8 @@ impl JavaSlice {
     pub fn end(self, jvm: &Jvm, env: Env, code: &PlainLoop, iterations: u64) {
         let took = clock::now().saturating_sub(self.began);
         let account = &code.account;
-        if let Some(before) = self.events
+        // A slice with no iteration is quiet even in the interpreter.
+        if let Some(before) = self.events.filter(|_| iterations > 0)
             && let Some(after) = account.warmth.events(jvm, env)
         {
             // The method itself starts again in the interpreter when its gate opens, while its callees stay compiled.
