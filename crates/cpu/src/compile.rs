@@ -34,7 +34,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     let processor =
         Processor { isa, zen: machine.processor.strip_prefix("znver").and_then(|number| number.parse().ok()) };
     let options = sunda_opt::Options { processor, ..sunda_opt::Options::of(&job) };
-    let Job { mut func, layout, resumes, tuning, .. } = job;
+    let Job { mut func, layout, resumes, tuning, traces, .. } = job;
     llvm.may_admit(least_cost(&func))?;
     // What the passes add is for their own use.
     let scratch_in_frames = func.scratch;
@@ -63,7 +63,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     if let Some(LoopLanes::Nowhere(_)) = loop_lanes {
         return Ok(Compiled { object: Vec::new(), tables: Tables { conflict, loop_lanes, ..tables } });
     }
-    let module = sunda_llvm::module(&program, &layout, isa);
+    let module = sunda_llvm::module(&program, &layout, isa, &traces);
     let forecast = forecast(outlook, &module, lanes / isa.ints());
     llvm.admit(forecast)?;
     let object = llvm.compile(&module, &machine, dump)?;

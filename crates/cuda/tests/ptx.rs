@@ -18,6 +18,7 @@ fn a_sum_reads_through_the_constant_cache_and_adds_atomically() {
         device: DEVICE.name().into(),
         capabilities: DEVICE.capabilities(),
         math: MathMode::Exact,
+        traces: Vec::new(),
         resumes: false,
         tuning: Tuning::default(),
         failed_checks: Vec::new(),

@@ -62,6 +62,11 @@ impl Jvm {
         self.facts.objects.layout
     }
 
+    /// For the functions of `Math` in a kernel, as far as this JVM's routines can be followed.
+    pub fn traces_for(&self, func: &sunda_ir::Function) -> Vec<sunda_ir::Trace> {
+        self.facts.math.traces_for(func)
+    }
+
     /// The capabilities that Sunda does without in this VM, and why.
     pub fn dropped(&self) -> &[(Capability, String)] {
         &self.facts.dropped

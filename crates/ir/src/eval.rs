@@ -50,9 +50,20 @@ pub fn unary(op: UnaryOp, kind: Kind, x: u64) -> u64 {
         UnaryOp::TrailingZeros => x.trailing_zeros().min(kind.bits()).into(),
         UnaryOp::ReverseBytes => x.swap_bytes() >> unused,
         UnaryOp::Reverse => x.reverse_bits() >> unused,
+        UnaryOp::RoughReciprocal => rough_reciprocal(float(x)).to_bits().into(),
         UnaryOp::WidenHalf => half::f16::from_bits(x as u16).to_f32_const().to_bits().into(),
         UnaryOp::NarrowToHalf => half::f16::from_f32_const(f32::from_bits(x as u32)).to_bits() as i16 as u64,
     })
+}
+
+#[cfg(target_arch = "x86_64")]
+fn rough_reciprocal(x: f32) -> f32 {
+    safe_arch::reciprocal_m128([x; 4].into()).to_array()[0]
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn rough_reciprocal(x: f32) -> f32 {
+    1.0 / x
 }
 
 pub fn binary(op: BinaryOp, kind: Kind, x: u64, y: u64) -> u64 {

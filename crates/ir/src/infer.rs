@@ -18,6 +18,7 @@ pub fn stamp(op: Op, args: &[Stamp]) -> Stamp {
         Op::Select => args[1].meet(args[2]),
         Op::Convert(to) => within(to, args[0].range()),
         Op::Bitcast(to) => Stamp::any(to),
+        Op::Lookup(_) => Stamp::any(Kind::F64),
         Op::Length => Stamp::ranged(Kind::I32, 0, i32::MAX.into()),
         Op::ClassOf => Stamp::ClassPointer { narrow: false },
         Op::Load(place) => place.ty().memory_stamp().widened(),

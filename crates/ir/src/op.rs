@@ -23,6 +23,8 @@ pub enum UnaryOp {
     /// the high bits of its payload. Only the processor has them.
     WidenHalf,
     NarrowToHalf,
+    /// What this x86 processor estimates for the reciprocal of a float. Only a [`crate::Trace`] has it.
+    RoughReciprocal,
 }
 
 /// Both operands have the result's kind. Shift counts are masked. Integer division by zero gives 0, and so does the
@@ -149,6 +151,20 @@ impl MathFn {
     }
 }
 
+/// One of two doubles side by side in the table of a function's [`crate::Trace`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Lookup {
+    pub function: MathFn,
+    /// In bytes. The offset is added to it.
+    pub start: u32,
+    pub is_second: bool,
+}
+
+impl Lookup {
+    /// Those of both doubles.
+    pub const BYTES: usize = 16;
+}
+
 /// What an atomic operation does. Each gives the old value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -272,6 +288,8 @@ pub enum Op {
     /// The same bits in another kind.
     Bitcast(Kind),
     Math(MathFn),
+    /// `(offset)`, in bytes. In every lane, on or off, both doubles must lie in the table.
+    Lookup(Lookup),
     /// `(value, guard or anchor)`: the value with a better stamp. Loads take refined operands, so moving a load
     /// only where its operands are defined keeps it behind its checks.
     Refine,
@@ -339,6 +357,7 @@ impl Op {
                 | Op::Convert(_)
                 | Op::Bitcast(_)
                 | Op::Math(_)
+                | Op::Lookup(_)
         )
     }
 

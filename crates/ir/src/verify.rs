@@ -143,6 +143,7 @@ fn operands_fit(func: &Function, value: Value) -> bool {
                     UnaryOp::Neg | UnaryOp::Abs => x.is_int() || x.is_float(),
                     UnaryOp::Not => x.is_int() || x == Bool,
                     UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Rint => x.is_float(),
+                    UnaryOp::RoughReciprocal => x == Kind::F32,
                     UnaryOp::WidenHalf | UnaryOp::NarrowToHalf => x == Kind::I32,
                     _ => x.is_int(),
                 }
@@ -164,6 +165,7 @@ fn operands_fit(func: &Function, value: Value) -> bool {
         (Op::Convert(to), &[from]) => to == result && (to.is_int() || to.is_float()) && from != Ref,
         (Op::Bitcast(to), &[from]) => to == result && to.bits() == from.bits() && to.is_float() != from.is_float(),
         (Op::Math(function), args) => args.len() == function.arity() && args.iter().all(|&arg| arg == F64),
+        (Op::Lookup(_), [I32]) => result == F64,
         (Op::Refine, &[x, Bool]) => x == result,
         (Op::Guard(_), [Bool]) => func[value].stamp == Stamp::Void,
         (Op::Length | Op::ClassOf | Op::KeepAlive, [Ref]) | (Op::Fence, []) => true,

@@ -3,7 +3,7 @@
 use crate::{Capabilities, Grid, Isa};
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
-use sunda_ir::{Function, Layout, Output, Pair, Place, Scratch};
+use sunda_ir::{Function, Layout, Output, Pair, Place, Scratch, Trace};
 use sunda_reason::{Forecast, Obstacle, Reason};
 
 /// Whether `Math` must give this JVM's bits, or any that its specification allows.
@@ -60,6 +60,8 @@ pub struct Job {
     pub device: String,
     pub capabilities: Capabilities,
     pub math: MathMode,
+    /// For those of its functions of `Math` whose routines could be followed.
+    pub traces: Vec<Trace>,
     /// Whether the kernel takes up one element in its middle, so that the element cannot be run again.
     pub resumes: bool,
     pub tuning: Tuning,

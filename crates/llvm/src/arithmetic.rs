@@ -51,6 +51,7 @@ fn unary(text: &mut Text, op: UnaryOp, kind: Kind, x: &Val) -> Val {
         UnaryOp::TrailingZeros => text.intrinsic("cttz", &[x, defined_everywhere]),
         UnaryOp::ReverseBytes => text.intrinsic("bswap", &[x]),
         UnaryOp::Reverse => text.intrinsic("bitreverse", &[x]),
+        UnaryOp::RoughReciprocal => unreachable!("only the processor's lanes have it"),
         UnaryOp::WidenHalf => {
             let half = text.reinterpret(x, Scalar::Half);
             let float = text.cast("fpext", &half, Scalar::Float);

@@ -2,11 +2,11 @@
 
 use crate::narrow::Ranges;
 use crate::text::{I32, I64, Scalar, Text, Type, Val};
-use crate::{arithmetic, lanes};
+use crate::{arithmetic, lanes, traces};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::offset_of;
-use sunda_ir::Layout;
+use sunda_ir::{Layout, Op, Trace, UnaryOp};
 use sunda_kernel::{Context, ENTRY_SYMBOL, Isa};
 use sunda_lanes::{Across, End, Outcome, Program, Stmt, Var};
 
@@ -25,7 +25,7 @@ pub(crate) struct Emitter<'a> {
     has_slot: SecondaryMap<Var, bool>,
 }
 
-pub fn module(program: &Program, layout: &Layout, isa: Isa) -> String {
+pub fn module(program: &Program, layout: &Layout, isa: Isa, traces: &[Trace]) -> String {
     let has_slot = crossing_vars(program);
     let (text, known, ranges) = Default::default();
     let mut this = Emitter { program, layout, isa, text, known, ranges, has_slot };
@@ -56,7 +56,8 @@ pub fn module(program: &Program, layout: &Layout, isa: Isa) -> String {
             }
         }
     }
-    this.text.into_module(format_args!("void @{ENTRY_SYMBOL}(ptr %context) {ATTRIBUTES}"))
+    let tables: String = traces.iter().map(traces::table).collect();
+    tables + &this.text.into_module(format_args!("void @{ENTRY_SYMBOL}(ptr %context) {ATTRIBUTES}"))
 }
 
 /// The variables that some block reads before it assigns them, or that a pause may change.
@@ -169,6 +170,14 @@ impl Emitter<'_> {
                 let value = self.get(*from);
                 let zero = self.text.cast("trunc", &Val { ty: I64.one(), name: "%zero".into() }, value.ty.scalar);
                 self.text.binary("add", &zero, &value)
+            }
+            Stmt::Compute(_, Op::Lookup(lookup), args) => {
+                let offsets = self.get(args[0]);
+                self.look_up(*lookup, &offsets)
+            }
+            Stmt::Compute(_, Op::Unary(UnaryOp::RoughReciprocal), args) => {
+                let x = self.get(args[0]);
+                self.rough_reciprocal(&x)
             }
             Stmt::Compute(result, op, args) => {
                 let lanes = args.iter().find_map(|&arg| self.type_of(arg).lanes);

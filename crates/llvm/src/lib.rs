@@ -10,5 +10,6 @@ mod pause;
 mod prefetch;
 mod rows;
 pub mod text;
+mod traces;
 
 pub use emit::module;

@@ -20,7 +20,7 @@ fn module(name: &str, layout: &Layout, isa: Isa) -> String {
     let func = sunda_ir::text::parse(&std::fs::read_to_string(format!("{FOLDER}/{name}.ir")).unwrap()).unwrap();
     let plan = Plan { lanes: 4, across_elements: true, can_replay: true, load_check: layout.load_check };
     let (program, _) = vectorize(&func, plan, Dump::default()).unwrap();
-    sunda_llvm::module(&program, layout, isa)
+    sunda_llvm::module(&program, layout, isa, &[])
 }
 
 /// The same, and it must be as its file has it.

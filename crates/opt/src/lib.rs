@@ -51,7 +51,7 @@ pub use pass::Pass;
 pub use pipeline::{optimize, optimize_for_items, refill};
 pub use processor::Processor;
 
-use sunda_ir::{Function, Pair, Place, Value, VerifyError};
+use sunda_ir::{Function, Pair, Place, Trace, Value, VerifyError};
 use sunda_kernel::{Isa, Job, LoopLanes, MathMode, Style, Tuning};
 
 #[derive(Clone, Debug, Default)]
@@ -63,6 +63,8 @@ pub struct Options {
     /// Whether the kernel takes up a single element, so that it has no others to run beside it.
     pub resumes: bool,
     pub math: MathMode,
+    /// See [`Job::traces`].
+    pub traces: Vec<Trace>,
     pub style: Style,
     /// See [`Tuning::short_leaves`].
     pub short_leaves: u8,
@@ -73,9 +75,10 @@ pub struct Options {
 impl Options {
     pub fn of(job: &Job) -> Options {
         let Tuning { force_deopt, style, short_leaves, isa, .. } = job.tuning;
-        let failed_checks = job.failed_checks.clone();
+        let Job { resumes, math, .. } = *job;
+        let (failed_checks, traces) = (job.failed_checks.clone(), job.traces.clone());
         let processor = Processor { isa: isa.unwrap_or(Isa::Avx512), zen: None };
-        Options { failed_checks, force_deopt, resumes: job.resumes, math: job.math, style, short_leaves, processor }
+        Options { failed_checks, force_deopt, resumes, math, traces, style, short_leaves, processor }
     }
 }
 

@@ -88,7 +88,7 @@ impl Pass {
                 let is_marked = func.blocks.values().any(|block| block.in_lanes);
                 steps::widen_walks(func, if is_marked { Axis::InnerLoops } else { Axis::Elements });
             }
-            Pass::Math => math::expand(func, options.math.into()),
+            Pass::Math => math::expand(func, math::Expansion::of(options)),
             Pass::Refill => _ = refill::refill(func, 4),
         }
     }

@@ -29,7 +29,7 @@ pub fn optimize(func: &mut Function, layout: &Layout, options: Options, observe:
     *func = placed;
     steps::widen_walks(func, axis);
     finish(Pass::Steps, func, observe)?;
-    math::expand(func, options.math.into());
+    math::expand(func, Expansion::of(&options));
     finish(Pass::Math, func, observe)?;
 
     let nest = Nest::new(func);

@@ -17,7 +17,7 @@ use crate::simple_loop::SimpleLoop;
 use crate::{Options, clamp, hoist};
 use rustc_hash::FxHashMap;
 use sunda_analysis::{Affine, Nest, Progression};
-use sunda_ir::{BinaryOp, Block, Condition, Function, Kind, Loop, Op, Pair, State, Terminator, Value};
+use sunda_ir::{BinaryOp, Block, Condition, FrameState, Function, Kind, Loop, Op, Pair, State, Terminator, Value};
 
 /// An index runs through at most so many loops.
 const MAX_LOOPS: usize = 6;
@@ -112,7 +112,7 @@ impl Relay {
         let zero = func.int(Kind::I32, 0);
         let has_width = Cursor::at(func, block).compare(Condition::Lt, zero, width);
         for holds in [has_width, is_small(func, block, start), is_small(func, block, width)] {
-            append_guard(func, block, holds, vec![Pair::NO_ACCESSES], state);
+            append_guard(func, block, holds, vec![Pair::NO_ACCESSES], Some(state));
         }
         func[tester].end = Terminator::Jump(simple.preheader, Vec::new());
 
@@ -135,19 +135,19 @@ impl Relay {
 
 /// In front of the outer loop if the start stays as the width does, and otherwise where the test is.
 fn place_for_guards(
-    func: &Function,
+    func: &mut Function,
     nest: &Nest,
     outer: Loop,
     start: Value,
     tester: Block,
     options: &Options,
-) -> Option<(Block, Option<State>)> {
+) -> Option<(Block, State)> {
     if let Some(state) = func[nest[outer].header].entry_state.filter(|_| nest.is_invariant(outer, start)) {
-        return Some((nest[outer].preheader, Some(state)));
+        return Some((nest[outer].preheader, state));
     }
     match rewind::state_at(func, &nest.cfg, nest[nest.elements].header, tester, func[tester].insts.len())? {
-        Earlier::State(state) => Some((tester, Some(state))),
-        Earlier::Start => (!options.resumes).then_some((tester, None)),
+        Earlier::State(state) => Some((tester, state)),
+        Earlier::Start => (!options.resumes).then(|| (tester, func.states.push(FrameState::default()))),
     }
 }
 

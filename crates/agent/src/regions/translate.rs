@@ -14,7 +14,7 @@ use sunda_dump::{LOOP_TITLE, Names, Origin};
 use sunda_front::{Entry, Refusal, Request, Site, Translation};
 use sunda_hotspot::{Compilation, Env, Hints, Jvm, Needs, Object, Suspended, Symbols, describe};
 use sunda_ir::{Cause, Cfg, Loops, MethodId, Op};
-use sunda_kernel::{Budget, DOUBTFUL, Job, Tuning};
+use sunda_kernel::{Budget, DOUBTFUL, Job, MathMode, Tuning};
 use sunda_reason::{Construct, Exit, Forecast, Reason};
 
 /// No kernel is made in less time.
@@ -161,7 +161,9 @@ pub fn translate(
         // A loop that is abandoned would leave its locals behind the heap.
         has_handlers: is_loop || symbols.has_handlers(),
     };
+    let follows_routines = options.math == MathMode::Exact && target.capabilities().on_java_thread;
     let job = Job {
+        traces: if follows_routines { jvm.traces_for(&func) } else { Vec::new() },
         func,
         layout: jvm.layout(),
         device: target.name().into(),

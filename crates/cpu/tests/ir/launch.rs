@@ -106,6 +106,7 @@ impl Launch {
             device: sunda_cpu::DEVICE.name().into(),
             capabilities: sunda_cpu::DEVICE.capabilities(),
             math: MathMode::Exact,
+            traces: Vec::new(),
             resumes: false,
             tuning,
             failed_checks: Vec::new(),

@@ -78,6 +78,7 @@ impl Case {
             device: target.name().into(),
             capabilities: target.capabilities(),
             math: MathMode::Exact,
+            traces: Vec::new(),
             resumes: false,
             tuning: self.tuning,
             failed_checks: self.failed_checks.clone(),

@@ -8,10 +8,13 @@ use crate::known::Known;
 use jvmti_bindings::sys::jvmti::jvmtiEnv;
 use parking_lot::Mutex;
 use std::ffi::{CStr, c_char, c_void};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::sync::OnceLock;
 use strum::IntoEnumIterator;
 use sunda_front::MathSupport;
 use sunda_host::Routine;
-use sunda_ir::MathFn;
+use sunda_ir::{MathFn, Op, Trace};
 
 /// The JVM computes these by itself even where it has no stub for them.
 const NEVER_BYTECODE: [MathFn; 7] =
@@ -34,6 +37,8 @@ pub unsafe extern "system" fn on_stub(_: *mut jvmtiEnv, name: *const c_char, add
 pub(crate) struct MathRoutines {
     /// By function.
     routines: Vec<Option<Routine>>,
+    /// The same. Each is made when a kernel first needs it.
+    traces: Vec<OnceLock<Option<Trace>>>,
     /// Whether the JVM converts half floats as the processor does, and not as their bytecode says.
     pub has_hardware_halves: bool,
 }
@@ -64,11 +69,29 @@ impl MathRoutines {
             env.frame(|| agrees(env, routine, class, &name, function.arity())).ok()?.then_some(routine)
         };
         let has_hardware_halves = env.frame(|| has_hardware_halves(env)).unwrap_or(false);
-        MathRoutines { routines: MathFn::iter().map(find).collect(), has_hardware_halves }
+        let traces = MathFn::iter().map(|_| OnceLock::new()).collect();
+        MathRoutines { routines: MathFn::iter().map(find).collect(), traces, has_hardware_halves }
     }
 
     pub fn get(&self, function: MathFn) -> Option<Routine> {
         self.routines[function as usize]
+    }
+
+    pub fn traces_for(&self, func: &sunda_ir::Function) -> Vec<Trace> {
+        let is_called = |&function: &MathFn| func.insts.values().any(|inst| inst.op == Op::Math(function));
+        let trace = |function: MathFn| self.traces[function as usize].get_or_init(|| self.follow(function)).clone();
+        MathFn::iter().filter(is_called).filter_map(trace).collect()
+    }
+
+    fn follow(&self, function: MathFn) -> Option<Trace> {
+        let routine @ Routine::Plain(code) = self.get(function).filter(|_| cfg!(target_arch = "x86_64"))? else {
+            return None;
+        };
+        // Read this way, a wrong address is an error and no crash.
+        let memory = File::open("/proc/self/mem").ok()?;
+        let read = |address, bytes: &mut [u8]| memory.read_exact_at(bytes, address);
+        let trace = sunda_routines::trace(function, code as usize as u64, &read, &|x, y| routine.call(x, y));
+        trace.inspect_err(|error| log::debug!("the routine for {function} is not followed: {error}")).ok()
     }
 
     pub fn support(&self, function: MathFn) -> MathSupport {

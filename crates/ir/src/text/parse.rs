@@ -255,6 +255,9 @@ impl<'a> Parser<'a> {
             "convert" => Op::Convert(words.read()?),
             "bitcast" => Op::Bitcast(words.read()?),
             "math" => Op::Math(words.read()?),
+            "lookup" => {
+                Op::Lookup(crate::Lookup { function: words.read()?, start: words.read()?, is_second: words.read()? })
+            }
             "refine" => Op::Refine,
             "anchor" => Op::Anchor,
             "guard" => {

@@ -50,6 +50,7 @@ impl Display for Op {
             Op::Convert(to) => write!(f, "convert {to}"),
             Op::Bitcast(to) => write!(f, "bitcast {to}"),
             Op::Math(function) => write!(f, "math {function}"),
+            Op::Lookup(lookup) => write!(f, "lookup {} {} {}", lookup.function, lookup.start, lookup.is_second),
             Op::Refine => write!(f, "refine"),
             Op::Anchor => write!(f, "anchor"),
             Op::Guard(guard) => {

@@ -326,6 +326,11 @@ impl<'a> Parser<'a> {
             "fma" => Ok(Op::Fma),
             "convert" => self.read().map(Op::Convert),
             "bitcast" => self.read().map(Op::Bitcast),
+            "lookup" => Ok(Op::Lookup(sunda_ir::Lookup {
+                function: self.read()?,
+                start: self.read()?,
+                is_second: self.read()?,
+            })),
             _ => read(name).map(Op::Unary).or(read(name).map(Op::Binary)).or(read(name).map(Op::Compare)),
         }
     }

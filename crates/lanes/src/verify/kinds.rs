@@ -55,6 +55,8 @@ fn arithmetic_fits(op: Op, args: &[Kind], result: Kind) -> bool {
         (Op::Unary(UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Rint), _) => {
             all_alike(1) && result.is_float()
         }
+        (Op::Unary(UnaryOp::RoughReciprocal), _) => all_alike(1) && result == Kind::F32,
+        (Op::Lookup(_), [I32]) => result == F64,
         (Op::Unary(_), _) => all_alike(1) && result.is_int(),
         (Op::Binary(Add | Sub | Mul | Div | Min | Max), _) => all_alike(2) && is_number(result),
         (Op::Binary(And | Or | Xor), _) => all_alike(2) && (result.is_int() || result == Bool),

@@ -1,6 +1,6 @@
 //! `Math`'s functions as arithmetic in the IR, so that they run in lanes and on GPUs.
 //!
-//! For its *usual* operands each function is estimated as a [pair](pair::Pair), to within 0.02 ulp. Rounding that
+//! Where the VM's routine could be [followed](traced), lanes take its own steps. Otherwise, for its *usual* operands each function is estimated as a [pair](pair::Pair), to within 0.02 ulp. Rounding that
 //! meets the specification of `Math`. It also gives the VM's own bits, unless the pair lies so near the middle between
 //! two doubles that the error of the VM's routine could decide. Such lanes, and unusual operands, call the routine.
 
@@ -10,27 +10,29 @@ mod remainder;
 mod term;
 #[cfg(test)]
 mod tests;
+mod traced;
 mod trigonometry;
 
+use crate::Options;
 use crate::replacements::Replacements;
 use pair::Pair;
 use rustc_hash::FxHashSet;
-use sunda_ir::{Cfg, Function, Kind, Loops, MathFn, Op, Terminator, Value};
+use sunda_ir::{Cfg, Function, Kind, Loops, MathFn, Op, Terminator, Trace, Value};
 use sunda_kernel::MathMode;
 use term::{Builder, Term};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Expansion {
+#[derive(Clone, Copy)]
+pub(crate) enum Expansion<'a> {
     /// Only `%`, which is exact.
     Remainders,
     /// With the VM's bits.
-    Exact,
+    Exact(&'a [Trace]),
     WithinUlp,
 }
 
-impl From<MathMode> for Expansion {
-    fn from(mode: MathMode) -> Expansion {
-        if mode == MathMode::Ulp { Expansion::WithinUlp } else { Expansion::Exact }
+impl Expansion<'_> {
+    pub fn of(options: &Options) -> Expansion<'_> {
+        if options.math == MathMode::Ulp { Expansion::WithinUlp } else { Expansion::Exact(&options.traces) }
     }
 }
 
@@ -66,7 +68,9 @@ pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
             let Op::Math(function) = func[inst].op else { continue };
             let applies = match expansion {
                 Expansion::Remainders => function == MathFn::Remainder,
-                Expansion::Exact => is_estimated(function) && loops.innermost(block).is_some(),
+                Expansion::Exact(traces) => {
+                    (is_estimated(function) || trace_of(function, traces).is_some()) && loops.innermost(block).is_some()
+                }
                 // It has no estimate.
                 Expansion::WithinUlp if function == MathFn::Sinh => false,
                 Expansion::WithinUlp => function.method().is_some_and(|(class, _)| class == "java/lang/Math"),
@@ -81,7 +85,10 @@ pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
             let args: Vec<Term> = args.iter().map(|&arg| builder.term(arg)).collect();
             let result = match expansion {
                 Expansion::Remainders => remainder::of(args[0], args[1]),
-                Expansion::Exact => exact(function, &args, wide.contains(&inst)),
+                Expansion::Exact(traces) if let Some(trace) = trace_of(function, traces) => {
+                    traced::along(&trace.paths, function, &args)
+                }
+                Expansion::Exact(_) => exact(function, &args, wide.contains(&inst)),
                 Expansion::WithinUlp => within_ulp(function, &args),
             };
             replacements.insert(inst, result.value);
@@ -89,6 +96,10 @@ pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
         }
     }
     replacements.apply(func);
+}
+
+fn trace_of(function: MathFn, traces: &[Trace]) -> Option<&Trace> {
+    traces.iter().find(|trace| trace.function == function)
 }
 
 /// The values that are used in any other way than to narrow them to floats.

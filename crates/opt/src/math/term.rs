@@ -74,6 +74,10 @@ impl<'a> Term<'a> {
         Term { value: self.edit(|func, block| func.build(block.get(), op, &args)), ..self }
     }
 
+    pub fn constant(self, kind: Kind, bits: u64) -> Term<'a> {
+        Term { value: self.edit(|func, _| func.constant(kind, bits)), ..self }
+    }
+
     pub fn unary(self, op: UnaryOp) -> Term<'a> {
         self.apply(Op::Unary(op), &[])
     }
