@@ -13,6 +13,10 @@ const MAX_ELEMENT_LANES: u32 = 32;
 /// A kernel of more statements has enough to do while it waits for a result, and too few registers for more lanes.
 const MAX_SIZE_TO_WIDEN: usize = 4000;
 
+/// The statements of the largest loop that gets a copy for whole vectors: in any kernel, and in one that splits borders.
+const SMALL_LOOP: usize = 32;
+const LARGE_LOOP: usize = 400;
+
 /// What LLVM takes on a usual processor: for any kernel, and for each line of its IR.
 const LEAST_TIME: Duration = Duration::from_millis(8);
 const TIME_PER_LINE: Duration = Duration::from_micros(38);
@@ -58,7 +62,8 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     let lanes = tuning.lanes.unwrap_or(isa.ints() << (i8::from(is_waiting) + style.doublings).max(0)).min(most);
     let refills =
         style.refills && can_refill && sunda_opt::refill(&mut func, lanes, observe).map_err(Reason::compiler_fault)?;
-    let plan = Plan { lanes, across_elements, can_replay: !resumes, load_check: layout.load_check };
+    let most_copied = if style.splits_borders { LARGE_LOOP } else { SMALL_LOOP };
+    let plan = Plan { lanes, across_elements, can_replay: !resumes, load_check: layout.load_check, most_copied };
     let (program, tables) = sunda_lanes::vectorize(&func, plan, dump).map_err(Reason::compiler_fault)?;
     if let Some(LoopLanes::Nowhere(_)) = loop_lanes {
         return Ok(Compiled { object: Vec::new(), tables: Tables { conflict, loop_lanes, ..tables } });
@@ -70,6 +75,8 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
 
     let size: usize = program.blocks.values().map(|block| block.stmts.len()).sum();
     let can_widen = tuning.lanes.is_none() && lanes < most && size <= MAX_SIZE_TO_WIDEN;
+    let can_split =
+        can_split || (!style.splits_borders && program.least_not_copied.is_some_and(|size| size <= LARGE_LOOP));
     let rivals = [
         (can_split, Style { splits_borders: true, ..style }),
         (can_turn, Style { is_turned: !style.is_turned, ..style }),

@@ -36,7 +36,7 @@ pub struct Style {
     pub refills: bool,
     /// How often the lanes are doubled, to hide latency. Below zero they are halved, to spare registers.
     pub doublings: i8,
-    /// Whether even a large loop gets a copy for its interior, which takes longer to compile.
+    /// Whether even a large loop gets a copy for its interior and one for whole vectors, which takes longer to compile.
     pub splits_borders: bool,
 }
 

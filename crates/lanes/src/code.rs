@@ -335,6 +335,8 @@ pub struct Program {
     pub vars: PrimaryMap<Var, VarData>,
     pub blocks: PrimaryMap<Label, BasicBlock>,
     pub frame: FrameShape,
+    /// The statements of the smallest loop that [`crate::Plan::most_copied`] has left without a copy.
+    pub least_not_copied: Option<usize>,
 }
 
 impl Program {

@@ -12,6 +12,7 @@ mod pauses;
 mod shapes;
 pub mod text;
 pub mod verify;
+mod whole_vectors;
 
 pub use code::{
     Across, Address, BasicBlock, End, Label, Outcome, PIECE_BYTES, Pattern, Pause, Piece, Prefetch, Program, Stmt, Var,
@@ -29,6 +30,8 @@ pub struct Plan {
     /// Whether an element that has had no effect can be run again.
     pub can_replay: bool,
     pub load_check: LoadCheck,
+    /// An innermost lane loop of at most so many statements gets a copy that needs no mask.
+    pub most_copied: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,7 +48,8 @@ pub enum Error {
 pub fn vectorize(func: &Function, plan: Plan, dump: Dump) -> Result<(Program, Tables), Error> {
     let graph = order::Graph::new(func, plan.across_elements);
     let shapes = shapes::Shapes::new(&graph);
-    let (mut program, mut tables) = linearize::linearize(&graph, &shapes, plan)?;
+    let (mut program, mut tables, lane_loops) = linearize::linearize(&graph, &shapes, plan)?;
+    program.least_not_copied = whole_vectors::copy_loops(&mut program, &lane_loops, plan.most_copied);
     pauses::save_references(&mut program, &mut tables)?;
     program.frame = tables.shape();
     let tables = tables.finish(plan.lanes, plan.across_elements, func)?;

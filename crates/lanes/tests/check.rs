@@ -105,7 +105,7 @@ impl Kernel {
 /// For the fields that are neither table.
 fn plain_tables() -> Tables {
     let func = sunda_ir::text::parse(include_str!("../../../tests/lanes/saxpy.ir")).unwrap();
-    let plan = Plan { lanes: 2, across_elements: true, can_replay: true, load_check: LoadCheck::None };
+    let plan = Plan { lanes: 2, across_elements: true, can_replay: true, load_check: LoadCheck::None, most_copied: 0 };
     vectorize(&func, plan, Dump::default()).unwrap().1
 }
 

@@ -23,10 +23,11 @@ fn directives<'a>(source: &'a str, name: &'a str) -> impl Iterator<Item = &'a st
 }
 
 fn lane_code(path: &Path, source: &str, lanes: u32) -> (Program, Tables) {
-    let mut plan = Plan { lanes, across_elements: true, can_replay: true, load_check: LoadCheck::None };
+    let mut plan = Plan { lanes, across_elements: true, can_replay: true, load_check: LoadCheck::None, most_copied: 0 };
     for word in directives(source, "plan").flat_map(str::split_whitespace) {
         match word {
             "inner_loops" => plan.across_elements = false,
+            "whole_vectors" => plan.most_copied = usize::MAX,
             "resumes" => plan.can_replay = false,
             "load_barrier" => plan.load_check = LoadCheck::Colors,
             _ => panic!("{path:?}: no plan has `{word}`"),

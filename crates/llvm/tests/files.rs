@@ -18,7 +18,8 @@ const COLORED: Layout = Layout { narrow_refs: None, load_check: LoadCheck::Color
 
 fn module(name: &str, layout: &Layout, isa: Isa) -> String {
     let func = sunda_ir::text::parse(&std::fs::read_to_string(format!("{FOLDER}/{name}.ir")).unwrap()).unwrap();
-    let plan = Plan { lanes: 4, across_elements: true, can_replay: true, load_check: layout.load_check };
+    let plan =
+        Plan { lanes: 4, across_elements: true, can_replay: true, load_check: layout.load_check, most_copied: 0 };
     let (program, _) = vectorize(&func, plan, Dump::default()).unwrap();
     sunda_llvm::module(&program, layout, isa, &[])
 }

@@ -8,7 +8,9 @@ use crate::bounds::always_runs;
 use crate::{Axis, Processor, clamp, latency, steps};
 use rustc_hash::FxHashMap;
 use sunda_analysis::{MemoryAccess, Motions, Nest};
-use sunda_ir::{BinaryOp, Block, Function, Induction, Kind, Loop, Op, Output, Terminator, UnaryOp, Value, alias};
+use sunda_ir::{
+    BinaryOp, Block, Function, Induction, Kind, Loop, MathFn, Op, Output, Terminator, UnaryOp, Value, alias,
+};
 use sunda_reason::Hindrance;
 
 /// What a stream's own code takes for an element, and the last sink for an ordered value.
@@ -252,6 +254,7 @@ impl Model<'_> {
                 (2.0 * registers + partial, Some(Hindrance::Memory))
             }
             Op::Read(_) | Op::Write(_) => (2.0 * registers, Some(Hindrance::Memory)),
+            Op::Math(MathFn::Exp | MathFn::Log | MathFn::Log10) => (lanes * 5.0, None),
             Op::Math(_) => (lanes * 8.0, None),
             Op::Binary(BinaryOp::Div | BinaryOp::Rem) if func.kind(inst).is_int() && !func.is_cheap(inst) => {
                 (lanes * registers, None)

@@ -11,6 +11,7 @@
 //! gave up stores nothing. So the heap is as the lowest such lane would find it, and its frame is the element's.
 
 use super::Linearizer;
+use crate::whole_vectors::LaneLoop;
 use crate::{Stmt, Var};
 use sunda_ir::{BinaryOp, Kind, Loop, Value};
 
@@ -47,6 +48,7 @@ impl Linearizer<'_> {
             1 => self.code.constant(Kind::I64, 1),
             step => self.code.binary_imm(BinaryOp::Min, self.remaining[&id], step),
         };
+        self.counts.insert(id, count);
         let zero = self.code.constant(Kind::I32, 0);
         let count = self.code.convert(Kind::I32, count);
         let lane = self.code.ramp(zero, 1);
@@ -77,6 +79,10 @@ impl Linearizer<'_> {
         let step = self.code.convert(Kind::I32, step);
         self.code.update(BinaryOp::Add, counter, step);
         self.jump_back(id);
+        if self.step(id) > 1 && !graph.loops.has_inner_loops(id) {
+            let header = self.labels[graph.loops[id].header].expect("the header came first");
+            self.innermost.push(LaneLoop { header, latch: more, remaining, count: self.counts[&id] });
+        }
 
         if is_element_loop {
             for label in [stopped, done] {

@@ -31,6 +31,7 @@ mod values;
 
 use crate::order::Graph;
 use crate::shapes::Shapes;
+use crate::whole_vectors::LaneLoop;
 use crate::{Label, Plan, Program, Stmt, Var};
 use builder::Builder;
 use cranelift_entity::SecondaryMap;
@@ -67,6 +68,10 @@ struct Linearizer<'a> {
     cleared: FxHashMap<Option<Loop>, Vec<Var>>,
     /// How many iterations each lane loop has left.
     remaining: FxHashMap<Loop, Var>,
+    /// How many iterations the current vector of each has.
+    counts: FxHashMap<Loop, Var>,
+    /// The lane loops that have no loop inside.
+    innermost: Vec<LaneLoop>,
     /// For a fold, what each lane has added up so far.
     partials: FxHashMap<Value, Var>,
     /// The stores so far, inside a loop whose stores wait for its latch.
@@ -75,7 +80,11 @@ struct Linearizer<'a> {
 }
 
 /// The pauses have no references yet. The tables have the guards.
-pub(crate) fn linearize(graph: &Graph, shapes: &Shapes, plan: Plan) -> Result<(Program, TableBuilder), Error> {
+pub(crate) fn linearize(
+    graph: &Graph,
+    shapes: &Shapes,
+    plan: Plan,
+) -> Result<(Program, TableBuilder, Vec<LaneLoop>), Error> {
     let mut this = Linearizer::new(graph, shapes, plan);
     this.declare_values();
     let entry = graph.func.entry();
@@ -90,7 +99,7 @@ pub(crate) fn linearize(graph: &Graph, shapes: &Shapes, plan: Plan) -> Result<(P
         let label = owner.and_then(|id| this.labels[graph.loops[id].header]).unwrap_or(Program::ENTRY);
         this.code.program.blocks[label].stmts.insert(0, Stmt::Clear(vars));
     }
-    Ok((this.code.program, this.guards.into_tables()))
+    Ok((this.code.program, this.guards.into_tables(), this.innermost))
 }
 
 impl<'a> Linearizer<'a> {
@@ -114,6 +123,8 @@ impl<'a> Linearizer<'a> {
             live_outs: BTreeMap::new(),
             cleared: FxHashMap::default(),
             remaining: FxHashMap::default(),
+            counts: FxHashMap::default(),
+            innermost: Vec::new(),
             partials: FxHashMap::default(),
             deferred: None,
         }
