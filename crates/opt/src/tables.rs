@@ -43,6 +43,12 @@ impl Tables {
         (index.stride.as_constant()?.abs() == 1).then(|| Tables { arrays: vec![table], pairs: vec![blamed] })
     }
 
+    /// Whether the check holds for all of a loop around the one that it was made for.
+    pub fn is_fixed_for(&self, func: &Function, nest: &Nest, id: Loop) -> bool {
+        self.arrays.iter().all(|&table| nest.is_invariant(id, table))
+            && !stored_in(func, &nest[id].blocks).contains(&ROW.alias())
+    }
+
     pub fn add_to(self, all: &mut Vec<Tables>) {
         match all.iter_mut().find(|other| other.arrays == self.arrays) {
             Some(same) => self.pairs.into_iter().for_each(|pair| checks::add_pair(&mut same.pairs, pair)),

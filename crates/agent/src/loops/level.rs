@@ -67,7 +67,6 @@ struct Candidate {
     usage: &'static Usage,
     frame: StackFrame,
     work: f64,
-    is_innermost: bool,
 }
 
 /// What has become of a candidate.
@@ -110,8 +109,7 @@ pub fn notice(env: Env, around: &Around, time: Duration) -> Found {
     let candidate = |&(depth, usage): &(usize, &'static Usage)| {
         let work = work_of(jvm, env, usage, &around.stack[..=depth]);
         let least = if yields_to_stream && usage.sampled() < HOT_IN_STREAM { WORK_IN_STREAM } else { LEAST_WORK };
-        let is_innermost = std::ptr::eq(usage, around.loops[0].1);
-        (work >= least).then_some(Candidate { usage, frame: around.stack[depth], work, is_innermost })
+        (work >= least).then_some(Candidate { usage, frame: around.stack[depth], work })
     };
     let warm = around.loops.iter().filter(|(_, usage)| usage.sampled() >= HOT / 2 && !usage.starts_tasks.load(Relaxed));
     let candidates = Vec::from_iter(warm.filter_map(candidate));
@@ -149,10 +147,9 @@ impl Chooser {
         let ample = candidates.iter().position(|candidate| candidate.work >= AMPLE_WORK);
         let Some(first) = ample.or(candidates.len().checked_sub(1)) else { return Found::Nothing };
         if let [inner, outer, ..] = &candidates[first..]
-            && !inner.is_innermost
             && inner.frame == outer.frame
             && leads_out(inner, outer)
-            && outer.usage.code(self.jvm, self.env, outer.frame.method).is_some_and(PlainLoop::makes_no_call)
+            && outer.usage.code(self.jvm, self.env, outer.frame.method).is_some_and(PlainLoop::is_deep_nest)
         {
             match self.standing(outer, OUTSTANDING) {
                 Standing::Waiting => return Found::WaitingLoop,

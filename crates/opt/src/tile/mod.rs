@@ -6,8 +6,8 @@
 //! for (i) for (j) { sum = first(i, j); for (k) sum = next(sum, left(i, k), right(k, j)); use(i, j, sum) }
 //! ```
 //!
-//! So it is in a product of matrices, a matrix of distances, or a layer of a network. The two inner loops may also be [the
-//! other way round](shape). Once in some dozens of rows, a *tile* of their sums is computed into scratch memory. The nest
+//! So it is in a product of matrices, a matrix of distances, or a layer of a network. The loops may come in [any
+//! order](shape). Once in some dozens of rows, a *tile* of their sums is computed into scratch memory. The nest
 //! then only looks them up, and keeps all its effects and their order.
 //!
 //! ```text
@@ -48,6 +48,8 @@ const MAX_STEP: usize = 60;
 pub(crate) struct Plan {
     shape: Shape,
     row_counter: Counted,
+    /// That of the outermost loop.
+    outer_counter: Counted,
     /// That in front of the two inner loops.
     state: State,
     /// What is blamed if a guard of the tile fails.
@@ -68,21 +70,27 @@ pub(crate) fn tile(func: &mut Function, options: &Options) -> Option<u32> {
 pub(crate) fn plan(func: &Function, nest: &Nest, options: &Options) -> Option<Plan> {
     let mut innermost = Vec::from_iter(nest.innermost_loops());
     innermost.sort_by(|&one, &other| trips(func, nest, other).total_cmp(&trips(func, nest, one)));
-    innermost.into_iter().find_map(|id| plan_for(func, nest, id, options))
+    innermost.into_iter().find_map(|id| {
+        Shape::candidates(func, nest, id).into_iter().find_map(|shape| plan_for(func, nest, id, shape, options))
+    })
 }
 
-fn plan_for(func: &Function, nest: &Nest, innermost: Loop, options: &Options) -> Option<Plan> {
-    let shape = Shape::of(func, nest, innermost)?;
-    let rows = shape.rows;
+fn plan_for(func: &Function, nest: &Nest, innermost: Loop, shape: Shape, options: &Options) -> Option<Plan> {
+    let Shape { outermost, rows, .. } = shape;
     let has_few_rows = rows == nest.elements && (options.resumes || options.short_leaves > 1);
-    let mut loops = [rows, nest[innermost].parent?, innermost].into_iter().zip(LEAST_TRIPS);
+    let mut loops = [outermost, nest[innermost].parent?, innermost].into_iter().zip(LEAST_TRIPS);
     let is_short = loops.any(|(id, least)| trips(func, nest, id) < least);
     let is_large = shape.innermost_headers().any(|header| func[header].insts.len() > MAX_STEP);
-    if has_few_rows || is_short || is_large || func.insts_in(&nest[rows].blocks).any(|it| func[it].op.synchronizes()) {
+    if has_few_rows
+        || is_short
+        || is_large
+        || func.insts_in(&nest[outermost].blocks).any(|it| func[it].op.synchronizes())
+    {
         return None;
     }
     let row_counter = nest.counted(func, rows).filter(|it| it.step == 1 && func.kind(it.counter) == Kind::I32)?;
-    let state = func[shape.outer().header].entry_state?;
+    let outer_counter = nest.counted(func, outermost)?;
+    let state = func[shape.middle().header].entry_state?;
     let slice = Slice::of(func, nest, &shape, row_counter.counter)?;
     let (last_load, _) = *slice.loads(func).last()?;
     let blamed = func.pair_of(last_load, last_load);
@@ -90,9 +98,10 @@ fn plan_for(func: &Function, nest: &Nest, innermost: Loop, options: &Options) ->
         return None;
     }
     let precautions = Precautions::of(func, nest, &shape, &slice, blamed)?;
-    let slice = slice.without_checks_of(func, &precautions.pairs);
+    let slice =
+        if shape.has_late_guards(func, nest) { slice } else { slice.without_checks_of(func, &precautions.pairs) };
     let group = group_for(func, &shape, options)?;
-    Some(Plan { shape, row_counter, state, blamed, slice, precautions, group })
+    Some(Plan { shape, row_counter, outer_counter, state, blamed, slice, precautions, group })
 }
 
 /// As many rows as have room for their sums in registers, if that is more than one.
@@ -108,8 +117,8 @@ impl Plan {
         nest.loops.headed_by(self.shape.columns.header).is_some_and(|id| trips(func, nest, id) >= AMPLE_COLUMNS)
     }
 
-    /// The rows of a whole tile.
+    /// The iterations of the outermost loop that a whole tile serves.
     fn height(&self) -> u32 {
-        ROWS.next_multiple_of(self.group)
+        if self.shape.all_rows.is_some() { ROWS } else { ROWS.next_multiple_of(self.group) }
     }
 }

@@ -5,6 +5,7 @@ use super::shape::Shape;
 use super::slice::{Axes, COLUMN, Item, ROW, STEP};
 use crate::checks;
 use crate::cursor::Cursor;
+use crate::simple_loop::SimpleLoop;
 use rustc_hash::FxHashMap;
 use sunda_analysis::{Expr, Nest, Trips};
 use sunda_ir::{
@@ -17,6 +18,8 @@ const MAX_COLUMNS: i64 = 8192;
 const MAX_STEPS: i64 = 4096;
 /// The words of scratch memory for each result of a tile.
 const WORDS: i64 = 1 << 17;
+/// The same where a tile has all the rows. Only the words that are used take up memory.
+const WORDS_FOR_ALL_ROWS: i64 = 1 << 20;
 /// Each row starts at a multiple of so many, and so at the start of a cache line.
 const ALIGNMENT: i64 = 16;
 
@@ -51,15 +54,16 @@ struct Sizes {
 impl Plan {
     /// Gives the number of rows in a whole tile.
     pub fn apply(mut self, func: &mut Function, nest: &Nest) -> u32 {
-        log::debug!("{} is computed in tiles, {} rows at a time", self.shape.rows, self.group);
-        std::mem::take(&mut self.precautions.checks).insert(func, nest, self.shape.rows);
+        log::debug!("{} is computed in tiles, {} rows at a time", self.shape.outermost, self.group);
+        std::mem::take(&mut self.precautions.checks).insert(func, nest, self.shape.outermost);
+        std::mem::take(&mut self.precautions.checks_of_rows).insert(func, nest, self.shape.rows);
         let tables = std::mem::take(&mut self.precautions.tables);
-        // The first row of the tile that is there, and how many it has.
+        // The first iteration of the outermost loop that the tile serves, and how many it does.
         let first_word = reserve(&mut func.scratch, Kind::I32, ALIGNMENT);
         let (mut results, mut packed) = (Vec::new(), Vec::new());
         for &result in &self.shape.results {
             let kind = func.kind(result);
-            results.push(reserve(&mut func.scratch, kind, WORDS));
+            results.push(reserve(&mut func.scratch, kind, self.words()));
         }
         for &value in &self.slice.packed {
             let kind = func.kind(value);
@@ -67,14 +71,14 @@ impl Plan {
         }
         let [first_word, count_word] = [first_word, first_word + 1].map(|word| func.int(Kind::I32, word));
 
-        let preheader = self.shape.outer().preheader;
+        let preheader = self.shape.middle().preheader;
         let ready = func.split_block(preheader, func[preheader].insts.len());
         let [lacks, has] = func.new_blocks();
         let mut builder = Builder { func, plan: &self, block: preheader, results, packed };
-        let row = self.row_counter.counter;
-        builder.forget_tile_in_first_row(nest[self.shape.rows].header, count_word);
+        let current = self.outer_counter.counter;
+        builder.forget_tile_in_first_iteration(nest[self.shape.outermost].header, count_word);
         let [first, count] = [first_word, count_word].map(|word| builder.load(Kind::I32, None, word));
-        let position = builder.cursor().binary(BinaryOp::Sub, row, first);
+        let position = builder.cursor().binary(BinaryOp::Sub, current, first);
         let columns = builder.count_of(&self.shape.columns.counted).0;
         let stride = builder.cursor().with(BinaryOp::Add, columns, ALIGNMENT - 1);
         let stride = builder.cursor().with(BinaryOp::And, stride, -ALIGNMENT);
@@ -84,18 +88,26 @@ impl Plan {
         tables.into_iter().for_each(|tables| tables.insert_check(builder.func, lacks, Some(self.state)));
         let sizes = builder.sizes(stride);
         builder.tile(sizes);
-        builder.store(None, first_word, row);
-        builder.store(None, count_word, sizes.rows);
-        let zero = builder.func.int(Kind::I32, 0);
-        builder.func[builder.block].end = Terminator::Jump(ready, vec![zero]);
-        builder.func[has].end = Terminator::Jump(ready, vec![position]);
-
-        builder.block = ready;
-        let position = builder.func.add_param(ready, Stamp::any(Kind::I32));
-        let offset = builder.cursor().binary(BinaryOp::Mul, position, stride);
-        let offset = builder.cursor().binary(BinaryOp::Sub, offset, self.shape.columns.counted.start);
-        builder.look_up(nest, offset);
+        builder.store(None, first_word, current);
+        builder.store(None, count_word, if self.shape.all_rows.is_some() { sizes.steps } else { sizes.rows });
+        let row = match &self.shape.all_rows {
+            None => builder.join_rows([has, ready], position),
+            Some(all_rows) => builder.pass_by_rows([has, ready], all_rows),
+        };
+        builder.look_up(nest, row, stride);
         self.height()
+    }
+
+    fn words(&self) -> i64 {
+        if self.shape.all_rows.is_some() { WORDS_FOR_ALL_ROWS } else { WORDS }
+    }
+
+    /// What the counters of rows and of steps are at the start of a tile.
+    fn firsts(&self) -> [Value; 2] {
+        match self.shape.all_rows {
+            None => [self.row_counter.counter, self.shape.steps.counted.start],
+            Some(_) => [self.row_counter.start, self.shape.steps.counted.counter],
+        }
     }
 }
 
@@ -122,8 +134,8 @@ impl Builder<'_> {
     }
 
     /// Scratch memory still has the tile of an earlier run.
-    fn forget_tile_in_first_row(&mut self, header: Block, count_word: Value) {
-        let Counted { counter, start, .. } = self.plan.row_counter;
+    fn forget_tile_in_first_iteration(&mut self, header: Block, count_word: Value) {
+        let Counted { counter, start, .. } = self.plan.outer_counter;
         let block = std::mem::replace(&mut self.block, header);
         let rest = std::mem::take(&mut self.func[header].insts);
         let is_first = self.cursor().compare(Condition::Eq, counter, start);
@@ -141,26 +153,56 @@ impl Builder<'_> {
         (count.build(self.func, self.block), trips)
     }
 
+    /// The iterations of an inner loop, which must be at most so many.
+    fn whole_count(&mut self, simple: &SimpleLoop, most: i64) -> Value {
+        let (count, trips) = self.count_of(&simple.counted);
+        let fits = trips.holds.and(&trips.last.is_less(&Expr::long(most))).build(self.func, self.block);
+        self.guard(fits);
+        count
+    }
+
     fn sizes(&mut self, stride: Value) -> Sizes {
         let plan = self.plan;
-        let [columns, steps] =
-            [(&plan.shape.columns, MAX_COLUMNS), (&plan.shape.steps, MAX_STEPS)].map(|(simple, most)| {
-                let (count, trips) = self.count_of(&simple.counted);
-                let fits = trips.holds.and(&trips.last.is_less(&Expr::long(most))).build(self.func, self.block);
-                self.guard(fits);
-                count
-            });
-        let (left, trips) = self.count_of(&Counted { start: plan.row_counter.counter, ..plan.row_counter });
+        let columns = self.whole_count(&plan.shape.columns, MAX_COLUMNS);
+        let middle = self.whole_count(plan.shape.all_rows.as_ref().unwrap_or(&plan.shape.steps), MAX_STEPS);
+        let (left, trips) = self.count_of(&Counted { start: plan.outer_counter.counter, ..plan.outer_counter });
         let never_wraps = trips.holds.build(self.func, self.block);
         self.guard(never_wraps);
         // The last group may have rows to spare.
-        let words = self.func.int(Kind::I32, WORDS);
+        let words = self.func.int(Kind::I32, plan.words());
         let mut cursor = self.cursor();
         let room = cursor.binary(BinaryOp::Div, words, stride);
         let groups = cursor.with(BinaryOp::Div, room, plan.group.into());
         let room = cursor.with(BinaryOp::Mul, groups, plan.group.into());
-        let most = cursor.with(BinaryOp::Min, room, plan.height().into());
-        Sizes { rows: cursor.binary(BinaryOp::Min, left, most), columns, steps, stride }
+        let served = cursor.with(BinaryOp::Min, left, plan.height().into());
+        if plan.shape.all_rows.is_none() {
+            return Sizes { rows: cursor.binary(BinaryOp::Min, served, room), columns, steps: middle, stride };
+        }
+        let fits = cursor.compare(Condition::Le, middle, room);
+        self.guard(fits);
+        Sizes { rows: middle, columns, steps: served, stride }
+    }
+
+    /// With a new tile or the one that it `has`, the nest goes on in `ready`. Gives the current row's position in the tile.
+    fn join_rows(&mut self, [has, ready]: [Block; 2], position: Value) -> Value {
+        let zero = self.func.int(Kind::I32, 0);
+        self.func[self.block].end = Terminator::Jump(ready, vec![zero]);
+        self.func[has].end = Terminator::Jump(ready, vec![position]);
+        self.block = ready;
+        self.func.add_param(ready, Stamp::any(Kind::I32))
+    }
+
+    /// The same, but a step that an earlier tile has taken passes the rows by.
+    fn pass_by_rows(&mut self, [has, ready]: [Block; 2], all_rows: &SimpleLoop) -> Value {
+        self.func[self.block].end = Terminator::Jump(ready, Vec::new());
+        let behind = self.func.split_block(all_rows.exit, 0);
+        for block in [has, all_rows.exit] {
+            self.func[block].end = Terminator::Jump(behind, Vec::new());
+        }
+        // Only one step in many runs it.
+        self.func[all_rows.header].trips = Some(1);
+        self.block = self.plan.shape.columns.preheader;
+        self.cursor().binary(BinaryOp::Sub, all_rows.counted.counter, all_rows.counted.start)
     }
 
     /// The trips are for the forecast, which takes the tile for the work of one row.
@@ -238,7 +280,7 @@ impl Builder<'_> {
 
         let packing = self.open(MAX_STEPS - 1, 1, &[]);
         let mut copies = shared.clone();
-        self.set_counter(&mut copies, steps.counted.counter, steps.counted.start, packing.counter);
+        self.set_counter(&mut copies, steps.counted.counter, self.plan.firsts()[1], packing.counter);
         self.copy(&mut copies, |axes| axes & (ROW | STEP) == STEP);
         for (&value, first) in slice.packed.iter().zip(self.packed.clone()) {
             let word = self.cursor().with(BinaryOp::Add, packing.counter, first);
@@ -246,7 +288,7 @@ impl Builder<'_> {
         }
         self.close(packing, 1, sizes.steps, &[]);
 
-        let groups = self.open(self.plan.height().into(), 1, &[]);
+        let groups = self.open(if shape.all_rows.is_some() { MAX_STEPS } else { self.plan.height().into() }, 1, &[]);
         let (rows, firsts) = self.start_group(&shared, groups.counter, sizes);
         let rows = self.take_steps(rows, &firsts, owner, sizes);
         for (nth, copies) in (0..).zip(rows) {
@@ -271,7 +313,7 @@ impl Builder<'_> {
             let mut copies = shared.clone();
             let distance = self.cursor().with(BinaryOp::Add, first, nth.into());
             let distance = self.cursor().binary(BinaryOp::Min, distance, last);
-            self.set_counter(&mut copies, *current, *current, distance);
+            self.set_counter(&mut copies, *current, self.plan.firsts()[0], distance);
             self.copy(&mut copies, |axes| axes & (ROW | STEP) == ROW);
             for sum in &shape.sums {
                 let mut first = copy_of(&copies, sum.first);
@@ -290,10 +332,10 @@ impl Builder<'_> {
     /// Gives what each row has in the last step.
     fn take_steps(&mut self, mut rows: Vec<Copies>, firsts: &[Value], owner: Value, sizes: Sizes) -> Vec<Copies> {
         let Plan { shape: shape @ Shape { steps, .. }, slice, group, .. } = self.plan;
-        let trips = self.func[steps.header].trips.unwrap_or(64) / group;
+        let trips = self.func[shape.all_rows.as_ref().unwrap_or(steps).header].trips.unwrap_or(64) / group;
         let stepping = self.open(MAX_STEPS - 1, trips, firsts);
         let mut shared = rows[0].clone();
-        self.set_counter(&mut shared, steps.counted.counter, steps.counted.start, stepping.counter);
+        self.set_counter(&mut shared, steps.counted.counter, self.plan.firsts()[1], stepping.counter);
         self.copy_passed(&mut shared);
         for (&value, first) in slice.packed.iter().zip(self.packed.clone()) {
             let word = self.cursor().with(BinaryOp::Add, stepping.counter, first);
@@ -324,9 +366,11 @@ impl Builder<'_> {
         }
     }
 
-    /// Puts loads from the tile in place of the steps. The column's number is added to the offset.
-    fn look_up(&mut self, nest: &Nest, offset: Value) {
-        let Shape { columns, steps, results, update, .. } = &self.plan.shape;
+    /// Puts loads from the tile in place of the steps. The row is a position in the tile.
+    fn look_up(&mut self, nest: &Nest, row: Value, stride: Value) {
+        let Shape { all_rows, columns, steps, results, update, .. } = &self.plan.shape;
+        let offset = self.cursor().binary(BinaryOp::Mul, row, stride);
+        let offset = self.cursor().binary(BinaryOp::Sub, offset, columns.counted.start);
         let starts =
             Vec::from_iter(self.results.clone().into_iter().map(|it| self.cursor().with(BinaryOp::Add, offset, it)));
         self.block = if update.is_some() { columns.header } else { steps.preheader };
@@ -339,8 +383,10 @@ impl Builder<'_> {
         self.func[self.block].insts.extend(rest);
         if let Some(update) = update {
             *self.func[update.inst].args.last_mut().expect("a store has a value") = loaded[&results[0]];
-            self.func[steps.counted.test].end = Terminator::Jump(steps.exit, Vec::new());
-            self.func[steps.header].entry_state = None;
+            if all_rows.is_none() {
+                self.func[steps.counted.test].end = Terminator::Jump(steps.exit, Vec::new());
+                self.func[steps.header].entry_state = None;
+            }
         } else {
             self.func[steps.preheader].end = Terminator::Jump(steps.exit, Vec::new());
             self.func[steps.header] = BlockData::default();

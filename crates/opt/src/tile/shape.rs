@@ -1,11 +1,16 @@
-//! The two orders in which a nest may have its columns and its steps.
+//! The three places that a nest's steps may have. Rows and columns are only names for the outer and the inner of the other two
+//! loops, so these are all six orders.
 //!
 //! ```text
-//! for (j) { sum = ...; for (k) sum = next(sum, ...); ... }
-//! for (j) row[j] = ...; for (k) for (j) row[j] = next(row[j], ...)
+//! for (i) for (j) { sum = ...; for (k) sum = next(sum, ...); ... }
+//! for (i) { for (j) row[j] = ...; for (k) for (j) row[j] = next(row[j], ...) }
+//! for (k) for (i) for (j) c[i][j] = next(c[i][j], ...)
 //! ```
 //!
-//! In the second, the sums lie in memory, and the loop that gives them their first values may be missing.
+//! In the last two the sums lie in memory. In the second, the loop that gives them their first values may be missing.
+//!
+//! Of those two, only the first step is left, and it stores the last step's sums. From then on the heap is ahead of every frame
+//! state. That does no harm, since the tile has passed copies of all the guards that are still to come, on the same data.
 
 use crate::numbering::stored_in;
 use crate::simple_loop::SimpleLoop;
@@ -25,67 +30,103 @@ pub(super) struct Sum {
 }
 
 pub(super) struct Shape {
+    /// A tile serves some dozens of its iterations.
+    pub outermost: Loop,
     pub rows: Loop,
+    /// The same loop, if it lies inside the steps. A tile then has all the rows, and some of the steps.
+    pub all_rows: Option<SimpleLoop>,
     pub columns: SimpleLoop,
     pub steps: SimpleLoop,
     pub sums: Vec<Sum>,
     /// The values of the last step that are used behind it.
     pub results: Vec<Value>,
-    /// In the second order: the store of the sums, and the loop in front with its own.
+    /// Where the sums lie in memory: the store of the sums, and the loop in front with its own.
     pub update: Option<MemoryAccess>,
     pub start: Option<(SimpleLoop, MemoryAccess)>,
 }
 
 impl Shape {
-    pub fn of(func: &Function, nest: &Nest, innermost: Loop) -> Option<Shape> {
-        let middle = nest[innermost].parent?;
-        let rows = nest[middle].parent?;
-        let [middle, inner] =
-            [SimpleLoop::counting_up(func, nest, middle)?, SimpleLoop::counting_up(func, nest, innermost)?];
-        let is_in_middle = |bound: Value| nest.homes[bound].is_some_and(|home| middle.blocks.contains(&home));
-        if inner.blocks.len() > 1 || is_in_middle(inner.counted.start) || is_in_middle(inner.counted.limit) {
-            return None;
-        }
-        match only_store(func, &inner) {
-            Some(update) => Shape::with_steps_outside(func, nest, rows, [inner, middle], update),
-            None => Some(Shape::with_steps_inside(func, nest, rows, [middle, inner])),
-        }
+    /// Those that the nest round the loop may have. Which loops the sums' place moves with is found out later.
+    pub fn candidates(func: &Function, nest: &Nest, innermost: Loop) -> Vec<Shape> {
+        let candidates = || {
+            let middle_id = nest[innermost].parent?;
+            let outermost = nest[middle_id].parent?;
+            let [middle, inner] =
+                [SimpleLoop::counting_up(func, nest, middle_id)?, SimpleLoop::counting_up(func, nest, innermost)?];
+            let is_in_middle = |bound: Value| nest.homes[bound].is_some_and(|home| middle.blocks.contains(&home));
+            if inner.blocks.len() > 1 || is_in_middle(inner.counted.start) || is_in_middle(inner.counted.limit) {
+                return None;
+            }
+            let Some(update) = only_store(func, &inner) else {
+                return Some(vec![Shape::with_steps_inside(func, nest, outermost, [middle, inner])]);
+            };
+            let between = Shape::in_memory(func, nest, outermost, [inner.clone(), middle.clone()], update, 2);
+            let between = between.filter(|it| it.steps.results(func, nest).is_empty());
+            let outside = Shape::with_steps_outside(func, nest, [outermost, middle_id], [middle, inner], update);
+            Some(between.map(|shape| shape.with_start(func, nest, &update)).into_iter().chain(outside).collect())
+        };
+        candidates().unwrap_or_default()
     }
 
     fn with_steps_inside(func: &Function, nest: &Nest, rows: Loop, [columns, steps]: [SimpleLoop; 2]) -> Shape {
         let ends = func[steps.preheader].end.args().iter().zip(steps.carried(func));
         let carried = func[steps.header].params.iter().zip(ends).filter(|(param, _)| **param != steps.counted.counter);
         let sums = carried.map(|(&before, (&first, next))| Sum { before, first, next }).collect();
-        Shape { rows, results: steps.results(func, nest), columns, steps, sums, update: None, start: None }
+        let results = steps.results(func, nest);
+        Shape { outermost: rows, rows, all_rows: None, results, columns, steps, sums, update: None, start: None }
     }
 
-    /// Only the first step will be left, and store the last one's sums. So no guard may follow a store of it.
     fn with_steps_outside(
         func: &Function,
         nest: &Nest,
-        rows: Loop,
-        [columns, steps]: [SimpleLoop; 2],
+        [outermost, rows]: [Loop; 2],
+        [all_rows, columns]: [SimpleLoop; 2],
         update: MemoryAccess,
     ) -> Option<Shape> {
-        let stays_behind = |inst: Value| {
-            let is_in_front = nest.homes[inst].is_some_and(|home| nest.cfg.dominates(home, columns.preheader));
-            inst == update.inst || (is_in_front && func[inst].op.guard().is_some())
-        };
-        let only_counts = |simple: &SimpleLoop| func[simple.header].params.len() == 1;
+        let steps = SimpleLoop::counting_up(func, nest, outermost).filter(|_| outermost != nest.elements)?;
+        let bounds = [&all_rows, &columns].map(|it| [it.counted.start, it.counted.limit]).concat();
+        let is_plain = bounds.into_iter().all(|bound| nest.is_invariant(outermost, bound))
+            && only_counts(func, &all_rows)
+            && all_rows.results(func, nest).is_empty();
+        let shape = Shape::in_memory(func, nest, outermost, [columns, steps], update, 3).filter(|_| is_plain)?;
+        Some(Shape { rows, all_rows: Some(all_rows), ..shape })
+    }
+
+    /// The steps must be so many loops in all, and do nothing but update the sums.
+    fn in_memory(
+        func: &Function,
+        nest: &Nest,
+        outermost: Loop,
+        [columns, steps]: [SimpleLoop; 2],
+        update: MemoryAccess,
+        loops: usize,
+    ) -> Option<Shape> {
+        let is_allowed = |inst: Value| inst == update.inst || func[inst].op.guard().is_some();
         let headers = steps.blocks.iter().filter(|&&block| nest.loops.headed_by(block).is_some());
-        let is_plain = func.insts_in(&steps.blocks).filter(|&inst| func[inst].op.is_pinned()).all(stays_behind)
-            && only_counts(&steps)
-            && only_counts(&columns)
-            && headers.count() == 2
-            && steps.results(func, nest).is_empty();
+        let is_plain = func.insts_in(&steps.blocks).filter(|&inst| func[inst].op.is_pinned()).all(is_allowed)
+            && only_counts(func, &steps)
+            && only_counts(func, &columns)
+            && headers.count() == loops;
         let loads = func.insts_in(&columns.blocks).filter_map(|inst| MemoryAccess::of(func, inst));
         let [load, _] = Vec::from_iter(loads.filter(|access| access.has_address_of(&update)))[..] else { return None };
         let next = func.stored_value(update.inst);
-        let sum = Sum { before: load.inst, first: load.inst, next };
-        let mut shape =
-            Shape { rows, columns, steps, sums: vec![sum], results: vec![next], update: Some(update), start: None };
-        shape.find_start(func, nest, &update);
+        let (sums, results) = (vec![Sum { before: load.inst, first: load.inst, next }], vec![next]);
+        let (rows, all_rows, start) = (outermost, None, None);
+        let shape = Shape { outermost, rows, all_rows, columns, steps, sums, results, update: Some(update), start };
         (is_plain && !load.stores && is_whole(func, &update)).then_some(shape)
+    }
+
+    fn with_start(mut self, func: &Function, nest: &Nest, update: &MemoryAccess) -> Shape {
+        self.find_start(func, nest, update);
+        self
+    }
+
+    /// Whether some guard runs while the heap is ahead. The tile must then make every check that the nest does.
+    pub fn has_late_guards(&self, func: &Function, nest: &Nest) -> bool {
+        let is_in_front =
+            |inst: Value| nest.homes[inst].is_some_and(|home| nest.cfg.dominates(home, self.columns.preheader));
+        let is_late = |inst: Value| func[inst].op.guard().is_some() && !is_in_front(inst);
+        self.all_rows.is_some() || (self.update.is_some() && func.insts_in(&self.steps.blocks).any(is_late))
     }
 
     /// The last loop in front of the steps, if it stores to all the sums' places.
@@ -105,9 +146,9 @@ impl Shape {
         }
     }
 
-    /// The one of the two that holds the other. The tile is computed in front of it.
-    pub fn outer(&self) -> &SimpleLoop {
-        if self.update.is_some() { &self.steps } else { &self.columns }
+    /// The middle one of the three. The tile is computed in front of it.
+    pub fn middle(&self) -> &SimpleLoop {
+        self.all_rows.as_ref().unwrap_or(if self.update.is_some() { &self.steps } else { &self.columns })
     }
 
     /// Those that count columns.
@@ -123,7 +164,7 @@ impl Shape {
 
     /// Whether the two go to one place for the same row and column.
     pub fn is_same_place(&self, func: &Function, nest: &Nest, one: &MemoryAccess, other: &MemoryAccess) -> bool {
-        let stored = stored_in(func, &nest[self.rows].blocks);
+        let stored = stored_in(func, &nest[self.outermost].blocks);
         let is_steady =
             |op: Op| op.is_arithmetic() || matches!(op, Op::Load(place) if !stored.contains(&place.alias()));
         let addresses = [one, other].map(|access| func.address(access.inst));
@@ -147,6 +188,10 @@ impl Shape {
         };
         ours.len() == theirs.len() && ours.iter().zip(theirs).all(is_same)
     }
+}
+
+fn only_counts(func: &Function, simple: &SimpleLoop) -> bool {
+    func[simple.header].params.len() == 1
 }
 
 /// The loop's only effect, if that is a store.

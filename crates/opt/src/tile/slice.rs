@@ -37,12 +37,12 @@ pub(super) struct Slice {
 
 impl Slice {
     pub fn of(func: &Function, nest: &Nest, shape: &Shape, row: Value) -> Option<Slice> {
-        let Shape { rows, ref columns, ref steps, ref sums, ref results, .. } = *shape;
+        let Shape { outermost, ref columns, ref steps, ref sums, ref results, .. } = *shape;
         let bounds = [columns, steps].map(|simple| [simple.counted.start, simple.counted.limit]).concat();
-        let ways = shape.innermost_headers().flat_map(|header| conditions_on_the_way(func, nest, rows, header));
+        let ways = shape.innermost_headers().flat_map(|header| conditions_on_the_way(func, nest, outermost, header));
         let conditions = FxHashMap::from_iter(ways);
         let steady = Vec::from_iter(bounds.iter().copied().chain(conditions.values().map(|(condition, _)| *condition)));
-        if !steady.iter().all(|&value| is_steady(func, nest, rows, value, MAX_DEPTH)) {
+        if !steady.iter().all(|&value| is_steady(func, nest, outermost, value, MAX_DEPTH)) {
             return None;
         }
 
@@ -55,9 +55,9 @@ impl Slice {
             shape.column_counters().map(|it| (it, COLUMN)).chain([(row, ROW), (steps.counted.counter, STEP)]);
         let params = sums.iter().filter(|sum| func[sum.before].op == Op::Param).map(|sum| (sum.before, ALL));
         let mut slice = Slice { items: Vec::new(), axes: counters.chain(params).collect(), packed: Vec::new() };
-        let needed = slice.needed_for(func, nest, rows, roots)?;
+        let needed = slice.needed_for(func, nest, outermost, roots)?;
         let mut behind_branches = 0;
-        for &block in &nest[rows].blocks {
+        for &block in &nest[outermost].blocks {
             if let Some(&(condition, outcome)) = conditions.get(&block) {
                 behind_branches |= slice.axes_of(condition);
                 slice.items.push((Item::Condition(condition, outcome), slice.axes_of(condition)));
@@ -83,10 +83,16 @@ impl Slice {
     }
 
     /// The instructions of the nest from which the values follow, if all of them can be copied.
-    fn needed_for(&self, func: &Function, nest: &Nest, rows: Loop, mut work: Vec<Value>) -> Option<FxHashSet<Value>> {
+    fn needed_for(
+        &self,
+        func: &Function,
+        nest: &Nest,
+        outermost: Loop,
+        mut work: Vec<Value>,
+    ) -> Option<FxHashSet<Value>> {
         let mut needed = FxHashSet::default();
         while let Some(value) = work.pop() {
-            if nest.is_invariant(rows, value) || self.axes.contains_key(&value) || !needed.insert(value) {
+            if nest.is_invariant(outermost, value) || self.axes.contains_key(&value) || !needed.insert(value) {
                 continue;
             }
             match func[value].op {

@@ -44,9 +44,14 @@ impl PlainLoop {
         Ok(PlainLoop { account, hook, slice, iteration, size: 1.into(), has_been_entered: false.into() })
     }
 
-    pub fn makes_no_call(&self) -> bool {
+    /// Whether it has three loops inside each other, and no call.
+    pub fn is_deep_nest(&self) -> bool {
         let is_call = |(_, instruction): &(u32, Instruction)| matches!(instruction, Instruction::Invoke(..));
-        self.slice.code.as_ref().is_ok_and(|code| !code.instructions.iter().any(is_call))
+        self.slice.code.as_ref().is_ok_and(|code| {
+            let loops = code.loops();
+            let depth = |start: u32| loops.iter().filter(|outer| outer.contains(&start)).count();
+            !code.instructions.iter().any(is_call) && loops.iter().any(|inner| depth(inner.start) >= 3)
+        })
     }
 
     pub(super) fn size(&self) -> u64 {
