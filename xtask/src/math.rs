@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 pub fn run(millions: u32) -> Result<()> {
     let classes = Classes::compile(&["tests/programs/special/MathSweep.java"])?;
     let (run, pipelines) =
-        classes.with_sunda(&["--eager", "--device", "cpu"], &["MathSweep", &millions.to_string()])?;
+        classes.with_sunda(&["--eager", "--no-loops", "--device", "cpu"], &["MathSweep", &millions.to_string()])?;
     print!("{}", run.printed);
     ensure!(
         !pipelines.is_empty() && pipelines.iter().all(|pipeline| pipeline["device"] == "cpu"),

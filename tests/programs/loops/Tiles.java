@@ -61,6 +61,38 @@ public class Tiles {
         }
     }
 
+    static void columnByColumn(double[][] a, double[][] b, double[][] c, int rows, int columns, int steps) {
+        for (int j = 0; j < columns; j++) { // in a kernel
+            for (int k = 0; k < steps; k++) {
+                for (int i = 0; i < rows; i++) c[i][j] += a[i][k] * b[k][j];
+            }
+        }
+    }
+
+    static void flatColumnByColumn(float[] a, float[] b, float[] c, int rows, int columns, int steps, int stride) {
+        for (int j = 0; j < columns; j++) { // in a kernel
+            for (int i = 0; i < rows; i++) {
+                for (int k = 0; k < steps; k++) c[i * stride + j] += a[i * steps + k] * b[k * columns + j];
+            }
+        }
+    }
+
+    static void stepByStep(double[][] a, double[][] b, double[][] c, int rows, int columns, int steps) {
+        for (int k = 0; k < steps; k++) { // in a kernel
+            for (int i = 0; i < rows; i++) {
+                for (int j = 0; j < columns; j++) c[i][j] += a[i][k] * b[k][j];
+            }
+        }
+    }
+
+    static void scatter(double[][] samples, float[] sums, int size) {
+        for (double[] sample : samples) { // in a kernel
+            for (int j = 0; j < size; j++) {
+                for (int i = 0; i < size; i++) sums[i * size + j] += sample[i] * sample[j];
+            }
+        }
+    }
+
     static void nearest(double[][] points, double[][] centres, int[] labels, int dimensions) {
         for (int i = 0; i < labels.length; i++) { // in a kernel
             double least = Double.MAX_VALUE;
@@ -110,9 +142,14 @@ public class Tiles {
             rowByRow(a, b, d, columns, steps);
             flatRowByRow(floats(rows * steps), floats(columns * steps), flat, rows, columns, steps);
             withRunningIndexes(floats(rows * steps), floats(columns * steps), flat, rows, columns, steps);
+            columnByColumn(a, b, d, rows, columns, steps);
+            flatColumnByColumn(floats(rows * steps), floats(columns * steps), flat, rows, columns, steps, columns);
+            stepByStep(a, b, d, rows, columns, steps);
+            float[] sums = new float[steps * steps];
+            scatter(a, sums, steps);
             int[] labels = new int[rows];
             nearest(a, matrix(columns, steps), labels, steps);
-            Show.digest(Arrays.toString(sizes), c, d, flat, labels);
+            Show.digest(Arrays.toString(sizes), c, d, flat, sums, labels);
             inParallel(a, b, d);
             System.out.println(Arrays.deepEquals(c, d));
         }
@@ -121,6 +158,7 @@ public class Tiles {
         c[31] = c[30];
         addProduct(a, b, c, 90, 90);
         rowByRow(a, b, c, 90, 90);
+        columnByColumn(a, b, c, 90, 90, 90);
         Show.digest("one row twice", (Object) c);
         c[40] = b[70];
         product(a, b, c);
@@ -129,6 +167,7 @@ public class Tiles {
         flatRowByRow(floats(8100), square, square, 90, 90, 90);
         withRunningIndexes(floats(8100), square, square, 90, 90, 90);
         withRunningIndexes(floats(8100), floats(8100), square, 90, 0, 90);
+        flatColumnByColumn(floats(8100), floats(8100), square, 90, 90, 90, 20);
         Show.digest("into its own input", b, c, square);
         a[50] = new double[3];
         int[] labels = new int[90];
@@ -137,5 +176,14 @@ public class Tiles {
         } catch (ArrayIndexOutOfBoundsException e) {
             Show.digest(e.getMessage(), labels);
         }
+        double[][] left = matrix(90, 90), sums = matrix(90, 90);
+        left[50] = Arrays.copyOf(left[50], 70);
+        try {
+            stepByStep(left, matrix(90, 90), sums, 90, 90, 90);
+        } catch (ArrayIndexOutOfBoundsException e) {
+            Show.digest(e.getMessage(), (Object) sums);
+        }
+        stepByStep(sums, matrix(90, 90), sums, 90, 90, 90);
+        Show.digest("step by step into its own input", (Object) sums);
     }
 }

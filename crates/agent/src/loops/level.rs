@@ -43,8 +43,9 @@ const MOST_IN_ITERATION: f64 = 2e8;
 const MAX_OUTER_LOOPS: usize = 2;
 /// An outer loop is preferred if its forecast is better by this factor.
 const CLEARLY_BETTER: f64 = 1.3;
-/// The outermost of three loops with no call comes first if it promises this speed, as it does if its rows share their loads.
-const OUTSTANDING: u32 = 900;
+/// The outermost of three loops with no call comes first if it promises this speed. It is entered least often, and only
+/// there can rows share their loads.
+const OUTSTANDING: u32 = 500;
 /// A gate costs next to nothing if an iteration takes so many nanoseconds, and no run is short.
 const LONG_ITERATION: f64 = 500.0;
 /// A gate closes if only short runs have come for so long.

@@ -73,6 +73,8 @@ pub struct Account {
     pub wants_samples: AtomicBool,
     /// See [`sunda_kernel::Budget::known_speed`].
     pub known_speed: AtomicU32,
+    /// The most rounds that HotSpot's counts have shown for a run of a plain loop.
+    pub longest_runs: AtomicU32,
     pub figures: Mutex<Figures>,
     pub warmth: Warmth,
     /// How many threads are running its regions, if there is a report.
@@ -110,6 +112,7 @@ impl Account {
             calls_out: false.into(),
             short_leaves: OnceLock::new(),
             least_speed: 0.into(),
+            longest_runs: 0.into(),
             wants_samples: false.into(),
             known_speed: 0.into(),
             figures: Mutex::default(),

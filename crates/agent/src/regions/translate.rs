@@ -13,7 +13,7 @@ use std::time::Duration;
 use sunda_dump::{LOOP_TITLE, Names, Origin};
 use sunda_front::{Entry, Refusal, Request, Site, Translation};
 use sunda_hotspot::{Compilation, Env, Hints, Jvm, Needs, Object, Suspended, Symbols, describe};
-use sunda_ir::{Cause, Cfg, Loops, MethodId, Op};
+use sunda_ir::{Cause, Cfg, Function, Loops, MethodId, Op};
 use sunda_kernel::{Budget, DOUBTFUL, Job, MathMode, Tuning};
 use sunda_reason::{Construct, Exit, Forecast, Reason};
 
@@ -112,8 +112,20 @@ pub fn translate(
         budget = budget.map(|budget| Budget { least_speed: u32::MAX, ..budget });
     }
     let Translation {
-        func, arguments, sites, continuations, flags, may_wait, computes_keys, stopped_by, emitters, ..
+        mut func,
+        arguments,
+        sites,
+        continuations,
+        flags,
+        may_wait,
+        computes_keys,
+        stopped_by,
+        emitters,
+        ..
     } = translation;
+    if is_loop && !start.is_resume() {
+        keep_trips(&mut func, account);
+    }
     // Such code runs in lanes already.
     if let Some(site) = sites.iter().find(|site| matches!(site.what, Construct::VectorApi { .. })) {
         return Err(always_exits(site));
@@ -226,5 +238,14 @@ fn names(symbols: &Symbols, sites: &[GuardSite]) -> Names {
         methods: symbols.bodies.iter().map(|body| body.names()).collect(),
         classes: symbols.classes.iter().map(|class| class.java_name()).collect(),
         sites: sites.iter().map(|site| site.exit.to_string()).collect(),
+    }
+}
+
+/// Once a loop's gate is open, HotSpot counts only the few rounds that are left to Java. A rival is planned for whole runs too.
+fn keep_trips(func: &mut Function, account: &Account) {
+    let loops = Loops::new(&Cfg::new(func));
+    let Some(plain_loop) = loops.iter().find(|&id| loops[id].parent == Some(loops.element_loop())) else { return };
+    if let Some(trips) = &mut func[loops[plain_loop].header].trips {
+        *trips = account.longest_runs.fetch_max(*trips, Relaxed).max(*trips);
     }
 }

@@ -29,7 +29,24 @@ fn with_other_vectors() {
 
 #[test]
 fn with_the_bits_of_math_near_rounding_boundaries() {
-    JDKS.keys().for_each(|&jdk| Setup { jdk, jvm: &[], sunda: &["--eager"], env: &[] }.check(&["MathSweep"]));
+    for &jdk in JDKS.keys() {
+        Setup { jdk, jvm: &[], sunda: &["--eager", "--no-loops"], env: &[] }.check(&["MathSweep"]);
+    }
+}
+
+/// Without AVX, HotSpot writes its routines in other forms of the same instructions.
+#[test]
+fn with_the_steps_of_the_jvms_own_routines() {
+    for (jdk, jvm) in JDKS.keys().map(|&jdk| (jdk, &[][..])).chain([(newest(), &["-XX:UseAVX=0"][..])]) {
+        let folder = tempfile::tempdir().unwrap();
+        let dump = folder.path().join("dump");
+        let sunda = &["--eager", "--no-loops", "--isa", "avx2", "--dump", dump.to_str().unwrap()];
+        Setup { jdk, jvm, sunda, env: &[] }.check(&["MathSweep"]);
+        let stages = std::fs::read_to_string(&dump).unwrap();
+        for function in ["exp", "log", "log10", "pow"] {
+            assert!(stages.contains(&format!("lookup {function} ")), "JDK {jdk} {jvm:?}: {function} is not followed");
+        }
+    }
 }
 
 #[test]

@@ -260,10 +260,18 @@ impl Writer<'_> {
             15 | 16 if self.counters.len() < 3 => self.with_own_array(),
             18 | 19 if self.counters.len() == 1 || (self.counters.len() == 2 && self.chance(8)) => {
                 let place = match self.is_mischief() {
-                    true => self.pick(&["d.rows[I][J]", "y[I + J]", "x[J]", "d.table[J][I]", "z[I * 4 + J]"]),
-                    false => self.pick(&["d.table[I][J]", "d.table[I][J]", "d.longs[I + J]", "x[I * 4 + J]"]),
+                    true => {
+                        self.pick(&["d.rows[I][J]", "d.rows[J][I]", "y[I + J]", "x[J]", "z[I * 4 + J]", "x[J * 5 + I]"])
+                    }
+                    false => self.pick(&[
+                        "d.table[I][J]",
+                        "d.table[I][J]",
+                        "d.table[J][I]",
+                        "d.longs[I + J]",
+                        "x[I * 4 + J]",
+                    ]),
                 };
-                self.product(place)
+                if self.chance(30) { self.step_of_product(place) } else { self.product(place) }
             }
             20..=22 if self.counters.len() == 1 => self.over_row(),
             17 if self.counters.len() < 3 => {
@@ -286,11 +294,7 @@ impl Writer<'_> {
     fn product(&mut self, place: &str) -> String {
         let i = self.counters[self.counters.len() - 1].clone();
         let [j, k, sum] = ["j", "k", "sum"].map(|start| self.name(start));
-        let left =
-            self.pick(&["d.rows[I][K]", "d.rows[K][I]", "y[I * 4 + K]", "d.grid[I][K]", "d.cells[I].weight * z[K]"]);
-        let right = self.pick(&["d.rows[K][J]", "d.rows[J][K]", "z[K * 4 + J]", "d.grid[K][J]", "d.floats[J + K]"]);
-        let step =
-            self.pick(&["S += L * R;", "S += (L - R) * (L - R);", "S = Math.max(S, L + R);", "S = S / 2 + L * R;"]);
+        let [left, right, step] = self.parts_of_product();
         let ty = self.pick(&["double", "double", "float"]);
         let sums = match self.random.u32(..4) {
             0 => format!("for (int K = 0; K < N; K++) {}", step.replace('S', "P").replace("P = ", "P += ")),
@@ -311,6 +315,33 @@ impl Writer<'_> {
         let parts =
             [('P', place), ('L', left), ('R', right), ('N', steps), ('S', &sum), ('I', &i), ('J', &j), ('K', &k)];
         parts.into_iter().fold(text, |text, (letter, part)| text.replace(letter, part)) + &afterwards + " }"
+    }
+
+    /// One step for all rows and columns, so that the loop around is the one over steps.
+    fn step_of_product(&mut self, place: &str) -> String {
+        let k = self.counters[self.counters.len() - 1].clone();
+        let [i, j] = ["i", "j"].map(|start| self.name(start));
+        let [left, right, step] = self.parts_of_product();
+        let (place, rows, columns) = match self.chance(25) {
+            true => (self.pick(&["x[I * 26 + J]", "x[J * 26 + I]", "x[J * 20 + I]"]), "23", self.pick(&["25", "27"])),
+            false => (place, self.pick(&["n", "37"]), self.pick(&["n", "n", "41", "d.rows[I].length"])),
+        };
+        let afterwards = if self.is_mischief() { self.disturbance() } else { String::new() };
+        let update = step.replace("S = ", "S += ").replace('S', "P");
+        let first = self.pick(&["0", "0", "2"]);
+        let text = format!("for (int I = {first}; I < {rows}; I++) for (int J = 0; J < {columns}; J++) {update}");
+        let parts = [('P', place), ('L', left), ('R', right), ('I', &i), ('J', &j), ('K', &k)];
+        parts.into_iter().fold(text, |text, (letter, part)| text.replace(letter, part)) + &afterwards
+    }
+
+    /// What a row and a column give to a step, and the step itself.
+    fn parts_of_product(&mut self) -> [&'static str; 3] {
+        let left =
+            self.pick(&["d.rows[I][K]", "d.rows[K][I]", "y[I * 4 + K]", "d.grid[I][K]", "d.cells[I].weight * z[K]"]);
+        let right = self.pick(&["d.rows[K][J]", "d.rows[J][K]", "z[K * 4 + J]", "d.grid[K][J]", "d.floats[J + K]"]);
+        let step =
+            self.pick(&["S += L * R;", "S += (L - R) * (L - R);", "S = Math.max(S, L + R);", "S = S / 2 + L * R;"]);
+        [left, right, step]
     }
 
     /// An array that one iteration makes, fills and reads. With mischief it may outlive that.
@@ -432,7 +463,17 @@ impl Writer<'_> {
             3 if !self.cells.is_empty() => format!("{}.weight", self.cells[0]),
             4 if self.is_mischief() && !self.is_in_lambda => self.pick(&["f", "d.mass"]).into(),
             3 | 4 => format!("(0.25 * {})", self.int(0)),
-            5 => format!("Math.sqrt(Math.abs({}))", self.double(depth - 1)),
+            5 => {
+                let call = self.pick(&[
+                    "sqrt(Math.abs(X))",
+                    "sqrt(Math.abs(X))",
+                    "exp(X / 9)",
+                    "log(X)",
+                    "log10(X)",
+                    "pow(X, 0.5 * d.step)",
+                ]);
+                format!("Math.{}", call.replace('X', &self.double(depth - 1)))
+            }
             6 if self.chance(50) => format!("dot(y, z, {i}, {})", self.pick(&["n", "4", "d.step"])),
             _ => {
                 format!("({} {} {})", self.double(depth - 1), self.pick(&["*", "+", "-", "/"]), self.double(depth - 1))

@@ -76,7 +76,11 @@ impl Writer<'_> {
                 self.pick(&["/", "%"]),
                 self.pick(&["2", "3", "8", "k", "-4", "settings.divisor", "(b | 1)", "(i % 501)"])
             ),
-            10 => format!("({name}) Math.{}({})", self.pick(&["sqrt", "floor", "sin", "abs"]), self.number(ty, next)),
+            10 => format!(
+                "({name}) Math.{}({})",
+                self.pick(&["sqrt", "floor", "sin", "abs", "exp", "log"]),
+                self.number(ty, next)
+            ),
             11 if ty < 2 => format!(
                 "({} {} {})",
                 self.number(ty, next),

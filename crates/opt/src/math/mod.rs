@@ -1,6 +1,8 @@
 //! `Math`'s functions as arithmetic in the IR, so that they run in lanes and on GPUs.
 //!
-//! Where the VM's routine could be [followed](traced), lanes take its own steps. Otherwise, for its *usual* operands each function is estimated as a [pair](pair::Pair), to within 0.02 ulp. Rounding that
+//! Where the VM's routine could be followed, lanes [take its own steps](traced).
+//!
+//! Otherwise, for its *usual* operands each function is estimated as a [pair](pair::Pair), to within 0.02 ulp. Rounding that
 //! meets the specification of `Math`. It also gives the VM's own bits, unless the pair lies so near the middle between
 //! two doubles that the error of the VM's routine could decide. Such lanes, and unusual operands, call the routine.
 
