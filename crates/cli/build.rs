@@ -19,8 +19,12 @@ fn main() -> Result<()> {
     run(Command::new("javac")
         .args(["--release", "8", "-nowarn", "-Xlint:-options", "java/SelfTest.java", "-d"])
         .arg(&out))?;
-    let agent = if setting("SUNDA_AGENT_LIES_BESIDE").is_some() { Vec::new() } else { build_agent(&out)? };
-    Ok(fs::write(out.join("libsunda.so"), agent)?)
+    let built = if setting("SUNDA_AGENT_LIES_BESIDE").is_some() { None } else { Some(build_agent(&out)?) };
+    for name in ["libsunda.so", "sunda-opencl"] {
+        let bytes = built.as_ref().map_or(Ok(Vec::new()), |folder| fs::read(folder.join(name)))?;
+        fs::write(out.join(name), bytes)?;
+    }
+    Ok(())
 }
 
 fn setting(name: &str) -> Option<String> {
@@ -34,13 +38,15 @@ fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// Cargo cannot make one package's library a part of another's program.
-fn build_agent(out: &Path) -> Result<Vec<u8>> {
+/// Cargo cannot make one package's library a part of another's program. Gives the folder of the agent and of OpenCL's
+/// program.
+fn build_agent(out: &Path) -> Result<PathBuf> {
     println!("cargo::rerun-if-changed=..");
     let (profile, target) = (env::var("PROFILE")?, env::var("TARGET")?);
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["build", "--locked", "--package", "sunda-agent", "--target", &target, "--target-dir"]).arg(out);
+    cargo.args(["build", "--locked", "--package", "sunda-agent", "--package", "sunda-opencl"]);
+    cargo.args(["--target", &target, "--target-dir"]).arg(out);
     cargo.args((profile == "release").then_some("--release"));
     run(cargo.args(["--config", "profile.dev.debug=false", "--config", "profile.release.debug=false"]))?;
-    Ok(fs::read(out.join(target).join(profile).join("libsunda.so"))?)
+    Ok(out.join(target).join(profile))
 }

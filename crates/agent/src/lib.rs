@@ -58,6 +58,7 @@ unsafe fn load(vm: *mut JavaVM, options: &[u8]) -> Result<(), OptionsError> {
     sunda_wire::start_log();
     let options = Options::from_environment()?.with_text(options)?;
     options.check()?;
+    options.set_up_devices(&state::beside_agent(""));
     regions::devices::require(options.device)?;
     // SAFETY: the caller vouches for `vm`, and the callbacks contain their panics.
     let Some(tool) = (unsafe { Tool::new(vm, &events::callbacks()) }) else {

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use sunda_options::{LIBRARY_PATH_PROPERTY, Options};
 
@@ -13,6 +14,8 @@ pub const LIBRARY: &str = "libsunda.so";
 const FLAG: &str = "-agentpath:";
 /// `cargo install` copies only programs, so there the agent lies inside this one. In other builds this is empty.
 const EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libsunda.so"));
+/// The same for the program that has the OpenCL runtime.
+const EMBEDDED_OPENCL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sunda-opencl"));
 
 #[derive(clap::Args)]
 pub struct AgentPath {
@@ -73,6 +76,9 @@ fn unpack(program: &Path) -> Result<PathBuf> {
         fs::create_dir_all(&home)?;
         let staging = tempfile::tempdir_in(&home)?;
         fs::write(staging.path().join(LIBRARY), EMBEDDED)?;
+        let mut opencl =
+            File::options().write(true).create_new(true).mode(0o755).open(staging.path().join("sunda-opencl"))?;
+        opencl.write_all(EMBEDDED_OPENCL)?;
         fs::copy(&compiler, staging.path().join(sunda_wire::PROGRAM))?;
         // Another process may have been quicker.
         fs::rename(&staging, &folder).or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })

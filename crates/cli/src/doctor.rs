@@ -1,5 +1,6 @@
 //! `sunda doctor`. It learns about the JDK as any run does: by starting it with the agent, and reading the report.
 
+use crate::agent;
 use crate::launch::{Program, usual_java};
 use crate::{Verdict, explain};
 use anyhow::Result;
@@ -135,10 +136,28 @@ impl Doctor {
         let note = |(capability, why)| Finding::Note(format!("Sunda does without {capability}: {why}"), NO_CURE);
         findings.extend(report.without.iter().map(|dropped| ("JDK", note(dropped))));
         findings.push(("Cache", cache(&options, &report)));
+        options.set_up_devices(&agent::library()?.with_file_name(""));
         for target in DeviceChoice::Auto.targets().filter(|&target| target != Target::PROCESSOR) {
-            findings.push(("GPU", gpu(target, on(DeviceChoice::Named(target))?)));
+            let device = DeviceChoice::Named(target);
+            let models = target.models();
+            if models.is_empty() {
+                findings.push(("GPU", gpu(target, on(device)?)));
+            }
+            for number in 1..=models.len() {
+                let chosen = Options { device, opencl_device: Some(number.to_string()), ..options.clone() };
+                let finding = gpu(target, self_test(&java, chosen)?);
+                findings.push(("OpenCL", finding.after(&format!("device {number}"))));
+            }
         }
         Ok(findings)
+    }
+}
+
+impl Finding {
+    fn after(mut self, start: &str) -> Finding {
+        let (Finding::Fine(words) | Finding::Note(words, _) | Finding::Problem(words, _)) = &mut self;
+        *words = format!("{start}: {words}");
+        self
     }
 }
 

@@ -20,8 +20,9 @@ enum Takes {
 }
 
 #[rustfmt::skip]
-const USUAL: [(&str, Takes, &str); 13] = [
+const USUAL: [(&str, Takes, &str); 14] = [
     ("device", Takes::Device, "Where kernels run [default: auto]"),
+    ("opencl-device", Takes::Word("NUMBER|NAME"), "One of the OpenCL devices that sunda doctor lists [default: the first GPU]"),
     ("math", Takes::OneOf(MathMode::VARIANTS), "Whether Math must give this JVM's bits, or any that it allows [default: exact]"),
     ("summary", Takes::Nothing, "At exit, say on standard error where each loop and pipeline ran"),
     ("report", Takes::Path("FILE|FOLDER/"), "Write a JSON report; in a folder, one for each JVM"),

@@ -5,6 +5,7 @@ use cudarc::driver::sys::{CUevent, CUevent_flags, CUstream, CUstream_flags};
 use std::ptr::null_mut;
 use std::time::Duration;
 use sunda_gpu::own_memory::Queue;
+use sunda_kernel::Launch;
 use sunda_reason::Reason;
 
 const BLOCK_THREADS: u32 = 128;
@@ -79,7 +80,7 @@ unsafe impl Queue for Stream {
         unsafe { call!(cuMemsetD8Async(address, 0, bytes, self.stream)) }
     }
 
-    unsafe fn launch(&self, module: &Module, mut block: u64, items: u32) -> Result<(), Reason> {
+    unsafe fn launch(&self, module: &Module, mut block: u64, _: &Launch, items: u32) -> Result<(), Reason> {
         let mut params = [(&raw mut block).cast()];
         let blocks = items.div_ceil(BLOCK_THREADS);
         // SAFETY: the kernel takes one word, and the caller vouches for what that leads to.

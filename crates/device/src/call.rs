@@ -20,8 +20,24 @@ pub struct Call<'a> {
     pub tolerated_exits: u32,
     /// Gets the ordered values, side by side. It grows as it must.
     pub buffer: &'a mut Vec<u64>,
-    /// A GPU adds the time that it spent in the kernel itself.
-    pub busy: &'a mut Duration,
+    /// A GPU adds to it, also in a launch that is discarded.
+    pub usage: &'a mut Usage,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    /// In kernels themselves.
+    pub busy: Duration,
+    pub bytes_to_device: u64,
+    pub bytes_from_device: u64,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Usage) {
+        self.busy += more.busy;
+        self.bytes_to_device += more.bytes_to_device;
+        self.bytes_from_device += more.bytes_from_device;
+    }
 }
 
 /// How the guards that `--force-deopt` adds are to fail.

@@ -8,12 +8,24 @@ mod back_end;
 mod call;
 
 pub use back_end::{BackEnd, Llvm, Machine, Product};
-pub use call::{Call, Discarded, ForcedExits};
+pub use call::{Call, Discarded, ForcedExits, Usage};
 
+use std::path::PathBuf;
 use sunda_deopt::{DebugInfo, OopMap};
 use sunda_host::Ran;
 use sunda_kernel::{Capabilities, Compiled, Tables};
 use sunda_reason::Reason;
+
+/// What a device is told before it is looked for.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The one in which the agent lies.
+    pub folder: PathBuf,
+    /// Whether the user has asked for this device.
+    pub is_named: bool,
+    /// A position in [`Device::models`], from 1, or a part of a name there.
+    pub model: Option<String>,
+}
 
 pub trait Device: Sync {
     /// As users write it after `--device`, and as the report has it.
@@ -24,12 +36,20 @@ pub trait Device: Sync {
     /// Whether `--device auto` may use it.
     fn is_tried_by_default(&self) -> bool;
 
+    /// It comes before all that follows, and only the first call counts.
+    fn set_up(&self, _: &Settings) {}
+
     /// Whether the machine has it. The first call may open a driver, and take some tenths of a second.
     fn find(&self) -> Result<(), Reason>;
 
     /// Its maker's name for it, once it has been found.
     fn model(&self) -> Option<String> {
         None
+    }
+
+    /// All that [`Settings::model`] can choose among, if it offers a choice.
+    fn models(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// Takes what its back end has made.

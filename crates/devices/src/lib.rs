@@ -1,6 +1,8 @@
 //! The list of devices. Nothing else outside a device's own crate names it.
 #![forbid(unsafe_code)]
 
+pub use sunda_device::Settings;
+
 use std::fmt;
 use std::ops::Deref;
 use sunda_device::{BackEnd, Device};
@@ -14,7 +16,7 @@ macro_rules! devices {
 }
 
 // The processor comes first.
-devices![sunda_cpu, sunda_cuda, sunda_hsail];
+devices![sunda_cpu, sunda_cuda, sunda_opencl, sunda_hsail];
 
 /// One of the devices.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

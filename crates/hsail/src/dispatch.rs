@@ -103,7 +103,7 @@ impl Code for Library {
         // What is done in place cannot be discarded, so elements that may conflict go one at a time.
         let count = call.elements().min(if grid(call.kernel).may_conflict { 1 } else { IN_PLACE_ITEMS });
         let mut block = Block::new(&call, count);
-        let Call { kernel, args, host, buffer, busy, .. } = call;
+        let Call { kernel, args, host, buffer, usage, .. } = call;
         let [value_bytes, flag_bytes] = ordered_sizes(kernel, count);
         let mut words =
             [count as usize * record_size(kernel), value_bytes, flag_bytes].map(|bytes| vec![0; bytes.div_ceil(8)]);
@@ -135,7 +135,7 @@ impl Code for Library {
             take_scratch(kernel, gave_up, group, &mut hold);
         }
         host.leave();
-        *busy += start.elapsed();
+        usage.busy += start.elapsed();
         Ok(ran)
     }
 }

@@ -13,9 +13,9 @@ use setting::Setting;
 use std::fs::File;
 use std::mem::take;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fmt};
-use sunda_devices::Target;
+use sunda_devices::{Settings, Target};
 use sunda_kernel::{Isa, MathMode, Style};
 use sunda_reason::{Capability, Reason};
 
@@ -28,14 +28,17 @@ pub const LIBRARY_PATH_PROPERTY: &str = "sun.boot.library.path";
 /// The JVM splits `JAVA_TOOL_OPTIONS` at spaces and quotes.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b'%').add(b' ').add(b'"').add(b'\'');
 #[rustfmt::skip]
-const NAMES: [&str; 21] = [
+const NAMES: [&str; 22] = [
     "device", "math", "eager", "report", "summary", "include", "exclude", "cache", "perf-map", "dump", "any-jdk",
     "max-kernels", "isa", "lanes", "turn", "refill", "profile", "force-deopt", "without", "owner", "no-loops",
+    "opencl-device",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     pub device: DeviceChoice,
+    /// See [`Settings::model`].
+    pub opencl_device: Option<String>,
     pub math: MathMode,
     pub eager: bool,
     /// Whether plain loops and sequential streams are left alone.
@@ -123,6 +126,8 @@ impl Options {
     fn set(&mut self, value: &Setting) -> Result<(), OptionsError> {
         match value.name {
             "device" => self.device = value.among(&DeviceChoice::names())?,
+            "opencl-device" if value.word().is_empty() => return Err(value.error("a number, or a part of a name")),
+            "opencl-device" => self.opencl_device = Some(value.word()),
             "math" => self.math = value.one_of()?,
             "eager" => self.eager = value.flag()?,
             "no-loops" => self.no_loops = value.flag()?,
@@ -148,6 +153,14 @@ impl Options {
             name => return Err(OptionsError::Unknown(name.into())),
         }
         Ok(())
+    }
+
+    /// Tells each device what it needs to know. The folder is the agent's.
+    pub fn set_up_devices(&self, folder: &Path) {
+        for target in Target::all() {
+            let is_named = self.device == DeviceChoice::Named(target);
+            target.set_up(&Settings { folder: folder.into(), is_named, model: self.opencl_device.clone() });
+        }
     }
 
     /// That of a pipeline's first kernel.
@@ -226,6 +239,10 @@ impl fmt::Display for Options {
         let paths = paths.into_iter().filter_map(|(name, path)| Some((name, path?.as_os_str().as_bytes())));
         let lists = [("include", &self.include), ("exclude", &self.exclude)];
         let scopes = lists.into_iter().flat_map(|(name, list)| list.0.iter().map(move |one| (name, one.as_bytes())));
-        scopes.chain(paths).try_for_each(|(name, bytes)| write!(f, ",{name}={}", percent_encode(bytes, ESCAPED)))
+        let model = self.opencl_device.iter().map(|model| ("opencl-device", model.as_bytes()));
+        model
+            .chain(scopes)
+            .chain(paths)
+            .try_for_each(|(name, bytes)| write!(f, ",{name}={}", percent_encode(bytes, ESCAPED)))
     }
 }

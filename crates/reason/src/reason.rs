@@ -206,6 +206,18 @@ pub enum Reason {
     #[error("the GPU's driver answered {answer} to {call}")]
     #[strum(props(advice = "check that other programs can use the GPU, or use --device cpu"))]
     DriverError { call: String, answer: String },
+    /// The process that has the GPU's driver has crashed or hung. It is not started again.
+    #[error("the GPU's driver {0}")]
+    #[strum(props(advice = "try another driver, or use --device cpu"))]
+    DriverLost(String),
+    /// The option `opencl-device` names no device of this machine.
+    #[error("no device is {wanted:?}; there are: {found}")]
+    #[strum(props(advice = "give a number that sunda doctor shows, or a part of a name"))]
+    NoSuchGpu { wanted: String, found: String },
+    /// The device lacks some arithmetic that the kernel needs, or failed Sunda's test of it.
+    #[error("the GPU does not have Java's {0}")]
+    #[strum(props(advice = "choose another GPU, or use --device cpu"))]
+    GpuLacks(String),
     /// The GPU's memory cannot hold the objects. Sunda tries again later.
     #[error("the GPU has too little memory for what the kernel can reach")]
     #[strum(props(advice = "work on smaller arrays, or free the GPU's memory"))]

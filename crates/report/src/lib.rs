@@ -93,6 +93,10 @@ pub struct Pipeline {
     pub gpu_code: Option<String>,
     #[serde(default)]
     pub gpu_seconds: f64,
+    #[serde(default)]
+    pub bytes_to_device: u64,
+    #[serde(default)]
+    pub bytes_from_device: u64,
     pub lanes: Option<u32>,
     pub lane_axis: Option<String>,
     pub lane_fill: Option<f64>,

@@ -14,7 +14,7 @@ pub struct Figures {
     /// The elements that kernels have finished, by the device that started them.
     pub kernel_elements: FxHashMap<Target, u64>,
     /// The time that GPUs have spent in the kernels themselves.
-    pub gpu_time: Duration,
+    pub on_gpus: sunda_device::Usage,
     pub compilations: u64,
     pub compile_time: Duration,
     pub cache_hits: u64,

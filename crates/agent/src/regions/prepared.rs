@@ -7,8 +7,7 @@ use super::region::{Emitted, Region};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
-use sunda_device::{Call, Discarded, ForcedExits};
+use sunda_device::{Call, Discarded, ForcedExits, Usage};
 use sunda_front::Argument;
 use sunda_host::{Arg, Ran};
 use sunda_hotspot::{Activation, Heap, Java, JavaValue, Jvm, Known, Object, Value};
@@ -21,7 +20,7 @@ pub const TOLERATED_EXITS: u32 = 32;
 pub struct Prepared<'a> {
     pub loaded: Arc<Loaded>,
     /// The time that a GPU has spent in the kernel.
-    pub busy: Duration,
+    pub usage: Usage,
     jvm: &'static Jvm,
     account: &'a Account,
     region: &'a dyn Region,
@@ -75,7 +74,7 @@ impl<'a> Prepared<'a> {
         let args = args.collect::<Java<_>>()?;
         Ok(Some(Prepared {
             loaded,
-            busy: Duration::ZERO,
+            usage: Default::default(),
             jvm,
             account,
             region,
@@ -106,7 +105,7 @@ impl<'a> Prepared<'a> {
             ForcedExits { seed: seed ^ so_far << 20 ^ first as u64, one_in }
         });
         self.heap.renew_budget();
-        let Prepared { loaded, buffer, busy, jvm, region, heap, args, .. } = self;
+        let Prepared { loaded, buffer, usage, jvm, region, heap, args, .. } = self;
         let call = Call {
             kernel: &loaded.kernel,
             args,
@@ -117,7 +116,7 @@ impl<'a> Prepared<'a> {
             // One thread would finish all the elements of a short region, which may be waiting for each other.
             tolerated_exits: if region.extent().is_whole { 0 } else { TOLERATED_EXITS },
             buffer,
-            busy,
+            usage,
         };
         // SAFETY: the arguments are those that the kernel lists, its classes are pinned, the receiver has its class,
         // and the region's array holds the range.

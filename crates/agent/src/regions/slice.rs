@@ -104,7 +104,7 @@ pub fn run(
     }
     if agent().options.is_reported() {
         let mut figures = account.figures.lock();
-        figures.gpu_time += kernel.busy;
+        figures.on_gpus += kernel.usage;
         figures.time_in_slices += took;
         figures.time_delivering += slice.delivering;
     }

@@ -123,7 +123,7 @@ impl Launch {
             forced_exits: None,
             tolerated_exits: 0,
             buffer: &mut buffer,
-            busy: &mut Default::default(),
+            usage: &mut Default::default(),
         };
         // SAFETY: the arguments are the file's own.
         let ran = unsafe { call.run() }.unwrap();

@@ -3,10 +3,9 @@
 use super::program::{End, Program};
 use super::world::World;
 use anyhow::{Result, bail};
-use std::time::Duration;
 use sunda_deopt::{Frame, Source, ValueKind};
 use sunda_device::{Call, Discarded, ForcedExits, Kernel};
-use sunda_devices::Target;
+use sunda_devices::{Settings, Target};
 use sunda_host::still::Still;
 use sunda_host::{Arg, Handle, Ran};
 use sunda_ir::{Kind, Output};
@@ -21,6 +20,7 @@ pub fn run(
     force: Option<u64>,
 ) -> Result<()> {
     let output = compiled.tables.output;
+    target.set_up(&Settings { folder: crate::machine::built(""), is_named: true, model: None });
     target.find()?;
     let kernel = Kernel::load(&*target, compiled)?;
     let mut buffer = Vec::new();
@@ -76,7 +76,7 @@ fn launch(
         forced_exits,
         tolerated_exits: u8::MAX.into(),
         buffer,
-        busy: &mut Duration::default(),
+        usage: &mut Default::default(),
     };
     // SAFETY: the arguments are those that the program was translated for.
     match unsafe { call.run() } {

@@ -19,7 +19,7 @@ pub use workspace::Workspaces;
 use crate::block::{self, Areas, Block, ordered_sizes, record_size};
 use crate::grid;
 use crate::image::Image;
-use sunda_device::{Call, Discarded, Kernel};
+use sunda_device::{Call, Discarded, Kernel, Usage};
 use sunda_host::Ran;
 use sunda_kernel::Launch;
 use sunda_reason::Reason;
@@ -43,8 +43,12 @@ pub unsafe fn run<Q: Queue>(workspaces: &Workspaces<Q>, code: &Q::Code, mut call
     let image = unsafe { Image::of(&mut call) }?;
     let mut workspace = workspaces.take()?;
     let width = items_for_each_element(&call, workspace.queue.threads());
+    let (total, mut usage) = (call.usage, Usage::default());
+    let call = Call { usage: &mut usage, host: &mut *call.host, ..call };
     let ran = Attempt { code, call, image, workspace: &mut workspace }.run(width);
-    if let Err(Discarded::Because(Reason::GpuMemory | Reason::DriverError { .. })) = ran {
+    [usage.bytes_to_device, usage.bytes_from_device] = workspace.copied.take();
+    *total += usage;
+    if let Err(Discarded::Because(Reason::GpuMemory | Reason::DriverError { .. } | Reason::DriverLost(_))) = ran {
         workspace.reset();
     }
     ran
@@ -107,12 +111,12 @@ impl<Q: Queue> Attempt<'_, '_, Q> {
             workspace.upload(Area::Block, 0..block_bytes)?;
             let send = |part| workspace.upload(Area::Image, part);
             image.copy_in(call.host, workspace.staging(Area::Image).cast(), send)?;
-            workspace.queue.launch(code, block_address, count << width_shift)?;
+            workspace.queue.launch(code, block_address, block.launch(), count << width_shift)?;
             workspace.download(Area::Block, block_bytes)?;
             workspace.queue.wait()?;
             block.bytes().copy_from_slice(&*workspace.staging(Area::Block));
         }
-        *call.busy += workspace.queue.kernel_time()?;
+        call.usage.busy += workspace.queue.kernel_time()?;
         Ok(block)
     }
 

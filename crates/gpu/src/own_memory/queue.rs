@@ -1,6 +1,7 @@
 //! All that a device with its own memory must be able to do.
 
 use std::time::Duration;
+use sunda_kernel::Launch;
 use sunda_reason::Reason;
 
 /// Transfers and launches that happen in order, and perhaps after the call that asks for them has returned.
@@ -46,11 +47,11 @@ pub unsafe trait Queue: Sized + Send {
     /// The range must lie within an allocation of this queue.
     unsafe fn clear(&self, address: u64, bytes: usize) -> Result<(), Reason>;
 
-    /// Starts at least so many work-items, each with the address of the [launch block](sunda_kernel::Launch).
+    /// Starts at least so many work-items, each with the address of the [launch block](Launch), which starts with `launch`.
     ///
     /// # Safety
     /// The block must hold what the kernel expects, once the transfers so far are done.
-    unsafe fn launch(&self, code: &Self::Code, block: u64, items: u32) -> Result<(), Reason>;
+    unsafe fn launch(&self, code: &Self::Code, block: u64, launch: &Launch, items: u32) -> Result<(), Reason>;
 
     /// Until all that has been asked for is done.
     fn wait(&self) -> Result<(), Reason>;

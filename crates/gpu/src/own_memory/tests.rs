@@ -92,7 +92,7 @@ unsafe impl Queue for Immediate {
         call_driver().map(|()| unsafe { (address as *mut u8).write_bytes(0, bytes) })
     }
 
-    unsafe fn launch(&self, code: &Self::Code, block: u64, items: u32) -> Result<(), Reason> {
+    unsafe fn launch(&self, code: &Self::Code, block: u64, _: &Launch, items: u32) -> Result<(), Reason> {
         call_driver()?;
         assert_eq!(items as usize, LENGTH);
         // SAFETY: the block is followed by the count and the array's offset in the image.
@@ -178,7 +178,7 @@ fn launch(code: fn(&mut Items)) -> (Result<Ran, Discarded>, Vec<u64>) {
         forced_exits: None,
         tolerated_exits: 0,
         buffer: &mut Vec::new(),
-        busy: &mut Duration::default(),
+        usage: &mut Usage::default(),
     };
     // SAFETY: the arguments are those that the kernel takes.
     (unsafe { call.run() }, heap.elements(JavaType::Int, array))

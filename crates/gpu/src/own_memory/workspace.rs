@@ -3,6 +3,7 @@
 
 use super::Queue;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use sunda_reason::Reason;
@@ -60,7 +61,7 @@ impl<Q: Queue> Workspaces<Q> {
         let mut slot = free.unwrap_or_else(|| self.all[self.turn.fetch_add(1, Ordering::Relaxed) % WORKSPACES].lock());
         let workspace = match slot.take() {
             Some(workspace) => workspace,
-            None => Workspace { queue: Q::open()?, buffers: Default::default() },
+            None => Workspace { queue: Q::open()?, buffers: Default::default(), copied: Cell::default() },
         };
         Ok(MutexGuard::map(slot, |slot| slot.insert(workspace)))
     }
@@ -70,6 +71,8 @@ impl<Q: Queue> Workspaces<Q> {
 pub(super) struct Workspace<Q> {
     pub queue: Q,
     buffers: [Buffer; Area::COUNT],
+    /// The bytes that have gone to the device, and those that have come back.
+    pub copied: Cell<[u64; 2]>,
 }
 
 impl<Q: Queue> Workspace<Q> {
@@ -110,8 +113,13 @@ impl<Q: Queue> Workspace<Q> {
         (bytes > 0).then(|| (device + part.start as u64, (staging + part.start) as *mut u8, bytes))
     }
 
+    fn count(&self, to_device: usize, from_device: usize) {
+        self.copied.update(|[to, from]| [to + to_device as u64, from + from_device as u64]);
+    }
+
     pub fn upload(&self, area: Area, part: Range<usize>) -> Result<(), Reason> {
         let Some((device, staging, bytes)) = self.clip(area, part) else { return Ok(()) };
+        self.count(bytes, 0);
         // SAFETY: the part lies within the buffer and its staging memory.
         unsafe { self.queue.upload(device, staging, bytes) }
     }
@@ -119,6 +127,7 @@ impl<Q: Queue> Workspace<Q> {
     /// At most so many bytes, from the area's start.
     pub fn download(&self, area: Area, length: usize) -> Result<(), Reason> {
         let Some((device, staging, bytes)) = self.clip(area, 0..length) else { return Ok(()) };
+        self.count(0, bytes);
         // SAFETY: as above.
         unsafe { self.queue.download(staging, device, bytes) }
     }
@@ -134,6 +143,7 @@ impl<Q: Queue> Workspace<Q> {
         self.reserve(Area::Group, part.len())?;
         let staging = self.staging(Area::Group);
         let Some((device, _, bytes)) = self.clip(Area::Scratch, part) else { return Ok(Vec::new()) };
+        self.count(0, bytes);
         // SAFETY: the staging memory has room and is aligned, and it is read only after the wait.
         unsafe {
             self.queue.download(staging.cast(), device, bytes)?;
