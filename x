@@ -6,7 +6,8 @@ cd "$(dirname "$0")"
 
 PACKAGES=(build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev)
 HSAIL_TOOLS=(hsail-tools gccbrig-11 libhsail-rt-11-dev)
-USER_TOOLS=(chromium musl-tools git)
+OPENCL=(pocl-opencl-icd ocl-icd-libopencl1)
+USER_TOOLS=(chromium musl-tools git procps)
 ARM_TOOLS=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 ARM=aarch64-unknown-linux-gnu
 RUST=1.95
@@ -150,7 +151,7 @@ fi
 [[ $command != dist && $command != test && $command != updates ]] || link_for_archive
 [[ ! $command =~ ^(test|updates|matrix|fuzz)$ ]] || fetch_jdks
 if [[ $command == test ]]; then
-    install "${HSAIL_TOOLS[@]}" "${USER_TOOLS[@]}" &
+    install "${HSAIL_TOOLS[@]}" "${OPENCL[@]}" "${USER_TOOLS[@]}" &
 fi
 cargo build --locked --release
 case $command in
@@ -170,7 +171,8 @@ updates)
     ;;
 matrix)
     export SUNDA_TEST_MATRIX=1
-    cargo test --locked --release --workspace --test jvm collectors -- --nocapture
+    install "${OPENCL[@]}"
+    cargo test --locked --release --workspace --test jvm -- collectors opencl --nocapture
     MORE_TESTS=(programs::with_the_bits_of_math neighbours::from_the_module_path --nocapture)
     test_updates "${JDKS[@]}"
     ;;
@@ -179,7 +181,7 @@ fuzz)
     if [[ ${1:-} == parsers ]]; then
         fuzz_parsers "${2:-10}"
     else
-        install "${HSAIL_TOOLS[@]}"
+        install "${HSAIL_TOOLS[@]}" "${OPENCL[@]}"
         use_fake_gpu
         target/release/xtask fuzz "$@"
     fi

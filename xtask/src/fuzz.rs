@@ -42,6 +42,9 @@ pub struct Fuzz {
     /// Stop after this many seeds
     #[arg(long, default_value_t = u64::MAX)]
     seeds: u64,
+    /// The device for all seeds; by default each chooses its own
+    #[arg(long)]
+    device: Option<String>,
     /// Leave a failing program as large as it is
     #[arg(long)]
     no_shrink: bool,
@@ -56,6 +59,7 @@ fn count(tally: &Tally, what: impl ToString, more: usize) {
 
 impl Fuzz {
     pub fn run(&self) -> Result<()> {
+        ensure!(self.device.iter().all(|name| Target::named(name).is_some()), "there is no such device");
         let (first, end) = (
             self.seed.unwrap_or(fastrand::u32(..).into()),
             Instant::now() + Duration::try_from_secs_f64(60.0 * self.minutes)?,
@@ -107,6 +111,7 @@ impl Fuzz {
             Subject::Loops => (java::Case::of_loops(seed), ["nests", "nests that ran in kernels"]),
             _ => (java::Case::new(seed), ["pipelines", "pipelines mostly in kernels"]),
         };
+        let case = self.device.iter().fold(case, |case, name| case.on_device(name));
         Ok(match case.run(&sunda).map_err(|error| error.context(format!("the program of seed {seed} is wrong")))? {
             Ok(counts) => {
                 count(tally, all, counts.pipelines);
@@ -128,8 +133,10 @@ impl Fuzz {
         let device = match fastrand::Rng::with_seed(seed).u8(..40) {
             0 => "hsail",
             1..8 => "cuda",
+            8 => "opencl",
             _ => "cpu",
         };
+        let device = self.device.as_deref().unwrap_or(device);
         let target = Target::named(device).expect("it is in the list");
         let (case, is_compiled) = (ir::Case::new(seed), self.subject == Subject::BackEnds || seed.is_multiple_of(32));
         let mut check = || {

@@ -55,7 +55,8 @@ fn each_pass_keeps_the_meaning_and_the_analysis_is_true() {
 fn each_back_end_does_too() {
     let compiler = &mut sunda_fuzz::machine::compiler().unwrap();
     let mut narrowed = Vec::new();
-    for (target, seeds) in [(device("cpu"), 0..300), (device("cuda"), 300..400), (device("hsail"), 400..425)] {
+    for (name, seeds) in [("cpu", 0..300), ("cuda", 300..400), ("hsail", 400..425), ("opencl", 425..440)] {
+        let target = device(name);
         for seed in seeds {
             let mut outcome = Case::new(seed).check_back_end(target, compiler);
             // Where the host has no AVX-512, a vector of 64 lanes takes twice as many registers.

@@ -41,7 +41,7 @@ fn errors_name_the_cause_and_the_choices() {
     assert!(error("devcie=cpu").starts_with("unknown option \"devcie\"; did you mean device? the options"));
     assert_eq!(
         error("device=cdua"),
-        "device cannot be \"cdua\"; did you mean cuda? it takes auto, cpu, cuda, hsail, off"
+        "device cannot be \"cdua\"; did you mean cuda? it takes auto, cpu, cuda, opencl, hsail, off"
     );
     assert_eq!(error("lanes=3"), "lanes cannot be \"3\"; it takes 4, 8, 16, 32 or 64");
     assert_eq!(error("isa=neon"), "isa cannot be \"neon\"; it takes avx2 or avx512 here");

@@ -62,6 +62,14 @@ public class Throwing {
         }
     }
 
+    /** The null is met in a method of the JDK's, whose class comes from its CDS archive. */
+    static void inTheJdk(double[][] rows, double[] out) {
+        for (int i = 0; i < rows.length; i++) { // in a kernel
+            out[i] = i;
+            Arrays.fill(rows[i], 0.5 * i);
+        }
+    }
+
     static void failAt(int bad) {
         SplittableRandom random = new SplittableRandom(bad);
         double[][] rows = new double[500][];
@@ -79,6 +87,8 @@ public class Throwing {
         show(() -> underALock(x, x, new double[100]));
         System.out.println(caughtOutside(divisors, quotients) + " " + progress + " " + Thread.holdsLock(x));
         Show.digest("  then", caughtInside(rows, out), out, roots, quotients);
+        show(() -> inTheJdk(rows, out));
+        Show.digest("  filled", rows, out);
     }
 
     public static void main(String[] args) {

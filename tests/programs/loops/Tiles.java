@@ -85,6 +85,14 @@ public class Tiles {
         }
     }
 
+    static void stepByStepDownColumns(double[][] a, double[][] b, double[][] c, int first, int rows, int columns, int steps) {
+        for (int k = first; k < steps; k++) { // in a kernel
+            for (int j = first; j < columns; j++) {
+                for (int i = first; i < rows; i++) c[i][j] += a[i][k] * b[k][j];
+            }
+        }
+    }
+
     static void scatter(double[][] samples, float[] sums, int size) {
         for (double[] sample : samples) { // in a kernel
             for (int j = 0; j < size; j++) {
@@ -145,6 +153,7 @@ public class Tiles {
             columnByColumn(a, b, d, rows, columns, steps);
             flatColumnByColumn(floats(rows * steps), floats(columns * steps), flat, rows, columns, steps, columns);
             stepByStep(a, b, d, rows, columns, steps);
+            stepByStepDownColumns(a, b, d, rows % 3, rows, columns, steps);
             float[] sums = new float[steps * steps];
             scatter(a, sums, steps);
             int[] labels = new int[rows];

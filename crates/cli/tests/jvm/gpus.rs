@@ -5,7 +5,7 @@ use serde_json::Value;
 use std::process::Command;
 use std::sync::LazyLock;
 
-const PROGRAMS: [&str; 13] = [
+pub const PROGRAMS: [&str; 13] = [
     "basics",
     "deopt",
     "hazards",
@@ -29,7 +29,7 @@ pub fn stand_in() -> (&'static str, &'static str) {
 }
 
 /// Asserts that all pipelines ran on the processor, and that one says why.
-fn assert_stayed(report: &Value, why: &str) {
+pub fn assert_stayed(report: &Value, why: &str) {
     let says_why = |pipeline: &Value| pipeline["gpu_reason"].as_str().is_some_and(|reason| reason.contains(why));
     let all = pipelines(report);
     assert!(all.iter().any(says_why) && offloaded(report, "cpu") > 0, "expected {why:?}: {report:#}");

@@ -129,7 +129,9 @@ impl Setup<'_> {
                 let jvm = Vec::from_iter(self.jvm.iter().copied().chain(values("jvm=")));
                 let (report, device) =
                     (Setup { jvm: &jvm, sunda: &sunda, ..*self }.compare(&CLASSES, class), self.device());
-                if (expected.contains("cpu-only") && device != "cpu") || expected.contains(&format!("not-{device}")) {
+                // The two take the same kernels.
+                let left_out = format!("not-{}", if device == "opencl" { "cuda" } else { device });
+                if (expected.contains("cpu-only") && device != "cpu") || expected.contains(&left_out) {
                     continue;
                 }
                 let kernels = values("kernels=").find_map(|count| count.parse().ok()).unwrap_or(0);

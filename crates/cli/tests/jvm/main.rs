@@ -12,6 +12,7 @@ mod inspection;
 mod libraries;
 mod loops;
 mod neighbours;
+mod opencl;
 mod programs;
 mod promises;
 mod reasons;

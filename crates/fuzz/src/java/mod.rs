@@ -108,7 +108,7 @@ impl Case {
         let pipelines = (0..count).map(|number| (number, subject.pipeline(&mut random, number, jdk))).collect();
 
         // The first seeds have one of each device. The stand-in and HSAIL's finalizer are slow.
-        let device = [(4, "cuda"), (6, "hsail")]
+        let device = [(4, "cuda"), (6, "hsail"), (14, "opencl")]
             .into_iter()
             .find(|device| seed % 16 == device.0 && subject != Subject::Loops)
             .map_or("cpu", |device| device.1);
@@ -142,6 +142,13 @@ impl Case {
         }
         let sunda = sunda.split(' ').map(String::from).collect();
         Case { members: subject.members(), pipelines, java: java.clone(), jvm, sunda }
+    }
+
+    /// In place of the one that its seed has chosen.
+    pub fn on_device(mut self, name: &str) -> Case {
+        let option = self.sunda.iter().position(|word| word == "--device").expect("each case names one");
+        self.sunda[option + 1] = name.into();
+        self
     }
 
     /// Its first line says how to run it.

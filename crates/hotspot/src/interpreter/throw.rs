@@ -28,7 +28,7 @@ impl Interpreter {
             let is_same = |now: Arc<Body>| now.code.as_ref().is_ok_and(|now| now.instructions == then.instructions);
             let explains =
                 !class.is_hidden() && (frame.body.is_current(env) || is_same(jvm.body(env, &frame.body.method)?));
-            let methods = jvm.facts.methods.filter(|_| explains);
+            let methods = jvm.facts.methods.filter(|_| explains && jvm.facts.explains_nulls);
             let number = methods.and_then(|methods| methods.number(jvm.thread(env), frame.body.method.key()));
             let class = if number.is_some() { class.mirror } else { Object::NULL };
             THROW.run(env, args![class, number.unwrap_or(0), frame.bci as i32])?;

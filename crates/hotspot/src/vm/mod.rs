@@ -87,6 +87,8 @@ pub(crate) struct Facts {
     pub call_sites: Option<call_sites::CallSites>,
     /// Whether Sunda may handle the signal for a page of a file that has been cut short.
     pub may_catch_bad_pages: bool,
+    /// Whether a `NullPointerException` says what was null.
+    pub explains_nulls: bool,
     /// The most frames in a stack trace. Zero stands for no limit.
     pub max_trace_depth: u32,
     /// The capabilities that have not, and why.
@@ -135,6 +137,7 @@ impl Facts {
             profiles,
             call_sites,
             may_catch_bad_pages: bad_pages.is_some(),
+            explains_nulls: structs.is_on("ShowCodeDetailsInExceptionMessages"),
             max_trace_depth: structs.number("MaxJavaStackTraceDepth").unwrap_or(0),
             dropped: optional.dropped,
         })

@@ -105,7 +105,11 @@ impl Asker<'_> {
         let check = if !nest.is_invariant(columns, load.base) {
             let tables = Tables::distinct(func, nest, columns, load, blamed)?;
             tables.is_fixed_for(func, nest, outermost).then(|| tables.add_to(&mut self.found.tables))?;
-            return matches!(in_other_rows.ask(store, load), Answer::Independent).then_some(());
+            match in_other_rows.ask(store, load) {
+                Answer::Independent => return Some(()),
+                Answer::IndependentIf(check) => check,
+                Answer::Dependent(_) => return None,
+            }
         } else if stride.as_constant().is_none_or(|stride| stride.abs() != 1) {
             self.rows_between_columns(load, columns)?
         } else {

@@ -1,6 +1,7 @@
 package java.lang.invoke;
 
 import java.lang.module.ModuleDescriptor;
+import jdk.internal.access.SharedSecrets;
 import jdk.internal.loader.ClassLoaders;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.Hidden;
@@ -33,13 +34,25 @@ final class SundaThrows {
     /** The method is given by its number in its class, which is null if the JVM would give no message. */
     @Hidden
     static void nullPointer(Class<?> holder, int method, int bci) {
-        // Each redefinition of the class is a new version. The count is no lower, since a superclass's add to it.
-        int version = holder == null ? -1 : Math.min(UNSAFE.getInt(holder, REDEFINITIONS), MAX_VERSION);
-        String message = null;
-        while (message == null && version >= 0) {
-            message = explainNull(holder, version--, method, bci);
+        throw new NullPointerException(holder == null ? null : explainNull(holder, method, bci));
+    }
+
+    /**
+     * Each redefinition of a class is a new version, and the count is no lower, since a superclass's add to it. The first version
+     * is 0, except in a class from a CDS archive, where it is about the number of strings among its constants.
+     */
+    private static String explainNull(Class<?> holder, int method, int bci) {
+        int versions = Math.min(UNSAFE.getInt(holder, REDEFINITIONS), MAX_VERSION);
+        int last = Math.min(SharedSecrets.getJavaLangAccess().getConstantPool(holder).getSize() + versions, MAX_VERSION);
+        for (int first = 0; first <= last; first += versions + 1) {
+            for (int version = Math.min(first + versions, MAX_VERSION); version >= first; version--) {
+                String message = explainNull(holder, version, method, bci);
+                if (message != null) {
+                    return message;
+                }
+            }
         }
-        throw new NullPointerException(message);
+        return null;
     }
 
     /** Has the JVM explain an exception that seems to come from that bytecode. It does not for a hidden frame. */
