@@ -103,9 +103,7 @@ lint() {
 
 use_fake_gpu() {
     mkdir -p target/fake-gpu
-    for name in libcuda.so libcuda.so.1; do
-        ln -sf ../release/libfake_cuda.so "target/fake-gpu/$name"
-    done
+    ln -sf ../release/libfake_cuda.so target/fake-gpu/libcuda.so.1
     export LD_LIBRARY_PATH=$PWD/target/fake-gpu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 

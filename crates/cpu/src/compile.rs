@@ -62,7 +62,12 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     let lanes = tuning.lanes.unwrap_or(isa.ints() << (i8::from(is_waiting) + style.doublings).max(0)).min(most);
     let refills =
         style.refills && can_refill && sunda_opt::refill(&mut func, lanes, observe).map_err(Reason::compiler_fault)?;
-    let most_copied = if style.splits_borders { LARGE_LOOP } else { SMALL_LOOP };
+    let most_copied = match tile_rows {
+        _ if style.splits_borders => LARGE_LOOP,
+        // The small loops round a tile take little of its time.
+        Some(_) => 0,
+        None => SMALL_LOOP,
+    };
     let plan = Plan { lanes, across_elements, can_replay: !resumes, load_check: layout.load_check, most_copied };
     let (program, tables) = sunda_lanes::vectorize(&func, plan, dump).map_err(Reason::compiler_fault)?;
     if let Some(LoopLanes::Nowhere(_)) = loop_lanes {
@@ -75,8 +80,10 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
 
     let size: usize = program.blocks.values().map(|block| block.stmts.len()).sum();
     let can_widen = tuning.lanes.is_none() && lanes < most && size <= MAX_SIZE_TO_WIDEN;
-    let can_split =
-        can_split || (!style.splits_borders && program.least_not_copied.is_some_and(|size| size <= LARGE_LOOP));
+    let can_split = can_split
+        || (!style.splits_borders
+            && tile_rows.is_none()
+            && program.least_not_copied.is_some_and(|size| size <= LARGE_LOOP));
     let rivals = [
         (can_split, Style { splits_borders: true, ..style }),
         (can_turn, Style { is_turned: !style.is_turned, ..style }),

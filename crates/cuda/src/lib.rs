@@ -1,20 +1,33 @@
 //! NVIDIA's GPUs as a device: PTX from item code, and the driver that runs it.
 
+mod api;
+mod choice;
 mod driver;
 mod ptx;
 mod stream;
 
+use choice::Gpu;
 use driver::{Current, Module};
+use std::sync::OnceLock;
 use stream::Stream;
-use sunda_device::{Call, Code, Device, Discarded, Llvm, Machine, Product};
+use sunda_device::{Call, Code, Device, Discarded, Llvm, Machine, Product, Settings};
 use sunda_gpu::own_memory::{self, Workspaces};
 use sunda_host::Ran;
 use sunda_kernel::{Capabilities, Compiled, Dump, Job, Memory, Reply, Tables};
 use sunda_reason::Reason;
 
-pub static DEVICE: Cuda = Cuda;
+pub static DEVICE: Cuda = Cuda { is_named: OnceLock::new(), gpu: OnceLock::new() };
 
-pub struct Cuda;
+pub struct Cuda {
+    is_named: OnceLock<bool>,
+    gpu: OnceLock<Result<Gpu, Reason>>,
+}
+
+impl Cuda {
+    fn gpu(&self) -> Result<&Gpu, Reason> {
+        self.gpu.get_or_init(|| choice::choose(self.is_named.get() == Some(&true))).as_ref().map_err(Reason::clone)
+    }
+}
 
 impl Device for Cuda {
     fn name(&self) -> &'static str {
@@ -29,12 +42,16 @@ impl Device for Cuda {
         true
     }
 
+    fn set_up(&self, settings: &Settings) {
+        self.is_named.get_or_init(|| settings.is_named);
+    }
+
     fn find(&self) -> Result<(), Reason> {
-        driver::find()
+        self.gpu().map(drop)
     }
 
     fn model(&self) -> Option<String> {
-        driver::NAME.get().cloned()
+        Some(self.gpu.get()?.as_ref().ok()?.name.clone())
     }
 
     fn load(&self, ptx: Vec<u8>, _: &Tables) -> Result<Box<dyn Code>, Reason> {

@@ -1,6 +1,8 @@
 //! A CUDA stream as a queue. Its staging memory is pinned.
 
-use crate::driver::{Current, Module, call};
+use crate::DEVICE;
+use crate::api::call;
+use crate::driver::Module;
 use cudarc::driver::sys::{CUevent, CUevent_flags, CUstream, CUstream_flags};
 use std::ptr::null_mut;
 use std::time::Duration;
@@ -10,7 +12,7 @@ use sunda_reason::Reason;
 
 const BLOCK_THREADS: u32 = 128;
 
-/// The context must be [current](Current) for each of its methods. Its handles are never destroyed.
+/// The context must be [current](crate::driver::Current) for each of its methods. Its handles are never destroyed.
 pub(crate) struct Stream {
     stream: CUstream,
     before_kernel: CUevent,
@@ -26,7 +28,7 @@ unsafe impl Queue for Stream {
     type Code = Module;
 
     fn open() -> Result<Stream, Reason> {
-        let threads = Current::new()?.threads;
+        let threads = DEVICE.gpu()?.threads;
         let mut this = Stream { stream: null_mut(), before_kernel: null_mut(), after_kernel: null_mut(), threads };
         // SAFETY: each call gets a place for its result.
         unsafe {

@@ -10,9 +10,6 @@ use std::ffi::{CStr, c_char};
 use std::sync::Arc;
 use std::time::Instant;
 
-/// The numbers of the attributes that say how many processors there are, and how many threads each has.
-const ATTRIBUTES: [(u32, i32); 2] = [(16, 2), (39, 256)];
-
 type Stream = Mutex<Vec<Box<dyn FnOnce() -> Result<(), Error>>>>;
 type Event = Mutex<Option<Instant>>;
 
@@ -22,6 +19,23 @@ static PINNED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
 fn require(condition: bool, error: Error) -> Result<(), Error> {
     condition.then_some(()).ok_or(error)
+}
+
+fn attribute(number: u32, device: i32) -> Option<i32> {
+    const PROCESSORS: u32 = 16;
+    const HAS_WATCHDOG: u32 = 17;
+    const COMPUTE_MODE: u32 = 20;
+    const THREADS_OF_PROCESSOR: u32 = 39;
+    const GENERATION: u32 = 75;
+    let kind = faults::devices().into_iter().nth(device as usize)?;
+    match number {
+        PROCESSORS => Some(2),
+        HAS_WATCHDOG => Some((kind == "display").into()),
+        COMPUTE_MODE => Some(if kind == "exclusive" { 3 } else { 0 }),
+        THREADS_OF_PROCESSOR => Some(256),
+        GENERATION => Some(if kind == "old" { 6 } else { 9 }),
+        _ => None,
+    }
 }
 
 fn check_pinned(host: *const u8, bytes: usize) -> Result<(), Error> {
@@ -55,13 +69,15 @@ api! {
     if true;
     fn cuInit(_flags: u32) {}
     fn cuDriverGetVersion(version: &mut i32) { *version = faults::setting("FAKE_CUDA_VERSION").unwrap_or(12_000) }
-    fn cuDeviceGet(device: &mut i32, _ordinal: i32) { *device = 0 }
+    fn cuDeviceGetCount(count: &mut i32) { *count = faults::devices().len() as i32 }
+    fn cuDeviceGet(device: &mut i32, ordinal: i32) { *device = ordinal }
     fn cuDeviceGetName(name: &mut [u8; 9], _length: i32, _device: i32) { *name = *b"stand-in\0" }
-    fn cuDeviceGetAttribute(value: &mut i32, attribute: u32, _device: i32) {
-        *value = ATTRIBUTES.iter().find(|known| known.0 == attribute).ok_or(Error::InvalidValue)?.1
+    fn cuDeviceGetAttribute(value: &mut i32, number: u32, device: i32) {
+        *value = attribute(number, device).ok_or(Error::InvalidValue)?
     }
     fn cuGetErrorName(error: u32, name: &mut *const u8) { *name = <&str>::from(Error::from_repr(error).ok_or(Error::InvalidValue)?).as_ptr() }
-    fn cuCtxCreate_v2(context: &mut usize, _flags: u32, _device: i32) {
+    fn cuCtxCreate_v2(context: &mut usize, _flags: u32, device: i32) {
+        require(faults::devices()[device as usize] != "old", Error::NoDevice)?;
         *context = 1;
         CONTEXTS.set(CONTEXTS.get() + 1)
     }

@@ -11,6 +11,11 @@ pub fn setting<T: FromStr>(name: &str) -> Option<T> {
     Some(env::var(name).ok()?.parse().unwrap_or_else(|_| panic!("{name} is wrong")))
 }
 
+/// The kind of each: `usual`, `old`, `display` or `exclusive`.
+pub fn devices() -> Vec<String> {
+    setting("FAKE_CUDA_DEVICES").unwrap_or_else(|| String::from("usual")).split(',').map(String::from).collect()
+}
+
 /// Fails if `FAKE_CUDA_FAIL` names the function, once `FAKE_CUDA_FAIL_AFTER` calls of it have succeeded.
 pub fn check(function: &str) -> Result<(), Error> {
     static FAILING: LazyLock<Option<String>> = LazyLock::new(|| setting("FAKE_CUDA_FAIL"));

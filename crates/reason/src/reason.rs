@@ -206,6 +206,10 @@ pub enum Reason {
     #[error("the GPU's driver answered {answer} to {call}")]
     #[strum(props(advice = "check that other programs can use the GPU, or use --device cpu"))]
     DriverError { call: String, answer: String },
+    /// The GPU is too old, or to use it unasked could harm the program or others.
+    #[error("{0}")]
+    #[strum(props(advice = "unless it is too old, --device cuda uses it all the same"))]
+    UnfitGpu(String),
     /// The process that has the GPU's driver has crashed or hung. It is not started again.
     #[error("the GPU's driver {0}")]
     #[strum(props(advice = "try another driver, or use --device cpu"))]

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
+use sunda_device::Usage;
 use sunda_devices::Target;
 use sunda_hotspot::{Body, Env};
 use sunda_kernel::{Style, Tables};
@@ -11,10 +12,9 @@ use sunda_reason::{Exit, Forecast, Reason};
 
 #[derive(Clone, Default)]
 pub struct Figures {
-    /// The elements that kernels have finished, by the device that started them.
+    /// The elements that kernels have finished, by device.
     pub kernel_elements: FxHashMap<Target, u64>,
-    /// The time that GPUs have spent in the kernels themselves.
-    pub on_gpus: sunda_device::Usage,
+    pub on_gpus: Usage,
     pub compilations: u64,
     pub compile_time: Duration,
     pub cache_hits: u64,

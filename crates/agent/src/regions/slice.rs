@@ -16,6 +16,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_device::Discarded;
+use sunda_devices::Target;
 use sunda_host::Ran;
 use sunda_hotspot::{Java, Jvm, take_interruption};
 use sunda_ir::{Cause, Output};
@@ -171,7 +172,7 @@ impl Slice<'_> {
             self.finishing += self.finisher.charge_exit(loaded, &deopt, began, finished.is_err());
             let finished = finished.map(|finished| {
                 let was_mostly_in_kernels = finished.went_back || (finished.left_late && self.bears_late_exits);
-                self.count_finished(loaded, was_mostly_in_kernels.into(), 0);
+                self.count_resumed(was_mostly_in_kernels);
                 let is_avoidable = !matches!(cause_of(&deopt), Some(Cause::Forced | Cause::Safepoint));
                 self.done.work.exits += u64::from(is_avoidable && !was_mostly_in_kernels);
                 self.done.has_learned |= finished.has_learned;
@@ -183,6 +184,13 @@ impl Slice<'_> {
         let outcome = deliver_up_to(ran.emitted);
         self.delivering += began.elapsed();
         outcome
+    }
+
+    /// Only the processor takes up an element again, whichever device has started it.
+    fn count_resumed(&self, was_mostly_in_kernels: bool) {
+        if was_mostly_in_kernels && agent().options.is_reported() {
+            *self.account.figures.lock().kernel_elements.entry(Target::PROCESSOR).or_default() += 1;
+        }
     }
 
     /// So many elements have ended in a kernel, and so many were started in this one.

@@ -92,6 +92,15 @@ fn a_missing_driver_is_an_error_only_if_the_device_is_named() {
 }
 
 #[test]
+fn a_toolkits_stub_and_an_old_gpu_are_passed_over() {
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(sunda_fuzz::machine::built("libsunda.so"), folder.path().join("libcuda.so")).unwrap();
+    let path = format!("{}:{}", folder.path().display(), stand_in().1);
+    let env = [("LD_LIBRARY_PATH", &*path), ("FAKE_CUDA_DEVICES", "old,exclusive")];
+    Setup { jdk: newest(), jvm: &[], sunda: &CUDA, env: &env }.check(&["WholeStreams"]);
+}
+
+#[test]
 fn math_moves_only_with_leave_to_differ() {
     let setup = Setup { jdk: newest(), jvm: &[], sunda: &CUDA, env: &[stand_in()] };
     assert_stayed(&setup.compare(&CLASSES, "NearMath"), "--math ulp");
