@@ -4,7 +4,10 @@ import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
 
-/** Usage: MathSweep [ROUNDS]. Counts where a parallel stream's Math differs from a plain loop's, a million at a time. Run it with --no-loops. */
+/**
+ * Usage: MathSweep [ROUNDS]. Counts where a parallel stream's Math differs from a plain loop's,
+ * a million at a time. Run it with --no-loops.
+ */
 public class MathSweep {
     static final int N = 1_000_000;
     static final SplittableRandom RANDOM = new SplittableRandom(Runtime.version().feature());

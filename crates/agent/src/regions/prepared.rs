@@ -19,7 +19,7 @@ pub const TOLERATED_EXITS: u32 = 32;
 /// It lives no longer than the local frame in which it was made.
 pub struct Prepared<'a> {
     pub loaded: Arc<Loaded>,
-    /// The time that a GPU has spent in the kernel.
+    /// Of a GPU, by all launches so far.
     pub usage: Usage,
     jvm: &'static Jvm,
     account: &'a Account,
@@ -74,7 +74,7 @@ impl<'a> Prepared<'a> {
         let args = args.collect::<Java<_>>()?;
         Ok(Some(Prepared {
             loaded,
-            usage: Default::default(),
+            usage: Usage::default(),
             jvm,
             account,
             region,

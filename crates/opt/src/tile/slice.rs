@@ -47,15 +47,23 @@ impl Slice {
         }
 
         let is_update = |inst: Value| shape.update.is_some_and(|update| update.inst == inst);
-        let guards = func.insts_in(&steps.blocks).filter(|&inst| func[inst].op.is_pinned() && !is_update(inst));
+        let is_guard = |&inst: &Value| func[inst].op.is_pinned() && !is_update(inst);
+        let guards = Vec::from_iter(func.insts_in(&steps.blocks).filter(is_guard));
         let of_sums = sums.iter().flat_map(|sum| [sum.before, sum.first, sum.next]);
-        let roots = of_sums.chain(results.iter().copied()).chain(guards).chain(steady).collect();
+        let roots = of_sums.chain(results.iter().copied()).chain(guards.iter().copied()).chain(steady).collect();
 
         let counters =
             shape.column_counters().map(|it| (it, COLUMN)).chain([(row, ROW), (steps.counted.counter, STEP)]);
         let params = sums.iter().filter(|sum| func[sum.before].op == Op::Param).map(|sum| (sum.before, ALL));
         let mut slice = Slice { items: Vec::new(), axes: counters.chain(params).collect(), packed: Vec::new() };
         let needed = slice.needed_for(func, nest, outermost, roots)?;
+        if let Some(update) = shape.update.filter(|_| shape.has_late_guards(func, nest)) {
+            // Such a load would stay beside the store, and a later pass might add a check for the two that the tile has not made.
+            let may_meet_store = |&inst: &Value| func[inst].op.alias() == Some(update.alias);
+            if slice.needed_for(func, nest, outermost, guards)?.iter().any(may_meet_store) {
+                return None;
+            }
+        }
         let mut behind_branches = 0;
         for &block in &nest[outermost].blocks {
             if let Some(&(condition, outcome)) = conditions.get(&block) {
