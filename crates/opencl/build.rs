@@ -6,5 +6,7 @@ fn main() {
         println!("cargo::rustc-link-arg-bins=-L{root}/usr/lib64");
         println!("cargo::rustc-link-arg-bins=--sysroot={root}");
         println!("cargo::rustc-link-arg-bins=-B{root}/usr/lib64");
+        // This machine's libgcc_s needs this machine's glibc. The user's will need the user's.
+        println!("cargo::rustc-link-arg-bins=-Wl,--allow-shlib-undefined");
     }
 }
