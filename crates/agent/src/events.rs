@@ -26,7 +26,7 @@ pub fn callbacks() -> jvmtiEventCallbacks {
 
 pub fn listen(agent: &Agent) {
     agent.tool.listen(jvmti::JVMTI_EVENT_VM_INIT, true);
-    agent.tool.listen(jvmti::JVMTI_EVENT_VM_DEATH, agent.options.is_reported() || perf::is_wanted());
+    agent.tool.listen(jvmti::JVMTI_EVENT_VM_DEATH, true);
 }
 
 unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject) {
@@ -101,6 +101,9 @@ unsafe extern "system" fn on_class_file(
 }
 
 unsafe extern "system" fn on_death(_: *mut jvmtiEnv, _: *mut JNIEnv) {
-    _ = contained(|| saving::finish(&agent().options, &gather::report(agent(), true)));
+    if agent().options.is_reported() {
+        _ = contained(|| saving::finish(&agent().options, &gather::report(agent(), true)));
+    }
     _ = contained(perf::announce_all);
+    _ = contained(|| agent().options.device.targets().for_each(|target| target.close()));
 }

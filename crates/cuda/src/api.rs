@@ -4,8 +4,11 @@
 
 use cudarc::driver::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent, CUfunction, CUmodule, CUresult, CUstream};
 use libloading::Library;
+use parking_lot::RwLock;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 use sunda_reason::Reason;
 
 macro_rules! functions {
@@ -56,15 +59,31 @@ functions! {
     cuEventElapsedTime(*mut f32, CUevent, CUevent);
 }
 
-pub(crate) fn api() -> Result<&'static Api, Reason> {
+/// The driver takes itself apart when the process exits, while Java's daemon threads still run. So each call holds this
+/// lock for reading, and none starts once the JVM ends.
+static CALLS: RwLock<()> = RwLock::new(());
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn with_api(work: impl FnOnce(&Api) -> Result<(), Reason>) -> Result<(), Reason> {
     static API: LazyLock<Option<Api>> = LazyLock::new(|| open().ok());
-    API.as_ref().ok_or_else(|| Reason::NoDriver("NVIDIA's driver, libcuda.so.1,".into()))
+    let _under_way = CALLS.read();
+    if IS_CLOSED.load(Relaxed) {
+        return Err(Reason::DriverLost("is closed, since the JVM ends".into()));
+    }
+    work(API.as_ref().ok_or_else(|| Reason::NoDriver("NVIDIA's driver, libcuda.so.1,".into()))?)
+}
+
+/// Waits for the calls that are under way, unless the driver hangs.
+pub(crate) fn close() {
+    const PATIENCE: Duration = Duration::from_secs(5);
+    IS_CLOSED.store(true, Relaxed);
+    drop(CALLS.try_write_for(PATIENCE));
 }
 
 /// Calls the driver. The caller must be in an `unsafe` block.
 macro_rules! call {
     ($name:ident($($arg:expr),*)) => {
-        $crate::api::api().and_then(|api| api.check(stringify!($name), (api.$name)($($arg),*)))
+        $crate::api::with_api(|api| api.check(stringify!($name), (api.$name)($($arg),*)))
     };
 }
 pub(crate) use call;

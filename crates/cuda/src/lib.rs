@@ -7,7 +7,7 @@ mod ptx;
 mod stream;
 
 use choice::Gpu;
-use driver::{Current, Module};
+use driver::Module;
 use std::sync::OnceLock;
 use stream::Stream;
 use sunda_device::{Call, Code, Device, Discarded, Llvm, Machine, Product, Settings};
@@ -57,12 +57,16 @@ impl Device for Cuda {
     fn load(&self, ptx: Vec<u8>, _: &Tables) -> Result<Box<dyn Code>, Reason> {
         Ok(Box::new(Module::load(ptx)?))
     }
+
+    fn close(&self) {
+        api::close();
+    }
 }
 
 impl Code for Module {
     unsafe fn run(&self, call: Call) -> Result<Ran, Discarded> {
         static WORKSPACES: Workspaces<Stream> = Workspaces::new();
-        let _current = Current::new()?;
+        WORKSPACES.keep_tidy();
         // SAFETY: the caller vouches for the call.
         unsafe { own_memory::run(&WORKSPACES, self, call) }
     }

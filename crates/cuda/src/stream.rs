@@ -2,7 +2,7 @@
 
 use crate::DEVICE;
 use crate::api::call;
-use crate::driver::Module;
+use crate::driver::{Current, Module};
 use cudarc::driver::sys::{CUevent, CUevent_flags, CUstream, CUstream_flags};
 use std::ptr::null_mut;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use sunda_reason::Reason;
 
 const BLOCK_THREADS: u32 = 128;
 
-/// The context must be [current](crate::driver::Current) for each of its methods. Its handles are never destroyed.
+/// Its handles are never destroyed.
 pub(crate) struct Stream {
     stream: CUstream,
     before_kernel: CUevent,
@@ -26,6 +26,11 @@ unsafe impl Send for Stream {}
 // SAFETY: pinned memory is aligned to a page, and synchronizing a stream waits for all its work.
 unsafe impl Queue for Stream {
     type Code = Module;
+
+    fn attached<T>(work: impl FnOnce() -> T) -> Result<T, Reason> {
+        let _current = Current::new()?;
+        Ok(work())
+    }
 
     fn open() -> Result<Stream, Reason> {
         let threads = DEVICE.gpu()?.threads;

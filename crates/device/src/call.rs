@@ -18,10 +18,20 @@ pub struct Call<'a> {
     pub forced_exits: Option<ForcedExits>,
     /// So many elements may give up, however few there are, before the launch counts as having too many exits.
     pub tolerated_exits: u32,
+    /// A GPU discards a launch that it cannot finish before this one would.
+    pub rival: Option<Rival>,
     /// Gets the ordered values, side by side. It grows as it must.
     pub buffer: &'a mut Vec<u64>,
     /// A GPU adds to it, also in a launch that is discarded.
     pub usage: &'a mut Usage,
+}
+
+/// The processor, which could run the same elements.
+#[derive(Clone, Copy)]
+pub struct Rival {
+    /// What one thread takes for an element, in seconds.
+    pub each: f64,
+    pub threads: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -8,7 +8,7 @@ mod back_end;
 mod call;
 
 pub use back_end::{BackEnd, Llvm, Machine, Product};
-pub use call::{Call, Discarded, ForcedExits, Usage};
+pub use call::{Call, Discarded, ForcedExits, Rival, Usage};
 
 use std::path::PathBuf;
 use sunda_deopt::{DebugInfo, OopMap};
@@ -54,6 +54,9 @@ pub trait Device: Sync {
 
     /// Takes what its back end has made.
     fn load(&self, object: Vec<u8>, tables: &Tables) -> Result<Box<dyn Code>, Reason>;
+
+    /// The process is about to end, and its other threads are to stay out of the driver from now on.
+    fn close(&self) {}
 }
 
 /// A kernel's code, loaded on its device.

@@ -2,13 +2,14 @@
 
 use crate::memory::{self, Memory};
 use crate::parse::{Program, parse};
-use crate::{Error, faults, warp};
+use crate::{Error, exit, faults, warp};
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
-use std::sync::Arc;
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 type Stream = Mutex<Vec<Box<dyn FnOnce() -> Result<(), Error>>>>;
 type Event = Mutex<Option<Instant>>;
@@ -17,21 +18,27 @@ thread_local!(static CONTEXTS: Cell<u32> = const { Cell::new(0) });
 /// The sizes of the pinned buffers, by address.
 static PINNED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
+/// The system pins no more than this.
+const MAX_PINNED: usize = 64 << 20;
+static HAS_WATCHDOG: AtomicBool = AtomicBool::new(false);
+/// The fault of a kernel. All later work in the process fails with it.
+static STICKY: OnceLock<Error> = OnceLock::new();
+
 fn require(condition: bool, error: Error) -> Result<(), Error> {
     condition.then_some(()).ok_or(error)
 }
 
 fn attribute(number: u32, device: i32) -> Option<i32> {
     const PROCESSORS: u32 = 16;
-    const HAS_WATCHDOG: u32 = 17;
+    const TIME_LIMIT: u32 = 17;
     const COMPUTE_MODE: u32 = 20;
     const THREADS_OF_PROCESSOR: u32 = 39;
     const GENERATION: u32 = 75;
     let kind = faults::devices().into_iter().nth(device as usize)?;
     match number {
         PROCESSORS => Some(2),
-        HAS_WATCHDOG => Some((kind == "display").into()),
-        COMPUTE_MODE => Some(if kind == "exclusive" { 3 } else { 0 }),
+        TIME_LIMIT => Some((kind == "display").into()),
+        COMPUTE_MODE => Some(if kind == "exclusive" || kind == "taken" { 3 } else { 0 }),
         THREADS_OF_PROCESSOR => Some(256),
         GENERATION => Some(if kind == "old" { 6 } else { 9 }),
         _ => None,
@@ -43,30 +50,43 @@ fn check_pinned(host: *const u8, bytes: usize) -> Result<(), Error> {
     require(end >= Some(host as usize + bytes), Error::InvalidValue)
 }
 
+fn run_kernel(program: &Program, shape: [u32; 2], params: &[u64]) -> Result<(), Error> {
+    let (began, limit) = (Instant::now(), faults::setting("FAKE_CUDA_WATCHDOG_MS").unwrap_or(2000));
+    let ran = warp::run_grid(program, shape, params);
+    let is_in_time = !HAS_WATCHDOG.load(Relaxed) || began.elapsed() < Duration::from_millis(limit);
+    ran.and(require(is_in_time, Error::LaunchTimeout)).map_err(|error| *STICKY.get_or_init(|| error))
+}
+
+/// Whether the thread can ask for work.
+fn has_context() -> Result<(), Error> {
+    require(CONTEXTS.get() > 0, Error::InvalidContext)?;
+    STICKY.get().map_or(Ok(()), |&error| Err(error))
+}
+
 fn enqueue(stream: &Stream, work: impl FnOnce() -> Result<(), Error> + 'static) {
     stream.lock().push(Box::new(work));
 }
 
-/// Each body may use `?`, and runs only if `$ready` holds.
+/// Each body may use `?`, and runs only if `$ready` gives no error.
 macro_rules! api {
     (if $ready:expr; $(fn $name:ident($($param:ident: $ty:ty),*) $body:block)*) => {$(
         #[unsafe(no_mangle)]
         #[allow(unused_unsafe)]
         unsafe extern "C" fn $name($($param: $ty),*) -> u32 {
             let mut call = || -> Result<(), Error> {
-                require($ready, Error::InvalidContext)?;
+                $ready?;
                 faults::check(stringify!($name))?;
                 // SAFETY: the caller passes what the driver's manual asks for.
                 unsafe { $body };
                 Ok(())
             };
-            (&mut call)().map_or_else(|error| error as u32, |()| 0)
+            exit::inside(&mut call).map_or_else(|error| error as u32, |()| 0)
         }
     )*};
 }
 
 api! {
-    if true;
+    if Ok::<(), Error>(());
     fn cuInit(_flags: u32) {}
     fn cuDriverGetVersion(version: &mut i32) { *version = faults::setting("FAKE_CUDA_VERSION").unwrap_or(12_000) }
     fn cuDeviceGetCount(count: &mut i32) { *count = faults::devices().len() as i32 }
@@ -77,20 +97,22 @@ api! {
     }
     fn cuGetErrorName(error: u32, name: &mut *const u8) { *name = <&str>::from(Error::from_repr(error).ok_or(Error::InvalidValue)?).as_ptr() }
     fn cuCtxCreate_v2(context: &mut usize, _flags: u32, device: i32) {
-        require(faults::devices()[device as usize] != "old", Error::NoDevice)?;
+        let kind = &faults::devices()[device as usize];
+        require(kind != "old", Error::NoDevice)?;
+        require(kind != "taken", Error::DeviceUnavailable)?;
+        HAS_WATCHDOG.store(kind == "display", Relaxed);
         *context = 1;
         CONTEXTS.set(CONTEXTS.get() + 1)
     }
     fn cuCtxPushCurrent_v2(_context: usize) { CONTEXTS.set(CONTEXTS.get() + 1) }
+    fn cuCtxPopCurrent_v2(context: &mut usize) {
+        *context = 1;
+        CONTEXTS.set(CONTEXTS.get().checked_sub(1).ok_or(Error::InvalidContext)?)
+    }
 }
 
 api! {
-    if CONTEXTS.get() > 0;
-    fn cuCtxPopCurrent_v2(context: &mut usize) {
-        *context = 1;
-        CONTEXTS.set(CONTEXTS.get() - 1)
-    }
-
+    if has_context();
     fn cuModuleLoadData(module: &mut *const Program, text: *const c_char) {
         let text = CStr::from_ptr(text).to_string_lossy();
         let program = faults::assemble(&text).and_then(|()| parse(&text));
@@ -105,6 +127,7 @@ api! {
     fn cuMemAlloc_v2(address: &mut u64, bytes: usize) { *address = memory::allocate(bytes)? }
     fn cuMemFree_v2(address: u64) { memory::free(address)? }
     fn cuMemHostAlloc(host: &mut usize, bytes: usize, _flags: u32) {
+        require(PINNED.lock().values().sum::<usize>() + bytes <= MAX_PINNED, Error::OutOfMemory)?;
         *host = memory::junk(bytes).cast::<u8>() as usize;
         PINNED.lock().insert(*host, bytes)
     }
@@ -132,7 +155,7 @@ api! {
         Arc::increment_strong_count(function);
         let program = Arc::from_raw(function);
         let params: Vec<u64> = (0..program.params).map(|nth| **params.add(nth)).collect();
-        enqueue(stream, move || warp::run_grid(&program, [blocks, threads], &params))
+        enqueue(stream, move || run_kernel(&program, [blocks, threads], &params))
     }
 
     fn cuEventCreate(event: &mut *mut Event, _flags: u32) { *event = Box::into_raw(Box::default()) }

@@ -11,7 +11,7 @@ pub fn setting<T: FromStr>(name: &str) -> Option<T> {
     Some(env::var(name).ok()?.parse().unwrap_or_else(|_| panic!("{name} is wrong")))
 }
 
-/// The kind of each: `usual`, `old`, `display` or `exclusive`.
+/// The kind of each: `usual`, `old`, `display`, `exclusive`, or `taken` by another process in exclusive mode.
 pub fn devices() -> Vec<String> {
     setting("FAKE_CUDA_DEVICES").unwrap_or_else(|| String::from("usual")).split(',').map(String::from).collect()
 }

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod driver;
+mod exit;
 mod faults;
 mod memory;
 mod parse;
@@ -19,12 +20,14 @@ mod warp;
 enum Error {
     InvalidValue = 1,
     OutOfMemory = 2,
+    DeviceUnavailable = 46,
     NoDevice = 100,
     InvalidContext = 201,
     InvalidPtx = 218,
     NotFound = 500,
     NotReady = 600,
     IllegalAddress = 700,
+    LaunchTimeout = 702,
     MisalignedAddress = 716,
     LaunchFailed = 719,
 }

@@ -105,8 +105,7 @@ pub(crate) fn records(kernel: &Kernel, bytes: &[u8]) -> impl Iterator<Item = Gav
 }
 
 pub fn as_bytes(words: &mut [u64]) -> &mut [u8] {
-    // SAFETY: any bits are bytes, and any bytes are words.
-    unsafe { words.align_to_mut().1 }
+    bytemuck::cast_slice_mut(words)
 }
 
 fn combination(output: Output) -> BinaryOp {

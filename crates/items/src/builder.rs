@@ -38,8 +38,17 @@ impl Builder {
         let inside = self.require(condition);
         let after = std::mem::replace(&mut self.current, inside);
         body(self);
-        self.end(End::Jump(after));
-        self.current = after;
+        self.go_on_at(after);
+    }
+
+    pub fn go_on_at(&mut self, label: Label) {
+        self.end(End::Jump(label));
+        self.current = label;
+    }
+
+    /// Whether all of these hold, if there are any.
+    pub fn all(&mut self, conditions: Vec<Var>) -> Option<Var> {
+        conditions.into_iter().reduce(|one, other| self.binary(BinaryOp::And, one, other))
     }
 
     pub fn var(&mut self, kind: Kind) -> Var {

@@ -52,7 +52,7 @@ pub enum Atomic {
 pub enum Stmt {
     /// The kernel's one parameter: the address of a [`sunda_kernel::Launch`].
     Launch(Var),
-    /// The number of this item in the grid.
+    /// The number of this item among those that are started together.
     Item(Var),
     Copy(Var, Var),
     Compute(Var, Op, Vec<Var>),

@@ -53,6 +53,7 @@ pub fn from_lowered(func: &Function, plan: Plan, dump: Dump) -> Result<(Program,
         reach: reach::find(func),
         may_conflict: !plan.unproven.is_empty(),
         least_width: plan.least_width,
+        has_tile: false,
         grain_shift: stored.map(|stamp| stamp.size_in_bytes().ilog2()).min().unwrap_or(3),
         private_bytes: 0,
     };

@@ -31,22 +31,26 @@ pub struct Launch {
     pub max_records: u32,
     /// An element has two to the power of this many items.
     pub width_shift: u32,
+    /// An item has two to the power of this many elements: zero, or [`Launch::TILE_SHIFT`] if the kernel has a tile.
+    pub tile_shift: u32,
     /// A forced guard fails in an item whose random number is below `bad_luck`.
     pub seed: u32,
     pub bad_luck: u32,
+    /// A grid may run in several rounds. This is the number of the first item of this one.
+    pub first_item: u32,
 
     /// How many items gave up. Those beyond `max_records` left no record.
     pub gave_up: u32,
     /// Whether two elements stored to one grain, and whether any emitted a value to reduce.
     pub conflict: u32,
     pub has_reduced: u32,
-    pub unused: u32,
     /// Counts, or reduced values as longs.
     pub partials: [u64; Launch::PARTIALS],
 }
 
 impl Launch {
     pub const GROUP: usize = 32;
+    pub const TILE_SHIFT: u32 = 2;
     pub const PARTIALS: usize = 256;
     pub const ARGS: usize = size_of::<Launch>();
     pub const FRAME_IN_RECORD: usize = 4;
@@ -76,6 +80,8 @@ pub struct Grid {
     /// If an inner loop joins the grid, the least number of items that an element should have. A launch in which
     /// elements have more than one is worthless once an item gives up.
     pub least_width: Option<u32>,
+    /// Whether an item may have [several elements](Launch::tile_shift). Such a launch is worthless then too.
+    pub has_tile: bool,
     /// A grain is the smallest value that the kernel stores: two to the power of this many bytes.
     pub grain_shift: u32,
     /// What each item needs for its stack slots, where the runtime provides them.

@@ -86,6 +86,7 @@ impl Device for OpenCl {
 impl Code for Built {
     unsafe fn run(&self, call: Call) -> Result<Ran, Discarded> {
         static WORKSPACES: Workspaces<RemoteQueue> = Workspaces::new();
+        WORKSPACES.keep_tidy();
         // SAFETY: the caller vouches for the call.
         unsafe { own_memory::run(&WORKSPACES, &self.0, call) }
     }

@@ -271,6 +271,10 @@ pub enum Reason {
     /// The pipeline has not run long enough on the processor to be worth a GPU, or its streams are too short.
     #[error("it takes too little time to repay starting a GPU")]
     GpuTooShort,
+    /// Each of a GPU's threads is slow. With so few elements it would lose, and such long ones would hold it for seconds.
+    #[error("its elements are too few or too long for a GPU")]
+    #[strum(props(advice = "split the work into many short elements"))]
+    GpuElements,
     /// The GPU was timed against all the processor's threads, and did not win.
     #[error("with its copies, the GPU was no faster than the processor")]
     GpuNoFaster,

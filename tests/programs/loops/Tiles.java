@@ -62,7 +62,7 @@ public class Tiles {
     }
 
     static void columnByColumn(double[][] a, double[][] b, double[][] c, int rows, int columns, int steps) {
-        for (int j = 0; j < columns; j++) { // in a kernel
+        for (int j = 0; j < columns; j++) { // in a kernel, by a check of rows
             for (int k = 0; k < steps; k++) {
                 for (int i = 0; i < rows; i++) c[i][j] += a[i][k] * b[k][j];
             }
@@ -86,7 +86,7 @@ public class Tiles {
     }
 
     static void stepByStepDownColumns(double[][] a, double[][] b, double[][] c, int first, int rows, int columns, int steps) {
-        for (int k = first; k < steps; k++) { // in a kernel
+        for (int k = first; k < steps; k++) { // in a kernel, by a check of rows
             for (int j = first; j < columns; j++) {
                 for (int i = first; i < rows; i++) c[i][j] += a[i][k] * b[k][j];
             }

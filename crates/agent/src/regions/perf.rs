@@ -12,7 +12,7 @@ use sunda_dump::printable;
 /// `perf record` sets it for the command that it runs.
 const UNDER_PERF: &str = "PERF_BUILDID_DIR";
 
-pub fn is_wanted() -> bool {
+fn is_wanted() -> bool {
     agent().options.perf_map || std::env::var_os(UNDER_PERF).is_some()
 }
 
@@ -25,7 +25,9 @@ pub fn announce(loaded: &Loaded) {
 
 /// The JVM's `DumpPerfMapAtExit` overwrites the file.
 pub fn announce_all() {
-    Account::all().iter().flat_map(|account| account.kernels.ready()).for_each(|loaded| announce(&loaded));
+    if is_wanted() {
+        Account::all().iter().flat_map(|account| account.kernels.ready()).for_each(|loaded| announce(&loaded));
+    }
 }
 
 /// The folder is everyone's, so the file may be another user's trap.

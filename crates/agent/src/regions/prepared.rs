@@ -1,13 +1,13 @@
 //! A kernel that is ready to run on one region: its classes are pinned, and its arguments and handles are made.
 
 use super::account::Account;
-use super::clock;
 use super::loaded::{Context, Loaded};
 use super::region::{Emitted, Region};
+use super::{clock, devices};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use sunda_device::{Call, Discarded, ForcedExits, Usage};
+use sunda_device::{Call, Discarded, ForcedExits, Rival, Usage};
 use sunda_front::Argument;
 use sunda_host::{Arg, Ran};
 use sunda_hotspot::{Activation, Heap, Java, JavaValue, Jvm, Known, Object, Value};
@@ -105,6 +105,7 @@ impl<'a> Prepared<'a> {
             ForcedExits { seed: seed ^ so_far << 20 ^ first as u64, one_in }
         });
         self.heap.renew_budget();
+        let rival = self.rival();
         let Prepared { loaded, buffer, usage, jvm, region, heap, args, .. } = self;
         let call = Call {
             kernel: &loaded.kernel,
@@ -115,6 +116,7 @@ impl<'a> Prepared<'a> {
             forced_exits,
             // One thread would finish all the elements of a short region, which may be waiting for each other.
             tolerated_exits: if region.extent().is_whole { 0 } else { TOLERATED_EXITS },
+            rival,
             buffer,
             usage,
         };
@@ -122,6 +124,16 @@ impl<'a> Prepared<'a> {
         // and the region's array holds the range.
         let run = || unsafe { call.run() };
         if loaded.context.start.target().capabilities().on_java_thread { run() } else { clock::waiting_for_device(run) }
+    }
+
+    /// Only a GPU has one.
+    fn rival(&self) -> Option<Rival> {
+        let target = self.loaded.context.start.target();
+        if target.capabilities().on_java_thread {
+            return None;
+        }
+        let nanos = self.account.policy.lock().contest(target).cost_to_beat()?;
+        Some(Rival { each: nanos / 1e9, threads: devices::processors() })
     }
 
     fn set_arguments(&mut self, first: i64, count: u32, frames: &[Activation]) {

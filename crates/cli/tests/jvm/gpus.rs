@@ -63,12 +63,14 @@ fn with_guards_that_fail_at_random() {
 
 #[test]
 fn a_fault_of_the_driver_leaves_the_heap_to_the_processor() {
-    let faults: [(&[(&str, &str)], &str); 5] = [
+    let faults: [(&[(&str, &str)], &str); 7] = [
         (&[("FAKE_CUDA_VERSION", "10020")], "is for CUDA 10.2"),
         (&[("FAKE_CUDA_MEMORY", "4096")], "too little memory"),
         (&[("FAKE_CUDA_FAIL", "cuLaunchKernel")], "cuLaunchKernel"),
         (&[("FAKE_CUDA_FAIL", "cuStreamSynchronize")], "cuStreamSynchronize"),
         (&[("FAKE_CUDA_FAIL", "cuMemcpyDtoHAsync_v2"), ("FAKE_CUDA_FAIL_AFTER", "2")], "cuMemcpyDtoHAsync"),
+        (&[("FAKE_CUDA_DEVICES", "display"), ("FAKE_CUDA_WATCHDOG_MS", "0")], "CUDA_ERROR_LAUNCH_TIMEOUT"),
+        (&[("FAKE_CUDA_DEVICES", "taken")], "CUDA_ERROR_DEVICE_UNAVAILABLE"),
     ];
     for (fault, why) in faults {
         let env = [fault, &[stand_in()]].concat();
@@ -77,6 +79,30 @@ fn a_fault_of_the_driver_leaves_the_heap_to_the_processor() {
             why,
         );
     }
+}
+
+#[test]
+fn an_item_computes_a_tile_of_a_product() {
+    let folder = tempfile::tempdir().unwrap();
+    let dump = folder.path().join("dump");
+    let sunda = [&CUDA[..], &["--dump", dump.to_str().unwrap()]].concat();
+    let setup = Setup { jdk: newest(), jvm: &[], sunda: &sunda, env: &[stand_in()] };
+    setup.check(&["GridTiles"]);
+    let stages = std::fs::read_to_string(&dump).unwrap();
+    let multiplications = stages.split("; ---- ptx").skip(1).map(|ptx| ptx.matches("mul.rn.f64").count());
+    assert_eq!(Vec::from_iter(multiplications), [16; 4]);
+    Setup { sunda: &[&CUDA[..], &["--force-deopt", "2"]].concat(), ..setup }.check(&["GridTiles"]);
+}
+
+#[test]
+fn large_data_goes_through_little_pinned_memory() {
+    Setup { jdk: newest(), jvm: &[], sunda: &CUDA, env: &[stand_in()] }.check(&["LargeImages"]);
+}
+
+#[test]
+fn no_thread_is_in_the_driver_when_the_jvm_exits() {
+    let env = [stand_in(), ("FAKE_CUDA_EXIT_MS", "300")];
+    Setup { jdk: newest(), jvm: &[], sunda: &CUDA, env: &env }.check(&["ExitInLaunch"]);
 }
 
 #[test]

@@ -16,7 +16,8 @@ fn has_run_in_kernel(one: &Value) -> bool {
     one["kernel_elements"].as_u64() > Some(0)
 }
 
-/// Asserts what the comments at the ends of the program's lines say: `in a kernel`, or `in Java:` and a reason's code.
+/// Asserts what the comments at the ends of the program's lines say: `in a kernel`, or `in Java:` and a reason's code. Rows
+/// cannot be checked while a collector moves them, so a loop that needs that must then stay in Java.
 fn check(setup: Setup, source: &Path) {
     let class = source.file_stem().unwrap().to_str().unwrap();
     let report = setup.compare(&CLASSES, class);
@@ -26,6 +27,8 @@ fn check(setup: Setup, source: &Path) {
     assert!(!claims.is_empty(), "{class} claims nothing");
     for (line, claim) in claims {
         let mut there = loops(&report).iter().filter(|one| one["source"] == format!("{class}.java:{line}"));
+        let is_refused = claim.ends_with("by a check of rows") && report["jvm"]["collector"] == "Shenandoah";
+        let claim = if is_refused { "Java: loop-dependence" } else { claim };
         let holds = match claim.strip_prefix("Java: ") {
             Some(code) => there.any(|one| one["code"] == code),
             None => there.any(has_run_in_kernel),

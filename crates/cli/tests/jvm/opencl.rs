@@ -17,7 +17,7 @@ fn runs_the_programs() {
     if std::env::var_os("SUNDA_TEST_MATRIX").is_some() {
         setup().check(&PROGRAMS);
     }
-    setup().check(&["FloatCorners", "IntegerCorners", "ThrowMidway"]);
+    setup().check(&["FloatCorners", "IntegerCorners", "ThrowMidway", "GridTiles", "LargeImages", "ExitInLaunch"]);
     Setup { sunda: &[&OPENCL[..], &["--force-deopt", "2"]].concat(), ..setup() }.check(&["ManyLive"]);
 }
 

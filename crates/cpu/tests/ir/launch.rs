@@ -122,6 +122,7 @@ impl Launch {
             has_place: &|_, _| true,
             forced_exits: None,
             tolerated_exits: 0,
+            rival: None,
             buffer: &mut buffer,
             usage: &mut Default::default(),
         };

@@ -75,6 +75,7 @@ fn launch(
         has_place: &|object, alias| alias == 0 || class(object.raw()) == Some(alias.into()),
         forced_exits,
         tolerated_exits: u8::MAX.into(),
+        rival: None,
         buffer,
         usage: &mut Default::default(),
     };

@@ -5,6 +5,7 @@ mod loops;
 mod memory;
 mod numbers;
 mod objects;
+mod products;
 mod rows;
 mod shrink;
 mod streams;

@@ -197,6 +197,9 @@ impl Writer<'_> {
 }
 
 pub fn pipeline(random: &mut Rng, number: usize) -> String {
+    if random.u8(..8) == 0 {
+        return super::products::pipeline(random, number);
+    }
     let mut writer = Writer { random, counters: Vec::new(), loops: 0 };
     let terminal = writer.pick(&["sum()", "max()", "filter(v -> v % 3 != 0).count()", "mapToDouble(v -> v).sum()"]);
     let (elements, aliased) = (writer.pick(&["601", "601", "601", "7"]), writer.pick(&["1", "50", "1000"]));

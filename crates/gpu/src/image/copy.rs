@@ -9,8 +9,20 @@ use sunda_reason::Reason;
 
 /// The thread leaves after so many bytes. Each copy counts as no fewer than the second number.
 const ENTERED_BYTES: [usize; 2] = [256 << 10, 64];
-/// A part of the image is sent as soon as it is this long, and travels while the next is filled.
-const PART_BYTES: usize = 4 << 20;
+/// An object is put into an outbox in pieces of at most this size.
+pub(crate) const PIECE_BYTES: usize = 1 << 20;
+
+/// Where an image goes.
+///
+/// # Safety
+/// Its rooms must be valid and aligned to 8 bytes until they are sent.
+pub(crate) unsafe trait Outbox {
+    /// For a piece that starts at a multiple of 8, behind all earlier ones. There is none if these must be sent first.
+    fn room(&mut self, piece: Range<usize>) -> Option<*mut u8>;
+
+    /// It may wait for the device.
+    fn send(&mut self) -> Result<(), Reason>;
+}
 
 struct Copier<'a> {
     host: &'a mut dyn Host,
@@ -50,59 +62,50 @@ impl Drop for Copier<'_> {
 }
 
 impl Image {
-    /// Fills the image, and hands over its parts in order. Arrays that are only stored to are left out.
-    ///
-    /// # Safety
-    /// There must be room for the image at `to`.
-    pub unsafe fn copy_in(
-        &self,
-        host: &mut dyn Host,
-        to: *mut u8,
-        send: impl Fn(Range<usize>) -> Result<(), Reason>,
-    ) -> Result<(), Reason> {
-        let (mut copier, mut sent) = (Copier { host, copied: None }, 0);
+    /// Sends the image. The elements of arrays that are only stored to are left out.
+    pub fn copy_in(&self, host: &mut dyn Host, outbox: &mut impl Outbox) -> Result<(), Reason> {
+        let mut copier = Copier { host, copied: None };
         for object in self.in_order() {
-            // SAFETY: all offsets lie within the object's size, in the image and in the heap.
-            let (fetch, start) = unsafe {
-                let start = to.add(object.start);
-                start.cast::<[u64; 2]>().write([object.class_word, object.length.into()]);
-                for &(offset, target) in &object.references {
-                    start
-                        .add(offset)
-                        .cast::<u32>()
-                        .write(target.map_or(0, |target| (self.objects[target as usize].start / 8) as u32));
-                }
-                (
-                    move |from: *mut u8, piece: Range<usize>| {
-                        from.copy_to_nonoverlapping(start.add(piece.start), piece.len())
-                    },
-                    object.start,
-                )
-            };
-            for field in &object.fields {
-                copier.each_piece(
-                    object,
-                    field.offset as usize..(field.offset + field.stamp.size_in_bytes()) as usize,
-                    fetch,
-                );
-            }
-            let Some(elements) = object.elements else { continue };
-            if !elements.are_copied && object.size > PART_BYTES / 64 {
-                copier.leave();
-                send(std::mem::replace(&mut sent, start + object.size)..start + HEADER)?;
-                continue;
-            }
-            for first in (HEADER..object.size).step_by(PART_BYTES) {
-                let end = object.size.min(first + PART_BYTES);
-                copier.each_piece(object, first..end, fetch);
-                if start + end - sent >= PART_BYTES {
+            let size = if object.elements.is_some_and(|elements| !elements.are_copied) { HEADER } else { object.size };
+            for first in (0..size).step_by(PIECE_BYTES) {
+                let piece = first..size.min(first + PIECE_BYTES);
+                let room = loop {
+                    if let Some(room) = outbox.room(object.start + piece.start..object.start + piece.end) {
+                        break room;
+                    }
                     copier.leave();
-                    send(std::mem::replace(&mut sent, start + end)..start + end)?;
-                }
+                    outbox.send()?;
+                };
+                // SAFETY: the outbox vouches for the room.
+                unsafe { self.fill(&mut copier, object, piece, room) };
             }
         }
         copier.leave();
-        send(sent..self.size)
+        outbox.send()
+    }
+
+    /// # Safety
+    /// There must be aligned room for this piece of the object's image.
+    unsafe fn fill(&self, copier: &mut Copier, object: &Object, piece: Range<usize>, room: *mut u8) {
+        let at = |offset: usize| room.wrapping_add(offset - piece.start);
+        // SAFETY: values are aligned, so each lies in one piece. It lies in the heap's object too.
+        unsafe {
+            if piece.start == 0 {
+                room.cast::<[u64; 2]>().write([object.class_word, object.length.into()]);
+            }
+            for &(offset, target) in object.references.iter().filter(|(offset, _)| piece.contains(offset)) {
+                let reference = target.map_or(0, |target| self.objects[target as usize].start / 8);
+                at(offset).cast::<u32>().write(reference as u32);
+            }
+            let fetch = |from: *mut u8, part: Range<usize>| from.copy_to_nonoverlapping(at(part.start), part.len());
+            for field in object.fields.iter().filter(|field| piece.contains(&(field.offset as usize))) {
+                let offset = field.offset as usize;
+                copier.each_piece(object, offset..offset + field.stamp.size_in_bytes() as usize, fetch);
+            }
+            if object.elements.is_some() {
+                copier.each_piece(object, piece.start.max(HEADER)..piece.end, fetch);
+            }
+        }
     }
 
     /// Copies the grains that are marked, and nothing else: other threads may own the rest.

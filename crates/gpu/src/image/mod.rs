@@ -4,6 +4,8 @@
 mod copy;
 mod walk;
 
+pub(crate) use copy::{Outbox, PIECE_BYTES};
+
 use sunda_device::Call;
 use sunda_host::{Arg, Handle};
 use sunda_ir::Access;

@@ -15,6 +15,11 @@ pub unsafe trait Queue: Sized + Send {
     /// A loaded kernel.
     type Code;
 
+    /// A thread uses queues only within this.
+    fn attached<T>(work: impl FnOnce() -> T) -> Result<T, Reason> {
+        Ok(work())
+    }
+
     fn open() -> Result<Self, Reason>;
 
     /// How many work-items the device runs at once.
@@ -48,6 +53,7 @@ pub unsafe trait Queue: Sized + Send {
     unsafe fn clear(&self, address: u64, bytes: usize) -> Result<(), Reason>;
 
     /// Starts at least so many work-items, each with the address of the [launch block](Launch), which starts with `launch`.
+    /// It starts no more if they are a [round's multiple](super::ROUND_MULTIPLE).
     ///
     /// # Safety
     /// The block must hold what the kernel expects, once the transfers so far are done.

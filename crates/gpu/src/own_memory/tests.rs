@@ -2,6 +2,7 @@
 
 use super::*;
 use std::cell::Cell;
+use std::sync::Arc;
 use std::time::Duration;
 use sunda_deopt::{DebugInfo, Frame, FrameShape, OopMap};
 use sunda_device::Code;
@@ -115,7 +116,7 @@ unsafe impl Queue for Immediate {
     }
 }
 
-struct Loaded(fn(&mut Items), Workspaces<Immediate>);
+struct Loaded(fn(&mut Items), Arc<Workspaces<Immediate>>);
 
 impl Code for Loaded {
     unsafe fn run(&self, call: Call) -> Result<Ran, Discarded> {
@@ -125,7 +126,7 @@ impl Code for Loaded {
 }
 
 /// It loads from the array and stores to it.
-fn kernel(heap: &Heap, code: fn(&mut Items)) -> Kernel {
+fn kernel(heap: &Heap, loaded: Loaded) -> Kernel {
     let access = image_layout(heap.layout()).access(Place::Element(JavaType::Int));
     let uses = [false, true].map(|stores| Use { access, stores, leads_to: None });
     let reach = Reach { nodes: vec![uses.into()], roots: vec![(1, 0)] };
@@ -149,10 +150,17 @@ fn kernel(heap: &Heap, code: fn(&mut Items)) -> Kernel {
         conflict: None,
         forecast: Default::default(),
         loop_lanes: None,
-        grid: Some(Grid { reach, may_conflict: false, least_width: None, grain_shift: 2, private_bytes: 0 }),
+        grid: Some(Grid {
+            reach,
+            may_conflict: false,
+            least_width: None,
+            has_tile: false,
+            grain_shift: 2,
+            private_bytes: 0,
+        }),
     };
     Kernel {
-        code: Box::new(Loaded(code, Workspaces::new())),
+        code: Box::new(loaded),
         tables,
         oop_map: OopMap::new(FrameShape::default(), [(1, &[][..])]).unwrap(),
         debug_info: DebugInfo::from_bytes(DebugInfo::encode([])).unwrap(),
@@ -165,18 +173,23 @@ fn before() -> Vec<u64> {
 
 /// Also gives the array as it is afterwards.
 fn launch(code: fn(&mut Items)) -> (Result<Ran, Discarded>, Vec<u64>) {
+    launch_loaded(Loaded(code, Workspaces::new().into()))
+}
+
+fn launch_loaded(loaded: Loaded) -> (Result<Ran, Discarded>, Vec<u64>) {
     let mut heap = Heap::new(Mode::CompactHeaders, 1 << 12);
     let array = heap.new_array(1, JavaType::Int, &before());
     // SAFETY: the handles of this host are addresses.
     let handle = unsafe { Handle::from_raw(array) };
     let call = Call {
-        kernel: &kernel(&heap, code),
+        kernel: &kernel(&heap, loaded),
         args: &[Arg::Bits(LENGTH as u64), Arg::Object(handle)],
         host: &mut Still::new(&heap, false),
         layout: *heap.layout(),
         has_place: &|_, _| true,
         forced_exits: None,
         tolerated_exits: 0,
+        rival: None,
         buffer: &mut Vec::new(),
         usage: &mut Usage::default(),
     };
@@ -225,4 +238,19 @@ fn whichever_call_of_the_driver_fails_the_heap_is_as_it_was_and_no_memory_is_kep
         failures += 1;
     }
     assert!(failures > 10);
+}
+
+#[test]
+fn memory_is_kept_between_launches_and_given_back_when_they_stop() {
+    let workspaces = Arc::new(Workspaces::new());
+    let launch_and_sweep = || {
+        launch_loaded(Loaded(|items| items.double_every_other(), workspaces.clone())).0.unwrap();
+        workspaces.sweep();
+        ALLOCATIONS.get()
+    };
+    let kept = launch_and_sweep();
+    assert!(kept > 0 && launch_and_sweep() == kept);
+    workspaces.sweep();
+    assert_eq!(ALLOCATIONS.get(), 0);
+    assert_eq!(launch_and_sweep(), kept);
 }

@@ -19,7 +19,8 @@ pub(super) struct FrameBlock {
 impl Lowering<'_> {
     pub(super) fn lower_guard(&mut self, guard: Value, exit: &Exit) {
         let writes_frame = self.frame_block(&exit.frame);
-        let condition = self.var(self.func[guard].args[0]);
+        let conditions = self.in_all_cells(self.func[guard].args[0], self.tile.axes(guard));
+        let condition = self.code.all(conditions).expect("there is a cell");
         let pc = self.code.constant(Kind::I32, exit.pc as u64);
         let fails = self.code.require(condition);
         self.code.program.blocks[fails] =

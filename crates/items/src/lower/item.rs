@@ -7,13 +7,19 @@ use std::mem::offset_of;
 use sunda_ir::{BinaryOp, Condition, Kind, Op};
 use sunda_kernel::{Launch, RANDOM_STEP};
 
+/// So many neighbouring items load neighbouring values together.
+const WARP: i64 = 32;
+
 #[derive(Clone, Copy)]
 pub(super) struct Item {
     pub launch: Var,
     pub element: Var,
-    /// Its place among the items of its element, and their number.
+    /// In the loop that joins the grid: how far its first iteration is from the start, and each from the next.
     pub lane: Var,
     pub width: Var,
+    /// See [`Launch::tile_shift`]. The columns of a tile are `gap` iterations apart.
+    pub tile_shift: Var,
+    pub gap: Var,
     /// The pc offset at which it gives up.
     pub pc: Var,
     /// The states of [`Op::Lucky`] and of [`Op::Random`].
@@ -23,21 +29,33 @@ pub(super) struct Item {
 
 impl Item {
     /// Items beyond the last element return. `is_wide` says whether an element may have several.
-    pub fn new(code: &mut Builder, is_wide: bool) -> Item {
+    pub fn new(code: &mut Builder, is_wide: bool, has_tile: bool) -> Item {
         let launch = code.define(Kind::I64, Stmt::Launch);
-        let number = code.define(Kind::I32, Stmt::Item);
+        let in_round = code.define(Kind::I32, Stmt::Item);
         let mut load_int = |offset| code.load(Kind::I32, field(launch, offset, 4), Loading::Constant);
         let count = load_int(Launch::ARGS);
         let seed = load_int(offset_of!(Launch, seed));
         let shift = load_int(offset_of!(Launch, width_shift));
+        let first_item = load_int(offset_of!(Launch, first_item));
+        let number = code.binary(BinaryOp::Add, first_item, in_round);
         let shift = if is_wide { shift } else { code.constant(Kind::I32, 0) };
         let one = code.constant(Kind::I32, 1);
-        let element = code.binary(BinaryOp::Ushr, number, shift);
-        let width = code.binary(BinaryOp::Shl, one, shift);
+        let mut element = code.binary(BinaryOp::Ushr, number, shift);
+        let mut width = code.binary(BinaryOp::Shl, one, shift);
         let low_bits = code.binary_imm(BinaryOp::Sub, width, 1);
         let mixed = code.binary(BinaryOp::Add, number, seed);
-        let lane = code.binary(BinaryOp::And, number, low_bits);
+        let mut lane = code.binary(BinaryOp::And, number, low_bits);
         let luck = code.binary_imm(BinaryOp::Mul, mixed, 0x9E37_79B1);
+        let [mut tile_shift, mut gap] = [code.constant(Kind::I32, 0); 2];
+        if has_tile {
+            // Each warp takes a stretch of the iterations.
+            tile_shift = code.load(Kind::I32, field(launch, offset_of!(Launch, tile_shift), 4), Loading::Constant);
+            gap = code.binary_imm(BinaryOp::Min, width, WARP);
+            let [warp, in_warp] = [-WARP, WARP - 1].map(|mask| code.binary_imm(BinaryOp::And, lane, mask));
+            let stretch = code.binary(BinaryOp::Shl, warp, tile_shift);
+            lane = code.binary(BinaryOp::Add, stretch, in_warp);
+            [element, width] = [element, width].map(|count| code.binary(BinaryOp::Shl, count, tile_shift));
+        }
         let is_element = code.compare(Condition::Below, element, count);
         code.require(is_element);
 
@@ -46,7 +64,7 @@ impl Item {
         let steps = code.binary_imm(BinaryOp::Mul, number, (RANDOM_STEP << 32) as i64);
         let pc = code.var(Kind::I32);
         let random = code.binary(BinaryOp::Add, first, steps);
-        Item { launch, element, lane, width, pc, luck, random }
+        Item { launch, element, lane, width, tile_shift, gap, pc, luck, random }
     }
 }
 

@@ -84,7 +84,7 @@ impl Lowering<'_> {
     fn claim(&mut self, grain: Var) {
         let owners = self.launch_field(Kind::I64, offset_of!(Launch, owners));
         let address = Address { index: Some(grain), ..field(owners, 0, 4) };
-        let me = self.code.binary_imm(BinaryOp::Add, self.item.element, 1);
+        let me = self.code.binary_imm(BinaryOp::Add, self.element(), 1);
         let owner = self.code.atomic(Atomic::Swap, address, me);
         let is_new = self.code.is_zero(owner);
         let is_mine = self.code.compare(Condition::Eq, owner, me);

@@ -1,22 +1,25 @@
 //! Control flow. Each item runs what lies in front of the element loop, and then one iteration of it.
 //!
-//! Where an inner loop joins the grid, an element has *width* items. Each takes every width-th iteration of that loop.
+//! Where an inner loop joins the grid, an element has *width* items. Each takes every width-th iteration of that loop, or
+//! a [tile] of them.
 
 mod guards;
 mod item;
 mod memory;
 mod output;
+mod tile;
 
 use crate::builder::Builder;
 use crate::{Address, End, Label, Loading, Plan, Program, Stmt, Var};
 use cranelift_entity::SecondaryMap;
 use guards::FrameBlock;
 use item::Item;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_deopt::Error;
 use sunda_guards::{Guards, Replay};
 use sunda_ir::{BinaryOp, Block, Cfg, Condition, Counted, Function, Kind, Layout, Loops, Op, Terminator, Value};
 use sunda_kernel::{Grid, IN_PLACE_ITEMS, Launch, Memory, Tables};
+use tile::{Axes, Cell, ROW, Tile, cells};
 
 struct Lowering<'a> {
     func: &'a Function,
@@ -34,9 +37,12 @@ struct Lowering<'a> {
     code: Builder,
     guards: Guards<'a>,
     labels: SecondaryMap<Block, Option<Label>>,
-    vars: SecondaryMap<Value, Option<Var>>,
+    vars: FxHashMap<(Value, Cell), Var>,
     frames: Vec<FrameBlock>,
     item: Item,
+    tile: Tile,
+    /// The one whose values are meant.
+    cell: Cell,
 }
 
 pub(crate) fn lower(func: &Function, plan: Plan, grid: Grid) -> Result<(Program, Tables), Error> {
@@ -44,7 +50,10 @@ pub(crate) fn lower(func: &Function, plan: Plan, grid: Grid) -> Result<(Program,
     let loops = &Loops::new(&cfg);
     let homes = &cfg.homes(func);
     let joined = loops.iter().find(|&id| func[loops[id].header].in_lanes);
-    let joined = joined.and_then(|id| Some((loops[id].header, Counted::find(func, &cfg, loops, homes, id)?)));
+    let joined = joined.and_then(|id| Some((id, Counted::find(func, &cfg, loops, homes, id)?)));
+    let tile = joined.and_then(|(id, counted)| Tile::find(func, &cfg, loops, (id, &counted))).unwrap_or_default();
+    let (joined, grid) =
+        (joined.map(|(id, counted)| (loops[id].header, counted)), Grid { has_tile: tile.exists, ..grid });
     let replay = if grid.may_conflict { Replay::UnlessClass } else { Replay::ToThrow };
     let mut code = Builder::new();
     let mut this = Lowering {
@@ -56,17 +65,22 @@ pub(crate) fn lower(func: &Function, plan: Plan, grid: Grid) -> Result<(Program,
         unproven: plan.unproven,
         stored: crate::insts(func).filter(|op| op.has_effect()).filter_map(Op::alias).collect(),
         joined,
-        item: Item::new(&mut code, joined.is_some()),
+        item: Item::new(&mut code, joined.is_some(), tile.exists),
+        tile,
+        cell: Cell::default(),
         code,
         guards: Guards::new(func, &cfg, loops, homes, replay),
         labels: SecondaryMap::new(),
-        vars: SecondaryMap::new(),
+        vars: FxHashMap::default(),
         frames: Vec::new(),
     };
     let entry = this.label(func.entry());
     this.code.end(End::Jump(entry));
     for &block in &cfg.order {
         this.code.current = this.label(block);
+        if let Some((_, counted)) = joined.filter(|&(header, _)| header == block && this.tile.exists) {
+            this.start_columns(&counted);
+        }
         this.lower_insts(block)?;
         // An item has one element, so it returns where the next would start.
         if Some(block) != func.element_end() && block != loops[loops.element_loop()].latch {
@@ -98,8 +112,12 @@ impl Lowering<'_> {
         match self.func[value].op {
             Op::Const(bits) => self.code.constant(kind, bits),
             Op::Arg(index) => self.launch_field(kind, Launch::ARGS + 8 * index as usize),
-            _ => *self.vars[value].get_or_insert_with(|| self.code.var(kind)),
+            _ => *self.vars.entry((value, self.tile.home(value, self.cell))).or_insert_with(|| self.code.var(kind)),
         }
+    }
+
+    fn in_all_cells(&mut self, value: Value, axes: Axes) -> Vec<Var> {
+        cells(axes).map(|cell| self.in_cell(cell, |this| this.var(value))).collect()
     }
 
     fn assign(&mut self, value: Value, from: Var) {
@@ -110,10 +128,13 @@ impl Lowering<'_> {
     fn lower_insts(&mut self, block: Block) -> Result<(), Error> {
         let exits = self.guards.exits_of(block)?;
         for &inst in &self.func[block].insts {
-            match exits.get(&inst) {
-                Some(exit) => self.lower_guard(inst, exit),
-                None => self.lower_inst(inst),
+            if let Some(exit) = exits.get(&inst) {
+                self.lower_guard(inst, exit);
+                continue;
             }
+            // Each element claims its places for itself.
+            let axes = self.tile.axes(inst) | if self.tile.exists && self.unproven.contains(&inst) { ROW } else { 0 };
+            cells(axes).for_each(|cell| self.in_cell(cell, |this| this.lower_inst(inst)));
         }
         Ok(())
     }
@@ -141,7 +162,7 @@ impl Lowering<'_> {
     fn lower_inst(&mut self, inst: Value) {
         let args: Vec<Var> = self.func[inst].args.iter().map(|&arg| self.var(arg)).collect();
         let result = match self.func[inst].op {
-            Op::Write(access) => return self.write(access, &args, self.unproven.contains(&inst)),
+            Op::Write(access) => return self.if_real(|this| this.write(access, &args, this.unproven.contains(&inst))),
             Op::Emit => return self.emit(args[0]),
             Op::Read(access) => self.read(access, &args),
             Op::Atomic(op) => self.atomic(op, &args),
@@ -159,18 +180,24 @@ impl Lowering<'_> {
     fn pass_arguments(&mut self, from: Block, target: Block, args: &[Value]) {
         let params = &self.func[target].params;
         if target == self.loops[self.loops.element_loop()].header {
-            return self.assign(params[0], self.item.element);
+            self.assign(params[0], self.item.element);
+            if self.tile.exists {
+                self.start_rows(params[0]);
+            }
+            return;
         }
         if let Some((_, counted)) = self.joined.filter(|&(header, _)| header == target) {
             return self.step_joined(&counted, self.loops.innermost(from) == self.loops.innermost(target));
         }
         // A parameter may be another's argument.
         let mut copies = Vec::new();
-        for &arg in args {
-            let arg = self.var(arg);
-            copies.push(self.code.define(self.code.kind(arg), |copy| Stmt::Copy(copy, arg)));
+        for (&arg, &param) in args.iter().zip(params) {
+            let axes = self.tile.axes(param);
+            for (cell, arg) in cells(axes).zip(self.in_all_cells(arg, axes)) {
+                copies.push((param, cell, self.code.define(self.code.kind(arg), |copy| Stmt::Copy(copy, arg))));
+            }
         }
-        params.iter().zip(copies).for_each(|(&param, copy)| self.assign(param, copy));
+        copies.into_iter().for_each(|(param, cell, copy)| self.in_cell(cell, |this| this.assign(param, copy)));
     }
 
     fn step_joined(&mut self, counted: &Counted, goes_round: bool) {

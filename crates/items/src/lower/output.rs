@@ -39,8 +39,7 @@ impl Lowering<'_> {
             return;
         }
         let again = self.code.new_label();
-        self.code.end(End::Jump(again));
-        self.code.current = again;
+        self.code.go_on_at(again);
         let old = self.code.load(Kind::I64, address, Loading::Fresh);
         let product = self.code.binary(op, old, value);
         let seen = self.code.atomic(Atomic::SwapIf(old), address, product);

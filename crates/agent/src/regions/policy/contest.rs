@@ -33,6 +33,8 @@ pub(super) struct Terms {
     pub hot: f64,
     /// How long one run of the region must take in the baseline for a kernel to be tried on it.
     pub least_run: f64,
+    /// And how many elements it must have.
+    pub least_size: u64,
     /// Whether the first slice also pays for setting the device up, and so does not count.
     pub warms_up: bool,
 }
@@ -179,6 +181,11 @@ impl Contest {
         self.race().cost(Side::Baseline).or(self.baseline.per_element())
     }
 
+    /// The baseline's, unless the kernel runs whatever it costs.
+    pub fn cost_to_beat(&self) -> Option<f64> {
+        self.baseline_cost().filter(|_| !self.terms.is_forced)
+    }
+
     pub(super) fn kernel_cost(&self) -> Option<f64> {
         self.race().cost(Side::Kernel(self.best()))
     }
@@ -296,7 +303,11 @@ impl Contest {
     /// Until there is any kernel, the first one is the challenger.
     pub fn sides(&mut self, size: u64) -> Sides {
         let run = self.baseline.per_element().unwrap_or(0.0) * size as f64;
-        if !self.terms.is_forced && run < self.terms.least_run {
+        let is_small = size < self.terms.least_size;
+        if !self.terms.is_forced && (run < self.terms.least_run || is_small) {
+            if run >= self.terms.least_run && self.wants_kernel() {
+                self.setback.get_or_insert(Reason::GpuElements);
+            }
             return Sides { challenger: None, champion: Side::Baseline };
         }
         let first = (!self.has_kernel() && self.wants_kernel()).then_some(Side::Kernel(self.first));

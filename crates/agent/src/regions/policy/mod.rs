@@ -29,6 +29,8 @@ const HOT: f64 = 50.0 * MILLISECOND;
 /// For a GPU it must have spent this long on the processor, and one run of it must last so long there.
 const VERY_HOT: f64 = 2000.0 * MILLISECOND;
 const WORTH_A_LAUNCH: f64 = 0.2 * MILLISECOND;
+/// With fewer elements, nearly all of a GPU would be idle.
+const ENOUGH_FOR_A_GPU: u64 = 64;
 /// The part of its savings that a region may spend on a kernel that it lacks.
 const REINVESTED: f64 = 0.25;
 const SECOND: f64 = 1000.0 * MILLISECOND;
@@ -52,10 +54,11 @@ impl Policy {
     fn hot_after(hot: f64, options: &Options, processors: u32) -> Policy {
         let terms = |target: Target| {
             if target.capabilities().on_java_thread {
-                return Terms { is_forced: options.eager, hot, least_run: 0.0, warms_up: false };
+                return Terms { is_forced: options.eager, hot, least_run: 0.0, least_size: 0, warms_up: false };
             }
             let is_forced = options.device == DeviceChoice::Named(target);
-            Terms { is_forced, hot: VERY_HOT, least_run: WORTH_A_LAUNCH * f64::from(processors), warms_up: true }
+            let least_run = WORTH_A_LAUNCH * f64::from(processors);
+            Terms { is_forced, hot: VERY_HOT, least_run, least_size: ENOUGH_FOR_A_GPU, warms_up: true }
         };
         let contests = options.device.targets().map(|target| (target, Contest::new(terms(target), options.style())));
         Policy { ledger: Ledger::default(), ladder: contests.collect() }

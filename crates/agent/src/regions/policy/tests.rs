@@ -313,6 +313,15 @@ fn a_gpu_is_not_tried_on_runs_that_are_too_short_for_a_launch() {
 }
 
 #[test]
+fn a_gpu_is_not_even_looked_for_where_a_few_elements_take_all_the_time() {
+    let mut simulation = Simulation::with(&Options::default(), [1e8, 2e7], Some(Gpu { cost: 1.0, ..Gpu::default() }));
+    simulation.size = 8;
+    simulation.run(100);
+    assert!(simulation.policy.contest(gpu()).wants_kernel());
+    assert_eq!((simulation.launches(), simulation.policy.contest(gpu()).obstacle()), (0, Reason::GpuElements));
+}
+
+#[test]
 fn a_named_gpu_runs_whatever_it_costs_and_ever_more_seldom_while_it_fails() {
     let options = Options { device: DeviceChoice::Named(gpu()), ..Options::default() };
     let mut simulation = Simulation::with(&options, [80.0, 10.0], Some(Gpu { cost: 30.0, ..Gpu::default() }));

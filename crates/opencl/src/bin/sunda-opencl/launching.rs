@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use sunda_opencl::protocol::{Answer, Launching, Work};
 use sunda_wire::{receive, send};
 
-/// The work-items of a group, unless the kernel allows fewer.
+/// The work-items of a group, unless the kernel allows fewer. They are a power of two, so that rounds do not overlap.
 const GROUP: usize = 128;
 
 #[derive(Default)]
@@ -98,7 +98,7 @@ impl Memory {
         let kernels = runtime.kernels.lock();
         let kernel = &kernels[&number];
         let most = kernel.get_work_group_size(runtime.device.id()).map_err(failed("clGetKernelWorkGroupInfo"))?;
-        let group = most.min(GROUP);
+        let group = 1 << most.min(GROUP).ilog2();
         let all = (items as usize).next_multiple_of(group);
         // SAFETY: the kernel takes so many buffers. One that it does not use may be any. The agent vouches for what they hold.
         let event = unsafe {
