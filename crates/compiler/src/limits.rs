@@ -30,7 +30,10 @@ impl Limits {
     }
 
     pub fn may_admit(&self, cost: Duration) -> Result<(), Reason> {
-        self.budget.map_or(Ok(()), |budget| budget.admit(Forecast { speed: u32::MAX, cost, ..Forecast::default() }))
+        let at_best = |cost| Forecast { speed: u32::MAX, cost, ..Forecast::default() };
+        // Most kernels cost about twice their least, and each further look has the front end run again.
+        let short = self.budget.filter(|budget| !budget.covers(at_best(cost)));
+        short.map_or(Ok(()), |budget| budget.admit(at_best(2 * cost)))
     }
 
     /// On the thread that compiles. On Linux each thread has its own priority.

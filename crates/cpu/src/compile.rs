@@ -39,7 +39,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
         Processor { isa, zen: machine.processor.strip_prefix("znver").and_then(|number| number.parse().ok()) };
     let options = sunda_opt::Options { processor, ..sunda_opt::Options::of(&job) };
     let Job { mut func, layout, resumes, tuning, traces, .. } = job;
-    llvm.may_admit(least_cost(&func))?;
+    llvm.may_admit(least_cost(&func, processor))?;
     // What the passes add is for their own use.
     let scratch_in_frames = func.scratch;
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
@@ -74,7 +74,7 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
         return Ok(Compiled { object: Vec::new(), tables: Tables { conflict, loop_lanes, ..tables } });
     }
     let module = sunda_llvm::module(&program, &layout, isa, &traces);
-    let forecast = forecast(outlook, &module, lanes / isa.ints());
+    let forecast = forecast(outlook, &module, lanes / isa.ints(), processor);
     llvm.admit(forecast)?;
     let object = llvm.compile(&module, &machine, dump)?;
 
@@ -96,15 +96,19 @@ pub fn compile(job: Job, llvm: &dyn Llvm, dump: Dump) -> Reply {
     Ok(Compiled { object, tables: Tables { refills, rivals, races, conflict, forecast, loop_lanes, ..tables } })
 }
 
-fn least_cost(func: &Function) -> Duration {
+fn least_cost(func: &Function, processor: Processor) -> Duration {
     let lines = |&inst: &Value| if func[inst].op.guard().is_some() { LINES_PER_GUARD } else { LINES_PER_INST };
-    LEAST_TIME + TIME_PER_LINE * func.blocks.values().flat_map(|block| &block.insts).map(lines).sum()
+    time_for(func.blocks.values().flat_map(|block| &block.insts).map(lines).sum(), processor)
+}
+
+fn time_for(lines: u32, processor: Processor) -> Duration {
+    LEAST_TIME + (TIME_PER_LINE * lines).mul_f64(processor.compiling())
 }
 
 /// Each vector of ints takes so many registers.
-fn forecast(Outlook { gain, hindrance }: Outlook, module: &str, registers: u32) -> Forecast {
+fn forecast(Outlook { gain, hindrance }: Outlook, module: &str, registers: u32, processor: Processor) -> Forecast {
     let lines = module.lines().count() as u32;
-    let cost = LEAST_TIME + TIME_PER_LINE * lines * (3 + registers.max(1)) / 4;
+    let cost = time_for(lines * (3 + registers.max(1)) / 4, processor);
     log::debug!("{lines} lines with {registers} registers would take {cost:?} and gain {gain:.1}x ({hindrance:?})");
     Forecast { speed: (100.0 * gain) as u32, cost, hindrance }
 }

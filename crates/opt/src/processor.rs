@@ -18,6 +18,11 @@ impl Default for Processor {
 }
 
 impl Processor {
+    /// The time that LLVM takes on it, as a part of that on a usual server.
+    pub fn compiling(self) -> f64 {
+        if self.zen >= Some(5) { 0.52 } else { 1.0 }
+    }
+
     /// How many vector registers a loop can keep its sums in, beside its operands.
     pub(crate) fn registers_for_sums(self) -> u32 {
         if self.isa == Isa::Avx2 { 10 } else { 16 }
