@@ -142,6 +142,10 @@ unsafe impl Host for Heap {
     unsafe fn store(&mut self, object: Handle, offset: u64, value: Handle) {
         // SAFETY: the caller vouches for the place and the value.
         self.insist(|env| unsafe { store_reference(env, object.into(), offset, value.into()) });
+        let facts = &self.jvm.facts;
+        if let Some(cards) = facts.cards {
+            self.insist(|_| cards.make_room(self.thread, &facts.objects));
+        }
     }
 
     unsafe fn may_allocate(&mut self, class_word: u64, length: i32) -> bool {

@@ -18,6 +18,8 @@ use sunda_ir::{JavaType, Place};
 /// The probe's array covers some whole cards, of any size that the JVM allows.
 const SAMPLE_LENGTH: i32 = 2048;
 const SAMPLE_INDEXES: [i32; 2] = [512, 1536];
+/// Its card covers only nulls.
+const UNUSED_INDEX: i32 = 1024;
 
 /// A thread's list of the cards that it has made dirty. It is filled from its end.
 #[derive(Clone, Copy)]
@@ -33,8 +35,9 @@ enum Barrier {
     Marks,
     /// G1 with two tables marks a card that is clean.
     MarksClean,
-    /// G1 with one table leaves the cards of young objects alone, and queues any other that it marks.
-    Queues { young: u8, queue: Queue },
+    /// G1 with one table leaves the cards of young objects alone, and queues any other that it marks. The sample is a
+    /// global handle of the probe's array.
+    Queues { young: u8, queue: Queue, sample: Object },
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +95,7 @@ impl Cards {
                 (first.fresh == cards.clean).then_some(Barrier::MarksClean)
             } else if first.fresh != cards.clean && first.fresh != cards.dirty {
                 let queue = queue_fields.and_then(|fields| Queue::find(thread, fields, &first, &second));
-                queue.map(|queue| Barrier::Queues { young: first.fresh, queue })
+                queue.map(|queue| Barrier::Queues { young: first.fresh, queue, sample: env.global(array) })
             } else {
                 None
             };
@@ -110,8 +113,7 @@ impl Cards {
         array: Object,
         index: i32,
     ) -> Java<Option<Observed>> {
-        let access = objects.layout.access(Place::Element(JavaType::Object));
-        let offset = u64::from(access.offset) + index as u64 * u64::from(access.stamp.size_in_bytes());
+        let offset = offset_of_element(objects, index);
         // SAFETY: the handle is a local one, the thread has entered whenever this is called, and the VM's tables give
         // the fields.
         let find_card = || unsafe {
@@ -132,6 +134,27 @@ impl Cards {
             let words = (0..THREAD_BYTES).step_by(8).map(|offset| peek(thread.address + offset)).collect();
             Some(Observed { card: card as u64, fresh, thread: words })
         }))
+    }
+
+    /// Has the JVM give the thread a new queue if it has no room in one, which is so after each collection.
+    ///
+    /// The JVM does that only to queue a card. It never would for stores under cards that stay dirty, as those of an old array with
+    /// young objects do, and all of them would be left to it. So it is made to queue a card of the sample, which no collector needs.
+    /// G1 passes over a queued card of a young object.
+    pub fn make_room(&self, thread: Thread, objects: &ObjectLayout) -> Java<()> {
+        let Barrier::Queues { queue, sample, .. } = self.barrier else { return Ok(()) };
+        // SAFETY: the thread has entered.
+        if !thread.entered(|| unsafe { queue.is_full(thread) }) {
+            return Ok(());
+        }
+        log::debug!("the thread needs a new queue of cards");
+        let (env, offset) = (thread.env, offset_of_element(objects, UNUSED_INDEX));
+        env.frame(|| {
+            let array = env.local(sample);
+            // SAFETY: the thread has entered, the handle is a local one, and the probe has found the table to cover the heap.
+            thread.entered(|| unsafe { self.card_of(peek::<u64>(array.word()) + offset).write_volatile(self.clean) });
+            env.set_element(array, UNUSED_INDEX, JavaType::Object, Object::NULL.into())
+        })
     }
 
     /// # Safety
@@ -183,6 +206,11 @@ impl Cards {
         }
         true
     }
+}
+
+fn offset_of_element(objects: &ObjectLayout, index: i32) -> u64 {
+    let access = objects.layout.access(Place::Element(JavaType::Object));
+    u64::from(access.offset) + index as u64 * u64::from(access.stamp.size_in_bytes())
 }
 
 impl Queue {

@@ -35,8 +35,8 @@ pub(super) struct Terms {
     pub least_run: f64,
     /// And how many elements it must have.
     pub least_size: u64,
-    /// Whether the first slice also pays for setting the device up, and so does not count.
-    pub warms_up: bool,
+    /// A kernel's first slice also pays for setting it up. So it does not count, unless it takes longer than this.
+    pub longest_warm_up: f64,
 }
 
 /// Who should run a slice, if their kernels are there.
@@ -92,7 +92,8 @@ pub struct Contest {
     baseline_nanos: f64,
     all_nanos: f64,
     all_elements: u64,
-    is_warm: bool,
+    /// The kernel that has arrived, until it has run a slice.
+    unused: Option<Style>,
     /// Whether it has been a kernel's turn.
     has_asked: bool,
     /// What last kept a kernel from running, other than its speed.
@@ -122,7 +123,7 @@ impl Contest {
             baseline_nanos: 0.0,
             all_nanos: 0.0,
             all_elements: 0,
-            is_warm: !terms.warms_up,
+            unused: None,
             has_asked: false,
             setback: None,
         }
@@ -251,6 +252,7 @@ impl Contest {
     /// A kernel for whole elements is ready. It was expected to cost so much.
     pub fn kernel_arrived(&mut self, style: Style, rivals: Vec<Style>, cost: Duration) {
         self.rivals.insert(style, rivals);
+        self.unused = Some(style);
         self.purse = 0.0;
         self.price = (DEARER * cost.as_nanos() as f64).max(FOR_RIVALS * self.terms.hot);
         self.renew(Some(style));
@@ -334,11 +336,8 @@ impl Contest {
             }
             self.baseline.add_recent(work);
             self.baseline_nanos += work.nanos;
-        } else {
-            let is_warm_up = !work.has_failed() && !std::mem::replace(&mut self.is_warm, true);
-            if is_warm_up || generation != self.generation {
-                return;
-            }
+        } else if generation != self.generation || self.note_warm_up(side, work) {
+            return;
         }
         let saving = self.gain().filter(|_| side != Side::Baseline).map_or(0.0, |gain| (gain - 1.0).min(1.0));
         self.purse += work.nanos * (FOR_RIVALS * saving).max(LEAST_FOR_RIVALS);
@@ -361,6 +360,12 @@ impl Contest {
         if let Some(rival) = self.next_rival() {
             self.race_for(size).challenge(Side::Kernel(rival));
         }
+    }
+
+    /// Says whether the slice was one. See [`Terms::longest_warm_up`].
+    fn note_warm_up(&mut self, side: Side, work: Work) -> bool {
+        let is_first = !work.has_failed() && self.unused.take_if(|style| side == Side::Kernel(*style)).is_some();
+        is_first && work.nanos <= self.terms.longest_warm_up
     }
 
     /// More or fewer lanes will not save a kernel that has lost by far.

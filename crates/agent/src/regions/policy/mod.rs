@@ -26,6 +26,8 @@ use work::MILLISECOND;
 
 /// A region is compiled for the processor once it has spent this long in Java.
 const HOT: f64 = 50.0 * MILLISECOND;
+/// The most that it takes to set a kernel up on the processor.
+const WARM_UP: f64 = 5.0 * MILLISECOND;
 /// For a GPU it must have spent this long on the processor, and one run of it must last so long there.
 const VERY_HOT: f64 = 2000.0 * MILLISECOND;
 const WORTH_A_LAUNCH: f64 = 0.2 * MILLISECOND;
@@ -54,11 +56,17 @@ impl Policy {
     fn hot_after(hot: f64, options: &Options, processors: u32) -> Policy {
         let terms = |target: Target| {
             if target.capabilities().on_java_thread {
-                return Terms { is_forced: options.eager, hot, least_run: 0.0, least_size: 0, warms_up: false };
+                return Terms {
+                    is_forced: options.eager,
+                    hot,
+                    least_run: 0.0,
+                    least_size: 0,
+                    longest_warm_up: WARM_UP,
+                };
             }
             let is_forced = options.device == DeviceChoice::Named(target);
             let least_run = WORTH_A_LAUNCH * f64::from(processors);
-            Terms { is_forced, hot: VERY_HOT, least_run, least_size: ENOUGH_FOR_A_GPU, warms_up: true }
+            Terms { is_forced, hot: VERY_HOT, least_run, least_size: ENOUGH_FOR_A_GPU, longest_warm_up: f64::INFINITY }
         };
         let contests = options.device.targets().map(|target| (target, Contest::new(terms(target), options.style())));
         Policy { ledger: Ledger::default(), ladder: contests.collect() }

@@ -18,6 +18,8 @@ struct Simulation {
     disturbed: u32,
     /// One run in so many takes the kernel a hundred times as long.
     slow_in_kernel: u64,
+    /// What the kernel's next slice takes beside its elements.
+    setting_up: f64,
     runs: u64,
     is_cold: bool,
     random: fastrand::Rng,
@@ -50,6 +52,7 @@ impl Simulation {
             size: SIZE,
             disturbed: u32::MAX,
             slow_in_kernel: u64::MAX,
+            setting_up: 0.0,
             runs: 0,
             is_cold: false,
             random: fastrand::Rng::with_seed(1),
@@ -105,7 +108,8 @@ impl Simulation {
             let turn = self.policy.turn(Target::PROCESSOR, side, self.size);
             // A slice ends as soon as it has too many exits.
             let elements = turn.elements.min(left).min(if exits_each > 0 { 256 } else { u64::MAX });
-            let nanos = elements as f64 * cost;
+            let once = if side == Side::Baseline { 0.0 } else { std::mem::take(&mut self.setting_up) };
+            let nanos = elements as f64 * cost + once;
             let is_cold = self.is_cold && side == Side::Baseline;
             let work =
                 Work { nanos: noise * nanos, elements, exits: exits_each * elements, is_cold, ..Work::default() };
@@ -156,6 +160,20 @@ fn a_kernel_that_has_become_slow_is_challenged_at_once() {
     simulation.costs = [80.0, 200.0, 200.0];
     simulation.run(10);
     assert!(simulation.policy.on_processor().has_lost());
+}
+
+#[test]
+fn setting_a_kernel_up_does_not_lose_it_its_first_trial() {
+    let mut simulation = Simulation::new(false, [300.0, 130.0]);
+    (simulation.size, simulation.setting_up) = (2000, 2.0 * MILLISECOND);
+    while simulation.arrived.is_empty() {
+        simulation.run(1);
+    }
+    for _ in 0..100 {
+        simulation.run(1);
+        assert_eq!(simulation.policy.on_processor().defeats(), 0);
+    }
+    assert!(simulation.policy.on_processor().is_kernel_in_use());
 }
 
 #[test]
