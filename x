@@ -192,6 +192,7 @@ with-fake-gpu)
     ;;
 gpu-bundle) install xz-utils && target/release/xtask gpu-bundle ;;
 bench)
+    install "${OPENCL[@]}"
     command -v mvn >/dev/null || install maven
     PATH=$PATH:$PWD/target/ispc/bin
     command -v ispc >/dev/null || micromamba create --yes --quiet --prefix "$PWD/target/ispc" --channel conda-forge ispc ||

@@ -1,5 +1,6 @@
 //! The figures of `docs/performance.md`. Each part gives the text between a pair of that page's markers.
 
+mod aparapi;
 mod applications;
 mod chart;
 mod deopt;
@@ -17,7 +18,7 @@ use std::process::Command;
 const SECONDS: &str = "1.5";
 
 type Part = fn(&Bench) -> Result<String>;
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 9] = [
     ("machine", machine),
     ("workloads", workloads::table),
     ("pool", workloads::in_a_large_pool),
@@ -26,11 +27,12 @@ const PARTS: [(&str, Part); 8] = [
     ("loops", applications::loops),
     ("latency", applications::latency),
     ("deopt", deopt::table),
+    ("opencl", aparapi::table),
 ];
 
 #[derive(clap::Args)]
 pub struct Bench {
-    /// Workloads, or the parts `machine`, `workloads`, `pool`, `programs`, `applications`, `loops`, `latency` and `deopt`; by default all
+    /// Workloads, or the parts `machine`, `workloads`, `pool`, `programs`, `applications`, `loops`, `latency`, `deopt` and `opencl`; by default all
     names: Vec<String>,
     /// Each program is run this often, in turns, and its best time counts
     #[arg(long, default_value_t = 3)]

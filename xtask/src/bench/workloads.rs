@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 const VECTOR_API: &str = "--add-modules=jdk.incubator.vector";
-const HARNESS: [&str; 3] =
+pub const HARNESS: [&str; 3] =
     ["benches/workloads/Bench.java", "benches/workloads/Data.java", "benches/workloads/Workload.java"];
 const LARGE_POOL: &str = "-Djava.util.concurrent.ForkJoinPool.common.parallelism=63";
 /// The second is a program in ISPC with the arithmetic of the first, and nothing else.
