@@ -4,7 +4,6 @@
 //! The usual run is a sample in which each JDK meets each collector and each mode. `./x matrix` runs all.
 
 use crate::harness::{JDKS, Setup};
-use crate::user::Home;
 use std::ops::RangeInclusive;
 
 /// The JDKs that have it, and its flags.
@@ -81,13 +80,4 @@ fn g1_finds_each_stored_reference() {
         Setup { jdk, jvm: &Vec::from_iter(flags.split(' ')), sunda: &["--eager"], env: &[] }
             .check(&["OldToYoung", "DirtyCards"]);
     }
-}
-
-/// If it got none, it would ask again for each of thousands of stores. The G1 of JDK 26 has no such queue.
-#[test]
-fn a_thread_gets_a_new_queue_of_cards_after_a_collection() {
-    let java = JDKS[&17].display();
-    let run = format!("SUNDA_LOG=debug sunda run --eager --no-loops -- {java} -XX:+UseG1GC DirtyCards");
-    let requests = Home::new().run(&run).has(0, &[]).errors.matches("needs a new queue of cards").count();
-    assert!((1..500).contains(&requests), "it has asked {requests} times");
 }

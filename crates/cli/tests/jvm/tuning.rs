@@ -81,3 +81,12 @@ fn long_sums_and_narrow_types_take_their_own_ways() {
     home.run(&format!("{run} --lanes 16 --dump dump -- java NarrowLanes; sunda inspect dump --kernel 1 --stage llvm"))
         .has(0, &["@llvm.smin.v16i16"]);
 }
+
+/// If it got none, it would ask again for each of thousands of stores. The G1 of JDK 26 has no such queue.
+#[test]
+fn a_thread_gets_a_new_queue_of_cards_after_a_collection() {
+    let java = JDKS[&17].display();
+    let run = format!("SUNDA_LOG=debug sunda run --eager --no-loops -- {java} -XX:+UseG1GC DirtyCards");
+    let requests = Home::new().run(&run).has(0, &[]).errors.matches("needs a new queue of cards").count();
+    assert!((1..500).contains(&requests), "it has asked {requests} times");
+}
