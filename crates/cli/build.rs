@@ -20,7 +20,7 @@ fn main() -> Result<()> {
         .args(["--release", "8", "-nowarn", "-Xlint:-options", "java/SelfTest.java", "-d"])
         .arg(&out))?;
     let built = if setting("SUNDA_AGENT_LIES_BESIDE").is_some() { None } else { Some(build_agent(&out)?) };
-    for name in ["libsunda.so", "sunda-opencl"] {
+    for name in ["libsunda.so", "sunda-cuda", "sunda-opencl"] {
         let bytes = built.as_ref().map_or(Ok(Vec::new()), |folder| fs::read(folder.join(name)))?;
         fs::write(out.join(name), bytes)?;
     }
@@ -38,13 +38,22 @@ fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// Cargo cannot make one package's library a part of another's program. Gives the folder of the agent and of OpenCL's
-/// program.
+/// Cargo cannot make one package's library a part of another's program. Gives the folder of the agent and of the programs
+/// that have a GPU's driver.
 fn build_agent(out: &Path) -> Result<PathBuf> {
     println!("cargo::rerun-if-changed=..");
     let (profile, target) = (env::var("PROFILE")?, env::var("TARGET")?);
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["build", "--locked", "--package", "sunda-agent", "--package", "sunda-opencl"]);
+    cargo.args([
+        "build",
+        "--locked",
+        "--package",
+        "sunda-agent",
+        "--package",
+        "sunda-cuda",
+        "--package",
+        "sunda-opencl",
+    ]);
     cargo.args(["--target", &target, "--target-dir"]).arg(out);
     cargo.args((profile == "release").then_some("--release"));
     run(cargo.args(["--config", "profile.dev.debug=false", "--config", "profile.release.debug=false"]))?;

@@ -1,4 +1,4 @@
-//! For the archive, links the runtime's program against an old glibc, so that it asks for no newer symbol.
+//! For the archive, links a program that has a GPU's driver against an old glibc, so that it asks for no newer symbol.
 
 fn main() {
     println!("cargo::rerun-if-env-changed=SUNDA_SYSROOT");

@@ -14,8 +14,11 @@ pub const LIBRARY: &str = "libsunda.so";
 const FLAG: &str = "-agentpath:";
 /// `cargo install` copies only programs, so there the agent lies inside this one. In other builds this is empty.
 const EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libsunda.so"));
-/// The same for the program that has the OpenCL runtime.
-const EMBEDDED_OPENCL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sunda-opencl"));
+/// The same for the programs that have a GPU's driver.
+const EMBEDDED_PROGRAMS: [(&str, &[u8]); 2] = [
+    ("sunda-cuda", include_bytes!(concat!(env!("OUT_DIR"), "/sunda-cuda"))),
+    ("sunda-opencl", include_bytes!(concat!(env!("OUT_DIR"), "/sunda-opencl"))),
+];
 
 #[derive(clap::Args)]
 pub struct AgentPath {
@@ -76,9 +79,14 @@ fn unpack(program: &Path) -> Result<PathBuf> {
         fs::create_dir_all(&home)?;
         let staging = tempfile::tempdir_in(&home)?;
         fs::write(staging.path().join(LIBRARY), EMBEDDED)?;
-        let mut opencl =
-            File::options().write(true).create_new(true).mode(0o755).open(staging.path().join("sunda-opencl"))?;
-        opencl.write_all(EMBEDDED_OPENCL)?;
+        for (name, bytes) in EMBEDDED_PROGRAMS {
+            File::options()
+                .write(true)
+                .create_new(true)
+                .mode(0o755)
+                .open(staging.path().join(name))?
+                .write_all(bytes)?;
+        }
         fs::copy(&compiler, staging.path().join(sunda_wire::PROGRAM))?;
         // Another process may have been quicker.
         fs::rename(&staging, &folder).or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })

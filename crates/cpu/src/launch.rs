@@ -147,6 +147,7 @@ impl<'a> Launcher<'a> {
             emitted_before: context.emitted as u32 - (context.last_emitted >> (lane % step)).count_ones(),
         });
         Ran {
+            emitters: Vec::new(),
             declined: None,
             abandoned: None,
             started: (self.words[0] as u32).min(if tables.refills { u32::MAX } else { last_vector + step }),

@@ -2,7 +2,10 @@
 //!
 //! Only `libcuda.so.1` is opened. A toolkit's `libcuda.so` may be a stub for linking, which would hide a driver that works.
 
-use cudarc::driver::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent, CUfunction, CUmodule, CUresult, CUstream};
+use cudarc::driver::sys::{
+    CUcontext, CUdevice, CUdevice_attribute, CUevent, CUfunction, CUjitInputType, CUlinkState, CUmodule, CUresult,
+    CUstream,
+};
 use libloading::Library;
 use parking_lot::RwLock;
 use std::ffi::{CStr, c_char, c_void};
@@ -41,6 +44,9 @@ functions! {
     cuCtxCreate_v2(*mut CUcontext, u32, CUdevice);
     cuCtxPushCurrent_v2(CUcontext);
     cuCtxPopCurrent_v2(*mut CUcontext);
+    cuLinkCreate_v2(u32, *mut c_void, *mut c_void, *mut CUlinkState);
+    cuLinkAddData_v2(CUlinkState, CUjitInputType, *mut c_void, usize, *const c_char, u32, *mut c_void, *mut c_void);
+    cuLinkComplete(CUlinkState, *mut *mut c_void, *mut usize);
     cuModuleLoadData(*mut CUmodule, *const c_void);
     cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
     cuModuleUnload(CUmodule);

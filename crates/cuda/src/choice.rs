@@ -15,6 +15,8 @@ pub(crate) struct Gpu {
     pub name: String,
     /// How many it runs at once.
     pub threads: u32,
+    /// Whether several processes may have contexts on it.
+    pub is_shared: bool,
 }
 
 /// The first that is fit. If none is, the first one's fault is the reason.
@@ -61,13 +63,14 @@ fn examine(ordinal: i32, is_named: bool) -> Result<Gpu, Reason> {
     if !is_named && attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0 {
         return unfit("drives a display, which limits how long a kernel may run");
     }
+    let is_shared = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)? == CUcomputemode::CU_COMPUTEMODE_DEFAULT as i32;
     // Sunda's context would be the only one, and the program may want its own.
-    if !is_named && attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)? != CUcomputemode::CU_COMPUTEMODE_DEFAULT as i32 {
+    if !is_named && !is_shared {
         return unfit("is not set to be shared");
     }
     let each = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
     let threads = (attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? * each) as u32;
-    Ok(Gpu { device, name, threads })
+    Ok(Gpu { device, name, threads, is_shared })
 }
 
 #[cfg(test)]

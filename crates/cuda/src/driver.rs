@@ -55,15 +55,14 @@ unsafe impl Send for Module {}
 unsafe impl Sync for Module {}
 
 impl Module {
-    /// The driver compiles the PTX for its device.
-    pub(crate) fn load(mut ptx: Vec<u8>) -> Result<Module, Reason> {
-        ptx.push(0);
+    /// The image is machine code, or PTX that ends in zero.
+    pub(crate) fn load(image: &[u8]) -> Result<Module, Reason> {
         let _current = Current::new()?;
         let mut this = Module { module: null_mut(), function: null_mut() };
         let name = CString::new(ENTRY_SYMBOL).unwrap_or_default();
-        // SAFETY: both texts end in zero.
+        // SAFETY: the driver can tell where the image and the name end.
         unsafe {
-            call!(cuModuleLoadData(&mut this.module, ptx.as_ptr().cast()))?;
+            call!(cuModuleLoadData(&mut this.module, image.as_ptr().cast()))?;
             call!(cuModuleGetFunction(&mut this.function, this.module, name.as_ptr())).map(|()| this)
         }
     }

@@ -2,6 +2,7 @@
 
 mod api;
 mod choice;
+pub mod compiler;
 mod driver;
 mod ptx;
 mod stream;
@@ -16,16 +17,20 @@ use sunda_host::Ran;
 use sunda_kernel::{Capabilities, Compiled, Dump, Job, Memory, Reply, Tables};
 use sunda_reason::Reason;
 
-pub static DEVICE: Cuda = Cuda { is_named: OnceLock::new(), gpu: OnceLock::new() };
+pub static DEVICE: Cuda = Cuda { settings: OnceLock::new(), gpu: OnceLock::new() };
 
 pub struct Cuda {
-    is_named: OnceLock<bool>,
+    settings: OnceLock<Settings>,
     gpu: OnceLock<Result<Gpu, Reason>>,
 }
 
 impl Cuda {
+    fn settings(&self) -> &Settings {
+        self.settings.get_or_init(Settings::default)
+    }
+
     fn gpu(&self) -> Result<&Gpu, Reason> {
-        self.gpu.get_or_init(|| choice::choose(self.is_named.get() == Some(&true))).as_ref().map_err(Reason::clone)
+        self.gpu.get_or_init(|| choice::choose(self.settings().is_named)).as_ref().map_err(Reason::clone)
     }
 }
 
@@ -43,7 +48,7 @@ impl Device for Cuda {
     }
 
     fn set_up(&self, settings: &Settings) {
-        self.is_named.get_or_init(|| settings.is_named);
+        self.settings.get_or_init(|| settings.clone());
     }
 
     fn find(&self) -> Result<(), Reason> {
@@ -54,8 +59,11 @@ impl Device for Cuda {
         Some(self.gpu.get()?.as_ref().ok()?.name.clone())
     }
 
-    fn load(&self, ptx: Vec<u8>, _: &Tables) -> Result<Box<dyn Code>, Reason> {
-        Ok(Box::new(Module::load(ptx)?))
+    fn load(&self, mut ptx: Vec<u8>, _: &Tables) -> Result<Box<dyn Code>, Reason> {
+        ptx.push(0);
+        // A GPU that is not shared has no context for a second process.
+        let image = if self.gpu()?.is_shared { compiler::compile(&ptx, self.settings())? } else { ptx };
+        Ok(Box::new(Module::load(&image)?))
     }
 
     fn close(&self) {

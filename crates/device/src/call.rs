@@ -1,6 +1,6 @@
 //! One launch of a kernel.
 
-use crate::Kernel;
+use crate::{Kernel, Resident};
 use std::time::Duration;
 use sunda_host::{Arg, Handle, Host, Ran};
 use sunda_ir::Layout;
@@ -16,10 +16,14 @@ pub struct Call<'a> {
     /// While not entered: whether an object has the place of an alias number.
     pub has_place: &'a dyn Fn(Handle, u32) -> bool,
     pub forced_exits: Option<ForcedExits>,
-    /// So many elements may give up, however few there are, before the launch counts as having too many exits.
-    pub tolerated_exits: u32,
-    /// A GPU discards a launch that it cannot finish before this one would.
-    pub rival: Option<Rival>,
+    /// So many elements may give up, however few there are, before a GPU's launch counts as having too many exits. With `None`,
+    /// one is too many.
+    pub tolerated_exits: Option<u32>,
+    /// A GPU discards a launch that it cannot finish before this would.
+    pub baseline: Option<Baseline>,
+    /// If there is such a place, a device with its own memory leaves there what the kernel stores, and finds there what earlier
+    /// ones have. No other device may have used it.
+    pub resident: Option<&'a mut Option<Box<dyn Resident>>>,
     /// Gets the ordered values, side by side. It grows as it must.
     pub buffer: &'a mut Vec<u64>,
     /// A GPU adds to it, also in a launch that is discarded.
@@ -28,7 +32,7 @@ pub struct Call<'a> {
 
 /// The processor, which could run the same elements.
 #[derive(Clone, Copy)]
-pub struct Rival {
+pub struct Baseline {
     /// What one thread takes for an element, in seconds.
     pub each: f64,
     pub threads: u32,

@@ -6,11 +6,14 @@
 
 mod back_end;
 mod call;
+mod resident;
 
 pub use back_end::{BackEnd, Llvm, Machine, Product};
-pub use call::{Call, Discarded, ForcedExits, Rival, Usage};
+pub use call::{Baseline, Call, Discarded, ForcedExits, Usage};
+pub use resident::{Holding, Resident};
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use sunda_deopt::{DebugInfo, OopMap};
 use sunda_host::Ran;
 use sunda_kernel::{Capabilities, Compiled, Tables};
@@ -75,6 +78,8 @@ pub trait Code: Send + Sync {
 
 /// Code on some device, and what is needed to read its frames.
 pub struct Kernel {
+    /// No other kernel has it.
+    pub serial: u32,
     pub code: Box<dyn Code>,
     /// Without the oop map and the debug information.
     pub tables: Tables,
@@ -84,11 +89,18 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn load(device: &dyn Device, Compiled { object, mut tables }: Compiled) -> Result<Kernel, Reason> {
+        static LOADED: AtomicU32 = AtomicU32::new(0);
         if tables.grid.is_some() == device.capabilities().on_java_thread {
             return Err(Reason::load_fault("it is for another kind of device"));
         }
         let oop_map = OopMap::from_words(std::mem::take(&mut tables.oop_map)).map_err(Reason::load_fault)?;
         let debug_info = DebugInfo::from_bytes(std::mem::take(&mut tables.debug_info)).map_err(Reason::load_fault)?;
-        Ok(Kernel { code: device.load(object, &tables)?, tables, oop_map, debug_info })
+        Ok(Kernel {
+            serial: LOADED.fetch_add(1, Relaxed),
+            code: device.load(object, &tables)?,
+            tables,
+            oop_map,
+            debug_info,
+        })
     }
 }

@@ -63,6 +63,20 @@ fn has_context() -> Result<(), Error> {
     STICKY.get().map_or(Ok(()), |&error| Err(error))
 }
 
+/// What stands for machine code is the text behind this.
+const COMPILED: &str = "\x7fELF";
+
+fn compile(ptx: &str) -> Result<String, Error> {
+    faults::break_compiler();
+    faults::assemble(ptx).map_err(reject)?;
+    Ok(format!("{COMPILED}{ptx}"))
+}
+
+fn reject(what: String) -> Error {
+    eprintln!("the stand-in driver rejects: {what}");
+    Error::InvalidPtx
+}
+
 fn enqueue(stream: &Stream, work: impl FnOnce() -> Result<(), Error> + 'static) {
     stream.lock().push(Box::new(work));
 }
@@ -113,10 +127,20 @@ api! {
 
 api! {
     if has_context();
-    fn cuModuleLoadData(module: &mut *const Program, text: *const c_char) {
-        let text = CStr::from_ptr(text).to_string_lossy();
-        let program = faults::assemble(&text).and_then(|()| parse(&text));
-        *module = Arc::into_raw(program.inspect_err(|what| eprintln!("the stand-in driver rejects: {what}")).or(Err(Error::InvalidPtx))?.into())
+    fn cuLinkCreate_v2(_count: u32, _options: usize, _values: usize, state: &mut *mut Vec<u8>) { *state = Box::into_raw(Box::default()) }
+    fn cuLinkAddData_v2(
+        state: &mut Vec<u8>, kind: u32, text: *const u8, bytes: usize, _name: usize, _count: u32, _options: usize, _values: usize
+    ) {
+        const PTX: u32 = 1;
+        let text = CStr::from_bytes_with_nul(std::slice::from_raw_parts(text, bytes)).ok().filter(|_| kind == PTX);
+        *state = compile(&text.ok_or(Error::InvalidValue)?.to_string_lossy())?.into_bytes();
+        state.push(0)
+    }
+    fn cuLinkComplete(state: &Vec<u8>, image: &mut *const u8, bytes: &mut usize) { (*image, *bytes) = (state.as_ptr(), state.len()) }
+    fn cuModuleLoadData(module: &mut *const Program, image: *const c_char) {
+        let image = CStr::from_ptr(image).to_string_lossy();
+        let image = if image.starts_with(COMPILED) { image.into_owned() } else { compile(&image)? };
+        *module = Arc::into_raw(parse(&image[COMPILED.len()..]).map_err(reject)?.into())
     }
     fn cuModuleGetFunction(function: &mut *const Program, module: *const Program, name: *const c_char) {
         require(CStr::from_ptr(name).to_bytes() == (*module).entry.as_bytes(), Error::NotFound)?;

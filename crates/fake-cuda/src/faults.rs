@@ -28,6 +28,18 @@ pub fn check(function: &str) -> Result<(), Error> {
     }
 }
 
+/// As `FAKE_CUDA_COMPILER` says.
+pub fn break_compiler() {
+    match setting::<String>("FAKE_CUDA_COMPILER").as_deref() {
+        None => {}
+        Some("crash") => std::process::abort(),
+        Some("hang") => loop {
+            std::thread::park();
+        },
+        Some(other) => panic!("no compiler can {other}"),
+    }
+}
+
 /// NVIDIA's assembler must accept the text too, if `FAKE_CUDA_PTXAS` says where it is.
 pub fn assemble(ptx: &str) -> Result<(), String> {
     let Some(ptxas) = env::var_os("FAKE_CUDA_PTXAS") else { return Ok(()) };

@@ -33,6 +33,10 @@ impl Block {
         &mut self.0[Launch::ARGS / 8..]
     }
 
+    pub fn words(&mut self) -> &mut [u64] {
+        &mut self.0
+    }
+
     pub fn bytes(&mut self) -> &mut [u8] {
         as_bytes(&mut self.0)
     }
@@ -49,7 +53,8 @@ impl Block {
             Output::Reduce(..) => launch.has_reduced,
             Output::Count | Output::Nothing => total.unwrap_or(0) as u32,
         };
-        Ran { abandoned: None, declined: None, started, gave_up, emitted, reduced: total.unwrap_or(0) }
+        let emitters = stretches(areas.flags, 1).map(|stretch| stretch.start as u32..stretch.end as u32).collect();
+        Ran { abandoned: None, declined: None, started, gave_up, emitted, reduced: total.unwrap_or(0), emitters }
     }
 }
 

@@ -3,6 +3,7 @@
 
 pub mod block;
 mod image;
+mod moves;
 pub mod own_memory;
 
 use sunda_device::Kernel;

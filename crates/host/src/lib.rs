@@ -75,8 +75,17 @@ pub unsafe trait Host {
     unsafe fn length(&mut self, array: Handle) -> u32;
     /// While entered, and without leaving.
     unsafe fn release(&mut self, handle: Handle);
+    /// While not entered: makes a handle that outlives the launch. Only the next two methods take it.
+    unsafe fn keep(&mut self, handle: Handle) -> Kept;
+    /// While not entered.
+    unsafe fn fetch(&mut self, kept: &Kept) -> Handle;
+    /// While not entered.
+    unsafe fn forget(&mut self, kept: Kept);
     fn routine(&self, function: MathFn) -> Option<Routine>;
 }
+
+/// See [`Host::keep`].
+pub struct Kept(pub Handle);
 
 /// The addresses that the host's ready handles hold.
 #[derive(Default)]
@@ -155,4 +164,6 @@ pub struct Ran {
     /// How many values were emitted. Of reduced ones it says only whether there were any.
     pub emitted: u32,
     pub reduced: u64,
+    /// For a GPU's ordered values: the stretches of elements that have emitted one.
+    pub emitters: Vec<std::ops::Range<u32>>,
 }

@@ -1,7 +1,7 @@
 //! For tests: the heap of the IR's interpreter as a host. It never moves, so a handle is an address. Kernels on it may
 //! neither allocate nor store references.
 
-use crate::{Handle, Host, Routine};
+use crate::{Handle, Host, Kept, Routine};
 use sunda_ir::interpret::Heap;
 use sunda_ir::{JavaType, MathFn, Place};
 use sunda_kernel::Context;
@@ -76,6 +76,16 @@ unsafe impl Host for Still<'_> {
     }
 
     unsafe fn release(&mut self, _: Handle) {}
+
+    unsafe fn keep(&mut self, handle: Handle) -> Kept {
+        Kept(handle)
+    }
+
+    unsafe fn fetch(&mut self, kept: &Kept) -> Handle {
+        kept.0
+    }
+
+    unsafe fn forget(&mut self, _: Kept) {}
 
     fn routine(&self, _: MathFn) -> Option<Routine> {
         None

@@ -22,7 +22,8 @@ pub use classes::{Body, Class, Field, Method, Pool};
 pub use compilation::{Compilation, Hints, Lesson, Lessons, Unwound};
 pub use heap::{Heap, Needs};
 pub use interpreter::{
-    Activation, Call, Continued, Interpreter, Skipped, Stop, Value, complete_trace, continue_call, hold_monitor,
+    Activation, Call, Continued, Effect, Interpreter, Overwritten, Skipped, Stop, Value, complete_trace, continue_call,
+    hold_monitor, in_frame,
 };
 pub use interruption::{bad_page, is_interrupted, take_interruption};
 pub use jni::{Env, Id, Java, JavaValue, Object, Thrown};

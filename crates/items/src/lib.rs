@@ -8,11 +8,12 @@ pub mod check;
 mod code;
 mod lower;
 mod reach;
+mod terms;
 mod text;
 
 pub use code::{Address, Atomic, BasicBlock, End, Label, Loading, Program, Stmt, Var, VarData};
 
-use sunda_ir::{Cfg, Function, Layout, MathFn, Op, Value};
+use sunda_ir::{Cause, Cfg, Function, Layout, MathFn, Op, Value};
 use sunda_kernel::{Dump, Grid, Job, Memory, Tables, image_layout};
 use sunda_opt::Items;
 use sunda_reason::Reason;
@@ -35,8 +36,8 @@ pub fn compile(job: Job, dump: Dump) -> Result<(Program, Tables), Reason> {
     let is_copy = capabilities.memory == Memory::Own;
     let layout = if is_copy { image_layout(&layout) } else { layout };
     let observe: sunda_opt::Observer = &mut |pass, func| dump.show(pass, func);
-    let Items { unproven, least_width, races } =
-        sunda_opt::optimize_for_items(&mut func, &layout, options, is_copy, observe).map_err(Reason::compiler_fault)?;
+    let items = sunda_opt::optimize_for_items(&mut func, &layout, options, is_copy, observe);
+    let Items { unproven, least_width, races } = items.map_err(Reason::compiler_fault)?.ok_or(Reason::GpuLoop)?;
     let plan = Plan { layout: &layout, memory: capabilities.memory, unproven: &unproven, least_width };
     let (program, tables) = from_lowered(&func, plan, dump)?;
     Ok((program, Tables { races, ..tables }))
@@ -49,15 +50,18 @@ pub fn from_lowered(func: &Function, plan: Plan, dump: Dump) -> Result<(Program,
         Op::Write(access) if op.is_visible() => Some(access.stamp),
         _ => None,
     });
+    let is_loop = insts(func).any(|op| op.guard().is_some_and(|guard| guard.cause == Cause::Pause));
+    let (reach, windowed) = reach::find(func, plan.memory == Memory::Own && !is_loop);
     let grid = Grid {
-        reach: reach::find(func),
+        reach,
+        is_loop,
         may_conflict: !plan.unproven.is_empty(),
         least_width: plan.least_width,
         has_tile: false,
         grain_shift: stored.map(|stamp| stamp.size_in_bytes().ilog2()).min().unwrap_or(3),
         private_bytes: 0,
     };
-    let (program, tables) = lower::lower(func, plan, grid).map_err(Reason::compiler_fault)?;
+    let (program, tables) = lower::lower(func, plan, grid, windowed).map_err(Reason::compiler_fault)?;
     dump.show("item code", &program);
     check::check(&program, &tables).map_err(Reason::compiler_fault)?;
     Ok((program, tables))

@@ -2,7 +2,8 @@
 //! (1996): references that meet in a parameter or a select share a node, and so do those loaded from one place of it.
 //! An argument keeps a node to itself, since static fields may be looked for in nothing else.
 
-use rustc_hash::FxHashMap;
+use crate::terms::Terms;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_ir::{Cfg, Function, Kind, Op, Terminator, Value};
 use sunda_kernel::{Reach, Use};
 
@@ -36,7 +37,8 @@ impl Nodes {
     }
 }
 
-pub(crate) fn find(func: &Function) -> Reach {
+/// Also gives the accesses that go through a [window](Use::index). There are none without `may_have_windows`.
+pub(crate) fn find(func: &Function, may_have_windows: bool) -> (Reach, FxHashSet<Value>) {
     let mut nodes = Nodes::default();
     let mut accesses = Vec::new();
     let mut stacked = Vec::new();
@@ -76,10 +78,24 @@ pub(crate) fn find(func: &Function) -> Reach {
             reach.nodes.len() - 1
         })
     };
+    let mut terms = Terms::new(func);
+    let mut indexes = FxHashMap::default();
+    // One access that may go anywhere needs all of the array.
+    let mut whole = FxHashSet::default();
+    for &(inst, object, access) in &accesses {
+        let Some(&index) = func.address(inst).get(1) else { continue };
+        match may_have_windows.then(|| terms.of_index(index)).flatten() {
+            Some(term) => _ = indexes.insert(inst, term),
+            None => _ = whole.insert((nodes.leader(object), access.alias)),
+        }
+    }
     for (inst, object, access) in accesses {
+        if whole.contains(&(nodes.leader(object), access.alias)) {
+            indexes.remove(&inst);
+        }
         let leads_to = (func.kind(inst) == Kind::Ref).then(|| node(&mut reach, inst));
         let holder = node(&mut reach, object);
-        let used = Use { access, stores: func[inst].op.has_effect(), leads_to };
+        let used = Use { access, stores: func[inst].op.has_effect(), leads_to, index: indexes.get(&inst).copied() };
         let uses = &mut reach.nodes[holder];
         if !uses.contains(&used) {
             uses.push(used);
@@ -92,5 +108,5 @@ pub(crate) fn find(func: &Function) -> Reach {
             reach.roots.push(root);
         }
     }
-    reach
+    (Reach { terms: terms.finish(), ..reach }, indexes.into_keys().collect())
 }

@@ -8,12 +8,14 @@ mod context;
 mod grid;
 mod isa;
 mod job;
+mod reach;
 mod value_kind;
 
 pub use budget::{Budget, DOUBTFUL, EXCELLENT, PROMISING};
 pub use capabilities::{Capabilities, Memory};
 pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
-pub use grid::{Grid, IN_PLACE_ITEMS, Launch, Reach, Use, image_layout};
+pub use grid::{ArrayHeader, Grid, IN_PLACE_ITEMS, Launch, WARP, image_layout};
 pub use isa::Isa;
 pub use job::{Compiled, Dump, Job, LoopLanes, MathMode, Reply, Style, Tables, Tuning};
+pub use reach::{Reach, Term, Use};
 pub use value_kind::value_kind;

@@ -140,17 +140,24 @@ pub fn refill(func: &mut Function, lanes: u32, observe: Observer) -> Result<bool
     Ok(is_done)
 }
 
-/// The same as [`optimize`], for work-items. With `may_widen`, an inner loop may be marked to join the grid.
+/// The same as [`optimize`], for work-items. With `may_widen`, an inner loop may be marked to join the grid. Gives nothing for a
+/// plain loop whose iterations cannot be work-items.
 pub fn optimize_for_items(
     func: &mut Function,
     layout: &Layout,
     options: Options,
     may_widen: bool,
     observe: Observer,
-) -> Result<Items, Error> {
+) -> Result<Option<Items>, Error> {
     // A remainder is a loop, and no loop may end up in front of the element loop.
     math::expand(func, Expansion::Remainders);
     let races = prepare(func, &options, observe)?;
+    if options.resumes {
+        if !axis::spread_plain_loop(func, &options.failed_checks) {
+            return Ok(None);
+        }
+        finish(Pass::Grid, func, observe)?;
+    }
     let least_width = if may_widen { axis::join_grid(func, &options.failed_checks) } else { None };
     if least_width.is_some() {
         finish(Pass::Grid, func, observe)?;
@@ -158,13 +165,16 @@ pub fn optimize_for_items(
     lower::lower(func, layout);
     finish(Pass::Lower, func, observe)?;
 
-    let groups = conflicts::unproven(func, Iterations::Different, &options.failed_checks);
+    let groups = match options.resumes {
+        true => Vec::new(),
+        false => conflicts::unproven(func, Iterations::Different, &options.failed_checks),
+    };
     let unproven = groups.iter().flat_map(|group| group.stores()).map(|store| store.inst).collect();
     if options.math == MathMode::Ulp {
         math::expand(func, Expansion::WithinUlp);
     }
     finish(Pass::Math, func, observe)?;
-    Ok(Items { unproven, least_width, races })
+    Ok(Some(Items { unproven, least_width, races }))
 }
 
 /// What follows each pass.

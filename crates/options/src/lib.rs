@@ -168,7 +168,6 @@ impl Options {
         Style { is_turned: self.turn, refills: self.refill, doublings: 0, splits_borders: self.eager }
     }
 
-    /// Their kernels run on the processor, so a GPU that is named gets only the parallel streams.
     pub fn takes_loops(&self) -> bool {
         !self.no_loops && self.device != DeviceChoice::Off
     }

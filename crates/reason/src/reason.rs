@@ -112,6 +112,9 @@ pub enum Reason {
     /// A loop inside it or around it was chosen for a kernel. That one has its own entry in the report.
     #[error("another loop of its nest was taken instead")]
     OtherLoop,
+    /// Its iterations start streams or loops that run on a GPU. Those have their own entries in the report.
+    #[error("it steps through kernels, whose data stays on the GPU meanwhile")]
+    Steps,
 
     /// The pipeline has not run long enough in Java to be worth compiling.
     #[error("it takes too little processor time to repay compiling")]
@@ -234,6 +237,10 @@ pub enum Reason {
     #[error("it passes objects to its terminal operation, which a GPU cannot")]
     #[strum(props(advice = "end the stream with numbers, or use --device cpu"))]
     GpuObjects,
+    /// A GPU takes a plain loop only if it is counted, has no total, and its iterations can run in any order.
+    #[error("its iterations cannot be shown to be independent, as a GPU needs")]
+    #[strum(props(advice = "let each iteration store to its own places, and read none that another stores to"))]
+    GpuLoop,
     /// The stream has a `flatMap` or a `mapMulti`.
     #[error("it has the stage {0}, which a GPU cannot run")]
     #[strum(props(advice = "write the inner stream as a loop, or use --device cpu"))]

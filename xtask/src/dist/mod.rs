@@ -23,8 +23,13 @@ pub fn make() -> Result<()> {
     let (staging, name) = (tempfile::tempdir()?, format!("target/{NAME}-linux-x86_64.tar.gz"));
     let folder = staging.path().join(NAME);
     fs::create_dir(&folder)?;
-    let programs =
-        [("sunda", &[][..]), ("sunda-compiler", &[]), ("sunda-opencl", &LIBRARIES), ("libsunda.so", &LIBRARIES)];
+    let programs = [
+        ("sunda", &[][..]),
+        ("sunda-compiler", &[]),
+        ("sunda-cuda", &LIBRARIES),
+        ("sunda-opencl", &LIBRARIES),
+        ("libsunda.so", &LIBRARIES),
+    ];
     for (program, libraries) in programs {
         run(Command::new("strip").arg(beside(program)?).arg("-o").arg(folder.join(program)))?;
         check_needs(&folder.join(program), libraries)?;

@@ -18,7 +18,7 @@ pub fn make() -> Result<()> {
     run(jlink
         .args(["--add-modules", "java.base", "--no-header-files", "--no-man-pages", "--output"])
         .arg(folder.join("jdk")))?;
-    for program in ["sunda", "sunda-compiler", "sunda-opencl", "libsunda.so", "xtask"] {
+    for program in ["sunda", "sunda-compiler", "sunda-cuda", "sunda-opencl", "libsunda.so", "xtask"] {
         run(Command::new("strip").arg(beside(program)?).arg("-o").arg(folder.join(program)))?;
     }
     fs::copy(root().join("benches/gpu").join(benchmarks::REFERENCE), folder.join(benchmarks::REFERENCE))?;

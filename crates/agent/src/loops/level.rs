@@ -112,7 +112,9 @@ pub fn notice(env: Env, around: &Around, time: Duration) -> Found {
         let least = if yields_to_stream && usage.sampled() < HOT_IN_STREAM { WORK_IN_STREAM } else { LEAST_WORK };
         (work >= least).then_some(Candidate { usage, frame: around.stack[depth], work })
     };
-    let warm = around.loops.iter().filter(|(_, usage)| usage.sampled() >= HOT / 2 && !usage.starts_tasks.load(Relaxed));
+    let warm = around.loops.iter().filter(|(_, usage)| {
+        usage.sampled() >= HOT / 2 && !usage.starts_tasks.load(Relaxed) && !usage.site.is_stepped()
+    });
     let candidates = Vec::from_iter(warm.filter_map(candidate));
     Chooser { jvm, env }.choose(&candidates)
 }
@@ -223,6 +225,10 @@ impl Chooser {
         if usage.sampled() < HOT_FOR_GATE * usage.site.cost_of_gate() {
             return Standing::Waiting;
         }
+        if code.is_for_named_gpu() && usage.history.lock().closings == 0 {
+            usage.turn(env, true);
+            return Standing::Running;
+        }
         let first_wait = if code.account.refusal_on(Target::PROCESSOR).is_some() { FIRST_RETRY } else { FIRST_RETRIAL };
         let history = usage.history.lock();
         let wait = history.closings.checked_sub(1).map(|doublings| first_wait.saturating_mul(1 << doublings.min(20)));
@@ -261,7 +267,7 @@ impl Chooser {
         drop(policy);
         if has_short_runs && is_silent {
             code.account.figures.lock().has_short_runs = true;
-        } else if !has_lost_for_good {
+        } else if !has_lost_for_good || code.has_hope_of_gpu() {
             return Standing::Running;
         } else if is_cheap {
             return after_loss(code);

@@ -4,20 +4,21 @@
 //! Only the JVM may call them, with this thread's environment. The arrays are those of a `SundaLoops.Locals`. Any class
 //! can get here, so what they hold is used only if the caller is the method that was given the hook.
 
-use super::callers;
+use super::header::{frame_at_header, values_of};
 use super::site::{self, Site};
 use super::usage::Usage;
+use super::{callers, steps};
 use crate::faults::{contained, or_throw, returning};
 use crate::regions::driver::STACK_TO_RUN;
 use crate::regions::plain_loop::PlainLoop;
-use crate::regions::plain_loop::driver::{self, JavaSlice, Next, Outcome};
+use crate::regions::plain_loop::driver::{self, Entry, JavaSlice, Next, Outcome};
 use crate::state::agent;
 use std::cell::RefCell;
 use std::time::Instant;
 use sunda_bytecode::{Gate, Local, Way};
 use sunda_devices::Target;
 use sunda_helpers::loops as java;
-use sunda_hotspot::{Activation, Env, Java, JavaValue, Jvm, Object, Thrown, Value};
+use sunda_hotspot::{Env, Java, JavaValue, Jvm, Object, Thrown, Value};
 use sunda_ir::{JavaType, Kind};
 use sunda_kernel::EXCELLENT;
 use sunda_reason::Reason;
@@ -90,20 +91,36 @@ fn offer(site: &'static Site, last: i64, locals: &Locals) -> Java<i64> {
     let hook = &site.hook;
     let inputs = locals.read(&hook.inputs)?;
     let under_way = Run::take(hook.number).filter(|_| last != java::IS_NEW_RUN);
+    let is_new_run = last == java::IS_NEW_RUN;
     let mut run = under_way.unwrap_or_else(|| Run::new(site));
     // The first iteration has yet to come to such a gate.
     let free = u32::from(hook.gate == Gate::AtEnd);
     if last == java::WAS_TIMED {
         run.count(env, u64::from(run.fuel) + u64::from(free));
     }
-    let Some((jvm, code)) = usable_code(site, env) else {
+    let for_steps = steps::code_for(site, env, CALLER);
+    let Some((jvm, code)) = for_steps.or_else(|| usable_code(site, env)) else {
         // Its end is told all the same, so that short runs stop coming here.
         Run { code: None, fuel: ALL_THE_REST, slice: None, ..run }.keep();
         return Ok(locals.write(None, &inputs[..hook.carried], ALL_THE_REST)? | 1 << java::TIMED_SHIFT);
     };
-    run.code = Some(code);
-
-    let Outcome { frame, iterations, next } = driver::drive(jvm, env, code, frame_at_header(code, inputs));
+    let frame = frame_at_header(code, inputs);
+    let mut outcome = if for_steps.is_some() {
+        Outcome { frame, iterations: 0, next: Ok(Next::Steps) }
+    } else {
+        run.code = Some(code);
+        let invite_loop = &|| steps::invite(env, Some(site));
+        driver::drive(
+            jvm,
+            env,
+            code,
+            Entry { frame, is_new_run, callers: Vec::new(), may_step: steps::may_try(site), invite_loop },
+        )
+    };
+    if matches!(outcome.next, Ok(Next::Steps)) {
+        outcome = steps::run(jvm, env, site, code, outcome.frame);
+    }
+    let Outcome { frame, iterations, next } = outcome;
     run.iterations += iterations;
     let carried = values_of(&frame, &hook.inputs[..hook.carried]);
     match next {
@@ -112,6 +129,7 @@ fn offer(site: &'static Site, last: i64, locals: &Locals) -> Java<i64> {
             Run { slice: Some(slice), fuel, ..run }.keep();
             Ok(locals.write(None, &carried, fuel)? | 1 << java::TIMED_SHIFT)
         }
+        Ok(Next::Steps) => unreachable!("they have been run"),
         Ok(Next::Iterations(count)) => {
             if count == 1 {
                 run.end(env)?
@@ -143,6 +161,9 @@ fn offer(site: &'static Site, last: i64, locals: &Locals) -> Java<i64> {
 
 /// `None` if this run is to stay in Java.
 fn usable_code(site: &'static Site, env: Env) -> Option<(&'static Jvm, &'static PlainLoop)> {
+    if !site.hook.is_numeric {
+        return None;
+    }
     let tool = agent().tool;
     let (frame, caller) = if site.is_shared {
         let stack = tool.stack(Object::NULL, CALLER + callers::MAX_DEPTH)?;
@@ -158,7 +179,7 @@ fn usable_code(site: &'static Site, env: Env) -> Option<(&'static Jvm, &'static 
         let code = usage.code(jvm, env, frame.method)?;
         let is_refused = code.account.refusal_on(Target::PROCESSOR).is_some_and(|reason| !is_worth_waiting(&reason));
         let is_current = !agent().has_seen_redefinition() || code.slice.is_current(env);
-        (is_current && !is_refused).then_some((jvm, code))
+        (is_current && (!is_refused || code.has_hope_of_gpu())).then_some((jvm, code))
     };
     let usable = usable();
     if usable.is_none() {
@@ -170,26 +191,6 @@ fn usable_code(site: &'static Site, env: Env) -> Option<(&'static Jvm, &'static 
 /// A loop can soon pay for an excellent kernel.
 fn is_worth_waiting(reason: &Reason) -> bool {
     reason.is_passing() || matches!(reason, Reason::CostlyToCompile(forecast) if forecast.speed >= EXCELLENT)
-}
-
-fn frame_at_header(code: &PlainLoop, inputs: Vec<Value>) -> Activation {
-    let body = code.slice.clone();
-    let bytecode = body.code.clone().expect("a loop that has none is refused");
-    let mut locals = vec![Value::Dead; bytecode.max_locals.into()];
-    for (input, value) in code.hook.inputs.iter().zip(inputs) {
-        locals[usize::from(input.slot)] = value;
-    }
-    Activation { body, code: bytecode, bci: 0, locals, stack: Vec::new() }
-}
-
-/// One that is dead there may hold anything, and becomes zero.
-fn values_of(frame: &Activation, locals: &[Local]) -> Vec<Value> {
-    let value_of = |local: &Local| {
-        let value = &frame.locals[usize::from(local.slot)];
-        let is_live = frame.bci == 0 || frame.code.is_live(frame.bci, local.slot.into());
-        if is_live && value.kind() == Some(local.kind) { value.clone() } else { Value::Bits(local.kind, 0) }
-    };
-    locals.iter().map(value_of).collect()
 }
 
 impl Run {

@@ -171,6 +171,6 @@ fn role_of(env: Env, frame: &StackFrame) -> Role {
         _ if signature.starts_with("Ljava/util/stream/") && signature.ends_with("Task;") => Role::Stream,
         _ if signature.starts_with("Ljava/util/concurrent/ForkJoin") => Role::Pool,
         _ if is_native => Role::Native,
-        _ => Role::Plain(site::in_method(frame.method)),
+        _ => Role::Plain(site::in_method(frame.method).into_iter().filter(|site| site.hook.is_numeric).collect()),
     }
 }

@@ -1,10 +1,11 @@
 //! The loops that have hooks, and their gates.
 
+use crate::regions::devices;
 use crate::state::agent;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 use sunda_bytecode::{HookedLoop, HookedMethod, LOOPS_CLASS, without_constants};
@@ -37,6 +38,10 @@ pub struct Site {
     short_runs: AtomicU32,
     /// See `SundaLoops.DELAYS`.
     delay: AtomicU32,
+    /// Whether it is run as [steps](super::steps). That counts as one user of its gate.
+    is_stepped: AtomicBool,
+    /// Whether that has been given up before.
+    pub has_missed: AtomicBool,
 }
 
 pub fn next_number() -> Option<u16> {
@@ -47,14 +52,26 @@ pub fn next_number() -> Option<u16> {
 /// Before its class is defined.
 pub fn add(env: Env, method: HookedMethod, is_shared: bool) -> Java<()> {
     static ADD: Known = Known::on_class(LOOPS_CLASS, "add", "(IZ)V");
-    let is_open = agent().options.eager;
+    let options = &agent().options;
     let numbers = method.loops.iter().map(|hook| hook.number).collect();
     let method_bytes = method.bytecode.len();
     for hook in method.loops {
+        let is_stepped = options.eager && !hook.is_numeric && devices::named_gpu(options).is_some();
+        let is_open = is_stepped || (options.eager && hook.is_numeric);
         ADD.run(env, args![i32::from(hook.number), is_open])?;
         let place = &SITES[usize::from(hook.number)];
-        let users = Mutex::new(is_open.into());
-        _ = place.set(Box::new(Site { hook, is_shared, method_bytes, users, short_runs: 0.into(), delay: 0.into() }));
+        let (users, is_stepped) = (Mutex::new(is_open.into()), is_stepped.into());
+        let (short_runs, delay, has_missed) = Default::default();
+        _ = place.set(Box::new(Site {
+            hook,
+            is_shared,
+            method_bytes,
+            users,
+            short_runs,
+            delay,
+            is_stepped,
+            has_missed,
+        }));
     }
     METHODS.write().extend(digest(&method.bytecode).map(|digest| (digest, numbers)));
     Ok(())
@@ -85,6 +102,19 @@ impl Site {
         if *users == u32::from(is_added) {
             _ = SET.run(env, args![i32::from(self.hook.number), is_added]);
         }
+    }
+
+    pub fn is_stepped(&self) -> bool {
+        self.is_stepped.load(Relaxed)
+    }
+
+    /// Says whether that has changed.
+    pub fn set_stepped(&self, env: Env, is_stepped: bool) -> bool {
+        let has_changed = self.is_stepped.swap(is_stepped, Relaxed) != is_stepped;
+        if has_changed {
+            self.count_user(env, is_stepped);
+        }
+        has_changed
     }
 
     /// About how long its method runs in the interpreter when the gate changes.

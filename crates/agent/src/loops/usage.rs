@@ -55,7 +55,7 @@ impl Usage {
     pub fn of(site: &'static Site, caller: Option<StackFrame>) -> Option<&'static Usage> {
         let new = || -> &'static Usage {
             let (code, sampled, starts_tasks, history) = Default::default();
-            let is_on = agent().options.eager.into();
+            let is_on = (agent().options.eager && site.hook.is_numeric).into();
             Box::leak(Box::new(Usage { site, caller, code, sampled, is_on, starts_tasks, history }))
         };
         Usage::known(site, caller).or_else(|| {

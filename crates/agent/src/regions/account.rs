@@ -1,7 +1,8 @@
 //! All that is known about one region's code, from all its runs.
 
-use super::devices::processors;
+use super::devices::{named_gpu, processors};
 use super::figures::{Figures, Place};
+use super::gpu_turns::GpuTurns;
 use super::kernels::Kernels;
 use super::policy::Policy;
 use super::warmth::Warmth;
@@ -77,6 +78,7 @@ pub struct Account {
     pub longest_runs: AtomicU32,
     pub figures: Mutex<Figures>,
     pub warmth: Warmth,
+    pub gpu_turns: GpuTurns,
     /// How many threads are running its regions, if there is a report.
     pub threads: AtomicU32,
     /// When the agent last looked at [`Shared::unwatched`].
@@ -91,12 +93,12 @@ pub struct Account {
 impl Account {
     /// It lasts until it is closed.
     pub fn open(label: Label, refusal: Option<Reason>, options: &Options) -> Arc<Account> {
-        let policy = if label.is_loop { Policy::for_loop } else { Policy::new }(options, processors());
+        let policy = if label.is_loop { Policy::for_loop(options) } else { Policy::new(options, processors()) };
         let account = Arc::new_cyclic(|me| Account {
             shared: Shared {
                 least_size: 0.into(),
                 elements: 0.into(),
-                whole_above: NEVER.into(),
+                whole_above: if options.eager && named_gpu(options).is_some() { 0 } else { NEVER }.into(),
                 part_multiple: 0.into(),
                 nanos: 0.into(),
                 unwatched: 0.into(),
@@ -117,6 +119,7 @@ impl Account {
             known_speed: 0.into(),
             figures: Mutex::default(),
             warmth: Warmth::default(),
+            gpu_turns: GpuTurns::default(),
             threads: 0.into(),
             looked_at: Mutex::new(Instant::now()),
             first_entry: OnceLock::new(),

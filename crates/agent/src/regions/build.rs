@@ -199,7 +199,7 @@ fn settle(account: &Account, start: Start, outcome: Result<Arc<Loaded>, Reason>)
     }
     let has_older = account.kernels.look_up(&start, false).0.is_some();
     account.update(|policy| {
-        if let (Ok(loaded), Start::Elements(..), true) = (&outcome, &start, account.label.is_loop) {
+        if let (Ok(loaded), Start::Elements(Target::PROCESSOR, _), true) = (&outcome, &start, account.label.is_loop) {
             policy.ledger.most_gain_over_cold = Some(f64::from(loaded.kernel.tables.forecast.speed) / 100.0);
         }
         let contest = policy.contest(start.target());

@@ -9,12 +9,23 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 thread_local! {
-    static WAITED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    /// What counts beside the thread's time on a processor, and what does not.
+    static ADDED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    static FORGIVEN: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
 /// Only the difference of two readings on one thread means anything.
 pub fn now() -> Duration {
-    on_processor() + WAITED.get()
+    (on_processor() + ADDED.get()).saturating_sub(FORGIVEN.get())
+}
+
+/// A cost that many slices share is taken from the one that has met it, and each is [charged](charge) its part.
+pub fn forgive(time: Duration) {
+    FORGIVEN.set(FORGIVEN.get() + time);
+}
+
+pub fn charge(time: Duration) {
+    ADDED.set(ADDED.get() + time);
 }
 
 /// Also gives the time that the work took.
@@ -29,7 +40,7 @@ pub fn waiting_for_device<T>(work: impl FnOnce() -> T) -> T {
     let busy_before = on_processor();
     let result = work();
     let busy = on_processor().saturating_sub(busy_before);
-    WAITED.set(WAITED.get() + began.elapsed().saturating_sub(busy));
+    charge(began.elapsed().saturating_sub(busy));
     result
 }
 

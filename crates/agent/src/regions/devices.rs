@@ -2,7 +2,8 @@
 
 use std::sync::{LazyLock, Once, OnceLock};
 use sunda_devices::Target;
-use sunda_options::{DeviceChoice, OptionsError};
+use sunda_kernel::Memory;
+use sunda_options::{DeviceChoice, Options, OptionsError};
 use sunda_reason::Reason;
 
 struct Search {
@@ -22,6 +23,19 @@ pub fn processors() -> u32 {
     static COUNT: LazyLock<u32> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, |count| count.get() as u32));
     *COUNT
+}
+
+pub fn has_own_memory(target: Target) -> bool {
+    target.capabilities().memory == Memory::Own
+}
+
+/// The one that the user has named, if it has its own memory.
+pub fn named_gpu(options: &Options) -> Option<Target> {
+    if let DeviceChoice::Named(target) = options.device {
+        Some(target).filter(|&target| has_own_memory(target))
+    } else {
+        None
+    }
 }
 
 /// A device that the user names must be there. One whose driver is too old is left for the report.

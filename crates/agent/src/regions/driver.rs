@@ -1,14 +1,15 @@
 //! Runs a region slice by slice, each in Java or in a kernel, as the policy says.
 //!
 //! A device with its own memory copies all that the kernel can reach for each launch. So while the policy wants it,
-//! regions are offered *whole*, before they are shared among threads. It gets parts only if the user has named it.
+//! regions are offered *whole*, before they are shared among threads. It gets parts only if the user has named it. Where
+//! the result depends on the parts, it computes their values [`ahead`].
 
 use super::account::{Account, NEVER};
 use super::loaded::{Loaded, Start};
 use super::policy::{Side, Turn, Work};
 use super::prepared::TOLERATED_EXITS;
-use super::region::Elements;
-use super::{build, clock, devices, page_faults, slice, verdicts};
+use super::region::{Elements, Order};
+use super::{ahead, build, clock, devices, page_faults, residence, slice, verdicts};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -33,11 +34,13 @@ struct Driver<'a> {
     /// The next element, and how many are left.
     first: i64,
     left: u64,
+    /// Whether the values of a whole region wait for its parts.
+    is_computed: bool,
 }
 
-/// Runs `count` elements, and says whether it did. Only a whole region may be turned down, and then none has run.
+/// Runs `count` elements, and says whether it did. Only a whole region may be turned down, and then none has run, but [`ahead`].
 pub fn drive(account: &Account, region: &dyn Elements, first: i64, count: u64) -> Java<bool> {
-    let driver = Driver { account, region, first, left: count };
+    let driver = Driver { account, region, first, left: count, is_computed: false };
     if !agent().options.is_reported() {
         return driver.run();
     }
@@ -55,6 +58,7 @@ impl Driver<'_> {
         if !has_stack {
             account.figures.lock().lacked_stack = Some(STACK_TO_RUN >> 10);
         }
+        let count = self.left;
         while self.left > 0 && !region.has_ended()? {
             take_interruption(env)?;
             let is_profiling =
@@ -63,10 +67,15 @@ impl Driver<'_> {
             // The first compilation probes the JVM. Only a thread that will wait for its kernel does that itself.
             let jvm = if agent().options.eager && is_hot { agent().jvm(env) } else { agent().probed_jvm() };
             let has_run_on_gpu = jvm.filter(|_| is_hot).map_or(Ok(false), |jvm| self.try_gpus(jvm))?;
-            if region.extent().is_whole {
-                return Ok(has_run_on_gpu);
+            if self.is_computed {
+                return Ok(false);
             } else if has_run_on_gpu {
                 continue;
+            }
+            residence::bring_up_to_date(env)?;
+            // If a GPU fails after its first batch, this thread runs the rest.
+            if region.extent().is_whole && self.left == count {
+                return Ok(false);
             }
             let kernel = if is_hot { self.kernel_for(Target::PROCESSOR) } else { None };
             match kernel.zip(agent().probed_jvm()) {
@@ -117,7 +126,7 @@ impl Driver<'_> {
 
     /// Only a report needs Java's cost to be known so well.
     fn sample_java(&mut self) -> Java<()> {
-        let Driver { account, region, first, left } = *self;
+        let Driver { account, region, first, left, .. } = *self;
         if !agent().options.is_reported() || agent().options.eager {
             return Ok(());
         }
@@ -145,21 +154,44 @@ impl Driver<'_> {
         let began = clock::now();
         let done = region.env().frame(|| slice::run(jvm, account, region, loaded.clone(), first, count))?;
         // A whole region takes the place of all the processor's threads.
-        let threads = if extent.is_whole { devices::processors() } else { 1 };
+        let threads = if extent.is_whole && target != Target::PROCESSOR { devices::processors() } else { 1 };
         let mut work = done.work.took(clock::now().saturating_sub(began) * threads);
-
-        // Forced failures grow rarer, and the launches of its parts show what a whole region's exits can teach.
-        let goes_on = agent().options.force_deopt.is_some() || (extent.is_whole && is_named(target));
-        let is_excused = |discarded: &Discarded| goes_on && matches!(discarded, Discarded::TooManyExits { .. });
-        if let Some(discarded) = done.discarded.filter(|discarded| !done.has_learned && !is_excused(discarded)) {
-            work.is_discarded = true;
-            account.policy.lock().contest(target).note_setback(discarded.into());
+        if let Some(discarded) = done.discarded.filter(|_| !done.has_learned) {
+            work.is_discarded = self.note_discarded(target, discarded);
         }
         self.record(target, turn, work);
         if target == Target::PROCESSOR && !agent().options.eager && verdicts::review(account, &loaded) {
             build::obtain(account, region, &loaded.context.start, &[]);
         }
         Ok(work.elements)
+    }
+
+    fn compute_ahead(&mut self, jvm: &'static Jvm, loaded: Arc<Loaded>) -> Java<()> {
+        let Driver { account, region, first, .. } = *self;
+        let target = loaded.context.start.target();
+        let turn = account.policy.lock().turn(target, Side::Kernel(loaded.context.start.style()), self.left);
+        let (outcome, took) =
+            clock::timed(|| region.env().frame(|| ahead::compute(jvm, account, region, loaded, turn, first)));
+        match outcome? {
+            Ok(()) => self.is_computed = true,
+            Err(None) => {}
+            Err(Some(discarded)) => {
+                let work = Work { is_discarded: self.note_discarded(target, discarded), ..Work::default() };
+                self.record(target, turn, work.took(took * devices::processors()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether it counts against the device.
+    fn note_discarded(&self, target: Target, discarded: Discarded) -> bool {
+        // Forced failures grow rarer, and the launches of its parts show what a whole region's exits can teach.
+        let goes_on = agent().options.force_deopt.is_some() || (self.region.extent().is_whole && is_named(target));
+        let is_excused = goes_on && matches!(discarded, Discarded::TooManyExits { .. });
+        if !is_excused {
+            self.account.policy.lock().contest(target).note_setback(discarded.into());
+        }
+        !is_excused
     }
 
     /// `planned` is what the policy would give a thread's slice.
@@ -238,34 +270,64 @@ impl Driver<'_> {
         if is_free { kernel.tables.batch().into() } else { 0 }
     }
 
-    /// Says whether one ran any elements. Of a whole region that is all or none.
+    /// Says whether one ran any elements.
     fn try_gpus(&mut self, jvm: &'static Jvm) -> Java<bool> {
         let Driver { account, region, .. } = *self;
         let extent = region.extent();
-        let mut is_wanted_whole = false;
+        let keeps_parts = &account.gpu_turns.keeps_parts;
+        if extent.is_whole {
+            keeps_parts.store(true, Relaxed);
+        }
+        // A GPU that is named gets the first region whole that finds its kernel ready.
+        let mut is_wanted_whole =
+            devices::named_gpu(&agent().options).is_some_and(|gpu| account.kernels.is_awaited(gpu));
         let mut has_run = false;
         for target in agent().options.device.targets().filter(|&target| target != Target::PROCESSOR) {
             let Some(loaded) = self.kernel_for(target) else { continue };
-            let takes_whole = target.capabilities().memory == Memory::Own
-                && loaded.context.ignores_split
-                && extent.elements <= MAX_WHOLE;
+            let needs_parts = !loaded.context.ignores_split;
+            let fits = if needs_parts {
+                ahead::value_bytes(&loaded, extent.elements).is_some()
+            } else {
+                extent.elements <= MAX_WHOLE
+            };
+            let takes_whole = devices::has_own_memory(target) && fits && region.order() == Order::Any;
             is_wanted_whole |= takes_whole;
             if !takes_whole && !is_named(target) {
                 account.policy.lock().contest(target).note_setback(Reason::NeedsParts(target.name().into()));
             }
-            let is_launched = if extent.is_whole { takes_whole } else { is_named(target) };
-            if is_launched && self.run_kernel(jvm, loaded)? > 0 {
-                has_run = true;
+            let is_launched = match extent.is_whole {
+                true => takes_whole && !self.waits_for_loop(),
+                false => is_named(target) && !(takes_whole && keeps_parts.load(Relaxed)),
+            };
+            if !is_launched {
+                continue;
+            }
+            keeps_parts.store(false, Relaxed);
+            if extent.is_whole && needs_parts {
+                self.compute_ahead(jvm, loaded)?;
+            } else {
+                has_run = self.run_kernel(jvm, loaded)? > 0;
+            }
+            if has_run || self.is_computed {
                 break;
             }
         }
         // A GPU may have won for regions of another size, and then the offers go on though this one is turned down.
-        if is_wanted_whole {
+        if is_wanted_whole || (extent.is_whole && account.policy.lock().is_gpu_hopeful()) {
             account.shared.whole_above.store(0, Relaxed);
-        } else if extent.is_whole && !account.policy.lock().is_any_gpu_in_use() {
+            residence::note_hope();
+        } else if extent.is_whole {
             account.shared.whole_above.store(NEVER, Relaxed);
+            keeps_parts.store(false, Relaxed);
         }
         Ok(has_run)
+    }
+
+    /// Whether this region had better stay on the processor, since a loop around it will keep the data of the next on the GPU.
+    fn waits_for_loop(&self) -> bool {
+        let is_invited =
+            !residence::is_awaited() && self.account.gpu_turns.is_time_to_invite() && self.region.invite_loop();
+        is_invited && !agent().options.eager
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Figures {
     pub empty_launches: u64,
     /// Whether it is a loop, and another of its nest was last preferred to it.
     pub is_passed_over: bool,
+    /// Whether it is a loop between whose iterations data has stayed on a GPU.
+    pub has_stepped: bool,
     /// The KiB of stack that a thread lacked, if one did.
     pub lacked_stack: Option<u64>,
     /// The time of the kernels' slices, and the part in which Java took the values that they emitted.

@@ -189,6 +189,7 @@ impl<'a> Finisher<'a> {
         // `note_exit` has looked up `deopt` by the frame's pc.
         let mut interpreter =
             unsafe { Interpreter::new(self.jvm, self.region.env(), &loaded.context.symbols, deopt, gave_up, skipped) }?;
+        interpreter.callers = self.region.callers().into();
         interpreter.is_hasty = agent().options.force_deopt.is_some() && element % HASTY == 1;
         Ok(interpreter)
     }
@@ -232,7 +233,7 @@ impl<'a> Finisher<'a> {
             };
 
             let began = clock::now();
-            let Ok(ran) = self.resumes[index].launch(0, 1, interpreter.frames()) else { continue };
+            let Ok(ran) = self.resumes[index].launch(0, 1, interpreter.frames())? else { continue };
             self.check_ending(&ran)?;
             let worth = clock::now().saturating_sub(began).div_duration_f64(WORTH_GOING_BACK) as u32;
             if worth > 0 {

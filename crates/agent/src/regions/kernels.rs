@@ -127,6 +127,15 @@ impl Kernels {
         }
     }
 
+    /// Whether the first kernel for whole elements has yet to come, or to be refused.
+    pub fn is_awaited(&self, target: Target) -> bool {
+        let state = self.state.lock();
+        state
+            .slots
+            .get(&Start::first(target))
+            .is_none_or(|slot| slot.ready.is_none() && !matches!(slot.next, Next::Refused { .. }))
+    }
+
     /// Whether an element in the interpreter can expect to go back at a loop header.
     pub fn can_resume(&self) -> bool {
         let state = self.state.lock();

@@ -3,15 +3,16 @@
 use super::account::Account;
 use super::loaded::{Context, Loaded};
 use super::region::{Emitted, Region};
-use super::{clock, devices};
+use super::{clock, devices, residence};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use sunda_device::{Call, Discarded, ForcedExits, Rival, Usage};
+use sunda_device::{Baseline, Call, Discarded, ForcedExits, Resident, Usage};
 use sunda_front::Argument;
 use sunda_host::{Arg, Ran};
 use sunda_hotspot::{Activation, Heap, Java, JavaValue, Jvm, Known, Object, Value};
 use sunda_ir::{Kind, Output};
+use sunda_reason::Reason;
 
 /// So many elements may leave any launch of a part, so that one of a single warp is never discarded for its exits.
 pub const TOLERATED_EXITS: u32 = 32;
@@ -21,6 +22,8 @@ pub struct Prepared<'a> {
     pub loaded: Arc<Loaded>,
     /// Of a GPU, by all launches so far.
     pub usage: Usage,
+    /// Whether a GPU's launch is discarded as soon as one element gives up.
+    pub is_strict: bool,
     jvm: &'static Jvm,
     account: &'a Account,
     region: &'a dyn Region,
@@ -75,6 +78,7 @@ impl<'a> Prepared<'a> {
         Ok(Some(Prepared {
             loaded,
             usage: Usage::default(),
+            is_strict: false,
             jvm,
             account,
             region,
@@ -96,16 +100,36 @@ impl<'a> Prepared<'a> {
     }
 
     /// `frames` are those of the one element that goes back, if it is such a kernel.
-    pub fn launch(&mut self, first: i64, count: u32, frames: &[Activation]) -> Result<Ran, Discarded> {
+    pub fn launch(&mut self, first: i64, count: u32, frames: &[Activation]) -> Java<Result<Ran, Discarded>> {
+        let (env, target) = (self.region.env(), self.loaded.context.start.target());
+        // Flags are read from the heap, and are there for another thread's sake.
+        if devices::has_own_memory(target) && self.loaded.context.flags.is_empty() && residence::may_stay(target) {
+            self.set_arguments(first, count, frames);
+            match residence::launch(target, self.account, |place| self.run(first, Some(place))) {
+                Ok(ran) => return Ok(Ok(ran)),
+                Err(slow @ Discarded::Because(Reason::GpuNoFaster)) => {
+                    return residence::bring_up_to_date(env).map(|()| Err(slow));
+                }
+                Err(discarded) => log::debug!("{}: its data cannot stay: {discarded:?}", self.loaded.context.title),
+            }
+        }
+        residence::bring_up_to_date(env)?;
         self.set_arguments(first, count, frames);
-        let forced_exits = agent().options.force_deopt.map(|seed| {
+        Ok(self.run(first, None))
+    }
+
+    fn run(&mut self, first: i64, resident: Option<&mut Option<Box<dyn Resident>>>) -> Result<Ran, Discarded> {
+        let is_loop_on_gpu = self.loaded.kernel.tables.grid.as_ref().is_some_and(|grid| grid.is_loop);
+        // Where one exit discards all, forced ones would test nothing else.
+        let is_strict = self.is_strict || is_loop_on_gpu || resident.is_some();
+        let forced_exits = agent().options.force_deopt.filter(|_| !is_strict).map(|seed| {
             // Failures grow rarer, so that long loops end.
             let so_far = self.account.deopts.load(Relaxed);
             let one_in = u32::try_from(8 + so_far).unwrap_or(u32::MAX);
             ForcedExits { seed: seed ^ so_far << 20 ^ first as u64, one_in }
         });
         self.heap.renew_budget();
-        let rival = self.rival();
+        let baseline = self.baseline();
         let Prepared { loaded, buffer, usage, jvm, region, heap, args, .. } = self;
         let call = Call {
             kernel: &loaded.kernel,
@@ -115,8 +139,9 @@ impl<'a> Prepared<'a> {
             has_place: &|object, alias| loaded.context.symbols.has_place(jvm, region.env(), object.into(), alias),
             forced_exits,
             // One thread would finish all the elements of a short region, which may be waiting for each other.
-            tolerated_exits: if region.extent().is_whole { 0 } else { TOLERATED_EXITS },
-            rival,
+            tolerated_exits: (!is_strict).then(|| if region.extent().is_whole { 0 } else { TOLERATED_EXITS }),
+            baseline,
+            resident,
             buffer,
             usage,
         };
@@ -127,13 +152,16 @@ impl<'a> Prepared<'a> {
     }
 
     /// Only a GPU has one.
-    fn rival(&self) -> Option<Rival> {
+    fn baseline(&self) -> Option<Baseline> {
         let target = self.loaded.context.start.target();
         if target.capabilities().on_java_thread {
             return None;
         }
         let nanos = self.account.policy.lock().contest(target).cost_to_beat()?;
-        Some(Rival { each: nanos / 1e9, threads: devices::processors() })
+        Some(Baseline {
+            each: nanos / 1e9,
+            threads: if self.account.label.is_loop { 1 } else { devices::processors() },
+        })
     }
 
     fn set_arguments(&mut self, first: i64, count: u32, frames: &[Activation]) {
@@ -171,6 +199,11 @@ impl<'a> Prepared<'a> {
         }
     }
 
+    /// The ordered values of the last launch.
+    pub fn into_values(self) -> Vec<u64> {
+        self.buffer
+    }
+
     /// Hands the region some of the values that the last launch emitted. It started with `element`.
     pub fn deliver(&self, ran: &Ran, values: std::ops::Range<u32>, element: i64) -> Java<()> {
         let count = values.len() as u32;
@@ -188,12 +221,16 @@ impl<'a> Prepared<'a> {
                 Emitted::Values { bytes, count, objects: self.objects }
             }
         };
-        self.region.deliver(emitted).inspect_err(|thrown| {
-            // The exception gets the frames from which Java would have emitted the value.
-            let Context { emitters, symbols, .. } = &self.loaded.context;
-            let frames = emitters.iter().map(|&(method, bci)| (&*symbols.bodies[method.0 as usize], bci));
-            let skipped = self.region.skipped(element);
-            sunda_hotspot::complete_trace(self.jvm, self.region.env(), thrown.0, frames, 0, skipped);
-        })
+        deliver(self.jvm, self.region, &self.loaded, emitted, element)
     }
+}
+
+/// The values are those that a kernel has emitted, from `element` on.
+pub fn deliver(jvm: &Jvm, region: &dyn Region, loaded: &Loaded, emitted: Emitted, element: i64) -> Java<()> {
+    region.deliver(emitted).inspect_err(|thrown| {
+        // The exception gets the frames from which Java would have emitted the value.
+        let Context { emitters, symbols, .. } = &loaded.context;
+        let frames = emitters.iter().map(|&(method, bci)| (&*symbols.bodies[method.0 as usize], bci));
+        sunda_hotspot::complete_trace(jvm, region.env(), thrown.0, frames, 0, region.skipped(element));
+    })
 }

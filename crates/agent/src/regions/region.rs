@@ -1,7 +1,8 @@
 //! What may become a kernel.
 
+use std::sync::Arc;
 use sunda_front::{Entry, Request};
-use sunda_hotspot::{Compilation, Env, Java, Jvm, Object, Skipped};
+use sunda_hotspot::{Body, Compilation, Env, Java, Jvm, Object, Skipped};
 use sunda_kernel::Capabilities;
 use sunda_reason::Reason;
 
@@ -42,6 +43,11 @@ pub trait Region {
 
     /// The frames that Java would have between the region's caller and this element, for stack traces.
     fn skipped(&self, element: i64) -> Skipped;
+
+    /// See [`sunda_hotspot::Interpreter::callers`].
+    fn callers(&self) -> &[(Arc<Body>, u32)] {
+        &[]
+    }
 }
 
 /// A region whose elements the core can have Java run.
@@ -51,6 +57,12 @@ pub trait Elements: Region {
 
     /// Whether no more elements are wanted. That happens only with [`Order::UntilEnded`].
     fn has_ended(&self) -> Java<bool>;
+
+    /// Asks the loop around it, if any, to keep its data on a GPU. Says whether one will from its next iteration on.
+    fn invite_loop(&self) -> bool;
+
+    /// For a whole region that is about to be turned down: its parts are to take their values from [there](super::ahead).
+    fn share_computed(&self, number: u64) -> Java<()>;
 }
 
 /// Knows a region's code, and none of its handles.
@@ -74,7 +86,7 @@ pub struct Extent {
     pub elements: u64,
     /// What each processor would get of them, if they were shared evenly.
     pub fair_share: u64,
-    /// Whether this is all of it, offered before it is shared. It then runs in one launch on a GPU, or is turned down.
+    /// Whether this is all of it, offered before it is shared. It then starts on a GPU, or is turned down.
     pub is_whole: bool,
 }
 

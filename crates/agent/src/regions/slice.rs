@@ -6,11 +6,11 @@
 
 use super::account::Account;
 use super::finish::Finisher;
-use super::late_exits;
 use super::loaded::{Loaded, cause_of};
 use super::policy::Work;
 use super::prepared::{Prepared, TOLERATED_EXITS};
 use super::region::{Elements, Order};
+use super::{devices, late_exits, residence};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -56,7 +56,7 @@ pub fn run(
     count: u32,
 ) -> Java<Done> {
     let is_buffered = loaded.kernel.tables.grid.is_none() && matches!(loaded.kernel.tables.output, Output::Ordered(_));
-    let most = if is_buffered { MAX_BUFFERED.min(count) } else { count };
+    let mut most = if is_buffered { MAX_BUFFERED.min(count) } else { count };
     let Some(mut kernel) = Prepared::new(jvm, account, region, loaded, most)? else { return Ok(Done::default()) };
     let began = Instant::now();
     let finisher = Finisher::new(jvm, account, region);
@@ -81,8 +81,12 @@ pub fn run(
         let next = first.wrapping_add(so_far.into());
         let count = most.min(end - so_far);
         let launched = Instant::now();
-        match kernel.launch(next, count, &[]) {
+        match kernel.launch(next, count, &[])? {
             Ok(ran) => {
+                if ran.started < count && devices::has_own_memory(kernel.loaded.context.start.target()) {
+                    // The device has room for no more.
+                    most = ran.started;
+                }
                 slice.bears_late_exits = late_exits::are_borne(launched.elapsed(), ran.started);
                 slice.settle(&kernel, &ran, next, count)?
             }
@@ -125,6 +129,7 @@ impl Slice<'_> {
     fn count_started(&mut self, elements: u32) {
         self.account.shared.elements.fetch_add(elements.into(), Relaxed);
         self.done.work.elements += u64::from(elements);
+        residence::credit(elements.into());
     }
 
     /// A guard in front of all the elements has failed.

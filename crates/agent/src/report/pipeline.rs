@@ -42,7 +42,11 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
     let is_in_kernel = has_share && !findings.is_terminal_work();
     // The GPU that has run most speaks for all, or else one that is there.
     let is_loop = busiest.label.is_loop;
-    let gpus = agent.options.device.targets().filter(|&target| target != Target::PROCESSOR && !is_loop);
+    let gpus = agent
+        .options
+        .device
+        .targets()
+        .filter(|&target| if is_loop { devices::has_own_memory(target) } else { target != Target::PROCESSOR });
     let gpu = gpus.min_by_key(|&gpu| (Reverse(elements_on(gpu)), devices::why_missing(gpu).is_some()));
     let gpu_in_use = gpu.filter(|&gpu| is_in_kernel && 2 * elements_on(gpu) > kernel_elements);
     let device = gpu_in_use.unwrap_or(Target::PROCESSOR);

@@ -29,6 +29,7 @@ impl Findings<'_> {
     pub fn why_in_java(&self) -> Reason {
         let Findings { account, figures, .. } = *self;
         match account.refusal_on(Target::PROCESSOR) {
+            _ if figures.has_stepped => return Reason::Steps,
             None | Some(Reason::Unpromising(_)) if figures.is_passed_over && !self.has_lost => {
                 return Reason::OtherLoop;
             }
@@ -103,6 +104,9 @@ impl Findings<'_> {
 }
 
 pub fn why_not_on(gpu: Target, account: &Account) -> Reason {
+    if account.figures.lock().has_stepped {
+        return Reason::Steps;
+    }
     let refusal = devices::why_missing(gpu).or_else(|| account.refusal_on(gpu));
     refusal.unwrap_or_else(|| account.policy.lock().contest(gpu).obstacle())
 }

@@ -72,6 +72,10 @@ impl Chain {
         };
         let Ending { output, takes_objects } = self.ending(jvm, vm)?;
         let (output, emission) = match (expanding, output) {
+            // No GPU multiplies atomically.
+            (None, Output::Reduce(BinaryOp::Mul, kind)) if !capabilities.on_java_thread => {
+                (Output::Ordered(kind), Emission::Once)
+            }
             (None, _) => (output, Emission::Once),
             (Some(stage), _) if self.shape.stops_early || matches!(output, Output::Ordered(_)) => {
                 return Ok(Err(Reason::UnknownStage(stage)));

@@ -2,6 +2,7 @@
 
 use super::chain::{Chain, SINKS, Shape};
 use super::sums;
+use crate::loops::steps;
 use crate::regions::region::{Elements, Emitted, Extent, Order, Plan, Planner, Region};
 use sunda_front::Entry;
 use sunda_hotspot::{Compilation, Env, Java, JavaValue, Jvm, Known, Object, Skipped, args, describe};
@@ -100,6 +101,15 @@ impl Elements for Leaf {
     fn run_in_java(&self, first: i64, count: u64) -> Java<()> {
         static RUN: Known = Known::on_object("java/util/stream/SundaLeaf", "runInJava", "(JJ)V");
         RUN.run(self.env(), args![self.object, first, count as i64])
+    }
+
+    fn invite_loop(&self) -> bool {
+        steps::invite(self.env(), None)
+    }
+
+    fn share_computed(&self, number: u64) -> Java<()> {
+        static SHARE: Known = Known::on_object("java/util/stream/SundaLeaf", "shareComputed", "(J)V");
+        SHARE.run(self.env(), args![self.object, number as i64])
     }
 
     fn has_ended(&self) -> Java<bool> {

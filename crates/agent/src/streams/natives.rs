@@ -10,8 +10,8 @@ use super::leaf::Leaf;
 use super::{naming, nesting};
 use crate::faults::{self, contained, or_throw, returning};
 use crate::regions::account::{Account, Label};
-use crate::regions::driver;
 use crate::regions::region::Extent;
+use crate::regions::{ahead, driver, residence};
 use crate::report::meter;
 use crate::state::agent;
 use std::mem::offset_of;
@@ -119,12 +119,27 @@ unsafe extern "system" fn Java_java_util_stream_SundaLeaf_drive(
     count: i64,
     size: u64,
     fair_share: u64,
+    computed: u64,
     is_whole: bool,
     stops_early: bool,
     is_ordered: bool,
 ) -> bool {
     let chain = Chain { env, sink, last_sink, array, shape: Shape { element, stops_early, is_ordered } };
     let leaf = Leaf { object, chain, extent: Extent { elements: size, fair_share, is_whole } };
-    let drive = || or_throw(env, || driver::drive(account, &leaf, first, count.max(0) as u64));
-    returning(env, nesting::inside(account, drive)).unwrap_or(true)
+    let count = count.max(0) as u64;
+    let drive = || {
+        let done = if computed == 0 { 0 } else { ahead::deliver(computed, &leaf, first, count)? };
+        driver::drive(account, &leaf, first.wrapping_add_unsigned(done), count - done)
+    };
+    returning(env, nesting::inside(account, || or_throw(env, drive))).unwrap_or(true)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_java_util_stream_SundaLeaf_release(_: Env, _: Object, computed: u64) {
+    _ = contained(|| ahead::release(computed));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_java_util_stream_SundaHook_bringUpToDate(env: Env, _: Object) {
+    returning(env, or_throw(env, || residence::bring_up_to_date(env)));
 }

@@ -1,12 +1,12 @@
-//! Which loops get hooks: those that compute, as far as their method can bear the added code.
+//! Which loops get hooks: those that compute or start parallel streams, as far as their method can bear the added code.
 //!
 //! HotSpot decides by a method's bytes whether to inline it, and whether to compile it at all. A hook takes about 100.
 
 use super::plan::{self, Plan};
-use super::scan::{is_floating, is_numeric};
+use super::scan::{PARALLEL, is_floating, is_numeric};
 use super::{Selection, splice};
 use crate::stack_map::{self, Frames};
-use crate::{Body, ClassFile, Code, Declaration, Error, Instruction};
+use crate::{Body, ClassFile, Code, Declaration, Error, Instruction, MemberRef};
 use std::ops::Range;
 
 /// HotSpot's `MaxInlineSize`, `FreqInlineSize` and `HugeMethodLimit`: the most bytes of a method that it inlines
@@ -56,8 +56,8 @@ pub(super) fn methods<'a>(class: &'a ClassFile, selection: Selection) -> Result<
     let has_floats = methods.iter().any(|method| method.has(&method.whole(), is_floating));
     let survey = Survey { class, methods, has_floats };
     let wanted = |method: &Method| match selection {
-        Selection::Numeric => survey.numeric_loops(method),
-        Selection::InMethods(_) => method.code.loops(),
+        Selection::Numeric => survey.wanted_loops(method),
+        Selection::InMethods(_) => method.code.loops().into_iter().map(|range| (range, true)).collect(),
     };
     let wanted = Vec::from_iter(survey.methods.iter().map(wanted));
 
@@ -70,7 +70,7 @@ pub(super) fn methods<'a>(class: &'a ClassFile, selection: Selection) -> Result<
         let table = body.attributes()?.into_iter().find(is_table);
         let frames = table.map(|(_, table)| stack_map::read(table, class, declaration)).transpose()?;
         let method = plan::Method { class, declaration, code: &code, frames: frames.as_ref() };
-        let loops = ranges.into_iter().filter_map(|range| method.plan(range)).collect();
+        let loops = ranges.into_iter().filter_map(|(range, is_numeric)| method.plan(range, is_numeric)).collect();
         let mut chosen = Chosen { body, code, frames, loops };
         chosen.keep_what_fits();
         all.extend((!chosen.loops.is_empty()).then_some(chosen));
@@ -89,33 +89,55 @@ impl Method<'_> {
 }
 
 impl Survey<'_> {
-    fn numeric_loops(&self, method: &Method) -> Vec<Range<u32>> {
+    /// Says of each whether it is numeric.
+    fn wanted_loops(&self, method: &Method) -> Vec<(Range<u32>, bool)> {
         // A tiny method's own loop is one that HotSpot does as well. With a call in it, inlining it gains nothing.
         let is_tiny = method.body.bytecode.len() <= ALWAYS_INLINED;
-        let is_wanted = |range: &Range<u32>| {
-            (!is_tiny && method.has(range, is_numeric)) || self.calls_numeric(method, range, CALL_DEPTH)
+        let judge = |range: Range<u32>| {
+            let is_numeric = (!is_tiny && method.has(&range, is_numeric))
+                || self.calls(method, &range, CALL_DEPTH, &|callee| self.computes(callee));
+            let is_wanted = is_numeric || self.calls(method, &range, CALL_DEPTH + 1, &starts_stream);
+            is_wanted.then_some((range, is_numeric))
         };
-        method.code.loops().into_iter().filter(is_wanted).collect()
+        method.code.loops().into_iter().filter_map(judge).collect()
     }
 
     /// Another class's method may not be loaded yet, so it is judged by its descriptor and by this class.
-    fn calls_numeric(&self, method: &Method, range: &Range<u32>, depth: u32) -> bool {
+    fn computes(&self, callee: &Callee) -> bool {
+        match callee.own {
+            Some(own) => own.has(&own.whole(), is_numeric),
+            None => {
+                has_floating_parameter(callee.descriptor) || (self.has_floats && !callee.holder.starts_with("java/"))
+            }
+        }
+    }
+
+    /// Whether it calls such a method, also by way of so many of this class's.
+    fn calls(&self, method: &Method, range: &Range<u32>, depth: u32, is_wanted: &dyn Fn(&Callee) -> bool) -> bool {
         let pool = &self.class.pool;
         method.code.within(range).iter().any(|(_, instruction)| {
             let Instruction::Invoke(_, index) = *instruction else { return false };
-            let Ok(callee) = pool.member(index) else { return false };
-            let holder = pool.class_name(callee.class).unwrap_or_default();
-            let is_callee = |other: &&Method| {
-                (&*other.declaration.name, &*other.declaration.descriptor) == (callee.name, callee.descriptor)
-            };
-            match self.methods.iter().find(is_callee).filter(|_| pool.class_name(self.class.this) == Ok(holder)) {
-                Some(own) => {
-                    own.has(&own.whole(), is_numeric) || (depth > 0 && self.calls_numeric(own, &own.whole(), depth - 1))
-                }
-                None => has_floating_parameter(callee.descriptor) || (self.has_floats && !holder.starts_with("java/")),
-            }
+            let Ok(MemberRef { class, name, descriptor }) = pool.member(index) else { return false };
+            let holder = pool.class_name(class).unwrap_or_default();
+            let is_callee =
+                |other: &&Method| (&*other.declaration.name, &*other.declaration.descriptor) == (name, descriptor);
+            let own = self.methods.iter().find(is_callee).filter(|_| pool.class_name(self.class.this) == Ok(holder));
+            is_wanted(&Callee { holder, name, descriptor, own })
+                || own.is_some_and(|own| depth > 0 && self.calls(own, &own.whole(), depth - 1, is_wanted))
         })
     }
+}
+
+struct Callee<'a> {
+    holder: &'a str,
+    name: &'a str,
+    descriptor: &'a str,
+    /// If the class that calls it declares it.
+    own: Option<&'a Method<'a>>,
+}
+
+fn starts_stream(callee: &Callee) -> bool {
+    callee.holder.starts_with("java/util/") && PARALLEL.contains(&callee.name)
 }
 
 /// How far calls within the class are followed.
@@ -139,13 +161,20 @@ impl Chosen<'_> {
         // An outer loop may print, say, so that only one inside it can be taken.
         let is_weighty =
             |plan: &&Plan| is_nest(plan) || if depth(plan) == 1 { plan.range.len() >= LONG_BODY } else { calls(plan) };
-        let needed = size + self.loops.iter().filter(is_weighty).map(splice::most_bytes).sum::<usize>();
+        let needed = size
+            + self
+                .loops
+                .iter()
+                .filter(|plan| plan.is_numeric)
+                .filter(is_weighty)
+                .map(splice::most_bytes)
+                .sum::<usize>();
         let mut room = match size {
             _ if needed <= INLINED_IF_HOT => INLINED_IF_HOT - size,
             ..=COMPILED => COMPILED - size,
             _ => MAX_JUMP.saturating_sub(size),
         };
-        self.loops.sort_by_key(|plan| (!is_nest(plan), depth(plan)));
+        self.loops.sort_by_key(|plan| (!plan.is_numeric, !is_nest(plan), depth(plan)));
         self.loops.retain(|plan| room.checked_sub(splice::most_bytes(plan)).inspect(|left| room = *left).is_some());
         self.loops.sort_by_key(|plan| plan.range.start);
     }

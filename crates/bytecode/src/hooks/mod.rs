@@ -44,6 +44,7 @@ pub const LOOPS_CLASS: &str = "java/lang/invoke/SundaLoops";
 /// Which of a class's loops are wanted.
 #[derive(Clone, Copy)]
 pub enum Selection<'a> {
+    /// Those that compute, and those that start parallel streams.
     Numeric,
     /// All in the methods of this name.
     InMethods(&'a str),
@@ -86,6 +87,8 @@ pub struct Exit {
 #[derive(Clone, Debug)]
 pub struct HookedLoop {
     pub number: u16,
+    /// If not, it has a hook only because it starts parallel streams, whose data might stay on a GPU.
+    pub is_numeric: bool,
     pub range: Range<u32>,
     pub gate: Gate,
     pub gate_range: Range<u32>,

@@ -17,6 +17,7 @@ const THROWABLE: &str = "java/lang/Throwable";
 
 /// Its bytecode indexes are those of the method as it was.
 pub(super) struct Plan {
+    pub is_numeric: bool,
     pub range: Range<u32>,
     pub gate: Gate,
     /// The bytecode that follows the gate.
@@ -48,7 +49,7 @@ pub(super) struct Method<'a> {
 }
 
 impl Method<'_> {
-    pub fn plan(&self, range: Range<u32>) -> Option<Plan> {
+    pub fn plan(&self, range: Range<u32>, is_numeric: bool) -> Option<Plan> {
         let code = self.code;
         let header = range.start;
         let instructions = code.within(&range);
@@ -120,6 +121,7 @@ impl Method<'_> {
         let ends = targets.into_iter().chain(returns.into_iter().map(|(bci, _)| bci)).collect();
         let (gate, behind_gate) = self.place_of_gate(&range);
         Some(Plan {
+            is_numeric,
             range,
             gate,
             behind_gate,

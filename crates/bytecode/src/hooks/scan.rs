@@ -33,8 +33,12 @@ pub(super) fn is_numeric(opcode: u8) -> bool {
     is_floating(opcode) || matches!(opcode, 104..=115 | 120..=125 | 130 | 131 | 46..=49 | 79..=82)
 }
 
+/// The names of the JDK's methods that start a parallel stream.
+pub(super) const PARALLEL: [&str; 3] = ["parallel", "parallelStream", "parallelSetAll"];
+
 #[derive(Default)]
 struct Findings {
+    may_start_streams: bool,
     has_numeric_loop: bool,
     has_loop_with_call: bool,
     has_floats: bool,
@@ -43,12 +47,12 @@ struct Findings {
 pub(super) fn may_have_numeric_loop(class_file: &[u8]) -> Result<bool, Error> {
     let mut bytes = Bytes::new(class_file);
     bytes.take(HEADER_SIZE)?;
-    let Some(code_name) = skip_constants(&mut bytes)? else { return Ok(false) };
+    let mut findings = Findings::default();
+    let Some(code_name) = skip_constants(&mut bytes, &mut findings)? else { return Ok(false) };
     // The flags, the class and its parent, and then the interfaces.
     bytes.take(6)?;
     let interfaces = bytes.u16()?;
     bytes.take(2 * usize::from(interfaces))?;
-    let mut findings = Findings::default();
     for _fields_then_methods in 0..2 {
         for _ in 0..bytes.u16()? {
             bytes.take(6)?;
@@ -64,11 +68,12 @@ pub(super) fn may_have_numeric_loop(class_file: &[u8]) -> Result<bool, Error> {
             }
         }
     }
-    Ok(findings.has_numeric_loop || (findings.has_floats && findings.has_loop_with_call))
+    Ok(findings.has_numeric_loop
+        || ((findings.has_floats || findings.may_start_streams) && findings.has_loop_with_call))
 }
 
 /// Gives the index of the text `Code`.
-fn skip_constants(bytes: &mut Bytes) -> Result<Option<u16>, Error> {
+fn skip_constants(bytes: &mut Bytes, findings: &mut Findings) -> Result<Option<u16>, Error> {
     let count = u32::from(bytes.u16()?);
     let mut code_name = None;
     let mut index = 1;
@@ -82,9 +87,11 @@ fn skip_constants(bytes: &mut Bytes) -> Result<Option<u16>, Error> {
             5 | 6 => 8,
             _ => return Err(Error::Constant(index as u16)),
         };
-        if bytes.take(length)? == b"Code" && tag == 1 {
+        let content = bytes.take(length)?;
+        if content == b"Code" && tag == 1 {
             code_name = Some(index as u16);
         }
+        findings.may_start_streams |= PARALLEL.iter().any(|name| name.as_bytes() == content);
         index += if matches!(tag, 5 | 6) { 2 } else { 1 };
     }
     Ok(code_name)

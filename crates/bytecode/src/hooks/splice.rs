@@ -260,6 +260,7 @@ impl Layout {
         };
         Ok(HookedLoop {
             number,
+            is_numeric: plan.is_numeric,
             range: self.before(plan.range.start)?..self.before(plan.range.end)?,
             gate: plan.gate,
             gate_range: self.places[&Label::Gate(number)]..self.places[&plan.end_of_gate()],

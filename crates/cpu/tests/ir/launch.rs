@@ -121,8 +121,9 @@ impl Launch {
             layout,
             has_place: &|_, _| true,
             forced_exits: None,
-            tolerated_exits: 0,
-            rival: None,
+            tolerated_exits: Some(0),
+            baseline: None,
+            resident: None,
             buffer: &mut buffer,
             usage: &mut Default::default(),
         };

@@ -74,8 +74,9 @@ fn launch(
         layout,
         has_place: &|object, alias| alias == 0 || class(object.raw()) == Some(alias.into()),
         forced_exits,
-        tolerated_exits: u8::MAX.into(),
-        rival: None,
+        tolerated_exits: Some(u8::MAX.into()),
+        baseline: None,
+        resident: None,
         buffer,
         usage: &mut Default::default(),
     };

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 use std::time::Duration;
-use sunda_device::Rival;
+use sunda_device::Baseline;
 use sunda_reason::Reason;
 
 /// Each round starts at a multiple of so many items.
@@ -27,16 +27,16 @@ pub(super) struct Pace {
     /// Those of the next round.
     next: Range<u32>,
     busy: Duration,
-    /// The seconds to beat, if there is a rival.
+    /// The seconds to beat, if there is a baseline.
     limit: Option<f64>,
 }
 
 impl Pace {
     /// The device runs so many threads at once.
-    pub fn new(elements: u32, items: u32, threads: u32, rival: Option<Rival>) -> Result<Pace, Reason> {
-        let limit = rival.map(|rival| rival.each * f64::from(elements) / f64::from(rival.threads));
-        if let Some((rival, limit)) = rival.zip(limit)
-            && rival.each * SLOWER * f64::from(elements) / f64::from(items) > limit.min(LONGEST_ITEM.as_secs_f64())
+    pub fn new(elements: u32, items: u32, threads: u32, baseline: Option<Baseline>) -> Result<Pace, Reason> {
+        let limit = baseline.map(|baseline| baseline.each * f64::from(elements) / f64::from(baseline.threads));
+        if let Some((baseline, limit)) = baseline.zip(limit)
+            && baseline.each * SLOWER * f64::from(elements) / f64::from(items) > limit.min(LONGEST_ITEM.as_secs_f64())
         {
             return Err(Reason::GpuElements);
         }
@@ -68,8 +68,8 @@ mod tests {
     const THREADS: u32 = 2000;
 
     /// The sizes of the rounds, on a device that takes so long for each item.
-    fn rounds(elements: u32, each: Duration, rival: Option<Rival>) -> (Vec<u32>, Result<(), Reason>) {
-        let (mut sizes, mut pace) = (Vec::new(), Pace::new(elements, elements, THREADS, rival).unwrap());
+    fn rounds(elements: u32, each: Duration, baseline: Option<Baseline>) -> (Vec<u32>, Result<(), Reason>) {
+        let (mut sizes, mut pace) = (Vec::new(), Pace::new(elements, elements, THREADS, baseline).unwrap());
         while let Some(round) = pace.next_round() {
             assert_eq!((round.start, round.start % ROUND_MULTIPLE), (sizes.iter().sum(), 0));
             sizes.push(round.len() as u32);
@@ -92,15 +92,15 @@ mod tests {
 
     #[test]
     fn a_grid_that_falls_far_behind_the_processor_ends_after_its_first_round() {
-        let rival = Some(Rival { each: 8e-6, threads: 8 });
-        assert_eq!(rounds(1 << 20, Duration::from_micros(3), rival), (vec![2048], Err(Reason::GpuNoFaster)));
-        assert_eq!(rounds(1 << 20, Duration::from_micros(1), rival).1, Ok(()));
+        let baseline = Some(Baseline { each: 8e-6, threads: 8 });
+        assert_eq!(rounds(1 << 20, Duration::from_micros(3), baseline), (vec![2048], Err(Reason::GpuNoFaster)));
+        assert_eq!(rounds(1 << 20, Duration::from_micros(1), baseline).1, Ok(()));
     }
 
     #[test]
     fn few_or_long_elements_are_not_started_unless_their_items_are_many() {
         let is_started = |elements: u32, width: u32, millis: u32| {
-            Pace::new(elements, elements * width, THREADS, Some(Rival { each: f64::from(millis) / 1e3, threads: 8 }))
+            Pace::new(elements, elements * width, THREADS, Some(Baseline { each: f64::from(millis) / 1e3, threads: 8 }))
                 .is_ok()
         };
         assert_eq!([is_started(100, 1, 1), is_started(100, 32, 1), is_started(1000, 1, 1)], [false, true, true]);

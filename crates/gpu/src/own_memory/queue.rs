@@ -11,7 +11,7 @@ use sunda_reason::Reason;
 /// # Safety
 /// Staging memory must be valid for its size and aligned to 8 bytes until it is freed. Once [`Queue::wait`] has
 /// returned, with an error or not, nothing that was asked for before may touch it any more.
-pub unsafe trait Queue: Sized + Send {
+pub unsafe trait Queue: Sized + Send + 'static {
     /// A loaded kernel.
     type Code;
 

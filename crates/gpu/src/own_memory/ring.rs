@@ -4,6 +4,7 @@
 
 use super::Queue;
 use crate::image::{Outbox, PIECE_BYTES};
+use crate::moves::{self, Move};
 use std::ops::Range;
 use sunda_reason::Reason;
 
@@ -50,7 +51,9 @@ impl Ring {
     /// So many bytes from this address must lie within an allocation of the queue.
     pub unsafe fn download(&mut self, queue: &impl Queue, from: u64, to: &mut [u8]) -> Result<(), Reason> {
         // SAFETY: a half is read only between the wait for its transfer and the start of its next one.
-        let take = |(part, half): (&mut [u8], *mut u8)| unsafe { half.copy_to(part.as_mut_ptr(), part.len()) };
+        let take = |(part, half): (&mut [u8], *mut u8)| unsafe {
+            moves::make_all(&[Move { from: half as usize, to: part.as_mut_ptr() as usize, bytes: part.len() }])
+        };
         let mut arrived = None;
         for (from, part) in (from..).step_by(HALF_BYTES).zip(to.chunks_mut(HALF_BYTES)) {
             let half = self.half(queue)?;

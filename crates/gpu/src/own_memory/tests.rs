@@ -2,15 +2,15 @@
 
 use super::*;
 use std::cell::Cell;
-use std::sync::Arc;
 use std::time::Duration;
 use sunda_deopt::{DebugInfo, Frame, FrameShape, OopMap};
-use sunda_device::Code;
+use sunda_device::{Code, Kernel, Usage};
 use sunda_host::still::Still;
 use sunda_host::{Arg, Handle};
 use sunda_ir::interpret::{Heap, Mode};
 use sunda_ir::{JavaType, Output, Place, Scratch};
-use sunda_kernel::{Grid, Reach, Tables, Use, image_layout};
+use sunda_kernel::{ArrayHeader, Grid, Launch, Reach, Tables, Use, image_layout};
+use sunda_reason::Reason;
 
 const LENGTH: usize = 64;
 const JUNK: u64 = 0xDEAD_BEEF_DEAD_BEEF;
@@ -98,7 +98,7 @@ unsafe impl Queue for Immediate {
         assert_eq!(items as usize, LENGTH);
         // SAFETY: the block is followed by the count and the array's offset in the image.
         unsafe {
-            let first = *((block as usize + Launch::ARGS + 8) as *const u64) + 16;
+            let first = *((block as usize + Launch::ARGS + 8) as *const u64) + size_of::<ArrayHeader>() as u64;
             let launch = &mut *(block as *mut Launch);
             let values = std::slice::from_raw_parts_mut((launch.image + first) as *mut i32, LENGTH);
             let marks = std::slice::from_raw_parts_mut((launch.marks + first / 4) as *mut u8, LENGTH);
@@ -116,20 +116,20 @@ unsafe impl Queue for Immediate {
     }
 }
 
-struct Loaded(fn(&mut Items), Arc<Workspaces<Immediate>>);
+struct Loaded(fn(&mut Items), &'static Workspaces<Immediate>);
 
 impl Code for Loaded {
     unsafe fn run(&self, call: Call) -> Result<Ran, Discarded> {
         // SAFETY: the caller vouches for the call.
-        unsafe { run(&self.1, &self.0, call) }
+        unsafe { run(self.1, &self.0, call) }
     }
 }
 
 /// It loads from the array and stores to it.
 fn kernel(heap: &Heap, loaded: Loaded) -> Kernel {
     let access = image_layout(heap.layout()).access(Place::Element(JavaType::Int));
-    let uses = [false, true].map(|stores| Use { access, stores, leads_to: None });
-    let reach = Reach { nodes: vec![uses.into()], roots: vec![(1, 0)] };
+    let uses = [false, true].map(|stores| Use { access, stores, leads_to: None, index: None });
+    let reach = Reach { nodes: vec![uses.into()], roots: vec![(1, 0)], terms: Vec::new() };
     let tables = Tables {
         lanes: 1,
         across_elements: true,
@@ -152,6 +152,7 @@ fn kernel(heap: &Heap, loaded: Loaded) -> Kernel {
         loop_lanes: None,
         grid: Some(Grid {
             reach,
+            is_loop: false,
             may_conflict: false,
             least_width: None,
             has_tile: false,
@@ -160,11 +161,16 @@ fn kernel(heap: &Heap, loaded: Loaded) -> Kernel {
         }),
     };
     Kernel {
+        serial: 0,
         code: Box::new(loaded),
         tables,
         oop_map: OopMap::new(FrameShape::default(), [(1, &[][..])]).unwrap(),
         debug_info: DebugInfo::from_bytes(DebugInfo::encode([])).unwrap(),
     }
+}
+
+fn new_workspaces() -> &'static Workspaces<Immediate> {
+    Box::leak(Box::new(Workspaces::new()))
 }
 
 fn before() -> Vec<u64> {
@@ -173,7 +179,7 @@ fn before() -> Vec<u64> {
 
 /// Also gives the array as it is afterwards.
 fn launch(code: fn(&mut Items)) -> (Result<Ran, Discarded>, Vec<u64>) {
-    launch_loaded(Loaded(code, Workspaces::new().into()))
+    launch_loaded(Loaded(code, new_workspaces()))
 }
 
 fn launch_loaded(loaded: Loaded) -> (Result<Ran, Discarded>, Vec<u64>) {
@@ -188,8 +194,9 @@ fn launch_loaded(loaded: Loaded) -> (Result<Ran, Discarded>, Vec<u64>) {
         layout: *heap.layout(),
         has_place: &|_, _| true,
         forced_exits: None,
-        tolerated_exits: 0,
-        rival: None,
+        tolerated_exits: Some(0),
+        baseline: None,
+        resident: None,
         buffer: &mut Vec::new(),
         usage: &mut Usage::default(),
     };
@@ -242,9 +249,9 @@ fn whichever_call_of_the_driver_fails_the_heap_is_as_it_was_and_no_memory_is_kep
 
 #[test]
 fn memory_is_kept_between_launches_and_given_back_when_they_stop() {
-    let workspaces = Arc::new(Workspaces::new());
+    let workspaces = new_workspaces();
     let launch_and_sweep = || {
-        launch_loaded(Loaded(|items| items.double_every_other(), workspaces.clone())).0.unwrap();
+        launch_loaded(Loaded(|items| items.double_every_other(), workspaces)).0.unwrap();
         workspaces.sweep();
         ALLOCATIONS.get()
     };

@@ -8,7 +8,7 @@ use crate::vm::{Thread, peek};
 use crate::{Jvm, interruption};
 use budget::Budget;
 use std::time::{Duration, Instant};
-use sunda_host::{Handle, Host, Routine};
+use sunda_host::{Handle, Host, Kept, Routine};
 use sunda_ir::MathFn;
 use sunda_kernel::Context;
 
@@ -20,7 +20,7 @@ const ELEMENT_BYTES: u64 = 8;
 const OBJECT_BYTES: u64 = 64;
 
 /// What a kernel asks of the heap.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Needs {
     pub allocates: bool,
     pub has_handlers: bool,
@@ -173,6 +173,18 @@ unsafe impl Host for Heap {
 
     unsafe fn release(&mut self, handle: Handle) {
         self.released.push(handle.into());
+    }
+
+    unsafe fn keep(&mut self, handle: Handle) -> Kept {
+        Kept(self.thread.env.global(handle.into()).into())
+    }
+
+    unsafe fn fetch(&mut self, kept: &Kept) -> Handle {
+        self.thread.env.local(kept.0.into()).into()
+    }
+
+    unsafe fn forget(&mut self, kept: Kept) {
+        self.thread.env.delete_global(kept.0.into());
     }
 
     fn routine(&self, function: MathFn) -> Option<Routine> {

@@ -2,7 +2,7 @@
 
 use super::Interpreter;
 use crate::Body;
-use crate::jni::{Env, JavaValue, Object};
+use crate::jni::{Env, Java, JavaValue, Object};
 use std::rc::Rc;
 use std::sync::Arc;
 use sunda_bytecode::{Code, Instruction, Invoke, Signature};
@@ -64,11 +64,27 @@ impl Value {
     }
 }
 
+/// As [`Env::frame`], but the values that the work gives outlive its other handles.
+pub fn in_frame<T>(env: Env, work: impl FnOnce() -> (Vec<Value>, T)) -> Java<(Vec<Value>, T)> {
+    let to_global = |value| if let Value::Object(local) = value { Err(env.global(local.1)) } else { Ok(value) };
+    let to_local = |global| {
+        let value = Value::owning(env, env.local(global));
+        env.delete_global(global);
+        value
+    };
+    let (values, result) = env.frame(|| {
+        let (values, result) = work();
+        Ok((Vec::from_iter(values.into_iter().map(to_global)), result))
+    })?;
+    Ok((values.into_iter().map(|value| value.unwrap_or_else(to_local)).collect(), result))
+}
+
 pub(super) fn is_wide(kind: Kind) -> bool {
     matches!(kind, Kind::I64 | Kind::F64)
 }
 
 /// One running method. The innermost is before the bytecode at `bci`, and the others are inside the call there.
+#[derive(Clone)]
 pub struct Activation {
     pub body: Arc<Body>,
     pub code: Arc<Code>,
@@ -101,6 +117,13 @@ impl Activation {
         self.push_bits(to, bits);
     }
 
+    pub fn set_local(&mut self, slot: u16, value: Value) {
+        if value.kind().is_some_and(is_wide) {
+            self.locals[usize::from(slot) + 1] = Value::Dead;
+        }
+        self.locals[usize::from(slot)] = value;
+    }
+
     /// The objects whose classes the next bytecode depends on.
     pub fn tested_objects(&self) -> Vec<Object> {
         let slots =
@@ -124,12 +147,16 @@ impl Interpreter {
         Value::owning(self.env, object)
     }
 
-    /// Pushes what JNI gave, and takes over its handle.
-    pub(super) fn push(&mut self, value: impl Into<JavaValue>) {
-        let value = match value.into() {
+    /// For what JNI gave. It takes over its handle.
+    pub(super) fn value_of(&self, value: JavaValue) -> Value {
+        match value {
             JavaValue::Object(object) => self.own(object),
             number => Value::Bits(number.kind(), number.bits()),
-        };
+        }
+    }
+
+    pub(super) fn push(&mut self, value: impl Into<JavaValue>) {
+        let value = self.value_of(value.into());
         self.top().push(value);
     }
 }

@@ -31,8 +31,14 @@ impl Interpreter {
         if !(0..length).contains(&index) {
             OUT_OF_BOUNDS.run(self.env, args![index, length])?;
         }
-        let is_boolean = ty == JavaType::Byte && self.env.is_instance(array.object(), BOOLEANS.get(self.env)?);
-        Ok((array, index, if is_boolean { JavaType::Boolean } else { ty }))
+        let ty = self.element_type(array.object(), ty)?;
+        Ok((array, index, ty))
+    }
+
+    /// The bytecodes for bytes serve booleans too.
+    pub(super) fn element_type(&self, array: Object, ty: JavaType) -> Java<JavaType> {
+        let is_boolean = ty == JavaType::Byte && self.env.is_instance(array, BOOLEANS.get(self.env)?);
+        Ok(if is_boolean { JavaType::Boolean } else { ty })
     }
 
     pub(super) fn array_load(&mut self, ty: JavaType) -> Java<()> {

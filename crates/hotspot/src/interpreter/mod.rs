@@ -8,15 +8,17 @@ mod linking;
 mod memory;
 mod rebuild;
 mod stand_ins;
+mod supervised;
 mod throw;
 mod traces;
 
 pub(crate) use continuations::Continuations;
 pub use continuations::Continued;
-pub use frames::{Activation, Value};
+pub use frames::{Activation, Value, in_frame};
 pub use linking::hold_monitor;
 pub(crate) use stand_ins::StandIn;
 pub use stand_ins::{Call, continue_call};
+pub use supervised::{Effect, Overwritten};
 pub use traces::{Skipped, complete_trace};
 
 use crate::jni::{Env, Java, Object, Thrown};
@@ -41,6 +43,8 @@ pub struct Interpreter {
     skipped: Skipped,
     /// Outermost first.
     frames: Vec<Activation>,
+    /// If another interpreter has called the outermost frame's method: its frames as far as that call, outermost first.
+    pub callers: Vec<(Arc<Body>, u32)>,
     monitors: usize,
     /// How many frames had stand-ins in the call that the current bytecode has made.
     stand_ins: usize,
@@ -53,8 +57,25 @@ pub struct Interpreter {
 
 impl Interpreter {
     fn with_frames(jvm: &'static Jvm, env: Env, skipped: Skipped, frames: Vec<Activation>) -> Interpreter {
-        let continued = Continued::default();
-        Interpreter { jvm, env, skipped, frames, monitors: 0, stand_ins: 0, is_hasty: false, continued, failure: None }
+        let (callers, continued) = Default::default();
+        Interpreter {
+            jvm,
+            env,
+            skipped,
+            frames,
+            callers,
+            monitors: 0,
+            stand_ins: 0,
+            is_hasty: false,
+            continued,
+            failure: None,
+        }
+    }
+
+    /// The methods that the JVM cannot see, innermost first, each with its bytecode.
+    fn unseen(&self) -> impl Iterator<Item = (&Body, u32)> {
+        let own = self.frames.iter().rev().map(|frame| (&*frame.body, frame.bci));
+        own.chain(self.callers.iter().rev().map(|(body, bci)| (&**body, *bci)))
     }
 
     pub fn frames(&self) -> &[Activation] {
@@ -92,17 +113,24 @@ impl Interpreter {
         Ok(Stop::Finished)
     }
 
-    fn is_done(&self) -> bool {
+    /// See [`Stop::Finished`].
+    pub fn is_done(&self) -> bool {
         self.frames.last().is_none_or(|frame| matches!(frame.code.at(frame.bci), Instruction::Leave { .. }))
     }
 
     /// Does one bytecode, and perhaps a continuation before it. Says whether it has jumped backwards.
     fn advance(&mut self) -> Java<bool> {
-        let code = self.top().code.clone();
-        let depth = self.frames.len();
-        if matches!(code.at(self.top().bci), Instruction::Invoke(..) | Instruction::InvokeDynamic(_)) {
+        let frame = self.top();
+        if matches!(frame.code.at(frame.bci), Instruction::Invoke(..) | Instruction::InvokeDynamic(_)) {
             self.hasten(Extent::Tail, 1)?;
         }
+        self.run_bytecode()
+    }
+
+    /// Says whether it has jumped backwards. An exception must still be [caught](Interpreter::catch).
+    pub fn run_bytecode(&mut self) -> Java<bool> {
+        let code = self.top().code.clone();
+        let depth = self.frames.len();
         let bci = self.top().bci;
         if matches!(code.at(bci), Instruction::Leave { .. }) {
             return Ok(false);
@@ -118,9 +146,9 @@ impl Interpreter {
     }
 
     /// For an exception at the current bytecode.
-    fn catch(&mut self, thrown: Thrown) -> Java<()> {
+    pub fn catch(&mut self, thrown: Thrown) -> Java<()> {
         self.complete_trace(thrown.0);
-        self.unwind(self.own(thrown.0))
+        self.unwind(self.own(thrown.0), 0..0)
     }
 
     /// A loop that makes no call must take an asynchronous exception too.
@@ -132,7 +160,7 @@ impl Interpreter {
         Ok(target)
     }
 
-    fn top(&mut self) -> &mut Activation {
+    pub fn top(&mut self) -> &mut Activation {
         self.frames.last_mut().expect("a method is running")
     }
 
@@ -153,10 +181,8 @@ impl Interpreter {
             Instruction::Push(kind, bits) => frame.push_bits(kind, bits),
             Instruction::Load(_, local) => frame.push(frame.locals[usize::from(local)].clone()),
             Instruction::Store(kind, local) => {
-                frame.locals[usize::from(local)] = frame.pop(kind);
-                if frames::is_wide(kind) {
-                    frame.locals[usize::from(local) + 1] = Value::Dead;
-                }
+                let value = frame.pop(kind);
+                frame.set_local(local, value);
             }
             Instruction::Increment(local, by) => {
                 let local = &mut frame.locals[usize::from(local)];
@@ -186,7 +212,7 @@ impl Interpreter {
             Instruction::Throw => {
                 let thrown = self.pop_non_null()?;
                 let depth = self.frames.len();
-                self.unwind(thrown).inspect_err(|_| self.frames.clear())?;
+                self.unwind(thrown, 0..0).inspect_err(|_| self.frames.clear())?;
                 return Ok((self.frames.len() == depth).then(|| self.top().bci));
             }
             Instruction::MonitorEnter | Instruction::MonitorExit => {

@@ -4,9 +4,9 @@
 //! through a *stand-in* for each of the program's frames: a method with the same class name, name, file and line, which
 //! only calls back here. `SundaStandIns` makes them.
 
-use super::{Activation, Interpreter, Value};
+use super::{Interpreter, Value};
 use crate::args;
-use crate::classes::{Method, Weak};
+use crate::classes::{Body, Method, Weak};
 use crate::jni::{Env, Java, JavaValue, JniMember, Object, Receiver};
 use crate::known::Known;
 use std::cell::Cell;
@@ -77,10 +77,10 @@ impl Interpreter {
         args: &[Value],
     ) -> Java<Option<JavaValue>> {
         let env = self.env;
-        let is_programs = |frame: &&Activation| !frame.body.pool.class.is_jdk && !frame.body.pool.class.is_hidden();
-        let frames = self.frames.iter().rev().filter(is_programs).take(MAX_STAND_INS);
+        let is_programs = |(body, _): &(&Body, u32)| !body.pool.class.is_jdk && !body.pool.class.is_hidden();
+        let frames = self.unseen().filter(is_programs).take(MAX_STAND_INS);
         // With no stack or heap left to make one, the call matters more than what it sees.
-        let stand_ins: Vec<_> = frames.map_while(|frame| self.stand_in(frame).ok()).collect();
+        let stand_ins: Vec<_> = frames.map_while(|(body, bci)| self.stand_in(body, bci).ok()).collect();
         self.stand_ins = stand_ins.len();
 
         let mut globals = Vec::new();
@@ -109,14 +109,14 @@ impl Interpreter {
         outcome.map(|()| result)
     }
 
-    fn stand_in(&self, Activation { body, bci, .. }: &Activation) -> Java<(Object, Arc<JniMember>)> {
+    fn stand_in(&self, body: &Body, bci: u32) -> Java<(Object, Arc<JniMember>)> {
         static DEFINE: Known = Known::on_class(
             STAND_INS,
             "define",
             "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;I)Ljava/lang/Class;",
         );
         let env = self.env;
-        let line = body.line(*bci);
+        let line = body.line(bci);
         let parts = |known: &StandIn| (known.class.0, known.method.clone());
         if let Some(known) = body.stand_ins.lock().get(&line) {
             return Ok(parts(known));

@@ -5,6 +5,7 @@ use crate::interruption;
 use crate::jni::{Java, Object, Thrown};
 use crate::known::{Known, THROWS};
 use crate::{Body, args};
+use std::ops::Range;
 use std::sync::Arc;
 use sunda_ir::Kind;
 
@@ -36,12 +37,12 @@ impl Interpreter {
         Ok(value)
     }
 
-    /// Goes to the handler. If there is none, the element is over.
-    pub(super) fn unwind(&mut self, thrown: Value) -> Java<()> {
+    /// Goes to the handler. If there is none, the element is over. Those in the `passed` part of the innermost frame do not count.
+    pub fn unwind(&mut self, thrown: Value, mut passed: Range<u32>) -> Java<()> {
         while let Some(frame) = self.frames.last() {
             let code = frame.code.clone();
             let bci = frame.bci;
-            for handler in code.handlers_at(bci) {
+            for handler in code.handlers_at(bci).filter(|handler| !passed.contains(&handler.target)) {
                 if handler.catch_type == 0 || self.class(handler.catch_type)?.has_instance(self.env, thrown.object()) {
                     interruption::settle(self.env, thrown.object());
                     (self.top().bci, self.top().stack) = (handler.target, vec![thrown]);
@@ -49,6 +50,7 @@ impl Interpreter {
                 }
             }
             self.frames.pop();
+            passed = 0..0;
         }
         Err(Thrown(self.env.local(thrown.object())))
     }
@@ -56,8 +58,7 @@ impl Interpreter {
     /// If the object is an exception that was made just now, adds the frames that the JVM could not see.
     pub(super) fn complete_trace(&self, object: Object) {
         if !self.frames.is_empty() {
-            let frames = self.frames.iter().rev().map(|frame| (&*frame.body, frame.bci));
-            traces::complete_trace(self.jvm, self.env, object, frames, self.stand_ins, self.skipped);
+            traces::complete_trace(self.jvm, self.env, object, self.unseen(), self.stand_ins, self.skipped);
         }
     }
 }

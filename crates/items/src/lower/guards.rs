@@ -51,14 +51,15 @@ impl Lowering<'_> {
         }
     }
 
-    /// Returns if there is none left.
+    /// Returns if there is none left, or if the item has no element.
     fn take_record(&mut self, shape: FrameShape) -> Var {
         let counter = field(self.item.launch, offset_of!(Launch, gave_up), 4);
-        let one = self.code.constant(Kind::I32, 1);
+        let one = self.code.convert(Kind::I32, self.item.has_element);
         let number = self.code.atomic(Atomic::Update(BinaryOp::Add), counter, one);
         let most = self.launch_field(Kind::I32, offset_of!(Launch, max_records));
         let has_room = self.code.compare(Condition::Below, number, most);
-        self.code.require(has_room);
+        let gets_one = self.code.binary(BinaryOp::And, has_room, self.item.has_element);
+        self.code.require(gets_one);
         let records = self.launch_field(Kind::I64, offset_of!(Launch, records));
         let number = self.code.convert(Kind::I64, number);
         let offset = self.code.binary_imm(BinaryOp::Mul, number, Launch::record_size(shape) as i64);

@@ -5,15 +5,14 @@ use crate::builder::Builder;
 use crate::{Loading, Stmt, Var};
 use std::mem::offset_of;
 use sunda_ir::{BinaryOp, Condition, Kind, Op};
-use sunda_kernel::{Launch, RANDOM_STEP};
-
-/// So many neighbouring items load neighbouring values together.
-const WARP: i64 = 32;
+use sunda_kernel::{Launch, RANDOM_STEP, WARP};
 
 #[derive(Clone, Copy)]
 pub(super) struct Item {
     pub launch: Var,
     pub element: Var,
+    /// False for the items that only fill the last group.
+    pub has_element: Var,
     /// In the loop that joins the grid: how far its first iteration is from the start, and each from the next.
     pub lane: Var,
     pub width: Var,
@@ -28,7 +27,7 @@ pub(super) struct Item {
 }
 
 impl Item {
-    /// Items beyond the last element return. `is_wide` says whether an element may have several.
+    /// `is_wide` says whether an element may have several.
     pub fn new(code: &mut Builder, is_wide: bool, has_tile: bool) -> Item {
         let launch = code.define(Kind::I64, Stmt::Launch);
         let in_round = code.define(Kind::I32, Stmt::Item);
@@ -50,21 +49,21 @@ impl Item {
         if has_tile {
             // Each warp takes a stretch of the iterations.
             tile_shift = code.load(Kind::I32, field(launch, offset_of!(Launch, tile_shift), 4), Loading::Constant);
-            gap = code.binary_imm(BinaryOp::Min, width, WARP);
-            let [warp, in_warp] = [-WARP, WARP - 1].map(|mask| code.binary_imm(BinaryOp::And, lane, mask));
+            let size = i64::from(WARP);
+            gap = code.binary_imm(BinaryOp::Min, width, size);
+            let [warp, in_warp] = [-size, size - 1].map(|mask| code.binary_imm(BinaryOp::And, lane, mask));
             let stretch = code.binary(BinaryOp::Shl, warp, tile_shift);
             lane = code.binary(BinaryOp::Add, stretch, in_warp);
             [element, width] = [element, width].map(|count| code.binary(BinaryOp::Shl, count, tile_shift));
         }
-        let is_element = code.compare(Condition::Below, element, count);
-        code.require(is_element);
+        let has_element = code.compare(Condition::Below, element, count);
 
         let first = code.load(Kind::I64, field(launch, offset_of!(Launch, random), 8), Loading::Constant);
         let number = code.convert(Kind::I64, number);
         let steps = code.binary_imm(BinaryOp::Mul, number, (RANDOM_STEP << 32) as i64);
         let pc = code.var(Kind::I32);
         let random = code.binary(BinaryOp::Add, first, steps);
-        Item { launch, element, lane, width, tile_shift, gap, pc, luck, random }
+        Item { launch, element, has_element, lane, width, tile_shift, gap, pc, luck, random }
     }
 }
 

@@ -4,9 +4,36 @@ use super::{Lowering, field};
 use crate::{Address, Atomic, Loading, Stmt, Var};
 use std::mem::offset_of;
 use sunda_ir::{Access, Arena, AtomicOp, BinaryOp, Condition, Kind, Op, Stamp};
-use sunda_kernel::Launch;
+use sunda_kernel::{ArrayHeader, Launch};
 
 impl Lowering<'_> {
+    /// A field of the header of an array in the image.
+    fn in_header(&mut self, array: Var, offset: usize) -> Var {
+        let access = Access { offset: offset as u32, ..self.layout.length() };
+        self.read(access, &[array])
+    }
+
+    /// Makes the index among an access's operands count from the start of its array's window.
+    pub(super) fn count_in_window(&mut self, args: &mut [Var]) {
+        let first = self.in_header(args[0], offset_of!(ArrayHeader, first));
+        let [index, first] = [args[1], first].map(|int| self.code.convert(Kind::I64, int));
+        args[1] = self.code.binary(BinaryOp::Sub, index, first);
+    }
+
+    /// See [`Op::Disjoint`]. The host has compared the rows.
+    pub(super) fn are_disjoint(&mut self, arrays: &[Var]) -> Var {
+        let &[one, other] = arrays else {
+            let repeats = self.in_header(arrays[0], offset_of!(ArrayHeader, repeats_rows));
+            return self.code.is_zero(repeats);
+        };
+        let shares = [one, other].map(|array| self.in_header(array, offset_of!(ArrayHeader, shares_rows)));
+        let both_share = self.code.binary(BinaryOp::And, shares[0], shares[1]);
+        let are_same = self.code.compare(Condition::Eq, one, other);
+        let are_same = self.code.convert(Kind::I32, are_same);
+        let may_meet = self.code.binary(BinaryOp::Or, both_share, are_same);
+        self.code.is_zero(may_meet)
+    }
+
     fn address(&mut self, access: Access, args: &[Var]) -> Address {
         if let Some(arena) = access.arena() {
             return self.in_scratch(arena, args[1]);

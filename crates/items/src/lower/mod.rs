@@ -1,4 +1,4 @@
-//! Control flow. Each item runs what lies in front of the element loop, and then one iteration of it.
+//! Control flow. Each item runs what lies in front of the loop over [rows], and then one iteration of it.
 //!
 //! Where an inner loop joins the grid, an element has *width* items. Each takes every width-th iteration of that loop, or
 //! a [tile] of them.
@@ -7,6 +7,7 @@ mod guards;
 mod item;
 mod memory;
 mod output;
+mod rows;
 mod tile;
 
 use crate::builder::Builder;
@@ -14,6 +15,7 @@ use crate::{Address, End, Label, Loading, Plan, Program, Stmt, Var};
 use cranelift_entity::SecondaryMap;
 use guards::FrameBlock;
 use item::Item;
+use rows::Rows;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sunda_deopt::Error;
 use sunda_guards::{Guards, Replay};
@@ -32,6 +34,9 @@ struct Lowering<'a> {
     unproven: &'a [Value],
     /// The alias numbers of all that the kernel stores to.
     stored: FxHashSet<u32>,
+    /// The accesses that go through a [window](sunda_kernel::Use::index).
+    windowed: FxHashSet<Value>,
+    rows: Rows,
     /// The header and the counter of the loop that joins the grid.
     joined: Option<(Block, Counted)>,
     code: Builder,
@@ -45,16 +50,29 @@ struct Lowering<'a> {
     cell: Cell,
 }
 
-pub(crate) fn lower(func: &Function, plan: Plan, grid: Grid) -> Result<(Program, Tables), Error> {
+pub(crate) fn lower(
+    func: &Function,
+    plan: Plan,
+    grid: Grid,
+    windowed: FxHashSet<Value>,
+) -> Result<(Program, Tables), Error> {
     let cfg = Cfg::new(func);
     let loops = &Loops::new(&cfg);
     let homes = &cfg.homes(func);
+    let rows = match grid.is_loop {
+        true => Rows::of_plain_loop(func, &cfg, loops, homes).expect("the passes have counted it"),
+        false => Rows::of_elements(func, loops),
+    };
     let joined = loops.iter().find(|&id| func[loops[id].header].in_lanes);
     let joined = joined.and_then(|id| Some((id, Counted::find(func, &cfg, loops, homes, id)?)));
-    let tile = joined.and_then(|(id, counted)| Tile::find(func, &cfg, loops, (id, &counted))).unwrap_or_default();
+    let tile = joined.and_then(|(id, counted)| Tile::find(func, &cfg, loops, rows, (id, &counted))).unwrap_or_default();
     let (joined, grid) =
         (joined.map(|(id, counted)| (loops[id].header, counted)), Grid { has_tile: tile.exists, ..grid });
-    let replay = if grid.may_conflict { Replay::UnlessClass } else { Replay::ToThrow };
+    let replay = match grid {
+        Grid { is_loop: true, .. } => Replay::Never,
+        Grid { may_conflict: true, .. } => Replay::UnlessClass,
+        _ => Replay::ToThrow,
+    };
     let mut code = Builder::new();
     let mut this = Lowering {
         func,
@@ -64,6 +82,8 @@ pub(crate) fn lower(func: &Function, plan: Plan, grid: Grid) -> Result<(Program,
         is_copy: plan.memory == Memory::Own,
         unproven: plan.unproven,
         stored: crate::insts(func).filter(|op| op.has_effect()).filter_map(Op::alias).collect(),
+        windowed,
+        rows,
         joined,
         item: Item::new(&mut code, joined.is_some(), tile.exists),
         tile,
@@ -82,8 +102,10 @@ pub(crate) fn lower(func: &Function, plan: Plan, grid: Grid) -> Result<(Program,
             this.start_columns(&counted);
         }
         this.lower_insts(block)?;
-        // An item has one element, so it returns where the next would start.
-        if Some(block) != func.element_end() && block != loops[loops.element_loop()].latch {
+        // An item has one row, so it returns where the next would start.
+        let goes_round = |header| func[block].end.successors() == [header] && cfg.dominates(header, block);
+        let outer_headers = [rows.header, loops[loops.element_loop()].header];
+        if ![rows.test, func.element_end()].contains(&Some(block)) && !outer_headers.into_iter().any(goes_round) {
             this.lower_terminator(block);
         }
     }
@@ -160,12 +182,16 @@ impl Lowering<'_> {
     }
 
     fn lower_inst(&mut self, inst: Value) {
-        let args: Vec<Var> = self.func[inst].args.iter().map(|&arg| self.var(arg)).collect();
+        let mut args: Vec<Var> = self.func[inst].args.iter().map(|&arg| self.var(arg)).collect();
+        if self.windowed.contains(&inst) {
+            self.count_in_window(&mut args);
+        }
         let result = match self.func[inst].op {
             Op::Write(access) => return self.if_real(|this| this.write(access, &args, this.unproven.contains(&inst))),
             Op::Emit => return self.emit(args[0]),
             Op::Read(access) => self.read(access, &args),
             Op::Atomic(op) => self.atomic(op, &args),
+            Op::Disjoint => self.are_disjoint(&args),
             Op::Random => self.random(),
             Op::Lucky => self.lucky(),
             Op::Undisturbed => self.undisturbed(),
@@ -179,12 +205,8 @@ impl Lowering<'_> {
 
     fn pass_arguments(&mut self, from: Block, target: Block, args: &[Value]) {
         let params = &self.func[target].params;
-        if target == self.loops[self.loops.element_loop()].header {
-            self.assign(params[0], self.item.element);
-            if self.tile.exists {
-                self.start_rows(params[0]);
-            }
-            return;
+        if target == self.rows.header {
+            return self.enter_rows();
         }
         if let Some((_, counted)) = self.joined.filter(|&(header, _)| header == target) {
             return self.step_joined(&counted, self.loops.innermost(from) == self.loops.innermost(target));

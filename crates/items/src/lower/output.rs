@@ -1,9 +1,9 @@
 //! What becomes of the value that an element emits.
 
 use super::{Lowering, field};
-use crate::{Address, Atomic, End, Loading, Stmt, Var};
+use crate::{Address, Atomic, Stmt, Var};
 use std::mem::offset_of;
-use sunda_ir::{BinaryOp, Condition, Kind, Output};
+use sunda_ir::{BinaryOp, Kind, Output};
 use sunda_kernel::Launch;
 
 impl Lowering<'_> {
@@ -34,17 +34,6 @@ impl Lowering<'_> {
     fn combine(&mut self, op: BinaryOp, element: Var, value: Var) {
         let index = self.code.binary_imm(BinaryOp::And, element, Launch::PARTIALS as i64 - 1);
         let address = Address { index: Some(index), ..field(self.item.launch, offset_of!(Launch, partials), 8) };
-        if op != BinaryOp::Mul {
-            self.code.atomic(Atomic::Update(op), address, value);
-            return;
-        }
-        let again = self.code.new_label();
-        self.code.go_on_at(again);
-        let old = self.code.load(Kind::I64, address, Loading::Fresh);
-        let product = self.code.binary(op, old, value);
-        let seen = self.code.atomic(Atomic::SwapIf(old), address, product);
-        let is_done = self.code.compare(Condition::Eq, seen, old);
-        let failed = self.code.require(is_done);
-        self.code.program.blocks[failed].end = End::Jump(again);
+        self.code.atomic(Atomic::Update(op), address, value);
     }
 }

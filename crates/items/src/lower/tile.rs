@@ -8,6 +8,7 @@
 //! about other cells, so a launch in which an item gives up is repeated with all cells spare but the first.
 
 use super::Lowering;
+use super::rows::Rows;
 use crate::Var;
 use cranelift_entity::SecondaryMap;
 use sunda_ir::{BinaryOp, Block, Cfg, Condition, Counted, Function, Kind, Loop, Loops, Op, Terminator, Value};
@@ -44,14 +45,19 @@ pub(super) fn cells(axes: Axes) -> impl Iterator<Item = Cell> {
 
 impl Tile {
     /// For a function whose loop with this counter joins the grid.
-    pub fn find(func: &Function, cfg: &Cfg, loops: &Loops, (id, counted): (Loop, &Counted)) -> Option<Tile> {
-        let elements = &loops[loops.element_loop()];
-        let axes = spread(func, cfg, [func[elements.header].params[0], counted.counter]);
+    pub fn find(
+        func: &Function,
+        cfg: &Cfg,
+        loops: &Loops,
+        rows: Rows,
+        (id, counted): (Loop, &Counted),
+    ) -> Option<Tile> {
+        let axes = spread(func, cfg, [rows.counter, counted.counter]);
         let parts_cells = |&block: &Block| match func[block].end {
             Terminator::Branch(condition, _) => axes[condition] != 0,
             _ => false,
         };
-        let is_lowered = |block: &&Block| ![func.element_end(), Some(counted.test)].contains(&Some(**block));
+        let is_lowered = |block: &&Block| ![rows.test, Some(counted.test)].contains(&Some(**block));
         let insts = || func.insts_in(&cfg.order);
         let is_in_step = !cfg.order.iter().filter(is_lowered).any(parts_cells)
             && axes[counted.start] | axes[counted.limit] == 0
@@ -103,7 +109,7 @@ impl Lowering<'_> {
         self.cell[0].checked_sub(1).map_or(self.item.element, |row| self.tile.elements[row])
     }
 
-    /// Gives the element loop's counter its value in each row.
+    /// Gives the counter of rows its value in each.
     pub(super) fn start_rows(&mut self, counter: Value) {
         let count = self.launch_field(Kind::I32, Launch::ARGS);
         for row in 1..SIDE {

@@ -16,7 +16,8 @@
 //!    One store may meet itself, since the lanes of one instruction store in order.
 //!
 //! A grid needs no rule 2, since its launch is discarded if an item gives up. Its items run in any order, so it has no
-//! totals, and no store may meet itself.
+//! totals, and no store may meet itself. The rows of a grid mostly go from one row of a matrix to the next, so there
+//! [whole tables](crate::tables) are checked.
 
 use super::run_ahead;
 use super::totals::{self, Total};
@@ -24,6 +25,7 @@ use crate::checks::Checks;
 use crate::hoist::hoist_inside;
 use crate::rewind::{self, Earlier};
 use crate::simple_loop::SimpleLoop;
+use crate::tables::Tables;
 use rustc_hash::FxHashSet;
 use sunda_analysis::{Answer, Check, Dependences, Iterations, MemoryAccess, Nest, Trips};
 use sunda_ir::{Block, Function, Loop, Op, Pair, State, Value};
@@ -38,6 +40,8 @@ pub(super) enum Together {
     Vector,
     /// Any, in any order.
     Grid,
+    /// The same, for a plain loop.
+    Rows,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +64,7 @@ pub(super) struct Proof {
     id: Loop,
     simple: SimpleLoop,
     checks: Checks,
+    tables: Vec<Tables>,
     pub totals: Vec<Total>,
     /// The guards that go back to the loop's start.
     rewound: Vec<(Value, Op)>,
@@ -70,13 +75,15 @@ impl Proof {
     pub fn apply_all(proofs: Vec<Proof>, func: &mut Function, nest: &Nest) {
         let mut all_totals = Vec::new();
         let mut checked_inside = Vec::new();
-        for Proof { id, simple, checks, totals, rewound } in proofs {
+        for Proof { id, simple, checks, tables, totals, rewound } in proofs {
             log::debug!("lanes run along {id}");
             func[simple.header].in_lanes = true;
             if checks.blocks_inside(nest).any(|block| nest.loops.innermost(block) != Some(id)) {
                 checked_inside.push(simple.header);
             }
             checks.insert(func, nest, id);
+            let on_entry = func[simple.header].entry_state;
+            tables.into_iter().for_each(|tables| tables.insert_check(func, simple.preheader, on_entry));
             for (guard, op) in rewound {
                 func[guard].op = op;
             }
@@ -101,11 +108,11 @@ pub(super) fn prove(
     let ops = || func.insts_in(&data.blocks).map(|inst| func[inst].op);
     let simple = SimpleLoop::counting_up(func, nest, id).ok_or(Refusal::NotSimple)?;
     let totals = totals::find(func, nest, &simple).ok_or(Refusal::CarriesValues)?;
-    if together == Together::Grid && !totals.is_empty() {
+    if together != Together::Vector && !totals.is_empty() {
         return Err(Refusal::CarriesValues);
     }
 
-    let mut checks = check_memory(func, nest, id, together, failed_checks).map_err(Refusal::Conflict)?;
+    let (mut checks, tables) = check_memory(func, nest, id, together, failed_checks).map_err(Refusal::Conflict)?;
     let checked_blocks: Vec<Block> = checks.blocks_inside(nest).collect();
 
     if together == Together::Vector {
@@ -139,7 +146,7 @@ pub(super) fn prove(
     if !checked_blocks.is_empty() || ops().any(|op| op.guard().is_some()) {
         checks.extend(run_ahead::limit(func, nest, id, failed_checks).ok_or(Refusal::EndlessInnerLoop)?);
     }
-    Ok(Proof { id, simple, checks, totals, rewound })
+    Ok(Proof { id, simple, checks, tables, totals, rewound })
 }
 
 /// The checks that rule 4 needs, or else the accesses that break it.
@@ -149,7 +156,7 @@ fn check_memory(
     id: Loop,
     together: Together,
     failed_checks: &[Pair],
-) -> Result<Checks, Pair> {
+) -> Result<(Checks, Vec<Tables>), Pair> {
     for inst in func.insts_in(&nest[id].blocks).filter(|&inst| func[inst].op.has_effect()) {
         let is_unknown = MemoryAccess::of(func, inst).is_none();
         // Lanes that store to one place do so in order, but only within one run of the instruction.
@@ -160,17 +167,24 @@ fn check_memory(
     }
     let iterations = match together {
         Together::Vector => Iterations::Within(MAX_LANES as u32),
-        Together::Grid => Iterations::Different,
+        Together::Grid | Together::Rows => Iterations::Different,
     };
     let dependences = Dependences::new(func, nest, id, iterations, failed_checks);
-    let mut checks = Checks::default();
+    let (mut checks, mut all_tables) = (Checks::default(), Vec::new());
     for (store, other) in dependences.pairs() {
         if together == Together::Vector && store.inst == other.inst {
             continue;
         }
         let pair = func.pair_of(store.inst, other.inst);
+        let may_check_tables =
+            together == Together::Rows && func[nest[id].header].entry_state.is_some() && !failed_checks.contains(&pair);
+        let tables = || match store.base == other.base {
+            true => Tables::distinct(func, nest, id, store, pair),
+            false => Tables::apart(func, nest, id, [store, other], pair),
+        };
         match dependences.ask(store, other) {
             Answer::Independent => {}
+            _ if may_check_tables && let Some(tables) = tables() => tables.add_to(&mut all_tables),
             Answer::IndependentIf(check) if checks.count() < MAX_CHECKS => {
                 let (check, state) = with_state(func, nest, id, check).ok_or(pair)?;
                 checks.add(check, Some(state));
@@ -181,7 +195,7 @@ fn check_memory(
             }
         }
     }
-    Ok(checks)
+    Ok((checks, all_tables))
 }
 
 /// The check as it can be made, and the state for its guard. In the loop it can go only in front of a load that no

@@ -7,6 +7,7 @@
 
 mod ahead;
 mod cost;
+mod grid;
 mod independent;
 mod run_ahead;
 mod search;
@@ -15,8 +16,8 @@ mod totals;
 
 pub(crate) use ahead::AHEAD;
 pub(crate) use cost::{LONGEST_SEARCH, rarity, trips};
+pub(crate) use grid::{join_grid, spread_plain_loop};
 
-use crate::numbering::stored_in;
 use crate::pass::simplify;
 use crate::{Axis, Options, clamp, counters, math, rows, tile};
 use independent::{Proof, Refusal, Together};
@@ -25,8 +26,6 @@ use sunda_analysis::{Motions, Nest};
 use sunda_ir::{Block, Function, Loop, Op, Pair, Value};
 use sunda_reason::Obstacle;
 
-/// So many neighbouring work-items of a GPU load together.
-const WARP: u32 = 32;
 /// The most instructions of a loop that is taken to wait for its own results.
 const MAX_LATENCY_BOUND: usize = 400;
 const MANY_TRIPS: f64 = 64.0;
@@ -155,36 +154,6 @@ pub(crate) fn mark_inner_loops(func: &mut Function, failed_checks: &[Pair]) -> M
     best.searches.into_iter().for_each(|header| search::add_scout(func, header));
     best.splits.into_iter().for_each(|split| split.apply(func));
     Marked::Loops
-}
-
-/// Marks an inner loop whose iterations may be work-items of their own. Gives the least number of items that an element
-/// should have.
-pub(crate) fn join_grid(func: &mut Function, failed_checks: &[Pair]) -> Option<u32> {
-    if func.scratch.bytes() > 0 {
-        return None;
-    }
-    let nest = Nest::new(func);
-    let id = loop_with_all_effects(func, &nest)?;
-    let proof = independent::prove(func, &nest, id, Together::Grid, failed_checks).ok()?;
-    let [along, across] = [id, nest.elements].map(|id| cost::in_lanes(func, &nest, id, &[]));
-    let reads_better = along * cost::TIE < across;
-    Proof::apply_all(vec![proof], func, &nest);
-    Some(if reads_better { WARP } else { 1 })
-}
-
-/// The outermost inner loop that holds all that the element stores, and all that it loads of that.
-fn loop_with_all_effects(func: &Function, nest: &Nest) -> Option<Loop> {
-    let blocks = &nest[nest.elements].blocks;
-    let stored = stored_in(func, blocks);
-    let matters = |&inst: &Value| {
-        let op = func[inst].op;
-        op.has_effect() || op.alias().is_some_and(|alias| stored.contains(&alias))
-    };
-    let outermost =
-        |inst: Value| nest.loops.around(nest.homes[inst]?).find(|&id| nest[id].parent == Some(nest.elements));
-    let mut holders = func.insts_in(blocks).filter(matters).map(outermost);
-    let id = holders.next()??;
-    holders.all(|other| other == Some(id)).then_some(id)
 }
 
 /// The best choice for a loop that runs one iteration at a time.

@@ -19,9 +19,11 @@ pub struct PlainLoop {
     pub account: Arc<Account>,
     pub hook: HookedLoop,
     pub slice: Arc<Body>,
-    pub(super) iteration: Arc<Body>,
+    pub iteration: Arc<Body>,
     /// What stands for the size of its regions: the iterations of a usual run, or 1 if that is long or has not ended.
     size: AtomicU64,
+    /// The iterations of the last run that has ended, or zero.
+    pub(super) last_run: AtomicU64,
     pub(super) has_been_entered: AtomicBool,
 }
 
@@ -41,7 +43,15 @@ impl PlainLoop {
         });
         let label = Label { family: hook.number.into(), source, is_loop: true };
         let account = Account::open(label, refusal, &agent().options);
-        Ok(PlainLoop { account, hook, slice, iteration, size: 1.into(), has_been_entered: false.into() })
+        Ok(PlainLoop {
+            account,
+            hook,
+            slice,
+            iteration,
+            size: 1.into(),
+            last_run: 0.into(),
+            has_been_entered: false.into(),
+        })
     }
 
     /// Whether it has three loops inside each other, and no call.
@@ -51,6 +61,15 @@ impl PlainLoop {
             let loops = code.loops();
             let depth = |start: u32| loops.iter().filter(|outer| outer.contains(&start)).count();
             !code.instructions.iter().any(is_call) && loops.iter().any(|inner| depth(inner.start) >= 3)
+        })
+    }
+
+    /// Whether it has a call or an inner loop.
+    pub fn may_hold_regions(&self) -> bool {
+        let is_call = |(_, instruction): &(u32, Instruction)| matches!(instruction, Instruction::Invoke(..));
+        self.iteration.code.as_ref().is_ok_and(|code| {
+            code.loops().iter().any(|inner| inner.start > self.hook.range.start)
+                || code.instructions.iter().any(is_call)
         })
     }
 
@@ -67,6 +86,7 @@ impl PlainLoop {
 
     /// A run has ended after so many iterations.
     pub fn note_run(&self, iterations: u64) {
+        self.last_run.store(iterations.max(1), Relaxed);
         let size = self.size();
         if iterations > size * ALIKE || size > iterations * ALIKE {
             let each = self.account.policy.lock().on_processor().baseline_cost();

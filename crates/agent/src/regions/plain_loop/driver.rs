@@ -9,14 +9,14 @@ use crate::regions::finish::Finisher;
 use crate::regions::loaded::{Loaded, Start, cause_of};
 use crate::regions::policy::{Side, Turn, Work};
 use crate::regions::prepared::Prepared;
-use crate::regions::{build, clock, devices, verdicts};
+use crate::regions::{build, clock, devices, residence, verdicts};
 use crate::state::agent;
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use sunda_devices::Target;
-use sunda_hotspot::{Activation, Env, Java, Jvm, Value, fault, take_interruption};
+use sunda_hotspot::{Activation, Body, Env, Java, Jvm, Value, fault, take_interruption};
 use sunda_ir::{Cause, Kind};
 use sunda_kernel::LoopLanes;
 
@@ -37,6 +37,22 @@ const LONGEST_SLICE: Duration = Duration::from_millis(4);
 /// With the option `profile`, Java runs so many iterations first.
 const PROFILED_ITERATIONS: u64 = 200;
 
+/// A GPU's launch has all iterations that are left, up to so many.
+const MOST_ON_GPU: u32 = 1 << 30;
+
+/// How a loop has come here.
+pub struct Entry<'a> {
+    /// It stands at the header, and has the loop's inputs.
+    pub frame: Activation,
+    pub is_new_run: bool,
+    /// See [`sunda_hotspot::Interpreter::callers`].
+    pub callers: Vec<(Arc<Body>, u32)>,
+    /// Whether the answer may be [`Next::Steps`].
+    pub may_step: bool,
+    /// As [`crate::regions::region::Elements::invite_loop`].
+    pub invite_loop: &'a dyn Fn() -> bool,
+}
+
 /// What Java is to do next.
 pub enum Next {
     /// It runs a slice, and says when that is over.
@@ -45,6 +61,8 @@ pub enum Next {
     Iterations(u32),
     /// It leaves the loop, from this frame of an excerpt.
     Exit(Activation),
+    /// Nothing has run. The GPU that is named has no kernel for this loop, and may have some for what it holds.
+    Steps,
 }
 
 pub struct JavaSlice {
@@ -80,17 +98,22 @@ struct Driver<'a> {
     limit_with_flags: u32,
 }
 
-/// The frame stands at the header, and has the loop's inputs.
-pub fn drive(jvm: &'static Jvm, env: Env, code: &PlainLoop, frame: Activation) -> Outcome {
+pub fn drive(jvm: &'static Jvm, env: Env, code: &PlainLoop, entry: Entry) -> Outcome {
+    let Entry { frame, is_new_run, callers, may_step, invite_loop } = entry;
     code.has_been_entered.store(true, Relaxed);
-    let region = Offered::at(env, code, frame);
+    let mut region = Offered::at(env, code, frame);
+    region.callers = callers;
     let frame = region.frame.as_ref().expect("it has been given one");
     let finisher = Finisher::new(jvm, &code.account, &region);
     let mut driver =
         Driver { jvm, code, region: &region, frame, finisher, kernel: None, iterations: 0, limit_with_flags: 0 };
     let is_reported = agent().options.is_reported();
     code.account.threads.fetch_add(is_reported.into(), Relaxed);
-    let next = driver.run();
+    let next = match driver.try_gpus(is_new_run, invite_loop).transpose() {
+        Some(next) => next,
+        None if may_step && code.may_hold_regions() && !code.is_for_named_gpu() => Ok(Next::Steps),
+        None => driver.run(),
+    };
     code.account.threads.fetch_sub(is_reported.into(), Relaxed);
     let iterations = driver.iterations;
     drop(driver);
@@ -130,9 +153,36 @@ impl JavaSlice {
 }
 
 impl Driver<'_> {
+    /// `None` if the processor is to go on.
+    fn try_gpus(&mut self, is_new_run: bool, invite_loop: &dyn Fn() -> bool) -> Java<Option<Next>> {
+        let Driver { code, region, .. } = *self;
+        let account = &*code.account;
+        if agent().options.profile && account.shared.elements.load(Relaxed) < PROFILED_ITERATIONS {
+            return Ok(None);
+        }
+        take_interruption(region.env)?;
+        let Some(loaded) = code.gpu_kernel(region, is_new_run) else { return Ok(None) };
+        let is_invited = !residence::is_awaited() && account.gpu_turns.is_time_to_invite() && invite_loop();
+        // The next run's data can stay, unless this run is the only one.
+        if is_invited && !agent().options.eager && code.last_run.load(Relaxed) > 0 {
+            return Ok(None);
+        }
+        let target = loaded.context.start.target();
+        let turn = account.policy.lock().turn(target, Side::Kernel(loaded.context.start.style()), code.size());
+        let (launch, took) = clock::timed(|| self.launch(&loaded, MOST_ON_GPU.into()));
+        let usage = self.kernel.take().map(|kernel| kernel.usage).unwrap_or_default();
+        account.figures.lock().on_gpus += usage;
+        let Launch { work, next } = launch?;
+        account.gpu_turns.note_kernel(usage.busy, residence::pending() > 0);
+        residence::credit(work.elements);
+        self.record(&loaded, turn, work.took(took));
+        Ok(next.filter(|_| !work.is_discarded))
+    }
+
     fn run(&mut self) -> Java<Next> {
         let Driver { jvm, code, region, .. } = *self;
         let account = &*code.account;
+        residence::bring_up_to_date(region.env)?;
         for _ in 0..MAX_LAUNCHES {
             take_interruption(region.env)?;
             let Some(loaded) = self.kernel_for_next_slice() else {
@@ -175,13 +225,20 @@ impl Driver<'_> {
         log::trace!("a kernel has run {work:?}");
         self.iterations += work.elements;
         account.shared.elements.fetch_add(work.elements, Relaxed);
+        let target = loaded.context.start.target();
         if work.elements > 0 || work.exits > 0 {
-            account.update(|policy| policy.record(Target::PROCESSOR, turn, work));
+            account.update(|policy| policy.record(target, turn, work));
         }
         if agent().options.is_reported() {
             let mut figures = account.figures.lock();
-            *figures.kernel_elements.entry(Target::PROCESSOR).or_default() += work.elements.saturating_sub(work.exits);
-            figures.lanes.entry(loaded.context.start.style()).or_default().add(&loaded.kernel.tables, work.elements);
+            *figures.kernel_elements.entry(target).or_default() += work.elements.saturating_sub(work.exits);
+            if target == Target::PROCESSOR {
+                figures
+                    .lanes
+                    .entry(loaded.context.start.style())
+                    .or_default()
+                    .add(&loaded.kernel.tables, work.elements);
+            }
             figures.time_in_slices += Duration::from_nanos(work.nanos as u64);
         }
     }
@@ -214,12 +271,20 @@ impl Driver<'_> {
             planned = planned.min(self.limit_with_flags);
         }
         let count = match tables.loop_lanes {
+            _ if tables.grid.is_some() => planned,
             Some(LoopLanes::Along) => planned.next_multiple_of(tables.lanes),
             Some(LoopLanes::Ahead(most)) => planned.next_multiple_of(tables.lanes).min(most),
             _ => planned.next_multiple_of(tables.tile_rows),
         };
         *frame.borrow_mut().locals.last_mut().expect("a slice has two more") = Value::Bits(Kind::I32, count.into());
-        let Ok(ran) = kernel.launch(0, 1, std::slice::from_ref(&frame.borrow())) else { return Ok(in_java(count)) };
+        let ran = match kernel.launch(0, 1, std::slice::from_ref(&frame.borrow()))? {
+            Ok(ran) => ran,
+            Err(discarded) if tables.grid.is_some() => {
+                code.account.policy.lock().contest(loaded.context.start.target()).note_setback(discarded.into());
+                return Ok(Launch { work: Work { exits: 1, is_discarded: true, ..Work::default() }, next: None });
+            }
+            Err(_) => return Ok(in_java(count)),
+        };
         self.finisher.check_ending(&ran)?;
 
         let pc = ran.declined.or(ran.gave_up.first().map(|gave_up| gave_up.frame.pc()));
@@ -234,12 +299,15 @@ impl Driver<'_> {
 
         let next = match interpreter {
             Some(mut interpreter) if !is_at_header(interpreter.frames()) => {
+                if !interpreter.is_done() {
+                    residence::bring_up_to_date(region.env)?;
+                }
                 let outcome = self.finisher.finish_iteration(&mut interpreter, &code.iteration, loaded, &deopt);
                 let took = self.finisher.charge_exit(loaded, &deopt, began, outcome.is_err());
                 loaded.time_finishing.fetch_add(if is_expected { 0 } else { took.as_nanos() as u64 }, Relaxed);
                 if outcome.is_err() {
                     interpreter.frames().first().inspect(|frame| self.go_on_from(frame));
-                    self.count_before_exception(begun);
+                    self.count_before_exception(loaded, begun);
                 }
                 outcome?;
                 let last = interpreter.into_outermost_frame().expect("it has left the excerpt");
@@ -284,9 +352,10 @@ impl Driver<'_> {
     }
 
     /// The slice is not timed.
-    fn count_before_exception(&self, begun: u64) {
+    fn count_before_exception(&self, loaded: &Loaded, begun: u64) {
         let account = &self.code.account;
         account.shared.elements.fetch_add(begun, Relaxed);
-        *account.figures.lock().kernel_elements.entry(Target::PROCESSOR).or_default() += begun.saturating_sub(1);
+        *account.figures.lock().kernel_elements.entry(loaded.context.start.target()).or_default() +=
+            begun.saturating_sub(1);
     }
 }

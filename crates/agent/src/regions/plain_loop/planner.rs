@@ -18,6 +18,7 @@ pub struct Offered<'a> {
     pub frame: Option<RefCell<Activation>>,
     /// A local handle of its class.
     holder: Value,
+    pub callers: Vec<(Arc<Body>, u32)>,
 }
 
 struct LoopPlanner {
@@ -29,7 +30,13 @@ struct LoopPlanner {
 
 impl<'a> Offered<'a> {
     pub fn unseen(env: Env, code: &'a PlainLoop) -> Offered<'a> {
-        Offered { env, code, frame: None, holder: Value::owning(env, code.slice.method.class.pin(env)) }
+        Offered {
+            env,
+            code,
+            frame: None,
+            callers: Vec::new(),
+            holder: Value::owning(env, code.slice.method.class.pin(env)),
+        }
     }
 
     pub fn at(env: Env, code: &'a PlainLoop, frame: Activation) -> Offered<'a> {
@@ -68,6 +75,10 @@ impl Region for Offered<'_> {
 
     fn skipped(&self, _: i64) -> Skipped {
         Skipped::NONE
+    }
+
+    fn callers(&self) -> &[(Arc<Body>, u32)] {
+        &self.callers
     }
 }
 

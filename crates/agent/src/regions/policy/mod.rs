@@ -45,15 +45,17 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(options: &Options, processors: u32) -> Policy {
-        Policy::hot_after(HOT, options, processors)
+        Policy::with_terms(HOT, WORTH_A_LAUNCH * f64::from(processors), ENOUGH_FOR_A_GPU, options)
     }
 
-    /// A plain loop has an account only once the sampler has found it hot.
-    pub fn for_loop(options: &Options, processors: u32) -> Policy {
-        Policy::hot_after(0.0, options, processors)
+    /// A plain loop has an account only once the sampler has found it hot. The size of its regions is not that of its runs, so its
+    /// driver asks whether one [is worth a launch](Policy::is_worth_a_launch).
+    pub fn for_loop(options: &Options) -> Policy {
+        Policy::with_terms(0.0, 0.0, 0, options)
     }
 
-    fn hot_after(hot: f64, options: &Options, processors: u32) -> Policy {
+    /// `hot` is for the processor, and the least run and size are for a GPU.
+    fn with_terms(hot: f64, least_run: f64, least_size: u64, options: &Options) -> Policy {
         let terms = |target: Target| {
             if target.capabilities().on_java_thread {
                 return Terms {
@@ -65,8 +67,7 @@ impl Policy {
                 };
             }
             let is_forced = options.device == DeviceChoice::Named(target);
-            let least_run = WORTH_A_LAUNCH * f64::from(processors);
-            Terms { is_forced, hot: VERY_HOT, least_run, least_size: ENOUGH_FOR_A_GPU, longest_warm_up: f64::INFINITY }
+            Terms { is_forced, hot: VERY_HOT, least_run, least_size, longest_warm_up: f64::INFINITY }
         };
         let contests = options.device.targets().map(|target| (target, Contest::new(terms(target), options.style())));
         Policy { ledger: Ledger::default(), ladder: contests.collect() }
@@ -93,9 +94,7 @@ impl Policy {
     /// The size below which a region is only sampled.
     pub fn least_size(&self) -> u64 {
         // A GPU's baseline is the processor's best, whichever that is.
-        let is_for_gpu =
-            self.ladder[1..].iter().any(|(_, contest)| contest.is_kernel_in_use() || contest.is_on_trial());
-        if is_for_gpu { self.on_processor().tiny_size() } else { self.on_processor().least_size() }
+        if self.is_gpu_hopeful() { self.on_processor().tiny_size() } else { self.on_processor().least_size() }
     }
 
     /// So many elements have run in Java, in regions that were not watched, and in no more time than this.
@@ -121,9 +120,18 @@ impl Policy {
         Budget { balance: self.on_processor().purse() / SECOND, has_winner: true, ..Budget::default() }
     }
 
-    /// For regions of any size.
-    pub fn is_any_gpu_in_use(&self) -> bool {
-        self.ladder[1..].iter().any(|(_, contest)| contest.is_kernel_in_use())
+    /// Whether one is on trial, or in use for regions of any size.
+    pub fn is_gpu_hopeful(&self) -> bool {
+        self.ladder[1..].iter().any(|(_, contest)| contest.is_kernel_in_use() || contest.is_on_trial())
+    }
+
+    /// Whether a run of a plain loop with so many iterations could repay a launch.
+    pub fn is_worth_a_launch(&self, iterations: u64) -> bool {
+        let best = [self.on_processor().baseline_cost(), self.on_processor().kernel_cost()]
+            .into_iter()
+            .flatten()
+            .reduce(f64::min);
+        iterations >= ENOUGH_FOR_A_GPU && best.is_some_and(|each| each * iterations as f64 >= WORTH_A_LAUNCH)
     }
 
     pub fn turn(&mut self, target: Target, side: Side, size: u64) -> Turn {
@@ -143,7 +151,10 @@ impl Policy {
     /// How many times as fast as Java the device's best kernel was, when each was last timed.
     pub fn gain(&self, target: Target) -> Option<f64> {
         let gain = self.on_processor().baseline_cost()? / self.ladder[self.rung(target)].1.kernel_cost()?;
-        let most = self.ledger.most_gain_over_cold.filter(|_| !self.on_processor().has_warm_baseline());
+        let most = self
+            .ledger
+            .most_gain_over_cold
+            .filter(|_| target == Target::PROCESSOR && !self.on_processor().has_warm_baseline());
         Some(most.map_or(gain, |most| gain.min(most)))
     }
 }

@@ -15,7 +15,26 @@ final class SundaHook {
     /** Racy, since a thread that misses it only meets the fault once more. */
     private static boolean hasStoodDown;
 
+    /** Whether some thread may have data on a GPU that the heap lacks. Each such thread has set this itself. */
+    private static boolean mayBeBehind;
+
     private SundaHook() {}
+
+    /** The agent calls this. */
+    private static void expectStays() {
+        mayBeBehind = true;
+    }
+
+    /** Before any element runs that the agent does not see. */
+    @Hidden
+    static void catchUp() {
+        if (mayBeBehind) {
+            bringUpToDate();
+        }
+    }
+
+    @Hidden
+    private static native void bringUpToDate();
 
     /** A stream that the agent may see, or that is timed. */
     static final class Watched {
@@ -40,6 +59,15 @@ final class SundaHook {
     @Hidden
     @DontInline
     static Object watch(Spliterator<Object> source, AbstractPipeline<?, ?, ?> last, Object terminal) {
+        Object stream = choose(source, last, terminal);
+        if (!(stream instanceof Watched watched && watched.source instanceof SundaLeaf leaf && leaf.isWhole)) {
+            catchUp();
+        }
+        return stream;
+    }
+
+    @Hidden
+    private static Object choose(Spliterator<Object> source, AbstractPipeline<?, ?, ?> last, Object terminal) {
         if (hasStoodDown) {
             return source;
         }
@@ -138,6 +166,9 @@ final class SundaHook {
 
     private static void stop(Watched watched) {
         try {
+            if (watched.source instanceof SundaLeaf leaf) {
+                leaf.releaseComputed();
+            }
             if (watched.clock != null) {
                 watched.clock.stop();
             }

@@ -22,7 +22,7 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
     private SundaSource kind;
     Spliterator<Object> source;
     /** Whether it refuses to be split, so that a GPU can run all in one launch. */
-    private final boolean isWhole;
+    final boolean isWhole;
     /** What the leaf that is under way reads, which a list may replace meanwhile. Null for a range. */
     private Object array;
     /** The sinks of the leaf that is under way. */
@@ -59,15 +59,28 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
 
     @Hidden
     private native boolean drive(long account, Object sink, Object lastSink, Object array, char element,
-            long first, long count, long size, long fairShare, boolean isWhole, boolean stopsEarly, boolean isOrdered);
+            long first, long count, long size, long fairShare, long computed, boolean isWhole, boolean stopsEarly, boolean isOrdered);
+
+    /** The agent calls this. */
+    private void shareComputed(long number) {
+        run.computed = number;
+    }
+
+    void releaseComputed() {
+        if (run.computed != 0) {
+            release(run.computed);
+        }
+    }
+
+    private static native void release(long computed);
 
     @Hidden
     @Override
     @DontInline
     @SuppressWarnings("unchecked")
     public void forEachRemaining(Consumer<? super Object> consumer) {
-        // A native frame would pin a virtual thread to its carrier.
-        if (consumer instanceof Sink<?> sink && !isOnVirtualThread()) {
+        // A native frame would pin a virtual thread to its carrier. But elements that have run must not run again.
+        if (consumer instanceof Sink<?> sink && (run.computed != 0 || !isOnVirtualThread())) {
             run(new SundaChain(run, (Sink<Object>) sink, false));
         } else {
             source.forEachRemaining(consumer);
@@ -85,11 +98,13 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
             long count = isWhole ? run.size : kind.take(source);
             begin(sinks, first, count);
             if (count > 0 && !drive(run.account.address, sinks.first, sinks.last, array, kind.element, first, count, run.size,
-                    run.fairShare(), isWhole, false, sinks.isOrdered)) {
+                    run.fairShare(), run.computed, isWhole, false, sinks.isOrdered)) {
                 throw new Declined();
             } else if (isWhole) {
                 kind.take(source);
             }
+        } else {
+            SundaHook.catchUp();
         }
         // Mostly it is empty now, and a list checks that nobody has changed it.
         source.forEachRemaining(sinks.inJava);
@@ -120,7 +135,7 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
             return false;
         }
         begin(new SundaChain(run, (Sink<Object>) sink, true), first, count);
-        return drive(run.account.address, chain.first, chain.last, array, kind.element, first, count, run.size, 1, false, true,
+        return drive(run.account.address, chain.first, chain.last, array, kind.element, first, count, run.size, 1, 0, false, true,
                 chain.isOrdered);
     }
 
@@ -230,7 +245,7 @@ final class SundaLeaf implements Spliterator<Object>, LongFunction<StackTraceEle
         return source.getComparator();
     }
 
-    /** The agent has turned down a whole stream, and none of its elements has run. */
+    /** The agent has turned down a whole stream. None of its elements has run, but for those that are {@link SundaRun#computed}. */
     static final class Declined extends RuntimeException {
         private static final long serialVersionUID = 1;
 

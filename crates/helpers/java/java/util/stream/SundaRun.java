@@ -29,6 +29,8 @@ final class SundaRun {
     /** How many stages have a sink, and how many of those come before the first that may pass on several values. */
     final int sinks;
     final int plainSinks;
+    /** Unless it is zero, the agent knows by this number the values that a GPU has computed for the leaves. It is set before they fork. */
+    long computed;
     /** Racy, since it only makes the next guess. */
     private long seen;
 
