@@ -117,6 +117,7 @@ impl Fuzz {
                 count(tally, all, counts.pipelines);
                 counts.refusals.iter().for_each(|code| count(tally, format!("loops left to Java for {code}"), 1));
                 count(tally, in_kernels, counts.in_kernels);
+                count(tally, "loops that kept their data on a GPU", counts.stepped);
                 count(tally, "kernels past the compiler's limits", counts.past_limits);
                 None
             }

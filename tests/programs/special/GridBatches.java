@@ -1,4 +1,5 @@
-// kernels=3 Streams whose data is more than a small GPU has room for.
+// kernels=3
+// Streams whose data is more than a small GPU has room for.
 import java.util.stream.IntStream;
 
 public class GridBatches {

@@ -14,9 +14,15 @@ public class GridLoops {
         }
     }
 
+    static void addOuterProduct(double[][] to, double[] left, double[] right) {
+        for (int i = 0; i < to.length; i++) {
+            for (int j = 0; j < right.length; j++) to[i][j] += left[i] * right[j];
+        }
+    }
+
     static int quotients(int[] by, int[] to) {
         int i = 3;
-        for (; i <= by.length - 2; i += 2) to[i] = 1_000_000 / by[i] + (i ^ 5);
+        for (; i <= by.length - 2; i++) to[i] = 1_000_000 / by[i] + (i ^ 5) * by[i + 1];
         return i;
     }
 
@@ -35,14 +41,17 @@ public class GridLoops {
         Show.digest("scaled in place", y);
 
         double[][] a = new double[21][9], b = new double[9][37], c = new double[21][37];
-        for (double[] row : a) java.util.Arrays.setAll(row, j -> Show.mix(j) % 100 / 7.0);
-        for (double[] row : b) java.util.Arrays.setAll(row, j -> Show.mix(j + 50) % 100 / 3.0);
+        for (int n = 0; n < 9 * 37; n++) a[n % 21][n % 9] = b[n / 37][n % 37] = Show.mix(n) % 100 / 7.0;
         multiply(a, b, c);
         Show.digest("product", (Object) c);
         c[4] = c[3];
         a[4][2] = 77;
         multiply(a, b, c);
         Show.digest("product with a row twice", (Object) c);
+        addOuterProduct(c, b[0], b[1]);
+        addOuterProduct(b, c[0], c[1]);
+        addOuterProduct(b, c[0], b[4]);
+        Show.digest("outer products", b, c);
 
         int[] by = new int[200], to = new int[200];
         java.util.Arrays.fill(by, 7);

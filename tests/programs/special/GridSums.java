@@ -1,4 +1,5 @@
-// kernels=4 Totals whose bits depend on the JDK's leaves, and a product.
+// kernels=4 jvm=-Djava.util.concurrent.ForkJoinPool.common.parallelism=7
+// Totals whose bits depend on the JDK's leaves, and a product.
 import java.util.stream.IntStream;
 
 public class GridSums {

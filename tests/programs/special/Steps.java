@@ -119,6 +119,17 @@ public class Steps {
         Show.digest("settled after " + sweeps, a, b);
     }
 
+    /** The inner loop is too long to be watched, and runs in Java. */
+    static void withLongLoopBetween(int steps, int rounds) {
+        Field field = new Field();
+        long text = 0;
+        for (int step = 0; step < steps; step++) {
+            field.advance();
+            for (int round = 0; round < (step % 3 == 0 ? rounds : 0); round++) text += Integer.toString(round).length();
+        }
+        Show.digest("long loops " + text, field.now);
+    }
+
     static class Body {
         double place, speed;
     }
@@ -143,6 +154,7 @@ public class Steps {
         throwsBetweenSteps();
         System.out.println(looksAndTouches());
         untilItSettles();
+        withLongLoopBetween(12, 3000);
         bodies();
     }
 }

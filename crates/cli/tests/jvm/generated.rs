@@ -48,3 +48,9 @@ fn random_nests_of_loops_leave_the_jvms_heap_and_locals() {
     }
     assert!(2 * in_kernels >= nests, "only {in_kernels} of {nests} nests ran in kernels");
 }
+
+#[test]
+fn random_steps_never_show_java_stale_data() {
+    let counts = Case::of_loops(8).run(&built("sunda")).unwrap().unwrap_or_else(|error| panic!("{error:#}"));
+    assert!(2 * counts.stepped >= counts.pipelines, "{counts:?}");
+}

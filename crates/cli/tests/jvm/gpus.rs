@@ -1,6 +1,6 @@
 //! HSAIL through GCC's finalizer, and CUDA on the stand-in for its driver.
 
-use crate::harness::{CLASSES, SUNDA, Setup, newest, offloaded, pipelines};
+use crate::harness::{CLASSES, EAGER_WITH_LOOPS, SUNDA, Setup, loops, newest, offloaded, pipelines};
 use serde_json::Value;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -21,6 +21,7 @@ pub const PROGRAMS: [&str; 13] = [
     "Randoms",
 ];
 const CUDA: [&str; 3] = ["--eager", "--device", "cuda"];
+const CUDA_WITH_LOOPS: [&str; 3] = [EAGER_WITH_LOOPS, "--device", "cuda"];
 const HSAIL: [&str; 3] = ["--eager", "--device", "hsail"];
 
 pub fn stand_in() -> (&'static str, &'static str) {
@@ -63,7 +64,8 @@ fn with_guards_that_fail_at_random() {
 
 #[test]
 fn a_fault_of_the_driver_leaves_the_heap_to_the_processor() {
-    let faults: [(&[(&str, &str)], &str); 7] = [
+    let faults: [(&[(&str, &str)], &str); 8] = [
+        (&[("FAKE_CUDA_COMPILER", "crash")], "the GPU's driver crashed"),
         (&[("FAKE_CUDA_VERSION", "10020")], "is for CUDA 10.2"),
         (&[("FAKE_CUDA_MEMORY", "4096")], "too little memory"),
         (&[("FAKE_CUDA_FAIL", "cuLaunchKernel")], "cuLaunchKernel"),
@@ -79,6 +81,111 @@ fn a_fault_of_the_driver_leaves_the_heap_to_the_processor() {
             why,
         );
     }
+}
+
+#[test]
+fn a_driver_that_hangs_while_it_compiles_holds_nothing_up() {
+    let env = [stand_in(), ("FAKE_CUDA_COMPILER", "hang")];
+    let report =
+        Setup { jdk: newest(), jvm: &[], sunda: &["--device", "cuda"], env: &env }.compare(&CLASSES, "StaysHot");
+    assert_stayed(&report, "");
+    assert_eq!(offloaded(&report, "cuda"), 0);
+}
+
+/// All that the report has, of both kinds.
+fn regions(report: &Value) -> impl Iterator<Item = &Value> {
+    pipelines(report).iter().chain(loops(report))
+}
+
+fn ran_on(report: &Value, device: &str) -> usize {
+    regions(report).filter(|region| region["device"] == device).count()
+}
+
+fn stepped(report: &Value) -> usize {
+    loops(report).iter().filter(|one| one["code"] == "steps").count()
+}
+
+/// The setup takes loops.
+pub fn assert_that_data_stays(setup: Setup) {
+    let device = *setup.sunda.last().unwrap();
+    let bytes = |report: &Value| {
+        let both = |region: &Value| {
+            region["bytes_to_device"].as_u64().unwrap() + region["bytes_from_device"].as_u64().unwrap()
+        };
+        regions(report).map(both).sum::<u64>()
+    };
+    let one = bytes(&Setup { sunda: &["--eager", "--device", device], ..setup }.compare(&CLASSES, "Stencil$OneStream"));
+    for class in ["Stencil$ThousandStreams", "Stencil$ThousandLoops"] {
+        let report = setup.compare(&CLASSES, class);
+        let all = regions(&report).any(|region| region["device"] == device && region["kernel_elements"] == 32_000);
+        assert!(all && one > 8 << 20 && bytes(&report) <= 3 * one, "one step copies {one} bytes: {report:#}");
+    }
+    let report = setup.compare(&CLASSES, "Steps");
+    assert!(stepped(&report) >= 6 && ran_on(&report, device) >= 6, "{report:#}");
+    // The steps before the one that throws have run on the GPU, and have not each been copied.
+    let has_500_steps =
+        |region: &&Value| region["device"] == device && region["kernel_elements"].as_u64() >= Some(500 * 68);
+    let throwing = Vec::from_iter(regions(&report).filter(has_500_steps));
+    assert!(
+        throwing.len() == 2 && throwing.iter().all(|it| it["bytes_from_device"].as_u64() < Some(500 * 68 * 8)),
+        "{report:#}"
+    );
+}
+
+#[test]
+fn data_stays_on_the_device_for_as_long_as_java_cannot_tell() {
+    assert_that_data_stays(Setup { jdk: newest(), jvm: &[], sunda: &CUDA_WITH_LOOPS, env: &[stand_in()] });
+    for (jdk, jvm) in [(17, "-XX:+UseSerialGC"), (21, "-XX:+UseZGC")] {
+        let report = Setup { jdk, jvm: &[jvm], sunda: &CUDA_WITH_LOOPS, env: &[stand_in()] }.compare(&CLASSES, "Steps");
+        assert!(stepped(&report) >= 6, "{report:#}");
+    }
+}
+
+#[test]
+fn steps_that_a_driver_has_lost_are_run_again() {
+    for (call, after) in [("cuLaunchKernel", "300"), ("cuStreamSynchronize", "1500"), ("cuMemcpyDtoHAsync_v2", "501")] {
+        let env = [stand_in(), ("FAKE_CUDA_FAIL", call), ("FAKE_CUDA_FAIL_AFTER", after)];
+        let report = Setup { jdk: newest(), jvm: &[], sunda: &CUDA_WITH_LOOPS, env: &env }.compare(&CLASSES, "Steps");
+        assert!(stepped(&report) > 0, "{report:#}");
+        assert_stayed(&report, call);
+    }
+}
+
+#[test]
+fn another_thread_sees_the_steps_go_by() {
+    let report = Setup { jdk: newest(), jvm: &[], sunda: &CUDA_WITH_LOOPS, env: &[stand_in()] }
+        .compare(&CLASSES, "WatchedSteps");
+    assert_eq!(stepped(&report), 1, "{report:#}");
+}
+
+#[test]
+fn independent_loops_run_as_grids() {
+    let report =
+        Setup { jdk: newest(), jvm: &[], sunda: &CUDA_WITH_LOOPS, env: &[stand_in()] }.compare(&CLASSES, "GridLoops");
+    let on_gpu = |method| {
+        loops(&report).iter().any(|one| one["method"] == method && one["bytes_from_device"].as_u64() > Some(1000))
+    };
+    assert!(
+        ["GridLoops.scale", "GridLoops.multiply", "GridLoops.addOuterProduct", "GridLoops.quotients"]
+            .into_iter()
+            .all(on_gpu),
+        "{report:#}"
+    );
+    let sums = loops(&report).iter().find(|one| one["method"] == "GridLoops.prefixSums").unwrap();
+    assert_eq!(sums["gpu_code"], "gpu-loop");
+}
+
+#[test]
+fn a_sum_takes_one_launch_and_keeps_the_jdks_leaves() {
+    // Each launch of a leaf would use one up.
+    let env = [stand_in(), ("FAKE_CUDA_FAIL", "cuLaunchKernel"), ("FAKE_CUDA_FAIL_AFTER", "12")];
+    Setup { jdk: newest(), jvm: &[], sunda: &CUDA, env: &env }.check(&["GridSums"]);
+}
+
+#[test]
+fn more_data_than_the_device_has_room_for_goes_in_batches() {
+    Setup { jdk: newest(), jvm: &[], sunda: &CUDA, env: &[stand_in(), ("FAKE_CUDA_MEMORY", "4000000")] }
+        .check(&["GridBatches"]);
 }
 
 #[test]

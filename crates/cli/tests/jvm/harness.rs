@@ -99,7 +99,7 @@ impl Setup<'_> {
         let difference = plain.lines().zip(ours.lines()).find(|(plain, ours)| plain != ours);
         assert!(plain == ours, "{class} differs with {self:?}: {difference:?}");
         let is_expected = |(name, value): &(&str, &str)| {
-            matches!(*name, "FAKE_CUDA_FAIL" | "FAKE_CUDA_WATCHDOG_MS")
+            matches!(*name, "FAKE_CUDA_FAIL" | "FAKE_CUDA_COMPILER" | "FAKE_CUDA_WATCHDOG_MS")
                 || (*name, *value) == ("FAKE_CUDA_DEVICES", "taken")
         };
         let is_sound = self.env.iter().any(is_expected) || (fault(&report).is_none() && past_limits(&report) == 0);

@@ -1,7 +1,7 @@
 //! OpenCL, on PoCL. `OCL_ICD_VENDORS` names the folder of another runtime.
 
-use crate::gpus::{PROGRAMS, assert_stayed};
-use crate::harness::{CLASSES, Setup, newest, pipelines, total};
+use crate::gpus::{PROGRAMS, assert_stayed, assert_that_data_stays};
+use crate::harness::{CLASSES, EAGER_WITH_LOOPS, Setup, newest, pipelines, total};
 use crate::user::Home;
 use std::time::{Duration, Instant};
 
@@ -19,6 +19,11 @@ fn runs_the_programs() {
     }
     setup().check(&["FloatCorners", "IntegerCorners", "ThrowMidway", "GridTiles", "LargeImages", "ExitInLaunch"]);
     Setup { sunda: &[&OPENCL[..], &["--force-deopt", "2"]].concat(), ..setup() }.check(&["ManyLive"]);
+}
+
+#[test]
+fn data_stays_on_the_device() {
+    assert_that_data_stays(Setup { sunda: &[EAGER_WITH_LOOPS, "--device", "opencl"], ..setup() });
 }
 
 #[test]

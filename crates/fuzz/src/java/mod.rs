@@ -8,6 +8,7 @@ mod objects;
 mod products;
 mod rows;
 mod shrink;
+mod steps;
 mod streams;
 
 use crate::machine::{INSTALLED, UPDATES, root, stand_in};
@@ -36,6 +37,7 @@ enum Subject {
     Memory,
     Streams,
     Loops,
+    Steps,
 }
 
 impl Subject {
@@ -55,6 +57,7 @@ impl Subject {
             Subject::Memory => memory::CLASSES,
             Subject::Streams => everyday::CLASSES,
             Subject::Loops => loops::CLASSES,
+            Subject::Steps => steps::CLASSES,
         }
     }
 
@@ -65,6 +68,7 @@ impl Subject {
             Subject::Memory => memory::pipeline(random, number, jdk),
             Subject::Streams => streams::pipeline(random, number),
             Subject::Loops => loops::nest(random, number),
+            Subject::Steps => steps::pipeline(random, number),
         }
     }
 }
@@ -87,6 +91,8 @@ pub struct Counts {
     pub pipelines: usize,
     pub in_kernels: usize,
     pub past_limits: usize,
+    /// How many loops kept data on a GPU between their iterations.
+    pub stepped: usize,
     /// The code of the reason for each loop of a nest that stayed in Java.
     pub refusals: Vec<String>,
 }
@@ -96,9 +102,13 @@ impl Case {
         Case::about(Subject::of(seed), seed)
     }
 
-    /// Nests of plain loops take the place of its pipelines.
+    /// Nests of plain loops take the place of its pipelines. Some are for a GPU, and so are all loops that step through time.
     pub fn of_loops(seed: u64) -> Case {
-        Case::about(Subject::Loops, seed)
+        match seed % 16 {
+            8 | 9 => Case::about(Subject::Steps, seed).on_device("cuda"),
+            10 => Case::about(Subject::Loops, seed).on_device("cuda"),
+            _ => Case::about(Subject::Loops, seed),
+        }
     }
 
     fn about(subject: Subject, seed: u64) -> Case {
@@ -114,7 +124,7 @@ impl Case {
             .find(|device| seed % 16 == device.0 && subject != Subject::Loops)
             .map_or("cpu", |device| device.1);
         let mut sunda = format!("--eager --any-jdk --cache off --device {device}");
-        if subject != Subject::Loops {
+        if !matches!(subject, Subject::Loops | Subject::Steps) {
             sunda += " --no-loops";
         }
         // LLVM takes five times as long over the widest vectors, so they are rare.
@@ -196,7 +206,9 @@ impl Case {
             let in_kernels = report["pipelines"].as_array().context("no pipelines")?.iter().filter(is_mostly).count();
             let (nests, refusals) = nests(&report);
             let in_kernels = in_kernels + nests;
-            Ok(Counts { pipelines: self.pipelines.len(), in_kernels, past_limits, refusals })
+            let stepped =
+                report["loops"].as_array().context("no loops")?.iter().filter(|one| one["code"] == "steps").count();
+            Ok(Counts { pipelines: self.pipelines.len(), in_kernels, past_limits, stepped, refusals })
         };
         Ok(judge())
     }

@@ -17,7 +17,7 @@ pub fn pipeline(random: &mut Rng, number: usize) -> String {
     let place = pick(&["c[i][j]", "c[i][j]", "flat[i * 151 + j]"]);
     let over_columns =
         pick(&["j = 0; j < m", "j = 0; j < m", "j = 2; j <= m", "j = 0; j < c[i].length", "j = i; j < m"]);
-    let steps = pick(&["k", "k", "11", "k - 5", "i % 9"]);
+    let steps = pick(&["k", "k", "11", "41", "k - 5", "i % 9"]);
     let mischief =
         pick(&["", "", "", "", "a[5] = new T[4];", "b[3] = null;", "c[6] = new T[2];", "a[2] = c[2]; a[3] = a[4];"]);
     // Only the third element may read the row that it stores to.

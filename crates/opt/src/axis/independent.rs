@@ -186,7 +186,7 @@ fn check_memory(
             Answer::Independent => {}
             _ if may_check_tables && let Some(tables) = tables() => tables.add_to(&mut all_tables),
             Answer::IndependentIf(check) if checks.count() < MAX_CHECKS => {
-                let (check, state) = with_state(func, nest, id, check).ok_or(pair)?;
+                let (check, state) = with_state(func, nest, id, together, check).ok_or(pair)?;
                 checks.add(check, Some(state));
             }
             answer => {
@@ -200,9 +200,15 @@ fn check_memory(
 
 /// The check as it can be made, and the state for its guard. In the loop it can go only in front of a load that no
 /// effect of the iteration precedes, by rule 2. There it is made often, so it only compares the objects.
-fn with_state(func: &Function, nest: &Nest, id: Loop, check: Check) -> Option<(Check, State)> {
+fn with_state(func: &Function, nest: &Nest, id: Loop, together: Together, check: Check) -> Option<(Check, State)> {
     let on_entry = func[nest[id].header].entry_state;
     let Some(access) = check.before else { return Some((check, on_entry?)) };
+    if together == Together::Rows
+        && let Some(of_objects) = check.clone().only_objects()
+    {
+        // Nothing goes on from the state of a row that gives up.
+        return Some((of_objects, on_entry?));
+    }
     let block = nest.homes[access]?;
     let position = func[block].insts.iter().position(|&inst| inst == access)?;
     match rewind::state_at(func, &nest.cfg, nest[nest.elements].header, block, position) {

@@ -13,6 +13,7 @@ const MAX_STORES: usize = 1 << 16;
 pub struct Checkpoint {
     pub frames: Vec<Activation>,
     pub header: Activation,
+    /// As the report counts them.
     pub iterations: u64,
 }
 

@@ -75,10 +75,6 @@ pub(super) fn run(jvm: &'static Jvm, env: Env, site: &'static Site, code: &Plain
     // Only a panic leaves anything pending.
     let ending = or_throw(env, || stepper.run());
     let ending = residence::bring_up_to_date(env).and(ending);
-    if stepper.has_stayed {
-        code.account.shared.elements.fetch_add(stepper.iterations, Relaxed);
-        code.account.figures.lock().has_stepped = true;
-    }
     let next = ending.map(|ending| match ending {
         Ending::Exit { frame, had_pending } => {
             // The loop around this one may be able to keep the data for longer.

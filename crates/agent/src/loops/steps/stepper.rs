@@ -14,6 +14,7 @@ use super::onlookers::Onlookers;
 use crate::regions::plain_loop::PlainLoop;
 use crate::regions::residence::{self, Seen};
 use crate::state::agent;
+use std::sync::atomic::Ordering::Relaxed;
 use sunda_device::Holding;
 use sunda_hotspot::{Activation, Effect, Env, Interpreter, Java, Jvm, Known, Method, Stop, Value};
 
@@ -57,8 +58,6 @@ pub struct Stepper<'a> {
     losses: u32,
     /// After a loss: so many launches have succeeded before, and are committed before the next can spoil them.
     safe_launches: u32,
-    pub iterations: u64,
-    pub has_stayed: bool,
 }
 
 impl<'a> Stepper<'a> {
@@ -82,8 +81,6 @@ impl<'a> Stepper<'a> {
             misses_left: if is_invited { MAX_MISSES } else { 1 },
             losses: 0,
             safe_launches: u32::MAX,
-            iterations: 0,
-            has_stayed: false,
         }
     }
 
@@ -126,7 +123,7 @@ impl<'a> Stepper<'a> {
     }
 
     fn end_iteration(&mut self) -> Java<Option<Ending>> {
-        let mut frame = self.interpreter.frames()[0].clone();
+        let frame = self.interpreter.frames()[0].clone();
         if !self.code.hook.is_at_header(frame.bci) {
             let had_pending = residence::pending() > 0;
             self.catch_up()?;
@@ -137,12 +134,14 @@ impl<'a> Stepper<'a> {
         if gives_up || self.onlookers.are_due(self.env)? {
             self.catch_up()?;
         }
-        frame.bci = 0;
-        self.interpreter.top().bci = 0;
-        self.header = frame;
+        // A continuation hands back only the locals that the loop writes.
+        for local in &self.code.hook.inputs[..self.code.hook.carried] {
+            self.header.set_local(local.slot, frame.locals[usize::from(local.slot)].clone());
+        }
+        self.interpreter.go_back_to(vec![self.header.clone()]);
         self.misses_left = misses_left;
         self.bytecodes = 0;
-        self.iterations += 1;
+        self.code.account.shared.elements.fetch_add(1, Relaxed);
         Ok(gives_up.then_some(Ending::GivenUp))
     }
 
@@ -242,7 +241,7 @@ impl<'a> Stepper<'a> {
         self.journal.mark(Checkpoint {
             frames: self.interpreter.frames().into(),
             header: self.header.clone(),
-            iterations: self.iterations,
+            iterations: self.code.account.shared.elements.load(Relaxed),
         });
         Ok(())
     }
@@ -258,7 +257,9 @@ impl<'a> Stepper<'a> {
             self.is_of_use = true;
             self.bytecodes = 0;
         }
-        self.has_stayed |= seen >= Seen::Further;
+        if seen >= Seen::Further {
+            self.code.account.figures.lock().has_stepped = true;
+        }
         result
     }
 
@@ -278,7 +279,7 @@ impl<'a> Stepper<'a> {
         let Checkpoint { frames, header, iterations } = self.journal.roll_back(self.env)?;
         self.interpreter.go_back_to(frames);
         self.header = header;
-        self.iterations = iterations;
+        self.code.account.shared.elements.store(iterations, Relaxed);
         self.stream = None;
         self.is_back = false;
         self.bytecodes = 0;

@@ -19,6 +19,7 @@ use sunda_devices::Target;
 use sunda_hotspot::{Activation, Body, Env, Java, Jvm, Value, fault, take_interruption};
 use sunda_ir::{Cause, Kind};
 use sunda_kernel::LoopLanes;
+use sunda_reason::Reason;
 
 /// What an open gate adds to an iteration in Java, in nanoseconds, with what it keeps HotSpot from optimizing. It is
 /// never taken for more than this part of the time.
@@ -325,6 +326,13 @@ impl Driver<'_> {
                 }
                 self.finisher.charge_exit(loaded, &deopt, began, false);
                 let is_stalled = begun == 0 && !is_expected;
+                if is_stalled && tables.grid.is_some() {
+                    code.account
+                        .policy
+                        .lock()
+                        .contest(loaded.context.start.target())
+                        .note_setback(Reason::TooManyExits);
+                }
                 if code.account.kernels.learn(loaded, &deopt, &[], is_stalled || agent().options.eager) {
                     None
                 } else if is_stalled {
