@@ -317,7 +317,7 @@ fn a_gpu_is_tried_late_and_kept_only_if_it_beats_the_processors_best() {
         let mean = simulation.run(20_000);
         assert!(mean < 1.05 * best, "{mean} with a GPU that takes {cost}");
         assert_eq!(simulation.policy.contest(gpu()).obstacle() == Reason::GpuNoFaster, cost > best);
-        assert_eq!(simulation.policy.is_any_gpu_in_use(), cost == best);
+        assert_eq!(simulation.policy.contest(gpu()).is_kernel_in_use(), cost == best);
     }
 }
 
