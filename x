@@ -8,7 +8,7 @@ PACKAGES=(build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev)
 HSAIL_TOOLS=(hsail-tools gccbrig-11 libhsail-rt-11-dev)
 OPENCL=(pocl-opencl-icd ocl-icd-libopencl1)
 USER_TOOLS=(chromium musl-tools git procps)
-ARM_TOOLS=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+ARM_TOOLS=(g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 ARM=aarch64-unknown-linux-gnu
 RUST=1.95
 # The JDKs that Sunda knows, and then the one that is in early access.
@@ -54,13 +54,31 @@ set_up() {
     fi
 }
 
+# Installs packages of Python into a folder, unless that is there.
+from_python() {
+    local folder=$1
+    shift
+    [[ ! -d $folder ]] || return 0
+    python3 -m pip --version >/dev/null 2>&1 || install python3-pip ca-certificates
+    python3 -m pip install --quiet --root-user-action ignore --target "$folder.part" "$@" >&2 || fail "cannot install $*"
+    mv "$folder.part" "$folder"
+}
+
+# Installs a package of conda-forge into a folder, unless that has it.
+from_conda() {
+    [[ ! -f $1/done ]] || return 0
+    from_python target/rattler 'py-rattler==0.30.*'
+    echo "x: fetching $2" >&2
+    PYTHONPATH=target/rattler xtask/from-conda "$1" "$2" || fail "cannot fetch $2 from conda-forge"
+    touch "$1/done"
+}
+
 # The tests look for JDKs in these places. Those that the machine lacks come from conda-forge.
 fetch_jdks() {
     local version
     for version in 17 21 25; do
         grep -qs "^JAVA_VERSION=\"$version" /usr/lib/jvm/*/release target/jdks/*/lib/jvm/release ||
-            micromamba create --yes --quiet --prefix "$PWD/target/jdks/$version" --channel conda-forge "openjdk=$version" ||
-            fail "please install JDK $version, or micromamba"
+            from_conda "target/jdks/$version" "openjdk=$version"
     done
 }
 
@@ -69,22 +87,60 @@ set_up_arm() {
     [[ -d $(rustc --print target-libdir --target "$ARM") ]] || rustup target add "$ARM" || fail "please install Rust's target $ARM"
 }
 
-# From here on, sunda is linked statically, and the agent against glibc 2.28.
+# From here on, sunda is linked statically, and the agent against glibc 2.28. It takes the processor, conda-forge's name for that, and
+# a folder with libraries that the compiler does not know.
 link_for_archive() {
-    local name sysroot=$PWD/target/sysroot
-    install libffi-dev
-    [[ -d $sysroot ]] || micromamba create --yes --quiet --prefix "$sysroot" --channel conda-forge sysroot_linux-64=2.28 ||
-        fail "please install micromamba, which fetches glibc 2.28 to link against"
-    export SUNDA_SYSROOT=$sysroot/x86_64-conda-linux-gnu/sysroot SUNDA_STATIC_LIBRARIES=$PWD/target/static
+    local name processor=$1 sysroot=$PWD/target/sysroots/$1
+    from_conda "$sysroot" "sysroot_linux-$2=2.28"
+    export SUNDA_SYSROOT=$sysroot/$processor-conda-linux-gnu/sysroot SUNDA_STATIC_LIBRARIES=$PWD/target/static/$processor
     mkdir -p "$SUNDA_STATIC_LIBRARIES"
     for name in c m dl rt pthread util ffi z zstd stdc++; do
-        ln -sf "$(gcc -print-file-name="lib$name.a")" "$SUNDA_STATIC_LIBRARIES"
+        ln -sf "$("$processor-linux-gnu-gcc" -B "$3" -print-file-name="lib$name.a")" "$SUNDA_STATIC_LIBRARIES"
     done
     # LLVM names these, for parts that Sunda does not use.
     for name in xml2 z3; do
         ar rc "$SUNDA_STATIC_LIBRARIES/lib$name.a"
     done
-    ln -sf "$(gcc -print-file-name=libgcc_eh.a)" "$SUNDA_STATIC_LIBRARIES/libgcc_s.a"
+    ln -sf "$("$processor-linux-gnu-gcc" -print-file-name=libgcc_eh.a)" "$SUNDA_STATIC_LIBRARIES/libgcc_s.a"
+}
+
+# Runs cargo for AArch64, with Debian's LLVM for that. This machine's llvm-config describes it, but for its folder.
+cargo_for_arm() (
+    local llvm=$PWD/target/arm/llvm
+    set_up_arm
+    if [[ ! -x $llvm/bin/llvm-config ]]; then
+        xtask/debian-root "$llvm" own arm64 llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev libffi-dev
+        mkdir -p "$llvm/bin"
+        printf '#!/bin/sh\n/usr/lib/llvm-22/bin/llvm-config "$@" | sed "s|/usr/lib/llvm-22|%s&|g"\n' "$llvm/root" >"$llvm/bin/llvm-config"
+        chmod +x "$llvm/bin/llvm-config"
+    fi
+    link_for_archive aarch64 aarch64 "$llvm/root/usr/lib/aarch64-linux-gnu"
+    LLVM_SYS_221_PREFIX=$llvm cargo "$1" --locked --release --target "$ARM" "${@:2}"
+)
+
+make_dist() {
+    cargo_for_arm build -p sunda -p sunda-agent -p sunda-cuda -p sunda-opencl
+    target/release/xtask dist
+}
+
+# What the tests of the archives and of the jar need. It takes the versions of the JDKs that are to run under the emulator.
+set_up_shipped() {
+    local version
+    command -v mvn >/dev/null || install maven
+    for version in "$@"; do
+        xtask/debian-jdk "$version" "target/arm/jdk$version" arm64 >/dev/null
+    done
+    make_dist
+    use_fake_gpu
+}
+
+# The hand-written versions of the workloads.
+lint_benchmarks() {
+    from_python target/nvidia nvidia-{cuda-nvcc,nvvm,cuda-crt,cuda-runtime,cuda-cccl}'==13.0.*'
+    from_conda target/ispc ispc
+    target/ispc/bin/ispc --werror --wno-perf --target=avx2-i32x8 benches/ispc/kernels.ispc -o target/kernels.o -h target/kernels.h
+    gcc -Wall -Wextra -Werror -fopenmp -fsyntax-only -Itarget benches/ispc/main.c
+    target/nvidia/nvidia/cu13/bin/nvcc -Werror all-warnings -Xcompiler -Wall,-Wextra,-Werror -c benches/gpu/reference.cu -o target/reference.o
 }
 
 lint() {
@@ -97,8 +153,14 @@ lint() {
     cargo clippy --locked --target "$ARM" -p sunda-agent -- -D warnings
     find crates/helpers/java -name '*.java' -exec \
         javac -Xlint:all -Werror --patch-module java.base=crates/helpers/java -d target/lint {} +
-    javac -Xlint:all -Werror -d target/lint crates/cli/java/*.java examples/*.java
-    shellcheck x .ci/run xtask/debian-jdk examples/spark/run
+    javac -Xlint:all -Werror -d target/lint crates/cli/java/*.java crates/helpers/recorded/sunda/jfr/*.java examples/*.java
+    javac -Xlint:all -Werror --add-exports java.base/jdk.internal.loader=ALL-UNNAMED -d target/lint jar/sunda/*.java
+    shellcheck x .ci/run xtask/debian-{jdk,root} examples/spark/run
+    from_python target/rattler 'py-rattler==0.30.*'
+    from_python target/linters mypy ruff
+    PYTHONPATH=target/linters:target/rattler python3 -m mypy --strict --cache-dir target/lint xtask/from-conda
+    target/linters/bin/ruff check --no-cache xtask/from-conda
+    lint_benchmarks
 }
 
 use_fake_gpu() {
@@ -110,6 +172,7 @@ use_fake_gpu() {
 # Runs the tests that depend most on the JVM, with Debian's newest builds of these JDKs.
 test_updates() {
     local version newer=()
+    install patchelf
     for version in "$@"; do
         xtask/debian-jdk "$version" "target/updates/$version" >/dev/null
         ((version < 25)) || newer=(constructs::patterns)
@@ -146,7 +209,10 @@ if [[ $command == lint ]]; then
     exit
 fi
 # The tests try what users get.
-[[ $command != dist && $command != test && $command != updates ]] || link_for_archive
+if [[ $command =~ ^(dist|test|updates|matrix)$ ]]; then
+    install libffi-dev
+    link_for_archive x86_64 64 /usr/lib
+fi
 [[ ! $command =~ ^(test|updates|matrix|fuzz)$ ]] || fetch_jdks
 if [[ $command == test ]]; then
     install "${HSAIL_TOOLS[@]}" "${OPENCL[@]}" "${USER_TOOLS[@]}" &
@@ -155,12 +221,9 @@ cargo build --locked --release
 case $command in
 test)
     wait $!
-    command -v mvn >/dev/null || install maven
-    target/release/xtask dist
-    use_fake_gpu
+    set_up_shipped 25
     cargo test --locked --release --workspace "$@"
-    set_up_arm
-    cargo test --locked --release --target "$ARM" -p sunda-cpu --test ir "$@"
+    cargo_for_arm test -p sunda-cpu --test ir "$@"
     ;;
 updates)
     (($#)) || fail "usage: ./x updates VERSION..."
@@ -170,7 +233,9 @@ updates)
 matrix)
     export SUNDA_TEST_MATRIX=1
     install "${OPENCL[@]}"
-    cargo test --locked --release --workspace --test jvm -- collectors opencl --nocapture
+    from_conda target/gradle 'gradle=9.*'
+    set_up_shipped 17 21 25
+    cargo test --locked --release --workspace --test jvm -- arm:: collectors opencl shipped:: --nocapture
     MORE_TESTS=(programs::with_the_bits_of_math neighbours::from_the_module_path --nocapture)
     test_updates "${JDKS[@]}"
     ;;
@@ -195,9 +260,9 @@ bench)
     install "${OPENCL[@]}"
     command -v mvn >/dev/null || install maven
     PATH=$PATH:$PWD/target/ispc/bin
-    command -v ispc >/dev/null || micromamba create --yes --quiet --prefix "$PWD/target/ispc" --channel conda-forge ispc ||
-        echo "x: for ISPC's figures, please install ispc or micromamba" >&2
+    command -v ispc >/dev/null || from_conda target/ispc ispc
     target/release/xtask bench "$@"
     ;;
-dist | demo | math | soak) target/release/xtask "$command" "$@" ;;
+dist) make_dist ;;
+demo | math | soak) target/release/xtask "$command" "$@" ;;
 esac

@@ -13,6 +13,8 @@ fn main() -> Result<()> {
     if let Some(folder) = setting("SUNDA_STATIC_LIBRARIES") {
         println!("cargo::rustc-link-search=native={folder}");
         println!("cargo::rustc-link-arg=-static");
+        // GNU's linker, which links for AArch64, reads each library once, and these need each other.
+        println!("cargo::rustc-link-arg=-Wl,--start-group,-lc,-lgcc,-lgcc_eh,--end-group");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     // An old JDK must get as far as to say that it is too old.

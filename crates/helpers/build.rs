@@ -24,6 +24,7 @@ fn constants(headers: &Path, class: &str) -> Result<String> {
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=java");
+    println!("cargo::rerun-if-changed=recorded");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let classes = out.join("classes");
     let headers = out.join("headers");
@@ -39,6 +40,13 @@ fn main() -> Result<()> {
         .args(files(Path::new("java"))?)
         .status()
         .context("cannot run javac; install a JDK, 17 or later")?;
+    ensure!(status.success(), "javac failed");
+    // These need the module `jdk.jfr`, which `java.base` cannot read.
+    let status = Command::new("javac")
+        .args(["--release", "17", "-d"])
+        .arg(&classes)
+        .args(files(Path::new("recorded"))?)
+        .status()?;
     ensure!(status.success(), "javac failed");
 
     for (file, class) in [

@@ -1,4 +1,4 @@
-<!-- An ordinary project with JUnit and JMH. It does not depend on Sunda. -->
+<!-- An ordinary project with JUnit and JMH. Its tests run with Sunda's jar as their agent. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>example</groupId>
@@ -8,10 +8,26 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- ./x dist makes it. -->
+    <sunda.repository>${project.baseUri}../../target/repository</sunda.repository>
+    <sunda.options>report=target/sunda/</sunda.options>
     <jmh.version>1.37</jmh.version>
   </properties>
 
+  <repositories>
+    <repository>
+      <id>sunda</id>
+      <url>${sunda.repository}</url>
+    </repository>
+  </repositories>
+
   <dependencies>
+    <dependency>
+      <groupId>sunda</groupId>
+      <artifactId>sunda</artifactId>
+      <version>0.1.0</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
@@ -42,8 +58,23 @@
         </configuration>
       </plugin>
       <plugin>
+        <!-- It gives each dependency's path a property. -->
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>properties</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
+        <configuration>
+          <argLine>"-javaagent:${sunda:sunda:jar}=${sunda.options}"</argLine>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

@@ -1,4 +1,4 @@
-<!-- A Spark job. It does not depend on Sunda. Spark's jars are copied to target/spark, for a cluster on this machine. -->
+<!-- A Spark job. Spark's jars are copied to target/spark, for a cluster on this machine, and Sunda's to target/sunda.jar. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>example</groupId>
@@ -8,9 +8,23 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- ./x dist makes it. -->
+    <sunda.repository>${project.baseUri}../../target/repository</sunda.repository>
   </properties>
 
+  <repositories>
+    <repository>
+      <id>sunda</id>
+      <url>${sunda.repository}</url>
+    </repository>
+  </repositories>
+
   <dependencies>
+    <dependency>
+      <groupId>sunda</groupId>
+      <artifactId>sunda</artifactId>
+      <version>0.1.0</version>
+    </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-core_2.13</artifactId>
@@ -41,6 +55,19 @@
             </goals>
             <configuration>
               <outputDirectory>target/spark/jars</outputDirectory>
+              <excludeGroupIds>sunda</excludeGroupIds>
+            </configuration>
+          </execution>
+          <execution>
+            <id>sunda</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>target</outputDirectory>
+              <includeGroupIds>sunda</includeGroupIds>
+              <stripVersion>true</stripVersion>
             </configuration>
           </execution>
         </executions>

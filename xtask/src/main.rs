@@ -16,7 +16,7 @@ use clap::Parser;
 enum Chore {
     /// Runs the example with and without Sunda
     Demo,
-    /// Packs the archive for users, from a build that `./x dist` has linked for it
+    /// Packs the archives and the jar for users, from builds that `./x dist` has linked for it
     Dist,
     /// Times workloads and programs with and without Sunda
     Bench(bench::Bench),

@@ -21,10 +21,7 @@ type OnLoad = unsafe extern "system" fn(*mut JavaVM, *const c_char, *mut c_void)
 #[unsafe(no_mangle)]
 #[unsafe(naked)]
 extern "C" fn JVM_OnLoad() {
-    #[cfg(target_arch = "x86_64")]
-    std::arch::naked_asm!(".type JVM_OnLoad, %gnu_indirect_function", "jmp {}", sym resolve);
-    #[cfg(target_arch = "aarch64")]
-    std::arch::naked_asm!(".type JVM_OnLoad, %gnu_indirect_function", "b {}", sym resolve);
+    sunda_platform::indirect_function!("JVM_OnLoad", resolve);
 }
 
 /// The JVM asks twice, and may have changed its flags in between.

@@ -31,7 +31,11 @@ pub fn listen(agent: &Agent) {
 
 unsafe extern "system" fn on_init(_: *mut jvmtiEnv, env: *mut JNIEnv, _: jobject) {
     // SAFETY: the JVM passes this thread's environment.
-    let env = unsafe { Env::from_raw(env) };
+    start(unsafe { Env::from_raw(env) });
+}
+
+/// Once the JVM runs Java.
+pub fn start(env: Env) {
     let agent = agent();
     let start = || {
         if agent.options.is_reported() {

@@ -20,12 +20,14 @@ enum Takes {
 }
 
 #[rustfmt::skip]
-const USUAL: [(&str, Takes, &str); 14] = [
+const USUAL: [(&str, Takes, &str); 16] = [
     ("device", Takes::Device, "Where kernels run [default: auto]"),
     ("opencl-device", Takes::Word("NUMBER|NAME"), "One of the OpenCL devices that sunda doctor lists [default: the first GPU]"),
     ("math", Takes::OneOf(MathMode::VARIANTS), "Whether Math must give this JVM's bits, or any that it allows [default: exact]"),
     ("summary", Takes::Nothing, "At exit, say on standard error where each loop and pipeline ran"),
     ("report", Takes::Path("FILE|FOLDER/"), "Write a JSON report; in a folder, one for each JVM"),
+    ("observe", Takes::Nothing, "Compile nothing, and say where the time goes and what would probably gain"),
+    ("compiler-share", Takes::Word("PERCENT"), "Let compiling take at most this share of the JVM's processor time"),
     ("include", Takes::Word("NAMES"), "Compile only loops and pipelines that run code of these packages or classes"),
     ("exclude", Takes::Word("NAMES"), "Leave in Java the loops and pipelines that run code of these packages or classes"),
     ("no-loops", Takes::Nothing, "Leave plain loops and sequential streams alone, and take only parallel streams"),

@@ -9,8 +9,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use sunda_reason::Reason;
 
-/// Since glibc 2.34 this is the loader's real name, and no longer a link to one with a version in it.
-const RECENT_LOADER: &str = "ld-linux-x86-64.so.2";
 const UNWINDER: &str = "libgcc_s.so.1";
 
 /// What starts a program.
@@ -55,7 +53,7 @@ impl Loader {
         }
         // To ask the loader takes a millisecond or two.
         let real = loader.canonicalize().ok()?;
-        if real.ends_with(RECENT_LOADER) && real.with_file_name(UNWINDER).exists() {
+        if real.ends_with(sunda_platform::HOST.loader) && real.with_file_name(UNWINDER).exists() {
             return None;
         }
         let output = Command::new(loader).arg("--list").arg(library).output().ok()?;

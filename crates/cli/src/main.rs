@@ -9,6 +9,7 @@ mod flags;
 mod inspect;
 mod launch;
 mod loader;
+mod switch;
 
 use anyhow::Result;
 use clap::error::{ContextKind, ErrorKind};
@@ -41,6 +42,10 @@ enum Command {
     Run(launch::Run),
     /// Says where each pipeline of a report ran, and what to change
     Explain(explain::Explain),
+    /// Stops the kernels of a running JVM
+    Off(switch::Turn),
+    /// Lets them run again
+    On(switch::Turn),
     /// Prints the JVM flag that loads Sunda, for a build file
     #[command(after_help = AGENT_PATH_EXAMPLES)]
     AgentPath(agent::AgentPath),
@@ -108,6 +113,8 @@ fn dispatch(command: Command) -> Result<Verdict> {
         Command::Compare(compare) => compare.run(),
         Command::Run(run) => run.start().map(|never| match never {}),
         Command::Explain(explain) => explain.run(),
+        Command::Off(turn) => turn.run(false).map(good),
+        Command::On(turn) => turn.run(true).map(good),
         Command::AgentPath(path) => path.print().map(good),
         Command::Doctor(doctor) => doctor.run(),
         Command::Cache(show) => show.run().map(good),

@@ -42,7 +42,7 @@ pub unsafe fn serve() -> io::Result<()> {
 
 /// A worker compiles, while this thread watches the limits. The client has paid for so much of the process's time.
 fn answer(request: Request<Job>, billed: &mut Duration) -> io::Result<()> {
-    let limits = Arc::new(Limits::new(request.budget));
+    let limits = Arc::new(Limits::new(request.budget, request.permit));
     let llvm = llvm::Linked(limits.clone());
     let (sender, receiver) = mpsc::channel();
     let work = move || _ = sender.send(compile(request, &llvm));

@@ -3,7 +3,7 @@
 use rustix::time::{ClockId, clock_gettime};
 use std::sync::OnceLock;
 use std::time::Duration;
-use sunda_kernel::Budget;
+use sunda_kernel::{Budget, Permit};
 use sunda_reason::{Forecast, Reason};
 use sunda_wire::{COMPILER_BYTES, COMPILER_TIME};
 
@@ -15,6 +15,7 @@ const LEAST_OVERRUN: Duration = Duration::from_millis(500);
 
 pub struct Limits {
     budget: Option<Budget>,
+    permit: Permit,
     started: Duration,
     /// The one that was admitted.
     forecast: OnceLock<Forecast>,
@@ -25,19 +26,23 @@ pub fn processor_time() -> Duration {
 }
 
 impl Limits {
-    pub fn new(budget: Option<Budget>) -> Limits {
-        Limits { budget, started: processor_time(), forecast: OnceLock::new() }
+    pub fn new(budget: Option<Budget>, permit: Permit) -> Limits {
+        Limits { budget, permit, started: processor_time(), forecast: OnceLock::new() }
     }
 
     pub fn may_admit(&self, cost: Duration) -> Result<(), Reason> {
         let at_best = |cost| Forecast { speed: u32::MAX, cost, ..Forecast::default() };
         // Most kernels cost about twice their least, and each further look has the front end run again.
+        if !self.permit.covers(cost) {
+            return self.permit.admit(at_best(2 * cost));
+        }
         let short = self.budget.filter(|budget| !budget.covers(at_best(cost)));
         short.map_or(Ok(()), |budget| budget.admit(at_best(2 * cost)))
     }
 
     /// On the thread that compiles. On Linux each thread has its own priority.
     pub fn admit(&self, forecast: Forecast) -> Result<(), Reason> {
+        self.permit.admit(forecast)?;
         let Some(budget) = self.budget else { return Ok(()) };
         budget.admit(forecast)?;
         _ = self.forecast.set(forecast);
@@ -74,7 +79,7 @@ mod tests {
 
     #[test]
     fn only_time_on_a_processor_counts() {
-        let limits = Limits::new(Some(Budget::default()));
+        let limits = Limits::new(Some(Budget::default()), Permit::Any);
         std::thread::sleep(2 * LEAST_OVERRUN);
         assert_eq!(limits.excess(), None);
         while processor_time() <= limits.started + LEAST_OVERRUN {}

@@ -50,7 +50,9 @@ impl Image {
         let entry = position(file.symbol_by_name(ENTRY_SYMBOL).ok_or(Error::Link(ENTRY_SYMBOL.into()))?.index())?;
         let mut memory = MmapMut::map_anon(contents.len())?;
         memory.copy_from_slice(&contents);
-        Ok(Image { memory: memory.make_exec()?, entry })
+        let memory = memory.make_exec()?;
+        sunda_platform::flush_instructions(&memory);
+        Ok(Image { memory, entry })
     }
 
     /// The code, and its constants.

@@ -2,6 +2,7 @@
 
 use object::elf;
 
+/// `adrp` counts in these, whatever the size of the system's pages.
 const PAGE: i64 = 4096;
 
 /// The four bytes at `place`, once they refer to `target`. Both count from the start of a page.

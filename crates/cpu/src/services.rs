@@ -2,8 +2,8 @@
 
 use crate::disjoint::are_disjoint;
 use crate::launch::lanes;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::Ordering::{Release, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64, fence};
 use sunda_host::{Handle, Host};
 use sunda_ir::Layout;
 use sunda_kernel::{MAX_LANES, Service};
@@ -41,6 +41,11 @@ pub unsafe fn serve_entered(
             first[lane] = 0;
             asking &= !(1 << lane);
         }
+    }
+    if service == Service::Store {
+        // Only this service publishes an object. Another thread that gets the reference must see its header, its zeros and its final
+        // fields, for which HotSpot has a store-store barrier behind each allocation and constructor. On x86-64 this is no instruction.
+        fence(Release);
     }
     // SAFETY: the kernel has checked the places that it stores to, and its classes are initialized.
     let waits = |&lane: &usize| unsafe {

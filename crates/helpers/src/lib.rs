@@ -1,4 +1,5 @@
-//! The Java classes that the agent adds to `java.base`, as class files. Their sources are in `java/`.
+//! The Java classes that the agent adds to `java.base`, as class files. Their sources are in `java/`. Those in
+//! `recorded/` are for the Flight Recorder, and belong to no module.
 //!
 //! They run inside other people's programs, so they use no lambda and no stream, and their methods are hidden from
 //! stack traces. They are listed by name, so a class comes before those nested in it, which may extend it.

@@ -3,9 +3,10 @@
 use crate::jni::{Env, Java, Object};
 use crate::known::Known;
 use crate::{Tool, args};
-use jvmti_bindings::sys::jni::JNIEnv;
+use jvmti_bindings::sys::jni::{JNI_VERSION_1_8, JNIEnv, JavaVMAttachArgs};
 use jvmti_bindings::sys::jvmti::jvmtiEnv;
 use std::ffi::c_void;
+use std::ptr::null_mut;
 
 type Work = Box<dyn FnOnce(Env, &[Object]) + Send>;
 
@@ -16,6 +17,22 @@ struct Task {
 }
 
 impl Tool {
+    /// Runs the work on this thread. One that the JVM does not know is its daemon meanwhile, unless the JVM refuses.
+    pub fn attached(self, work: impl FnOnce(Env)) {
+        let (vm, mut env) = (self.1, null_mut());
+        let mut named =
+            JavaVMAttachArgs { version: JNI_VERSION_1_8, name: c"sunda".as_ptr().cast_mut(), group: null_mut() };
+        // SAFETY: the JVM has given `vm`, and gives this thread's environment. Only a thread with no Java frames is detached.
+        unsafe {
+            if ((**vm).GetEnv)(vm, &mut env, JNI_VERSION_1_8) == 0 {
+                work(Env::from_raw(env.cast()));
+            } else if ((**vm).AttachCurrentThreadAsDaemon)(vm, &mut env, (&raw mut named).cast()) == 0 {
+                work(Env::from_raw(env.cast()));
+                ((**vm).DetachCurrentThread)(vm);
+            }
+        }
+    }
+
     /// `work` gets local handles of the objects, and must not panic. Says whether the thread has started.
     pub fn spawn(self, env: Env, objects: &[Object], work: impl FnOnce(Env, &[Object]) + Send + 'static) -> Java<bool> {
         // Such a thread inherits nothing from this one, so it keeps no class loader alive.

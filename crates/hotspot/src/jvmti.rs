@@ -42,7 +42,7 @@ pub(crate) struct Declaration {
 }
 
 #[derive(Clone, Copy)]
-pub struct Tool(*mut jvmtiEnv);
+pub struct Tool(*mut jvmtiEnv, pub(crate) *mut JavaVM);
 
 // SAFETY: a JVMTI environment serves all threads.
 unsafe impl Send for Tool {}
@@ -54,16 +54,19 @@ impl Tool {
     ///
     /// # Safety
     /// `vm` must be what the JVM passed to the agent, which is loading, and the callbacks must do what JVMTI demands of them.
-    pub unsafe fn new(vm: *mut JavaVM, callbacks: &jvmtiEventCallbacks) -> Option<Tool> {
+    /// Unless the JVM `is_running`, it must have no other thread yet.
+    pub unsafe fn new(vm: *mut JavaVM, callbacks: &jvmtiEventCallbacks, is_running: bool) -> Option<Tool> {
         let mut env = null_mut();
         let notifications = Notifications::before_jvmti();
         // SAFETY: the caller vouches for `vm`.
         if unsafe { ((**vm).GetEnv)(vm, &mut env, jvmti::JVMTI_VERSION_1_2) } != 0 {
             return None;
         }
-        // SAFETY: the JVM passes `vm` to an agent that is loading.
-        unsafe { notifications.restore() };
-        let tool = Tool(env.cast());
+        if !is_running {
+            // SAFETY: the caller vouches for it.
+            unsafe { notifications.restore() };
+        }
+        let tool = Tool(env.cast(), vm);
         let mut capabilities = jvmtiCapabilities::default();
         capabilities.set_can_get_bytecodes(true);
         capabilities.set_can_get_constant_pool(true);

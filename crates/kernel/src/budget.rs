@@ -6,6 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
+pub use sunda_reason::PROMISING;
 use sunda_reason::{Forecast, Reason};
 
 /// By the least [speed](Forecast::speed): the part of its time so far that a region stakes, and of the time ahead.
@@ -13,12 +14,35 @@ const STAKES: [(u32, f64, f64); 5] =
     [(EXCELLENT, 0.25, 0.25), (GOOD, 0.08, 0.15), (PROMISING, 0.03, 0.1), (DOUBTFUL, 0.015, 0.015), (0, 0.005, 0.005)];
 /// A kernel that is predicted to be this fast may yet win. It also stands for a speed that nobody knows.
 pub const DOUBTFUL: u32 = 80;
-/// From this speed on, a kernel may be compiled on an advance.
-pub const PROMISING: u32 = 150;
 const GOOD: u32 = 180;
 pub const EXCELLENT: u32 = 220;
 /// A compilation that takes longer than this is costly, and yields to the program.
 const COSTLY: Duration = Duration::from_millis(200);
+
+/// What the user lets the compiler do, whatever a region can pay.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Permit {
+    #[default]
+    Any,
+    /// A kernel may cost no more.
+    UpTo(Duration),
+    OnlyForecast,
+}
+
+impl Permit {
+    pub fn covers(self, cost: Duration) -> bool {
+        !matches!(self, Permit::UpTo(most) if cost > most)
+    }
+
+    /// The error says why the kernel is not compiled.
+    pub fn admit(self, forecast: Forecast) -> Result<(), Reason> {
+        match self {
+            Permit::OnlyForecast => Err(Reason::Observed(forecast)),
+            _ if self.covers(forecast.cost) => Ok(()),
+            _ => Err(Reason::CompilerShare(forecast)),
+        }
+    }
+}
 
 /// Times are seconds on a processor, added up over all threads.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

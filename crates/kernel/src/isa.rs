@@ -26,9 +26,9 @@ impl Isa {
     }
 
     /// The best one that this processor has, or why Sunda does not run on it.
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
     pub fn of_host() -> Result<Isa, Reason> {
-        Err(Reason::OtherProcessor)
+        Ok(Isa::Neon)
     }
 
     /// The best one that this processor has, or why Sunda does not run on it.

@@ -11,7 +11,7 @@ mod job;
 mod reach;
 mod value_kind;
 
-pub use budget::{Budget, DOUBTFUL, EXCELLENT, PROMISING};
+pub use budget::{Budget, DOUBTFUL, EXCELLENT, PROMISING, Permit};
 pub use capabilities::{Capabilities, Memory};
 pub use context::{Context, ENTRY_SYMBOL, MAX_LANES, RANDOM_STEP, Service, column_of};
 pub use grid::{ArrayHeader, Grid, IN_PLACE_ITEMS, Launch, WARP, image_layout};

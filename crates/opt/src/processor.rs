@@ -23,6 +23,12 @@ impl Processor {
         if self.zen >= Some(5) { 0.52 } else { 1.0 }
     }
 
+    /// Whether HotSpot's routines for `Math` nearly always round correctly there. On AArch64 `sin` and `cos` are off by up to a whole ulp,
+    /// so no estimate can tell their last bit.
+    pub(crate) fn has_accurate_routines(self) -> bool {
+        self.isa != Isa::Neon
+    }
+
     /// How many vector registers a loop can keep its sums in, beside its operands.
     pub(crate) fn registers_for_sums(self) -> u32 {
         if self.isa == Isa::Avx2 { 10 } else { 16 }

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod setting;
+pub mod switch;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -28,10 +29,10 @@ pub const LIBRARY_PATH_PROPERTY: &str = "sun.boot.library.path";
 /// The JVM splits `JAVA_TOOL_OPTIONS` at spaces and quotes.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b'%').add(b' ').add(b'"').add(b'\'');
 #[rustfmt::skip]
-const NAMES: [&str; 22] = [
+const NAMES: [&str; 24] = [
     "device", "math", "eager", "report", "summary", "include", "exclude", "cache", "perf-map", "dump", "any-jdk",
     "max-kernels", "isa", "lanes", "turn", "refill", "profile", "force-deopt", "without", "owner", "no-loops",
-    "opencl-device",
+    "opencl-device", "observe", "compiler-share",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,6 +42,10 @@ pub struct Options {
     pub opencl_device: Option<String>,
     pub math: MathMode,
     pub eager: bool,
+    /// Whether kernels are only forecast.
+    pub observe: bool,
+    /// The most that compiling may take of the JVM's time on processors, in percent.
+    pub compiler_share: Option<u32>,
     /// Whether plain loops and sequential streams are left alone.
     pub no_loops: bool,
     /// A file, or a folder for one file for each JVM.
@@ -130,6 +135,8 @@ impl Options {
             "opencl-device" => self.opencl_device = Some(value.word()),
             "math" => self.math = value.one_of()?,
             "eager" => self.eager = value.flag()?,
+            "observe" => self.observe = value.flag()?,
+            "compiler-share" => self.compiler_share = Some(value.percent()?),
             "no-loops" => self.no_loops = value.flag()?,
             "report" => self.report = Some(value.path("a file")?),
             "owner" if value.word() == "first" => self.owner = Some(Owner::First),
@@ -163,6 +170,15 @@ impl Options {
         }
     }
 
+    /// What the agent goes by. To observe, it needs no GPU, waits for nothing, and must tell someone.
+    pub fn in_effect(self) -> Options {
+        if !self.observe || self.device == DeviceChoice::Off {
+            return self;
+        }
+        let summary = self.summary || self.report.is_none();
+        Options { device: DeviceChoice::Named(Target::PROCESSOR), eager: false, summary, ..self }
+    }
+
     /// That of a pipeline's first kernel.
     pub fn style(&self) -> Style {
         Style { is_turned: self.turn, refills: self.refill, doublings: 0, splits_borders: self.eager }
@@ -191,8 +207,9 @@ impl Options {
             (Err(why), DeviceChoice::Named(target @ Target::PROCESSOR), _) => {
                 return Err(OptionsError::Missing(target, why));
             }
-            (Ok(_), _, Some(Isa::Neon)) => {
-                return Err(Setting { name: "isa", bytes: b"neon" }.error("avx2 or avx512 here"));
+            (Ok(best), _, Some(isa)) if (best == Isa::Neon) != (isa == Isa::Neon) => {
+                let takes = if best == Isa::Neon { "neon here" } else { "avx2 or avx512 here" };
+                return Err(Setting { name: "isa", bytes: isa.to_string().as_bytes() }.error(takes));
             }
             _ => {}
         }
@@ -210,6 +227,7 @@ impl fmt::Display for Options {
         write!(f, "device={},math={}", self.device, self.math)?;
         let flags = [
             (self.eager, "eager"),
+            (self.observe, "observe"),
             (self.no_loops, "no-loops"),
             (self.summary, "summary"),
             (self.perf_map, "perf-map"),
@@ -221,6 +239,7 @@ impl fmt::Display for Options {
         flags.iter().filter(|flag| flag.0).try_for_each(|(_, name)| write!(f, ",{name}"))?;
         self.isa.map_or(Ok(()), |isa| write!(f, ",isa={isa}"))?;
         self.lanes.map_or(Ok(()), |lanes| write!(f, ",lanes={lanes}"))?;
+        self.compiler_share.map_or(Ok(()), |share| write!(f, ",compiler-share={share}"))?;
         self.max_kernels.map_or(Ok(()), |most| write!(f, ",max-kernels={most}"))?;
         self.force_deopt.map_or(Ok(()), |seed| write!(f, ",force-deopt={seed}"))?;
         self.without.map_or(Ok(()), |capability| write!(f, ",without={capability}"))?;

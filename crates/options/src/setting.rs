@@ -48,6 +48,11 @@ impl Setting<'_> {
         self.word().parse().map_err(|_| self.error_among(&choices.join(", "), choices))
     }
 
+    pub fn percent(&self) -> Result<u32, OptionsError> {
+        let number = self.word().trim_end_matches('%').trim_end().parse().ok();
+        number.filter(|number| (1..=100).contains(number)).ok_or_else(|| self.error("a whole percentage from 1 to 100"))
+    }
+
     pub fn flag(&self) -> Result<bool, OptionsError> {
         self.word().is_empty().then_some(true).ok_or_else(|| self.error("no value"))
     }

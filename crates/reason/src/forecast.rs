@@ -13,6 +13,23 @@ pub struct Forecast {
     pub hindrance: Hindrance,
 }
 
+/// From this speed on, a kernel is expected to gain. It may then be compiled on an advance.
+pub const PROMISING: u32 = 150;
+
+impl Forecast {
+    /// How many times as fast as Java.
+    pub fn gain(&self) -> f64 {
+        f64::from(self.speed) / 100.0
+    }
+
+    pub(crate) fn expectation(&self) -> String {
+        match self.speed {
+            PROMISING.. => format!("a kernel to be about {:.1} times as fast", self.gain()),
+            _ => format!("little of a kernel, since {}", self.hindrance),
+        }
+    }
+}
+
 /// What holds a kernel back most. Its name in kebab case is a code that reports keep for good.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]

@@ -18,5 +18,5 @@ mod reason;
 pub use capability::Capability;
 pub use catalog::{Entry, catalog};
 pub use construct::Construct;
-pub use forecast::{Forecast, Hindrance, Obstacle};
+pub use forecast::{Forecast, Hindrance, Obstacle, PROMISING};
 pub use reason::{Exit, Reason};

@@ -91,6 +91,17 @@ pub enum Reason {
     #[error("it runs no code of {0}, which alone is included")]
     #[strum(props(advice = "change the option include or exclude, which SUNDA_OPTIONS may hold too"))]
     NotIncluded(String),
+    /// `sunda off` has stopped its kernels.
+    #[error("Sunda was switched off for it")]
+    #[strum(props(advice = "run sunda on with the JVM's process number"))]
+    SwitchedOff,
+    /// The option `observe` is set. The words have the gain that the compiler expects.
+    #[error("Sunda only observes, and expects {}", .0.expectation())]
+    Observed(Forecast),
+    /// The option `compiler-share` leaves too little time for its kernel so far.
+    #[error("compiling it would take more than the compiler's share of the processor time")]
+    #[strum(props(advice = "raise the option compiler-share, or fill the cache in a run without it"))]
+    CompilerShare(Forecast),
 
     /// One iteration of a loop may store where another loads or stores, so they cannot run side by side.
     #[error("{0} and {1} may touch the same place in different iterations")]
@@ -295,10 +306,6 @@ pub enum Reason {
     #[error("the processor lacks AVX2")]
     #[strum(props(advice = "use a processor with AVX2; in a virtual machine, pass the host's processor through"))]
     NoAvx2,
-    /// The processor is no x86-64.
-    #[error("Sunda has run in a JVM only on x86-64")]
-    #[strum(props(advice = "use a machine with an x86-64 processor"))]
-    OtherProcessor,
     /// The JDK is older than 17.
     #[error("this is JDK {version}, and Sunda needs {known}")]
     #[strum(props(advice = "use a HotSpot JDK 17, 21, 25, 26 or 27 for glibc, such as Temurin"))]
@@ -389,9 +396,10 @@ impl Reason {
     /// That of a kernel which waits only until its region can pay for it.
     pub fn forecast(&self) -> Option<Forecast> {
         match self {
-            Reason::Unpromising(forecast) | Reason::CostlyToCompile(forecast) | Reason::LostBefore(forecast) => {
-                Some(*forecast)
-            }
+            Reason::Unpromising(forecast)
+            | Reason::CostlyToCompile(forecast)
+            | Reason::LostBefore(forecast)
+            | Reason::CompilerShare(forecast) => Some(*forecast),
             _ => None,
         }
     }

@@ -76,6 +76,8 @@ pub struct Pipeline {
     /// In a report that has neither `won_seconds` nor `kernel_gain`, it is the kernel's.
     pub gain: Option<f64>,
     pub kernel_gain: Option<f64>,
+    /// Under the option `observe`.
+    pub expected_gain: Option<f64>,
     pub hindrance: Option<String>,
     pub hindrance_code: Option<String>,
     #[serde(default)]

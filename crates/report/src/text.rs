@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::fmt;
 use sunda_devices::Target;
 use sunda_dump::printable;
+use sunda_reason::PROMISING;
 
 /// The commonest exits of a pipeline that get a line each.
 const MAX_EXITS: usize = 5;
@@ -42,6 +43,17 @@ impl Report {
         Some(format!("In all, Sunda {outcome}, counting its start{compiled}."))
     }
 
+    /// If Sunda has only observed.
+    fn outlook(&self) -> Option<String> {
+        let gains = |one: &&Pipeline| one.expected_gain.is_some_and(|gain| 100.0 * gain >= PROMISING.into());
+        let gaining = Vec::from_iter(self.all().filter(gains));
+        let time = seconds(gaining.iter().filter_map(|one| one.seconds).sum());
+        self.all().any(|one| one.expected_gain.is_some()).then(|| match gaining.len() {
+            0 => "Sunda only observed, and expects nothing to gain much.".into(),
+            count => format!("Sunda only observed, and expects a gain for {count} of them, which took {time}."),
+        })
+    }
+
     pub fn title(&self) -> String {
         let Some(jvm) = &self.jvm else { return "A JVM".into() };
         let version = jvm.version.as_ref().map(|version| format!(", JDK {version}")).unwrap_or_default();
@@ -69,6 +81,7 @@ impl Report {
             }
             None => format!("{} ran in kernels.", shares.join(" and ")),
         });
+        lines.extend(self.outlook());
         if let Some(jvm) = self.jvm.as_ref().filter(|_| self.stood_down.is_none()) {
             lines.push(format!(
                 "It {} {}. Of its {} of CPU time, {:.0}% was outside parallel streams.",

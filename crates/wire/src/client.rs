@@ -9,7 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
-use sunda_kernel::{Budget, Job, Reply};
+use sunda_kernel::{Budget, Job, Permit, Reply};
 use sunda_reason::Reason;
 
 /// A process that has been silent for so long has been stopped.
@@ -52,7 +52,7 @@ impl Compiler {
 
     /// After an error the process may have ended, so the next job needs a new one.
     pub fn compile(&mut self, job: &Job, reader: Option<FormReader>) -> Reply {
-        self.compile_within(job, None, reader, &|_| ())
+        self.compile_within(job, None, Permit::Any, reader, &|_| ())
     }
 
     /// `pay` gets the processor time that the job takes, bit by bit.
@@ -60,10 +60,11 @@ impl Compiler {
         &mut self,
         job: &Job,
         budget: Option<Budget>,
+        permit: Permit,
         reader: Option<FormReader>,
         pay: &dyn Fn(Duration),
     ) -> Reply {
-        let request = Request { job, wants_forms: reader.is_some(), budget };
+        let request = Request { job, wants_forms: reader.is_some(), budget, permit };
         self.ask(&request, reader, pay).unwrap_or_else(|_| {
             self.has_ended = true;
             Err(Reason::compiler_fault("its process gave no answer"))

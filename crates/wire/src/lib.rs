@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read, Write};
 use std::time::Duration;
-use sunda_kernel::{Budget, Reply};
+use sunda_kernel::{Budget, Permit, Reply};
 use sunda_reason::Reason;
 
 /// The compiler's program. It lies beside the agent.
@@ -28,6 +28,7 @@ pub struct Request<Job> {
     pub wants_forms: bool,
     /// With none, the kernel is compiled whatever it costs.
     pub budget: Option<Budget>,
+    pub permit: Permit,
 }
 
 /// A request is answered by any number of forms and bills, and then by its reply.

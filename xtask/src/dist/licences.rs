@@ -1,4 +1,4 @@
-//! The licences of all that is linked into the two programs.
+//! The licences of all that is linked into Sunda's programs.
 
 use crate::java::{root, run};
 use anyhow::{Context, Result};
@@ -13,7 +13,7 @@ const PACKAGES: [&str; 6] = ["llvm-22-dev", "libc6-dev", "libstdc++6", "libffi-d
 const COMMON: [&str; 6] = ["Apache-2.0", "LGPL-2.1", "GPL-2", "GPL-3", "BSD", "MPL-2.0"];
 
 const PREFACE: &str = "\
-The programs in this archive contain the works below, which keep their own licences.
+The native programs here contain the works below, which keep their own licences.
 
 sunda is linked statically with Debian's GNU C Library, which is under the LGPL. Debian has the source of each version
 that is named here. To link sunda with another, build it from Sunda's source with ./x dist.
@@ -56,7 +56,7 @@ pub fn text() -> Result<String> {
     Ok(PREFACE.to_owned() + &parts.concat())
 }
 
-/// Other people's crates that the two programs depend on.
+/// Other people's crates that Sunda's programs depend on.
 fn crates() -> Result<Vec<Value>> {
     let cargo =
         |words: &str| run(Command::new("cargo").args(words.split(' ')).current_dir(root())).map(|run| run.printed);

@@ -2,5 +2,6 @@
 
 mod cgroup;
 mod dumping;
+pub mod permit;
 pub mod queue;
 pub mod stored;

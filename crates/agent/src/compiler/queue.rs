@@ -2,9 +2,9 @@
 //! so a slow job holds up no other.
 
 use super::stored::Entry;
-use super::{cgroup, dumping};
+use super::{cgroup, dumping, permit};
 use crate::faults::contained;
-use crate::state::beside_agent;
+use crate::state::{agent, beside_agent};
 use parking_lot::{Condvar, Mutex};
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -55,7 +55,9 @@ static ARRIVED: Condvar = Condvar::new();
 
 pub fn submit(task: Task) {
     let mut queue = QUEUE.lock();
-    if queue.tasks.len() >= queue.idle && queue.threads < MAX_THREADS && in_background(serve) {
+    // Two jobs at once would both count on the same share.
+    let most = if agent().options.compiler_share.is_some() { 1 } else { MAX_THREADS };
+    if queue.tasks.len() >= queue.idle && queue.threads < most && in_background(serve) {
         queue.threads += 1;
     }
     if queue.threads == 0 {
@@ -77,7 +79,8 @@ fn serve() {
     let mut compiler = None;
     let mut next = next_task(false);
     while let Some(task) = next {
-        let entry = contained(|| Entry::of(&task.origin.job, task.size_class, &program)).ok().flatten();
+        let find_entry = || contained(|| Entry::of(&task.origin.job, task.size_class, &program)).ok().flatten();
+        let entry = if agent().options.observe { None } else { find_entry() };
         let (reply, took) = contained(|| fetch(&task, entry, &program, &mut compiler))
             .unwrap_or_else(|fault| (Err(fault), Some(Duration::ZERO)));
         // The client may ask for its next kernel as soon as it has this one, and that needs no further process.
@@ -115,7 +118,7 @@ fn fetch(
     };
     let reply = dumping::around(&task.origin, |reader| {
         let mut running = compiler.take().map_or_else(|| start(program), Ok)?;
-        let reply = running.compile_within(&task.origin.job, task.budget, reader, &pay);
+        let reply = running.compile_within(&task.origin.job, task.budget, permit::now(), reader, &pay);
         // After a fault, nothing in the process can be trusted.
         if !running.has_ended() && !reply.as_ref().is_err_and(Reason::is_fault) {
             *compiler = Some(running);

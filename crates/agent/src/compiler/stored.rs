@@ -63,6 +63,8 @@ impl Entry {
     pub fn put(&self, reply: &Reply) {
         match reply {
             Ok(compiled) => self.write(self.kernel, compiled),
+            // The next run may have another share.
+            Err(Reason::CompilerShare(_)) => {}
             Err(reason) if reason.forecast().is_some() || matches!(reason, Reason::CompilerLimit(_)) => {
                 self.write(self.refusal, &Some((reason, SystemTime::now())));
             }
@@ -122,10 +124,12 @@ fn open(compiler: &Path) -> Result<Store, Reason> {
 
 /// The lines that give its model and its features.
 fn processor() -> Vec<u8> {
-    const NAMES: [&str; 4] = ["vendor_id", "cpu family", "model\t", "flags"];
     let lines = File::open("/proc/cpuinfo").into_iter().flat_map(|file| BufReader::new(file).lines());
     let first = lines.map_while(Result::ok).take_while(|line| !line.is_empty());
-    first.filter(|line| NAMES.iter().any(|name| line.starts_with(name))).flat_map(String::into_bytes).collect()
+    first
+        .filter(|line| sunda_platform::HOST.model_lines.iter().any(|name| line.starts_with(name)))
+        .flat_map(String::into_bytes)
+        .collect()
 }
 
 #[cfg(test)]

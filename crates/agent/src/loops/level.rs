@@ -17,7 +17,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use sunda_devices::Target;
 use sunda_hotspot::{Env, Jvm, StackFrame};
-use sunda_kernel::EXCELLENT;
+use sunda_kernel::{EXCELLENT, PROMISING};
 use sunda_reason::Reason;
 
 /// A loop in which the sampler has found threads for so long is looked at, and with it those inside that have half of that.
@@ -219,6 +219,10 @@ impl Chooser {
         if agent().has_seen_redefinition() && !code.slice.is_current(env) {
             return Standing::TooWide;
         }
+        if code.is_switched_off() {
+            usage.suspend(env);
+            return Standing::Running;
+        }
         if usage.is_on() {
             return self.review(usage, code);
         }
@@ -285,6 +289,9 @@ fn leads_out(inner: &Candidate, outer: &Candidate) -> bool {
 
 fn after_refusal(reason: &Reason) -> Standing {
     match reason {
+        // The search ends where it would have found a kernel.
+        Reason::Observed(forecast) if forecast.speed >= PROMISING => Standing::Running,
+        Reason::CompilerShare(_) => Standing::Waiting,
         Reason::AlwaysExits(_) | Reason::CostlyToCompile(_) | Reason::CompilerLimit(_) | Reason::Excluded(_) => {
             Standing::TooWide
         }

@@ -124,6 +124,13 @@ impl Usage {
         }
     }
 
+    /// Closes its gate, and does not hold that against it.
+    pub fn suspend(&self, env: Env) {
+        if self.is_on.swap(false, Relaxed) {
+            self.site.count_user(env, false);
+        }
+    }
+
     pub fn turn(&self, env: Env, is_on: bool) {
         if self.is_on.swap(is_on, Relaxed) == is_on {
             return;

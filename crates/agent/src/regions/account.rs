@@ -6,6 +6,7 @@ use super::gpu_turns::GpuTurns;
 use super::kernels::Kernels;
 use super::policy::Policy;
 use super::warmth::Warmth;
+use crate::compiler::permit;
 use crate::compiler::stored::Entry;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
@@ -85,6 +86,8 @@ pub struct Account {
     pub looked_at: Mutex<Instant>,
     /// Where the next run of the program will look for its first kernel, and whether that is on record as a loser.
     pub first_entry: OnceLock<Entry>,
+    /// That of its first kernel.
+    pub title: OnceLock<String>,
     pub is_known_loser: Mutex<Option<bool>>,
     /// Its part of [`Account::all_losses`].
     loss: AtomicU64,
@@ -123,6 +126,7 @@ impl Account {
             threads: 0.into(),
             looked_at: Mutex::new(Instant::now()),
             first_entry: OnceLock::new(),
+            title: OnceLock::new(),
             is_known_loser: Mutex::new(None),
             loss: 0.into(),
         });
@@ -162,6 +166,7 @@ impl Account {
 
     /// For time on a processor that went into making kernels.
     pub fn pay(&self, time: Duration) {
+        permit::note_spent(time);
         self.update(|policy| policy.ledger.spent += time.as_nanos() as f64);
     }
 

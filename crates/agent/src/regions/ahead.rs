@@ -11,7 +11,7 @@ use super::loaded::Loaded;
 use super::policy::{Turn, Work};
 use super::prepared::{self, Prepared};
 use super::region::{Elements, Emitted};
-use super::residence;
+use super::{recording, residence};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -118,6 +118,7 @@ pub fn release(number: u64) {
     let nanos = computed.nanos.load(Relaxed) as f64;
     let work = Work { elements: computed.elements.into(), nanos, other_threads: processors() - 1, ..Work::default() };
     computed.account.update(|policy| policy.record(computed.loaded.context.start.target(), computed.turn, work));
+    recording::choices(&computed.account);
 }
 
 impl Computed {

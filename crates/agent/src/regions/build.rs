@@ -8,16 +8,18 @@ use super::loaded::{Context, Loaded, Start};
 use super::policy::class_of;
 use super::region::{Order, Region};
 use super::translate::{Commission, LEAST_COST, Translated, translate};
-use super::{clock, eviction, funding, perf};
+use super::{clock, eviction, funding, perf, recording};
+use crate::compiler::permit;
 use crate::compiler::queue::{self, Client, Finished, Task};
 use crate::faults::contained;
 use crate::state::agent;
+use crate::switch;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 use sunda_devices::Target;
 use sunda_dump::Names;
 use sunda_hotspot::{Activation, Env, Object, Suspended, describe, is_interrupted};
-use sunda_kernel::{Budget, LoopLanes, Tables, Tuning};
+use sunda_kernel::{Budget, Isa, LoopLanes, Tables, Tuning};
 use sunda_reason::Reason;
 
 /// The front end recurses.
@@ -25,10 +27,33 @@ const STACK_TO_COMPILE: u64 = 512 << 10;
 
 /// Gives the kernel if it is there, and has it compiled if it is needed. `frames` are those at which it starts, if any.
 pub fn obtain(account: &Account, region: &dyn Region, start: &Start, frames: &[Activation]) -> Option<Arc<Loaded>> {
+    if switch::stops_all() {
+        account.figures.lock().held_back_by = Some(Reason::SwitchedOff);
+        return None;
+    }
+    let loaded = find_or_compile(account, region, start, frames)?;
+    if loaded.is_switched_off() {
+        account.figures.lock().held_back_by = Some(Reason::SwitchedOff);
+        return None;
+    }
+    Some(loaded)
+}
+
+fn find_or_compile(
+    account: &Account,
+    region: &dyn Region,
+    start: &Start,
+    frames: &[Activation],
+) -> Option<Arc<Loaded>> {
     let waits = agent().options.eager;
     let (loaded, need) = account.kernels.look_up(start, waits);
     let loaded = loaded.filter(|loaded| waits || !loaded.context.exits_at_once || may_go_back(account, region));
     let Some(Need { forecast }) = need else { return loaded };
+    // The cache may have the kernel, so a region that has not been forecast yet needs only the front end's time.
+    if !permit::now().covers(forecast.map_or(LEAST_COST, |forecast| forecast.cost)) {
+        account.figures.lock().held_back_by = Some(Reason::CompilerShare(forecast.unwrap_or_default()));
+        return loaded;
+    }
     let budget = funding::budget(account, region, start);
     let can_pay = |budget: Budget| forecast.map_or(budget.most() >= LEAST_COST, |forecast| budget.covers(forecast));
     if budget.is_none_or(can_pay) {
@@ -93,7 +118,8 @@ fn tuning(account: &Account, region: &dyn Region, start: &Start) -> Tuning {
     let fills_lanes = matches!(start, Start::Elements(Target::PROCESSOR, _)) && region.order() == Order::Any;
     let halvings = || 4 - region.extent().fair_share.clamp(1, 16).ilog2() as u8;
     Tuning {
-        isa: options.isa,
+        // On x86-64 the compiler finds the best itself.
+        isa: options.isa.or(Isa::of_host().ok().filter(|&isa| isa == Isa::Neon)),
         lanes: options.lanes,
         style: start.style(),
         short_leaves: if fills_lanes { *account.short_leaves.get_or_init(halvings) } else { 0 },
@@ -128,7 +154,10 @@ fn prepare(env: Env, account: &Account, commission: Commission, objects: &[Objec
             size_class,
             client: Box::new(Recipient { account: account.me.clone(), context }),
         }),
-        Err(reason) => settle(account, start, Err(reason)),
+        Err(reason) => {
+            recording::compilation(account, &start, Some(&reason), Some(took));
+            settle(account, start, Err(reason))
+        }
     }
 }
 
@@ -145,7 +174,9 @@ impl Client for Recipient {
     fn receive(self: Box<Self>, finished: Finished) {
         let Some(account) = self.account.upgrade() else { return };
         let start = self.context.start.clone();
+        let took = finished.took;
         let loaded = contained(|| load(&account, finished, self.context)).flatten();
+        _ = contained(|| recording::compilation(&account, &start, loaded.as_ref().err(), took));
         settle(&account, start, loaded);
     }
 }
@@ -154,7 +185,7 @@ fn load(account: &Account, finished: Finished, context: Context) -> Result<Arc<L
     let Finished { origin, reply, took, entry } = finished;
     let is_compiled = match &reply {
         Ok(compiled) => !matches!(compiled.tables.loop_lanes, Some(LoopLanes::Nowhere(_))),
-        Err(reason) => reason.forecast().is_none(),
+        Err(reason) => reason.forecast().is_none() && !matches!(reason, Reason::Observed(_)),
     };
     if is_compiled {
         account.figures.lock().add_compilation(took);

@@ -9,7 +9,7 @@ use super::loaded::{Loaded, Start};
 use super::policy::{Side, Turn, Work};
 use super::prepared::TOLERATED_EXITS;
 use super::region::{Elements, Order};
-use super::{ahead, build, clock, devices, page_faults, residence, slice, verdicts};
+use super::{ahead, build, clock, devices, page_faults, recording, residence, slice, verdicts};
 use crate::state::agent;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -225,6 +225,7 @@ impl Driver<'_> {
                 policy.pass(account.shared.unwatched.swap(0, Relaxed), since * devices::processors());
             }
         });
+        recording::choices(account);
         self.advance(work.elements);
     }
 

@@ -37,6 +37,8 @@ pub struct Figures {
     pub is_passed_over: bool,
     /// Whether it is a loop between whose iterations data has stayed on a GPU.
     pub has_stepped: bool,
+    /// What the user's controls have last kept it from a kernel for.
+    pub held_back_by: Option<Reason>,
     /// The KiB of stack that a thread lacked, if one did.
     pub lacked_stack: Option<u64>,
     /// The time of the kernels' slices, and the part in which Java took the values that they emitted.
@@ -56,9 +58,11 @@ pub struct Taken {
 }
 
 impl Taken {
-    pub fn add(&mut self, time: Duration) {
+    /// Gives the new count.
+    pub fn add(&mut self, time: Duration) -> u64 {
         self.count += 1;
         self.time += time;
+        self.count
     }
 }
 

@@ -11,7 +11,7 @@ use super::loaded::{Loaded, Start, cause_of};
 use super::prepared::Prepared;
 use super::region::{Elements, Order, Region};
 use super::translate::note_place;
-use super::{build, clock};
+use super::{build, clock, recording};
 use crate::faults;
 use crate::state::agent;
 use rustc_hash::FxHashSet;
@@ -91,13 +91,14 @@ impl<'a> Finisher<'a> {
     pub fn charge_exit(&self, loaded: &Loaded, deopt: &Deopt, began: Instant, has_thrown: bool) -> Duration {
         let took = began.elapsed();
         let is_programs = !matches!(cause_of(deopt), Some(Cause::Forced | Cause::Leaves | Cause::Pause));
-        let is_reported = agent().options.is_reported() && is_programs;
+        let is_reported = (agent().options.is_reported() || recording::has_started()) && is_programs;
         if let Some(site) = loaded.context.site_of(deopt).filter(|_| is_reported) {
             note_place(self.region.env(), self.account, &loaded.context.symbols, site.shown, &site.exit);
             let is_false_alarm = deopt.hoists > 0 && !has_thrown && cause_of(deopt).is_some_and(Cause::throws);
             let early = || Arc::new(Exit { construct: Construct::EarlyCheck, ..(*site.exit).clone() });
             let exit = if is_false_alarm { early() } else { site.exit.clone() };
-            self.account.figures.lock().exits.entry(exit).or_default().add(took);
+            let count = self.account.figures.lock().exits.entry(exit.clone()).or_default().add(took);
+            recording::exit(self.account, &exit, count);
         }
         took
     }

@@ -30,9 +30,9 @@ const IF_IDLE: u32 = 3;
 /// As last seen by whoever watches the program's threads.
 pub static HAS_IDLE_PROCESSOR: AtomicBool = AtomicBool::new(false);
 
-/// `None` if cost is no object: the user has asked for kernels, or the region is so hot that it asks for a GPU.
+/// `None` if cost is no object: the user has asked for kernels or only for forecasts, or the region is so hot that it asks for a GPU.
 pub fn budget(account: &Account, region: &dyn Region, start: &Start) -> Option<Budget> {
-    if agent().options.eager || start.target() != Target::PROCESSOR {
+    if agent().options.eager || agent().options.observe || start.target() != Target::PROCESSOR {
         return None;
     }
     let policy = account.policy.lock();

@@ -2,6 +2,7 @@
 
 use crate::directory::Listed;
 use crate::state::agent;
+use crate::switch;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use sunda_deopt::Deopt;
@@ -119,6 +120,8 @@ pub struct Loaded {
     /// For a kernel that elements go back to: how often they have left it again at once, less what longer stays make up for.
     pub short_stays: AtomicU32,
     last_use: AtomicU64,
+    /// Twice the number of the switch's changes when it was last looked at, and one more if it was off.
+    switched: AtomicU64,
     _listed: Listed,
 }
 
@@ -133,6 +136,7 @@ impl Loaded {
             time: 0.into(),
             time_finishing: 0.into(),
             short_stays: 0.into(),
+            switched: 0.into(),
             last_use: ARRIVALS.fetch_add(1, Relaxed).into(),
             _listed: Listed::new(&record),
         })
@@ -141,6 +145,17 @@ impl Loaded {
     /// Whether elements had better not go back to it.
     pub fn is_futile(&self) -> bool {
         self.short_stays.load(Relaxed) >= MAX_SHORT_STAYS
+    }
+
+    pub fn is_switched_off(&self) -> bool {
+        let changes = switch::changes();
+        let mut switched = self.switched.load(Relaxed);
+        if switched / 2 != changes {
+            let classes = Vec::from_iter(self.context.symbols.bodies.iter().map(|body| body.method.class.java_name()));
+            switched = 2 * changes + u64::from(switch::with(|switch| switch.stops(&classes)));
+            self.switched.store(switched, Relaxed);
+        }
+        switched % 2 == 1
     }
 
     pub fn note_use(&self) {

@@ -26,6 +26,7 @@ pub mod perf;
 pub mod plain_loop;
 pub mod policy;
 mod prepared;
+pub mod recording;
 pub mod region;
 pub mod residence;
 mod scopes;

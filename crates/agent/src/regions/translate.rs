@@ -166,6 +166,7 @@ pub fn translate(
     if is_loop {
         names.title = format!("{LOOP_TITLE}{} ({})", symbols.bodies[0].name(), account.label.source.words);
     }
+    account.title.get_or_init(|| names.title.clone());
     // The other two are the element loop and the plain loop.
     let may_miss_flags = !flags.is_empty() && Loops::new(&Cfg::new(&func)).iter().count() > 2;
     let needs = Needs {

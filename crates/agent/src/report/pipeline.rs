@@ -90,6 +90,7 @@ pub fn describe(agent: &Agent, accounts: &[&Account]) -> Pipeline {
         won_seconds,
         gain: gain.map(hundredths),
         kernel_gain: kernel_gain(device).map(hundredths),
+        expected_gain: if let Some(Reason::Observed(forecast)) = &reason { Some(forecast.gain()) } else { None },
         hindrance: hindrance.map(|hindrance| hindrance.to_string()),
         hindrance_code: hindrance.map(|hindrance| <&str>::from(hindrance).into()),
         continuations: figures.iter().map(|figures| figures.continuations).sum(),

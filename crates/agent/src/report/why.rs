@@ -37,6 +37,7 @@ impl Findings<'_> {
                 return figures.stopped_by.clone().or_else(|| self.frequent_exit(TO_BLAME)).unwrap_or(reason);
             }
             Some(reason) => return reason,
+            None if let Some(reason) = figures.held_back_by.clone().filter(|_| !self.has_lost) => return reason,
             None => {}
         }
         if let Some(reason) = self.frequent_exit(TO_BLAME).or_else(|| self.costly_exit()) {

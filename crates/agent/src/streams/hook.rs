@@ -4,6 +4,7 @@
 //! JVM give up its class archives. If it takes no plain loops, the agent afterwards listens only once it compiles,
 //! since a kernel's classes may be redefined, or once there is a Java agent, whose retransform would otherwise remove the patch.
 
+use crate::regions::recording;
 use crate::state::{Agent, define_helpers};
 use jvmti_bindings::sys::jvmti;
 use std::ffi::CStr;
@@ -72,11 +73,13 @@ pub fn notice(agent: &Agent, env: Env, class: Object) -> Result<(), Reason> {
             agent.starting_up(|| patch(agent, env, class))?
         }
         Some(INSTRUMENTATION_SIGNATURE) => HAS_JAVA_AGENT.store(true, Ordering::SeqCst),
-        _ => return Ok(()),
+        other => {
+            recording::notice(other.unwrap_or_default());
+            return Ok(());
+        }
     }
     if HAS_PIPELINE.load(Ordering::SeqCst) && HAS_JAVA_AGENT.load(Ordering::SeqCst) {
         agent.watch_class_files();
-        agent.tool.listen(jvmti::JVMTI_EVENT_CLASS_PREPARE, agent.options.takes_loops());
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use super::{naming, nesting};
 use crate::faults::{self, contained, or_throw, returning};
 use crate::regions::account::{Account, Label};
 use crate::regions::region::Extent;
-use crate::regions::{ahead, driver, residence};
+use crate::regions::{ahead, driver, recording, residence};
 use crate::report::meter;
 use crate::state::agent;
 use std::mem::offset_of;
@@ -81,7 +81,8 @@ unsafe extern "system" fn Java_java_util_stream_SundaAccount_open(
 ) -> *const Account {
     let open = || {
         let name = || env.frame(|| Ok(naming::source(agent().jvm(env), env, functions))).ok();
-        let source = agent().options.is_reported().then(name).flatten().unwrap_or_default();
+        let source =
+            (agent().options.is_reported() || recording::has_started()).then(name).flatten().unwrap_or_default();
         Arc::as_ptr(&Account::open(Label { family, source, is_loop: false }, reason_for(refusal), &agent().options))
     };
     let account = contained(open).unwrap_or(std::ptr::null());

@@ -1,6 +1,7 @@
 //! `sunda compare`: one command, without Sunda and with it.
 
 mod difference;
+mod speed;
 mod trial;
 
 use crate::flags::Flags;
@@ -10,23 +11,26 @@ use anyhow::{Result, anyhow};
 use difference::Difference;
 use std::io::{self, Write};
 use sunda_dump::printable;
-use sunda_report::{count, seconds};
+use sunda_report::count;
 use trial::{Input, Trial};
 
-/// One run of each says nothing about a smaller difference.
-const NOISE: f64 = 1.05;
+const MAX_RUNS: u32 = 1000;
 /// Of a program that fails without Sunda.
 const LAST_ERRORS: usize = 10;
 
 const EXAMPLES: &str = "Examples:
   sunda compare -- java -jar app.jar
+  sunda compare --runs 5 -- java -jar app.jar
   sunda compare -- java -cp classes Main < input.txt
 
-The command runs twice, and once more if the outputs differ. The status is 1 if they differ because of Sunda.";
+The command runs twice for each of the runs, and once more if the outputs differ. The status is 1 if they differ because of Sunda.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Compare {
+    /// Run it so often each way, in turns, and give the spread of the times
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = parse_runs)]
+    runs: u32,
     #[command(flatten)]
     flags: Flags,
     #[command(flatten)]
@@ -39,16 +43,35 @@ impl Compare {
         let (scratch, input, out) = (tempfile::tempdir()?, Input::new(), &mut io::stdout());
         let place = options.report.get_or_insert(scratch.path().into()).clone();
         options.summary = false;
-        let command = program.with_sunda(options, None)?.map_err(|why| anyhow!(why))?;
-        let plain = Trial::run("without Sunda", program.plain(), &input)?;
-        let ours = Trial::run("with Sunda", command, &input)?;
-        let mut difference = Difference::between(&plain, &ours, None);
-        if difference != Difference::None {
-            let again = Trial::run("without Sunda again, to see what varies by itself", program.plain(), &input)?;
-            difference = Difference::between(&plain, &ours, Some(&again));
+        let with_sunda = || {
+            Trial::run("with Sunda", program.with_sunda(options.clone(), None)?.map_err(|why| anyhow!(why))?, &input)
+        };
+        let without = |what| Trial::run(what, program.plain(), &input);
+        // Nothing runs if Sunda cannot.
+        program.with_sunda(options.clone(), None)?.map_err(|why| anyhow!(why))?;
+        let plain = without("without Sunda")?;
+        let mut ours = with_sunda()?;
+        let mut reports = explain::read(&[place]).unwrap_or_default();
+        let mut times = vec![[plain.time, ours.time]];
+        let mut again = None;
+        let mut difference = Difference::None;
+        for run in 1..=self.runs {
+            if run > 1 {
+                // Each goes first in every other pair, in case the machine is getting faster or slower.
+                let early = (run % 2 == 0).then(with_sunda).transpose()?;
+                let next = without("without Sunda")?;
+                ours = early.map_or_else(with_sunda, Ok)?;
+                times.push([next.time, ours.time]);
+                again = Some(next);
+            }
+            if Difference::between(&plain, &ours, None) != Difference::None && !difference.is_sundas() {
+                if again.is_none() {
+                    again = Some(without("without Sunda again, to see what varies by itself")?);
+                }
+                difference = Difference::between(&plain, &ours, again.as_ref());
+            }
         }
 
-        let mut reports = explain::read(&[place]).unwrap_or_default();
         if reports.iter().any(|report| !report.is_empty()) {
             reports.retain(|report| !report.is_empty());
         }
@@ -62,20 +85,20 @@ impl Compare {
             last.iter()
                 .try_for_each(|line| writeln!(out, "    {}", printable(String::from_utf8_lossy(line).trim())))?;
         }
-        writeln!(out, "{difference}\n{}", speed(plain.time.as_secs_f64(), ours.time.as_secs_f64()))?;
+        writeln!(out, "{difference}\n{}", speed::verdict(&times))?;
         let compiled: u64 = reports.iter().flat_map(|report| report.all()).map(|one| one.compilations).sum();
         if compiled > 0 && reports.iter().all(|report| report.cache_reason.is_none()) {
-            writeln!(out, "That includes compiling {}, which the cache now has.", count(compiled, "kernel"))?;
+            let run = if self.runs > 1 { "The first run" } else { "That" };
+            writeln!(out, "{run} includes compiling {}, which the cache now has.", count(compiled, "kernel"))?;
         }
         Ok(Verdict::good_if(!difference.is_sundas()))
     }
 }
 
-fn speed(plain: f64, ours: f64) -> String {
-    let verdict = match plain / ours {
-        ratio if ratio >= NOISE => format!("{ratio:.2} times as fast"),
-        ratio if ratio > 1.0 / NOISE => "about as fast".into(),
-        ratio => format!("slower, {ratio:.2} times as fast"),
-    };
-    format!("With Sunda it was {verdict}: {} against {}.", seconds(ours), seconds(plain))
+fn parse_runs(text: &str) -> Result<u32, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|runs| (1..=MAX_RUNS).contains(runs))
+        .ok_or(format!("it takes a number from 1 to {MAX_RUNS}"))
 }

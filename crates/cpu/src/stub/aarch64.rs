@@ -17,6 +17,8 @@ pub unsafe extern "C" fn call(context: *mut Context, entry: *const u8, caller: *
         ".endr",
         "mov x3, sp",
         "str x3, [x2]",
+        // Another kernel may have lain at this address when the processor last fetched from it.
+        "isb",
         "blr x1",
         "mov x0, sp",
         "mov x1, #0",

@@ -126,7 +126,7 @@ impl Env {
         self.checked(())
     }
 
-    pub(crate) fn string(self, text: &str) -> Java<Object> {
+    pub fn string(self, text: &str) -> Java<Object> {
         self.checked(jni_object!(self, NewStringUTF, modified_utf8(text).as_ptr()))
     }
 

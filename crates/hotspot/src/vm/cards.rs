@@ -4,6 +4,9 @@
 //!
 //! Some G1s swap two tables. A swap ends with a handshake, which waits for a thread that has entered. So the table
 //! that such a thread has just looked up is not swept before it has left.
+//!
+//! The order is that of HotSpot's barriers on x86-64 and on AArch64. Only G1 with one table reads cards while the thread runs, and only
+//! it has a fence between the store and the card.
 
 use super::objects::{ObjectLayout, read, write};
 use super::releases::Release;

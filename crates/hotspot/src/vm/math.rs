@@ -15,8 +15,10 @@ use strum::IntoEnumIterator;
 use sunda_front::MathSupport;
 use sunda_host::Routine;
 use sunda_ir::{MathFn, Op, Trace};
+use sunda_platform::HOST;
 
-/// The JVM computes these by itself even where it has no stub for them.
+/// The JVM computes these by itself even where it has no stub for them. On AArch64 it then calls its own copy of fdlibm, whose results
+/// `StrictMath` is defined to have. So their bytecode will do there, if [it agrees](MathRoutines::differs_from_bytecode).
 const NEVER_BYTECODE: [MathFn; 7] =
     [MathFn::Exp, MathFn::Log, MathFn::Log10, MathFn::Sin, MathFn::Cos, MathFn::Tan, MathFn::Pow];
 /// Enough operands to tell a stub from `StrictMath`, which differs on one in thirty or more.
@@ -84,7 +86,7 @@ impl MathRoutines {
     }
 
     fn follow(&self, function: MathFn) -> Option<Trace> {
-        let routine @ Routine::Plain(code) = self.get(function).filter(|_| cfg!(target_arch = "x86_64"))? else {
+        let routine @ Routine::Plain(code) = self.get(function).filter(|_| HOST.has_all_math_stubs)? else {
             return None;
         };
         // Read this way, a wrong address is an error and no crash.
@@ -97,7 +99,7 @@ impl MathRoutines {
     pub fn support(&self, function: MathFn) -> MathSupport {
         if self.get(function).is_some() {
             MathSupport::Routine
-        } else if NEVER_BYTECODE.contains(&function) {
+        } else if HOST.has_all_math_stubs && NEVER_BYTECODE.contains(&function) {
             MathSupport::Unknown
         } else {
             MathSupport::Bytecode

@@ -8,7 +8,8 @@ use crate::args;
 use crate::interruption;
 use crate::jni::{Env, Object};
 use crate::known::Known;
-use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering, fence};
+use sunda_platform::HOST;
 
 /// How many bytes of a thread, and of a JNI function, are searched for what is not exported.
 pub(super) const THREAD_BYTES: u64 = 1280;
@@ -70,26 +71,12 @@ impl ThreadLayout {
         let is_page = |address: u64| address != 0 && address.is_multiple_of(4096);
         let looks_right = |&offset: &u64| word(offset) == DISARMED && is_page(word(offset + 8));
         let [offset] = (0..THREAD_BYTES).step_by(8).filter(looks_right).collect::<Vec<_>>()[..] else { return None };
-        let tested = |at: usize| tested_offset(&code[at..]);
-        (0..CODE_BYTES)
-            .filter_map(tested)
-            .any(|found| found == offset as i64 || found == offset as i64 - self.env as i64)
-            .then_some(offset)
+        let is_it = |found| found == offset as i64 || found == offset as i64 - self.env as i64;
+        (HOST.tested_offsets)(code).into_iter().any(is_it).then_some(offset)
     }
 
     pub fn of(&self, env: Env) -> Thread {
         Thread { env, address: env.raw() as u64 - self.env, layout: *self }
-    }
-}
-
-/// The displacement, if the code starts with `mov displacement(%register), %rax; test $1, %al`.
-fn tested_offset(code: &[u8]) -> Option<i64> {
-    let [0x48 | 0x49, 0x8b, operand, rest @ ..] = code else { return None };
-    // Some base registers take one more byte.
-    match (operand >> 3, rest.get(usize::from(operand & 7 == 4)..)?) {
-        (0b01_000, &[near, 0xa8, 1, ..]) => Some((near as i8).into()),
-        (0b10_000, &[a, b, c, d, 0xa8, 1, ..]) => Some(i32::from_le_bytes([a, b, c, d]).into()),
-        _ => None,
     }
 }
 
@@ -118,6 +105,9 @@ impl Thread {
     }
 
     /// An asynchronous exception that has been waiting is [owed](interruption) afterwards.
+    ///
+    /// The VM arms the poll word and then reads the state, so the store here must not pass the load. HotSpot has a full fence between
+    /// them. Two sequentially consistent accesses keep that order on AArch64 too.
     pub fn enter(&self) {
         let state: &AtomicI32 = self.field(self.layout.state);
         loop {
@@ -151,8 +141,11 @@ impl Thread {
         self.field::<AtomicU64>(self.layout.poll_word).store(ARMED, Ordering::SeqCst);
     }
 
+    /// A collector that sees the new state must see all that the thread has stored. So must a thread that gets one of its new objects
+    /// from Java later, and a store with release order alone would not keep later stores back.
     pub fn leave(&self) {
-        self.field::<AtomicI32>(self.layout.state).store(self.layout.in_native, Ordering::Release);
+        fence(Ordering::Release);
+        self.field::<AtomicI32>(self.layout.state).store(self.layout.in_native, Ordering::Relaxed);
     }
 
     /// For a little work that cannot panic.
@@ -166,18 +159,5 @@ impl Thread {
     pub fn free_stack(&self) -> u64 {
         let [base, size] = self.layout.stack.map(|offset| *self.field::<u64>(offset));
         (&raw const base as u64).saturating_sub(base - size)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::tested_offset;
-
-    #[test]
-    fn finds_the_test_of_the_poll_word() {
-        assert_eq!(tested_offset(&[0x48, 0x8b, 0x43, 0x28, 0xa8, 1]), Some(40));
-        assert_eq!(tested_offset(&[0x49, 0x8b, 0x84, 0x24, 0x40, 3, 0, 0, 0xa8, 1]), Some(832));
-        assert_eq!(tested_offset(&[0x48, 0x8b, 0x43, 0x28, 0xa8, 2]), None);
-        assert_eq!(tested_offset(&[0x48, 0x8b, 0x84]), None);
     }
 }

@@ -6,6 +6,7 @@
 //! before an agent attaches, and turns the flag on again for any other agent, at its start or later.
 
 use super::structs::{peek, symbol};
+use sunda_platform::HOST;
 
 /// The function tests the flag within so many bytes.
 const CODE_BYTES: u64 = 256;
@@ -16,13 +17,10 @@ pub(crate) struct Notifications(Vec<u64>);
 impl Notifications {
     /// JVMs without that function have no such flag, or one that does not decide alone.
     pub fn before_jvmti() -> Notifications {
-        let Some(function) = symbol(c"libjvm.so", "JVM_VirtualThreadMount").filter(|_| cfg!(target_arch = "x86_64"))
-        else {
-            return Notifications(Vec::new());
-        };
+        let Some(function) = symbol(c"libjvm.so", "JVM_VirtualThreadMount") else { return Notifications(Vec::new()) };
         // SAFETY: more code follows the function.
         let code: [u8; CODE_BYTES as usize] = unsafe { peek(function) };
-        let mut addresses = Vec::from_iter(references(&code).map(|offset| function.wrapping_add_signed(offset)));
+        let mut addresses = (HOST.references)(&code, function);
         addresses.sort_unstable();
         addresses.dedup();
         // SAFETY: the address lies in a library.
@@ -44,17 +42,6 @@ impl Notifications {
     }
 }
 
-/// Where the code's `lea` and `cmpb` instructions point that are relative to themselves, counted from its start.
-fn references(code: &[u8]) -> impl Iterator<Item = i64> {
-    code.windows(7).zip(7..).filter_map(|(instruction, end)| match *instruction {
-        [0x48 | 0x4c, 0x8d, operands, a, b, c, d] if operands & 0xc7 == 5 => {
-            Some(end + i64::from(i32::from_le_bytes([a, b, c, d])))
-        }
-        [0x80, 0x3d, a, b, c, d, 0] => Some(end + i64::from(i32::from_le_bytes([a, b, c, d]))),
-        _ => None,
-    })
-}
-
 /// The base of the library that has a segment at the address, or null.
 fn library_of(address: u64) -> *mut libc::c_void {
     // SAFETY: `dladdr` takes any address.
@@ -62,15 +49,5 @@ fn library_of(address: u64) -> *mut libc::c_void {
         let mut info: libc::Dl_info = std::mem::zeroed();
         libc::dladdr(address as *const libc::c_void, &mut info);
         info.dli_fbase
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn finds_both_ways_to_reach_a_flag() {
-        let code =
-            [0x90, 0x48, 0x8d, 0x05, 16, 0, 0, 0, 0x80, 0x3d, 0xff, 0xff, 0xff, 0xff, 0, 0x48, 0x8d, 0x04, 1, 2, 3, 4];
-        assert_eq!(Vec::from_iter(super::references(&code)), [24, 14]);
     }
 }

@@ -15,8 +15,8 @@ mod tests;
 mod traced;
 mod trigonometry;
 
-use crate::Options;
 use crate::replacements::Replacements;
+use crate::{Options, Processor};
 use pair::Pair;
 use rustc_hash::FxHashSet;
 use sunda_ir::{Cfg, Function, Kind, Loops, MathFn, Op, Terminator, Trace, Value};
@@ -28,13 +28,17 @@ pub(crate) enum Expansion<'a> {
     /// Only `%`, which is exact.
     Remainders,
     /// With the VM's bits.
-    Exact(&'a [Trace]),
+    Exact(&'a [Trace], Processor),
     WithinUlp,
 }
 
 impl Expansion<'_> {
     pub fn of(options: &Options) -> Expansion<'_> {
-        if options.math == MathMode::Ulp { Expansion::WithinUlp } else { Expansion::Exact(&options.traces) }
+        if options.math == MathMode::Ulp {
+            Expansion::WithinUlp
+        } else {
+            Expansion::Exact(&options.traces, options.processor)
+        }
     }
 }
 
@@ -70,8 +74,10 @@ pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
             let Op::Math(function) = func[inst].op else { continue };
             let applies = match expansion {
                 Expansion::Remainders => function == MathFn::Remainder,
-                Expansion::Exact(traces) => {
-                    (is_estimated(function) || trace_of(function, traces).is_some()) && loops.innermost(block).is_some()
+                Expansion::Exact(traces, processor) => {
+                    let can_tell = processor.has_accurate_routines() || !wide.contains(&inst);
+                    ((is_estimated(function) && can_tell) || trace_of(function, traces).is_some())
+                        && loops.innermost(block).is_some()
                 }
                 // It has no estimate.
                 Expansion::WithinUlp if function == MathFn::Sinh => false,
@@ -87,10 +93,10 @@ pub(crate) fn expand(func: &mut Function, expansion: Expansion) {
             let args: Vec<Term> = args.iter().map(|&arg| builder.term(arg)).collect();
             let result = match expansion {
                 Expansion::Remainders => remainder::of(args[0], args[1]),
-                Expansion::Exact(traces) if let Some(trace) = trace_of(function, traces) => {
+                Expansion::Exact(traces, _) if let Some(trace) = trace_of(function, traces) => {
                     traced::along(&trace.paths, function, &args)
                 }
-                Expansion::Exact(_) => exact(function, &args, wide.contains(&inst)),
+                Expansion::Exact(..) => exact(function, &args, wide.contains(&inst)),
                 Expansion::WithinUlp => within_ulp(function, &args),
             };
             replacements.insert(inst, result.value);

@@ -3,6 +3,7 @@
 use crate::regions::account::{Account, Label};
 use crate::regions::figures::Place;
 use crate::state::agent;
+use crate::switch;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -62,6 +63,15 @@ impl PlainLoop {
             let depth = |start: u32| loops.iter().filter(|outer| outer.contains(&start)).count();
             !code.instructions.iter().any(is_call) && loops.iter().any(|inner| depth(inner.start) >= 3)
         })
+    }
+
+    pub fn is_switched_off(&self) -> bool {
+        let is_off = switch::is_turned()
+            && (switch::stops_all() || self.account.kernels.ready().iter().any(|loaded| loaded.is_switched_off()));
+        if is_off {
+            self.account.figures.lock().held_back_by = Some(Reason::SwitchedOff);
+        }
+        is_off
     }
 
     /// Whether it has a call or an inner loop.

@@ -9,7 +9,7 @@ use crate::regions::finish::Finisher;
 use crate::regions::loaded::{Loaded, Start, cause_of};
 use crate::regions::policy::{Side, Turn, Work};
 use crate::regions::prepared::Prepared;
-use crate::regions::{build, clock, devices, residence, verdicts};
+use crate::regions::{build, clock, devices, recording, residence, verdicts};
 use crate::state::agent;
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -149,6 +149,7 @@ impl JavaSlice {
         account.shared.elements.fetch_add(iterations, Relaxed);
         if iterations > 0 {
             account.update(|policy| policy.record(Target::PROCESSOR, self.turn, work));
+            recording::choices(account);
         }
     }
 }
@@ -229,6 +230,7 @@ impl Driver<'_> {
         let target = loaded.context.start.target();
         if work.elements > 0 || work.exits > 0 {
             account.update(|policy| policy.record(target, turn, work));
+            recording::choices(account);
         }
         if agent().options.is_reported() {
             let mut figures = account.figures.lock();

@@ -98,6 +98,8 @@ pub struct Contest {
     has_asked: bool,
     /// What last kept a kernel from running, other than its speed.
     setback: Option<Reason>,
+    /// See [`Contest::take_news`].
+    told: Option<bool>,
 }
 
 /// Sizes within a factor of four or so are alike.
@@ -126,6 +128,7 @@ impl Contest {
             unused: None,
             has_asked: false,
             setback: None,
+            told: None,
         }
     }
 
@@ -175,6 +178,13 @@ impl Contest {
     /// Whether a kernel has run regions of some size, and is their champion.
     pub fn is_kernel_in_use(&self) -> bool {
         self.races.values().any(|race| race.champion != Side::Baseline && race.cost(race.champion).is_some())
+    }
+
+    /// Whether a kernel is in use or has lost, if that is known and has changed since this was last asked.
+    pub fn take_news(&mut self) -> Option<bool> {
+        let is_used = self.is_kernel_in_use();
+        let is_known = is_used || self.defeats() > 0;
+        (is_known && self.told.replace(is_used) != Some(is_used)).then_some(is_used)
     }
 
     /// In nanoseconds for an element, as last timed.
