@@ -235,7 +235,7 @@ matrix)
     install "${OPENCL[@]}"
     from_conda target/gradle 'gradle=9.*'
     set_up_shipped 17 21 25
-    cargo test --locked --release --workspace --test jvm -- arm:: collectors opencl shipped:: --nocapture
+    cargo test --locked --release --workspace --test jvm -- --include-ignored --nocapture
     MORE_TESTS=(programs::with_the_bits_of_math neighbours::from_the_module_path --nocapture)
     test_updates "${JDKS[@]}"
     ;;

@@ -1,4 +1,4 @@
-// NBody, Mandelbrot and MatMul by hand, with the workloads' data and arithmetic. Compile it with -fmad=false.
+// NBody, Mandelbrot, MatMul and Steps by hand, with the workloads' data and arithmetic. Compile it with -fmad=false.
 // Usage: reference WORKLOAD SIZE...  Prints "name kernel-ms checksum".
 #include <algorithm>
 #include <cinttypes>
@@ -51,6 +51,16 @@ __global__ void matmul(const double *a, const double *b, double *c, int n) {
         __syncthreads();
     }
     if (i < n && j < n) c[i * n + j] = sum;
+}
+
+__global__ void kindle(double *heat, int n) {
+    int i = blockIdx.x * BLOCK + threadIdx.x;
+    if (i >= 1 && i < n - 1) heat[i * n + i] = heat[i * n + n / 2] = 1000;
+}
+
+__global__ void spread(const double *from, double *to, int n) {
+    int i = blockIdx.y + 1, j = blockIdx.x * BLOCK + threadIdx.x, at = i * n + j;
+    if (j >= 1 && j < n - 1) to[at] = (from[at - n] + from[at + n] + from[at - 1] + from[at + 1]) * 0.25;
 }
 
 static void check(cudaError_t error) {
@@ -109,8 +119,20 @@ int main(int argc, char **argv) {
         auto a = upload<double>(n * n, [](int i) { return unit(1, i); }), b = upload<double>(n * n, [](int i) { return unit(2, i); });
         dim3 grid(groups(n, TILE), groups(n, TILE)), block(TILE, TILE);
         measure<double, int64_t>(argv[1], n * n, [=](double *to) { matmul<<<grid, block>>>(a, b, to, n); });
+    } else if (name == "Steps" && argc == 4) {
+        int steps = atoi(argv[3]);
+        auto other = upload<double>(n * n, [](int) { return 0; });
+        measure<double, int64_t>(argv[1], n * n, [=](double *result) {
+            double *now = steps % 2 == 0 ? result : other, *next = steps % 2 == 0 ? other : result;
+            check(cudaMemset(now, 0, sizeof(double) * n * n)), check(cudaMemset(next, 0, sizeof(double) * n * n));
+            kindle<<<groups(n, BLOCK), BLOCK>>>(now, n);
+            for (int step = 0; step < steps; step++) {
+                spread<<<dim3(groups(n, BLOCK), n - 2), BLOCK>>>(now, next, n);
+                std::swap(now, next);
+            }
+        });
     } else {
-        fprintf(stderr, "usage: reference NBody BODIES | Mandelbrot WIDTH HEIGHT LIMIT | MatMul SIZE\n");
+        fprintf(stderr, "usage: reference NBody BODIES | Mandelbrot WIDTH HEIGHT LIMIT | MatMul SIZE | Steps SIZE STEPS\n");
         return 2;
     }
 }

@@ -18,7 +18,7 @@ pub fn make(folders: &[PathBuf]) -> Result<()> {
     for (platform, folder) in ALL.iter().zip(folders) {
         let parts = content.join(format!("sunda/linux-{}", platform.name));
         fs::create_dir(&parts)?;
-        PROGRAMS.iter().try_for_each(|(program, _)| fs::hard_link(folder.join(program), parts.join(program)))?;
+        PROGRAMS.iter().try_for_each(|(program, _)| fs::copy(folder.join(program), parts.join(program)).map(drop))?;
     }
     fs::create_dir(content.join("META-INF"))?;
     for licence in ["LICENSE-APACHE", "LICENSE-MIT", THIRD_PARTIES] {

@@ -58,7 +58,7 @@ fn measure(case: &Case, reference: Option<&Path>) -> Result<[f64; 5]> {
         Ok((run, pipelines.iter().filter_map(|pipeline| pipeline["gpu_seconds"].as_f64()).sum::<f64>()))
     };
     let cpu = millis(&classes.with_sunda(&["--eager", "--device", "cpu"], &args)?.0)?;
-    // A pipeline's first stream is launched leaf by leaf, so its time in the kernel is taken off.
+    // The first run also sets the device up, so its time in the kernel is taken off.
     let ((cuda, in_all), (_, in_first)) = (on_gpu(&args)?, on_gpu(&["Runs", case.workload, "1", "0"])?);
     let runs: f64 = cuda.printed.split_whitespace().last().context("no runs")?.parse()?;
     let sizes = case.constants.iter().map(|(_, value)| value.to_string());

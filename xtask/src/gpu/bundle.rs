@@ -10,6 +10,8 @@ use std::process::Command;
 const NAME: &str = "sunda-gpu";
 const MAX_BYTES: u64 = 45 << 20;
 const PROGRAMS: [&str; 7] = ["basics", "deopt", "gc", "hazards", "pipelines", "pitfalls", "resume"];
+/// Those that only a GPU's own ways need.
+const SPECIAL: [&str; 5] = ["GridBatches", "GridLoops", "GridSums", "GridTiles", "Steps"];
 
 pub fn make() -> Result<()> {
     let staging = tempfile::tempdir()?;
@@ -35,6 +37,7 @@ pub fn make() -> Result<()> {
 fn add_programs(folder: &Path) -> Result<()> {
     let (mut programs, mut list) = (sources(&PROGRAMS.map(|name| format!("tests/programs/{name}")))?, String::new());
     programs.sort();
+    programs.extend(SPECIAL.map(|name| root().join(format!("tests/programs/special/{name}.java"))));
     for program in &programs {
         let text = fs::read_to_string(program)?;
         let expected = text
@@ -53,13 +56,15 @@ fn add_programs(folder: &Path) -> Result<()> {
 /// The sizes are constants, as in the workloads on the processor, so the source is changed.
 fn add_workload(case: &Case, folder: &Path) -> Result<()> {
     let (scratch, file) = (tempfile::tempdir()?, format!("{}.java", case.workload));
-    let mut text = fs::read_to_string(root().join("benches/workloads").join(&file))?;
+    let places = ["benches/gpu", "benches/workloads"].map(|place| root().join(place).join(&file));
+    let mut text =
+        fs::read_to_string(places.iter().find(|place| place.exists()).context("there is no such workload")?)?;
     for (name, value) in case.constants {
         let (before, after) =
             text.split_once(&format!(" {name} = ")).with_context(|| format!("{file} has no {name}"))?;
         text = format!("{before} {name} = {value}{}", after.trim_start_matches(char::is_numeric));
     }
     fs::write(scratch.path().join(&file), text)?;
-    let shared = sources(&["benches/gpu", "benches/workloads/Workload.java", "benches/workloads/Data.java"])?;
+    let shared = sources(&["benches/gpu/Runs.java", "benches/workloads/Workload.java", "benches/workloads/Data.java"])?;
     compile_into(&folder.join(case.folder()), &[shared, vec![scratch.path().join(file)]].concat())
 }

@@ -3,7 +3,7 @@
 //!
 //! The usual run is a sample in which each JDK meets each collector and each mode. `./x matrix` runs all.
 
-use crate::harness::{JDKS, Setup};
+use crate::harness::{JDKS, Setup, is_matrix};
 use std::ops::RangeInclusive;
 
 /// The JDKs that have it, and its flags.
@@ -36,14 +36,13 @@ const PROGRAMS: [&str; 8] =
 
 /// A JDK, and its flags for a collector and a mode.
 fn cases() -> Vec<(u32, String)> {
-    let is_whole = std::env::var_os("SUNDA_TEST_MATRIX").is_some();
     let mut cases = Vec::new();
     for &jdk in JDKS.keys() {
         let of_jdk =
             |choices: &[Choice]| Vec::from_iter(choices.iter().filter(|it| it.0.contains(&jdk)).map(|it| it.1));
         let modes = of_jdk(&MODES);
         for (row, collector) in of_jdk(&COLLECTORS).iter().enumerate() {
-            let chosen = if is_whole { &modes[..] } else { &[modes[row % modes.len()]] };
+            let chosen = if is_matrix() { &modes[..] } else { &[modes[row % modes.len()]] };
             cases.extend(chosen.iter().map(|mode| (jdk, format!("{mode} {collector}"))));
         }
     }

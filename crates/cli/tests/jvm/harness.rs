@@ -17,6 +17,11 @@ const JVM_FLAGS: [&str; 2] = ["-XX:-OmitStackTraceInFastThrow", "-Djava.awt.head
 /// In a setup, `--eager` alone leaves loops to Java, which halves the time of the tests of parallel streams.
 pub const EAGER_WITH_LOOPS: &str = "--eager, with loops";
 
+/// Whether this is `./x matrix`, which runs the long cases too.
+pub fn is_matrix() -> bool {
+    std::env::var_os("SUNDA_TEST_MATRIX").is_some()
+}
+
 pub fn newest() -> u32 {
     *JDKS.keys().last().unwrap()
 }

@@ -3,17 +3,24 @@
 use crate::harness::{offloaded, root, succeed};
 use crate::user::Home;
 use std::process::Command;
+use std::sync::LazyLock;
 use sunda_fuzz::machine::entries;
 
 /// The tools only start and end, so that their best code is never needed.
 const QUICK: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 
-/// The archive's folder is the home's `bin`, and so first on its path.
 fn unpacked() -> Home {
-    let (home, archive) =
-        (Home::new(), root().join(concat!("target/sunda-", env!("CARGO_PKG_VERSION"), "-linux-x86_64.tar.gz")));
-    home.run_with("tar xzf \"$ARCHIVE\"; mv sunda-* bin", &[("ARCHIVE", archive.as_ref())]).has(0, &[]);
-    home
+    Home::with_archive("x86_64")
+}
+
+/// The examples fetch the jar from the repository that `./x dist` has made. Maven would keep that of an earlier build, which has
+/// the same version.
+fn repository() -> &'static str {
+    static URL: LazyLock<String> = LazyLock::new(|| {
+        _ = std::fs::remove_dir_all(std::env::home_dir().unwrap().join(".m2/repository/sunda"));
+        format!("file://{}", root().join("target/repository").canonicalize().unwrap().display())
+    });
+    &URL
 }
 
 #[test]
@@ -48,6 +55,7 @@ fn a_java_that_cannot_load_the_agent_runs_without_it() {
 }
 
 #[test]
+#[ignore = "./x matrix runs it"]
 fn cargo_installs_the_agent_too() {
     let home = Home::new();
     let commit = "mkdir source; cp -R \"$ROOT\"/{.cargo,Cargo.*,crates,xtask} source; cd source; git init -q; git add .; \
@@ -69,7 +77,11 @@ fn cargo_installs_the_agent_too() {
 fn the_maven_project_runs_its_test_and_its_benchmark_in_kernels() {
     let home = unpacked();
     let run = |line: &str| home.run_with(&format!("cd bin/examples/maven; {line}"), &[("MAVEN_OPTS", QUICK.as_ref())]);
-    run("sunda run --eager --report reports/ -- mvn --quiet --batch-mode package").has(0, &[]);
+    run(&format!(
+        "mvn --quiet --batch-mode -Dsunda.repository={} -Dsunda.options=eager,report=reports/ package",
+        repository()
+    ))
+    .has(0, &[]);
     run("sunda explain reports/ --require Nearest.java").has(0, &["ran in a kernel"]);
     run("sunda run --eager --no-loops --report jmh.json -- java -jar target/benchmarks.jar -wi 0 -i 1")
         .has(0, &["ms/op"]);
@@ -77,15 +89,30 @@ fn the_maven_project_runs_its_test_and_its_benchmark_in_kernels() {
 }
 
 #[test]
-fn sparks_executors_load_the_agent_from_the_archive() {
+#[ignore = "./x matrix runs it"]
+fn the_gradle_project_runs_in_kernels() {
     let home = unpacked();
+    let line = format!(
+        "cd bin/examples/gradle; \"$GRADLE\" --no-daemon --quiet --gradle-user-home home run -PsundaRepository={} \
+         -PsundaOptions=eager,report=reports/; sunda explain reports/ --require Galaxy.java",
+        repository()
+    );
+    home.run_with(&line, &[("GRADLE", root().join("target/gradle/bin/gradle").as_ref())]).has(0, &["ran in a kernel"]);
+}
+
+#[test]
+#[ignore = "./x matrix runs it"]
+fn sparks_executors_start_sunda_from_the_jar_that_they_are_sent() {
+    let home = unpacked();
+    let build = format!("cd bin/examples/spark; mvn --quiet --batch-mode -Dsunda.repository={} package", repository());
+    home.run_with(&build, &[("MAVEN_OPTS", QUICK.as_ref())]).has(0, &[]);
     let run = |arguments: &str| {
         let line = format!("bin/examples/spark/run --conf spark.pricing.paths=20000 {arguments}");
         home.run_with(&line, &[("JAVA_TOOL_OPTIONS", QUICK.as_ref())]).has(0, &["strike 130"]).printed
     };
     let plain = run("--master 'local[1]'");
-    let flag = "\\\"$(sunda agent-path --eager --report reports/)\\\"";
-    assert_eq!(run(&format!("--conf \"spark.executor.extraJavaOptions={flag}\"")), plain);
+    let flags = "--conf spark.plugins=example.SundaPlugin --conf \"spark.sunda.options=eager,report=$PWD/reports/\"";
+    assert_eq!(run(flags), plain);
     let reports = Vec::from_iter(entries(home.path("reports")).iter().map(|file| home.report(file)));
     assert_eq!(reports.len(), 2);
     for report in reports {

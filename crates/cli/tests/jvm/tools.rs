@@ -13,6 +13,15 @@ fn compare_gives_both_runs_the_same_input() {
 }
 
 #[test]
+fn compare_takes_turns_and_gives_the_spread() {
+    let home = Home::new();
+    home.run("sunda compare --runs 3 -- sh -c 'echo -n ${JAVA_TOOL_OPTIONS:+S}. >>turns'")
+        .has(0, &["Without Sunda: ", "at the median of 3 runs, from", "with 95% confidence"]);
+    assert_eq!(home.run("cat turns").printed, ".S.S...S.");
+    home.run("sunda compare --runs 0 -- true").has(2, &["from 1 to 1000"]);
+}
+
+#[test]
 fn compare_tells_what_varies_from_what_differs() {
     let home = Home::new();
     home.run("yes | sunda compare -- sh -c 'echo a; echo $$' || exit ${PIPESTATUS[1]}")

@@ -1,6 +1,6 @@
 //! Commands as a user types them, in a folder of the user's own.
 
-use crate::harness::{CLASSES, JDKS, SUNDA, newest};
+use crate::harness::{CLASSES, JDKS, SUNDA, newest, root};
 use serde_json::Value;
 use std::ffi::OsStr;
 use std::fs;
@@ -40,6 +40,21 @@ impl Home {
         Home(tempfile::Builder::new().prefix("Zoë's thé ").tempdir().unwrap())
     }
 
+    /// The folder of the archive for that processor is its `bin`, and so first on its path.
+    pub fn with_archive(processor: &str) -> Home {
+        let name = format!("target/sunda-{}-linux-{processor}.tar.gz", env!("CARGO_PKG_VERSION"));
+        let home = Home::new();
+        home.run_with("tar xzf \"$ARCHIVE\"; mv sunda-* bin", &[("ARCHIVE", root().join(name).as_ref())]).has(0, &[]);
+        home
+    }
+
+    /// It has a copy of `sunda.jar`.
+    pub fn with_jar() -> Home {
+        let home = Home::new();
+        fs::copy(root().join("target/sunda.jar"), home.path("sunda.jar")).unwrap();
+        home
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }
@@ -76,7 +91,12 @@ impl Home {
 
     /// Starts the program `Server` with these flags of `sunda run`, and waits for its first answer.
     pub fn serve(&self, flags: &str) -> Server {
-        let mut command = self.command(&format!("exec sunda run --eager --no-loops {flags} -- java Server"));
+        self.start(&format!("sunda run --eager --no-loops {flags} -- java Server"))
+    }
+
+    /// Starts a program that prints a line at its start and for each byte of its input, and waits for the first.
+    pub fn start(&self, line: &str) -> Server {
+        let mut command = self.command(&format!("exec {line}"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut server = Server { answers: BufReader::new(child.stdout.take().unwrap()), child };
         server.wait_for_answer();
@@ -90,13 +110,15 @@ pub struct Server {
 }
 
 impl Server {
-    fn wait_for_answer(&mut self) {
-        assert!(self.answers.read_line(&mut String::new()).unwrap() > 0);
+    fn wait_for_answer(&mut self) -> String {
+        let mut answer = String::new();
+        assert!(self.answers.read_line(&mut answer).unwrap() > 0);
+        answer
     }
 
-    pub fn ask(&mut self) {
+    pub fn ask(&mut self) -> String {
         self.child.stdin.as_mut().unwrap().write_all(b"\n").unwrap();
-        self.wait_for_answer();
+        self.wait_for_answer()
     }
 }
 
