@@ -101,7 +101,7 @@ impl Drop for Built {
 /// The runtime compiles the text when it is loaded, so LLVM has no part in this.
 pub fn compile(job: Job, _: &dyn Llvm, dump: Dump) -> Reply {
     let (program, tables) = sunda_items::compile(job, dump)?;
-    let object = Object { source: source::kernel(&program), needs: source::needs(&program) };
+    let object = Object { needs: source::needs(&program), source: source::kernel(program) };
     dump.show("opencl", &object.source);
     Ok(Compiled { object: postcard::to_stdvec(&object).map_err(Reason::compiler_fault)?, tables })
 }

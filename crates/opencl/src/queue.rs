@@ -24,6 +24,8 @@ pub(crate) struct RemoteQueue {
     /// By address, which is also its number.
     staging: RefCell<BTreeMap<usize, MmapRaw>>,
     kernel_time: Cell<Duration>,
+    /// Whether work has been ordered since the last wait.
+    is_busy: Cell<bool>,
 }
 
 fn on_device(address: u64) -> Place {
@@ -36,6 +38,7 @@ impl RemoteQueue {
     }
 
     fn order(&self, work: Work) -> Result<(), Reason> {
+        self.is_busy.set(true);
         self.channel().tell(&Launching::Work(self.number, work), None)
     }
 
@@ -52,8 +55,14 @@ unsafe impl Queue for RemoteQueue {
 
     fn open() -> Result<RemoteQueue, Reason> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
-        let (staging, kernel_time) = Default::default();
-        Ok(RemoteQueue { client: DEVICE.client()?, number: OPENED.fetch_add(1, Relaxed), staging, kernel_time })
+        let (staging, kernel_time, is_busy) = Default::default();
+        Ok(RemoteQueue {
+            client: DEVICE.client()?,
+            number: OPENED.fetch_add(1, Relaxed),
+            staging,
+            kernel_time,
+            is_busy,
+        })
     }
 
     fn threads(&self) -> u32 {
@@ -106,6 +115,9 @@ unsafe impl Queue for RemoteQueue {
     }
 
     fn wait(&self) -> Result<(), Reason> {
+        if !self.is_busy.replace(false) {
+            return Ok(());
+        }
         self.channel().ask(&Launching::Wait(self.number)).map(|time| self.kernel_time.set(time))
     }
 

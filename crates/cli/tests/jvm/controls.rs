@@ -1,36 +1,9 @@
 //! What production needs: observing, the compiler's share, the switch, and the Flight Recorder's events.
 
-use crate::harness::{JDKS, loops, offloaded, pipelines, total};
+use crate::harness::{JDKS, loops, pipelines, total};
 use crate::user::{Home, Server};
 use serde_json::Value;
 use std::time::Duration;
-
-#[test]
-fn observing_compiles_nothing_and_says_what_would_gain() {
-    let home = Home::new();
-    let plain = home.run("java Switched").printed;
-    assert_eq!(home.run("sunda run --eager --observe --report r.json -- java Switched").has(0, &[]).printed, plain);
-    let report = home.report("r.json");
-    for one in [pipelines(&report), loops(&report)].map(|all| &all[0]) {
-        let is_observed = one["code"] == "observed" && one["expected_gain"].as_f64() > Some(1.5);
-        assert!(is_observed && one["compilations"] == 0 && one["kernel_elements"] == 0, "{one:#}");
-    }
-    home.run("sunda explain r.json").has(0, &["Sunda only observed, and expects a gain for"]);
-}
-
-#[test]
-fn the_compiler_keeps_to_its_share() {
-    let home = Home::new();
-    home.run("sunda run --eager --no-loops --compiler-share 1% --report r.json -- java Server").has(0, &[]);
-    let report = home.report("r.json");
-    assert!(pipelines(&report)[0]["code"] == "compiler-share" && total(&report, "compilations") == 0, "{report:#}");
-
-    // A kernel from the cache costs the compiler nothing.
-    home.run("sunda run --eager --no-loops -- java Server").has(0, &[]);
-    home.run("sunda run --eager --no-loops --compiler-share 1 --report r.json -- java Server").has(0, &[]);
-    assert_eq!(offloaded(&home.report("r.json"), "cpu"), 1);
-    home.run("sunda run --compiler-share 120 -- java Server").has(2, &["compiler-share", "120"]);
-}
 
 /// A running program, whose report is `r.json`.
 struct Watched {
@@ -39,9 +12,9 @@ struct Watched {
 }
 
 impl Watched {
-    fn start(class: &str) -> Watched {
+    fn start(flags: &str, class: &str) -> Watched {
         let home = Home::new();
-        Watched { server: home.start(&format!("sunda run --eager --report r.json -- java '{class}'")), home }
+        Watched { server: home.start(&format!("sunda run {flags} --report r.json -- java '{class}'")), home }
     }
 
     fn turn(&self, way: &str, flags: &str, answer: &str) {
@@ -83,8 +56,30 @@ impl Watched {
 }
 
 #[test]
+fn observing_compiles_nothing_and_says_what_would_gain() {
+    let mut watched = Watched::start("--observe", "Switched");
+    let both = |report: &Value| [pipelines(report), loops(report)].concat();
+    let is_observed = |one: &Value| one["code"] == "observed" && one["expected_gain"].as_f64() > Some(1.5);
+    let mut reports = (0..60).map(|_| watched.next_report());
+    let report = reports.find(|report| both(report).iter().filter(|one| is_observed(one)).count() == 2).unwrap();
+    assert!(both(&report).iter().all(|one| one["compilations"] == 0 && one["kernel_elements"] == 0), "{report:#}");
+    watched.home.run("sunda explain r.json").has(0, &["Sunda only observed, and expects a gain for 2"]);
+    assert_eq!(watched.server.ask(), watched.home.run("java Switched").printed);
+}
+
+#[test]
+fn the_compiler_waits_for_its_share() {
+    let home = Home::new();
+    home.run("sunda run --eager --no-loops --compiler-share 1% --report r.json -- java Server").has(0, &[]);
+    let report = home.report("r.json");
+    assert!(pipelines(&report)[0]["code"] == "compiler-share" && total(&report, "compilations") == 0, "{report:#}");
+    home.run("sunda run --compiler-share 120 -- java Server").has(2, &["compiler-share", "120"]);
+    Watched::start("--eager --compiler-share 10", "Switched").assert_kernels_run_only_for(&["pipelines", "loops"]);
+}
+
+#[test]
 fn the_switch_stops_and_starts_kernels_under_load() {
-    let mut watched = Watched::start("Switched");
+    let mut watched = Watched::start("--eager", "Switched");
     watched.assert_kernels_run_only_for(&["pipelines", "loops"]);
     watched.turn("off", "", "Sunda is off.");
     watched.assert_kernels_run_only_for(&[]);
@@ -103,7 +98,7 @@ fn the_switch_stops_and_starts_kernels_under_load() {
 
 #[test]
 fn the_switch_reaches_a_stream_that_is_under_way() {
-    let watched = Watched::start("Switched$Endless");
+    let watched = Watched::start("--eager", "Switched$Endless");
     watched.assert_kernels_run_only_for(&["pipelines"]);
     watched.turn("off", "", "Sunda is off.");
     watched.assert_kernels_run_only_for(&[]);

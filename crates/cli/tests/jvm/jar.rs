@@ -22,7 +22,7 @@ fn on_each_jdk_it_runs_streams_and_loops_and_prints_nothing() {
         let report = home.report("r.json");
         assert!(offloaded(&report, "cpu") == 1 && loops(&report)[0]["device"] == "cpu", "{report:#}");
     }
-    home.run("java -jar sunda.jar explain r.json").has(0, &["Switched.java:10"]);
+    home.run("java -jar sunda.jar explain r.json").has(0, &["Switched.java:11"]);
     home.run("java -jar sunda.jar explain r.json --require Other.java").has(1, &[]);
     home.run("java -jar sunda.jar doctor").has(0, &["works here"]);
 }

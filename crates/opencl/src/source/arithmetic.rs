@@ -114,9 +114,9 @@ fn on_floats(op: BinaryOp, kind: Kind, x: &str, y: &str) -> String {
 fn convert(from: Kind, to: Kind, x: &str) -> String {
     let ty = type_of(to);
     match (from.is_float(), to.is_float()) {
-        (true, true) => format!("convert_{ty}_rte({x})"),
-        (false, true) => format!("convert_{ty}_rte({})", signed(from, x)),
-        (false, false) => format!("({ty}){}", signed(from, x)),
+        // A cast to floating point rounds to the nearest, as Java's does. `convert_double_rte` would be a call on some runtimes.
+        (true, true) => format!("({ty}){x}"),
+        (false, _) => format!("({ty}){}", signed(from, x)),
         // What a saturating conversion makes of a NaN is only advised.
         (true, false) => {
             let power = to.bits() - 1;

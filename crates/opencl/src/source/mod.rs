@@ -4,6 +4,7 @@
 //! rules for aliasing let no access pass another.
 
 mod arithmetic;
+mod short_loops;
 
 use crate::protocol::{AREAS, Abilities, ENTRY};
 use arithmetic::{signed, type_of};
@@ -17,7 +18,9 @@ struct Writer<'a> {
     launch: Option<Var>,
 }
 
-pub(crate) fn kernel(program: &Program) -> String {
+pub(crate) fn kernel(mut program: Program) -> String {
+    let has_short_loop = short_loops::join_exits(&mut program);
+    let program = &program;
     let launch = statements(program).find_map(|stmt| if let Stmt::Launch(var) = stmt { Some(*var) } else { None });
     let (writer, needs) = (Writer { program, launch }, needs(program));
     let mut text = String::from("#pragma OPENCL FP_CONTRACT OFF\n");
@@ -30,7 +33,12 @@ pub(crate) fn kernel(program: &Program) -> String {
         _ = writeln!(text, "#pragma OPENCL EXTENSION {extension} : enable");
     }
     let areas = AREAS.map(|(name, _)| format!(", global uchar *{name}")).concat();
-    _ = writeln!(text, "{}kernel void {ENTRY}(global uchar *launch{areas}) {{", include_str!("prelude.cl"));
+    text += include_str!("prelude.cl");
+    if has_short_loop {
+        // Each step of such a loop waits for the one before, so a processor has time for a second vector.
+        text += "#ifdef TWO_VECTORS\n__attribute__((intel_reqd_sub_group_size(TWO_VECTORS)))\n#endif\n";
+    }
+    _ = writeln!(text, "kernel void {ENTRY}(global uchar *launch{areas}) {{");
     for (var, data) in program.vars.iter().filter(|(_, data)| data.constant.is_none()) {
         _ = writeln!(text, "  {} {var} = 0;", type_of(data.kind));
     }
@@ -153,18 +161,30 @@ mod tests {
     use crate::protocol::Abilities;
     use expect_test::expect_file;
     use sunda_ir::interpret::{Heap, Mode};
-    use sunda_items::Plan;
+    use sunda_items::{Plan, Program};
     use sunda_kernel::{Dump, Memory, image_layout};
+
+    fn program(text: &str) -> Program {
+        let func = sunda_ir::text::parse(text).unwrap();
+        let layout = image_layout(Heap::new(Mode::Compressed, 8).layout());
+        let plan = Plan { layout: &layout, memory: Memory::Own, unproven: &[], least_width: None };
+        sunda_items::from_lowered(&func, plan, Dump::default()).unwrap().0
+    }
 
     #[test]
     fn a_function_becomes_the_expected_kernel_and_asks_only_for_what_it_uses() {
-        let func = sunda_ir::text::parse(include_str!("../../../../tests/lanes/saxpy.ir")).unwrap();
-        let layout = image_layout(Heap::new(Mode::Compressed, 8).layout());
-        let plan = Plan { layout: &layout, memory: Memory::Own, unproven: &[], least_width: None };
-        let (program, _) = sunda_items::from_lowered(&func, plan, Dump::default()).unwrap();
-        expect_file!["../../../../tests/lanes/opencl/saxpy.cl"].assert_eq(&super::kernel(&program));
+        let program = program(include_str!("../../../../tests/lanes/saxpy.ir"));
         let (needs, only_floats) = (super::needs(&program), Abilities { floats: true, ..Abilities::default() });
+        expect_file!["../../../../tests/lanes/opencl/saxpy.cl"].assert_eq(&super::kernel(program));
         assert_eq!(only_floats.first_lacking(needs), None);
         assert_eq!(Abilities::default().first_lacking(needs), Some("arithmetic on floats"));
+    }
+
+    #[test]
+    fn a_short_loop_has_one_way_out_unless_its_second_half_reads_memory() {
+        let text = include_str!("../../../../tests/lanes/opencl/two_exits.ir");
+        expect_file!["../../../../tests/lanes/opencl/two_exits.cl"].assert_eq(&super::kernel(program(text)));
+        let reading = text.replace("shr n one", "read i32 16 5 a n");
+        assert!(!super::short_loops::join_exits(&mut program(&reading)));
     }
 }

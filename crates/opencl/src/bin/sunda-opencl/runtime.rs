@@ -68,13 +68,23 @@ impl Runtime {
     pub fn build(&self, source: &str) -> Answer<Kernel> {
         // A device that does not offer the option must refuse it. It may still round correctly, which the probe finds out.
         let can_round = self.device.single_fp_config().is_ok_and(|it| it & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0);
-        let options = if can_round { "-w -cl-fp32-correctly-rounded-divide-sqrt" } else { "-w" };
+        let mut options = String::from(if can_round { "-w -cl-fp32-correctly-rounded-divide-sqrt" } else { "-w" });
+        options.extend(self.items_in_two_vectors().map(|items| format!(" -DTWO_VECTORS={items}")));
         let program =
-            Program::create_and_build_from_source(&self.context, source, options).map_err(|log| Failure::Call {
+            Program::create_and_build_from_source(&self.context, source, &options).map_err(|log| Failure::Call {
                 name: "clBuildProgram".into(),
                 answer: log.replace('\n', " ").chars().take(MAX_LOG).collect(),
             })?;
         Kernel::create(&program, ENTRY).map_err(failed("clCreateKernel"))
+    }
+
+    /// For a processor whose runtime lets a kernel choose how many items run side by side.
+    fn items_in_two_vectors(&self) -> Option<u32> {
+        let is_processor = self.device.dev_type().ok()? & CL_DEVICE_TYPE_CPU != 0;
+        let can_choose = self.device.extensions().ok()?.contains("cl_intel_required_subgroup_size");
+        // Such runtimes offer the powers of two from 4 to 64.
+        let items = 2 * self.device.native_vector_width_float().ok()?;
+        (is_processor && can_choose && (4..=64).contains(&items)).then_some(items)
     }
 
     /// Gives the kernel's number.
