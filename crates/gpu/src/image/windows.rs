@@ -41,8 +41,8 @@ pub(super) unsafe fn evaluate(graph: &mut Graph, call: &mut Call, elements: u32)
                 Arg::Bits(bits) if kind.is_int() => exactly(signed(kind.bits(), bits)),
                 _ => Known { bounds: None, object: graph.roots[nth as usize] },
             },
-            // SAFETY: the caller vouches for all.
             Term::Field(holder, access) => {
+                // SAFETY: the caller vouches for all.
                 all[holder].object.map_or(Known::default(), |holder| unsafe { field(graph, call, holder, access) })
             }
             Term::Length(array) => {

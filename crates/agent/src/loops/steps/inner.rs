@@ -75,11 +75,11 @@ pub fn drive(
 }
 
 /// The values begin with those of the locals.
-fn take_apart<'a>(
+fn take_apart(
     env: Env,
-    code: &'a PlainLoop,
+    code: &PlainLoop,
     Outcome { frame, iterations, next }: Outcome,
-) -> (Vec<Value>, (&'a [Local], Left)) {
+) -> (Vec<Value>, (&[Local], Left)) {
     let hook = &code.hook;
     let carried = &hook.inputs[..hook.carried];
     let mut values = values_of(&frame, carried);

@@ -217,10 +217,8 @@ impl<'a> Stepper<'a> {
         self.mark()?;
         let (left, thrown) = self.launch(|this| inner::drive(this.jvm, this.env, &mut this.interpreter, inner))?;
         match (left, thrown) {
-            (Left::Throwing, Some(thrown)) => {
-                if self.catch_up_or_go_back()? {
-                    self.interpreter.unwind(thrown, inner.hook.range.clone())?;
-                }
+            (Left::Throwing, Some(thrown)) if self.catch_up_or_go_back()? => {
+                self.interpreter.unwind(thrown, inner.hook.range.clone())?;
             }
             (Left::ToJava, _) => {
                 self.run_unwatched()?;
