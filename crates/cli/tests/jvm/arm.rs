@@ -1,7 +1,8 @@
 //! The archive and the jar for AArch64, with Debian's JDKs under `qemu-user`.
 //!
 //! Only a machine that is set up for it starts that processor's programs by itself. So `sunda-compiler` is replaced by a script,
-//! which runs the real one under the emulator.
+//! which runs the real one under the emulator. The emulator's own memory counts against the compiler's limit, so the largest
+//! kernels do not fit.
 
 use crate::harness::{loops, offloaded, root};
 use crate::user::Home;
@@ -66,7 +67,7 @@ fn on_each_jdk_under_the_emulator() {
         "NarrowLanes",
         "UnevenLoops",
         "ExceptionKinds",
-        "ManyLive",
+        "LateClasses",
         "ThrowMidway",
         "Atomics",
         "Dispatch",
