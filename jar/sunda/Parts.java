@@ -14,7 +14,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.security.CodeSource;
 import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.ZipEntry;
@@ -34,6 +37,9 @@ final class Parts implements Closeable {
     private static final int WRITABLE_BY_OTHERS = 0022;
     /** In such a folder, as in /tmp, others can add names but not replace ours. */
     private static final int STICKY = 01000;
+    /** A JVM that holds the lock for longer may have been stopped. */
+    private static final int PATIENCE_MILLIS = 3000;
+    private static final int PAUSE_MILLIS = 10;
 
     private final ZipFile jar;
     private final ZipEntry[] entries = new ZipEntry[NAMES.length];
@@ -44,7 +50,11 @@ final class Parts implements Closeable {
     Parts() throws IOException, Refusal, URISyntaxException {
         String system = System.getProperty("os.name");
         String processor = System.getProperty("os.arch").replace("amd64", "x86_64");
-        jar = new ZipFile(new File(Parts.class.getProtectionDomain().getCodeSource().getLocation().toURI()));
+        CodeSource source = Parts.class.getProtectionDomain().getCodeSource();
+        if (source == null) {
+            throw new Refusal("the jar cannot find itself on the boot class path");
+        }
+        jar = new ZipFile(new File(source.getLocation().toURI()));
         StringBuilder checksums = new StringBuilder();
         for (int index = 0; index < NAMES.length; index++) {
             entries[index] = system.equals("Linux") ? jar.getEntry("sunda/linux-" + processor + "/" + NAMES[index]) : null;
@@ -73,9 +83,9 @@ final class Parts implements Closeable {
 
     /** Their folder: among the user's data, or else among the temporary files. */
     File unpacked() throws Refusal {
-        String data = System.getenv("XDG_DATA_HOME");
+        String home = folderIn("HOME", System.getProperty("user.home"));
         String[] places = {
-            (data != null && data.startsWith("/") ? data : System.getProperty("user.home") + "/.local/share") + "/sunda",
+            folderIn("XDG_DATA_HOME", home + "/.local/share") + "/sunda",
             System.getProperty("java.io.tmpdir") + "/sunda-" + Integer.toUnsignedString(user),
         };
         // One that has them already saves a failing try at the other.
@@ -96,17 +106,41 @@ final class Parts implements Closeable {
         throw new Refusal("there is nowhere to unpack the jar; it tried " + causes);
     }
 
+    private static String folderIn(String variable, String otherwise) {
+        String folder = System.getenv(variable);
+        return folder != null && folder.startsWith("/") ? folder : otherwise;
+    }
+
     private static String cause(Exception failure) {
         return failure instanceof java.nio.file.AccessDeniedException ? "Permission denied" : failure.getMessage();
     }
 
     private boolean isWhole(File folder) {
         for (int index = 0; index < NAMES.length; index++) {
-            if (new File(folder, NAMES[index]).length() != entries[index].getSize()) {
+            if (!isSound(folder, index)) {
                 return false;
             }
         }
         return true;
+    }
+
+    /** Only the agent could harm the JVM, so only that is read. */
+    private boolean isSound(File folder, int index) {
+        File file = new File(folder, NAMES[index]);
+        if (file.length() != entries[index].getSize() || !file.canExecute()) {
+            return false;
+        } else if (!NAMES[index].equals(AGENT)) {
+            return true;
+        }
+        try (CheckedInputStream bytes = new CheckedInputStream(new FileInputStream(file), new CRC32())) {
+            byte[] piece = new byte[1 << 16];
+            while (bytes.read(piece) >= 0) {
+                // The stream adds it to the checksum.
+            }
+            return bytes.getChecksum().getValue() == entries[index].getCrc();
+        } catch (IOException unreadable) {
+            return false;
+        }
     }
 
     /** The first step on the way to the folder that another user could change, or null. Root is trusted. */
@@ -139,7 +173,7 @@ final class Parts implements Closeable {
         return owner == user || owner == 0;
     }
 
-    /** Of many JVMs that start at once, one unpacks and the others wait. */
+    /** Of many JVMs that start at once, one unpacks and the others wait. One that tires of that unpacks too. */
     private File unpack(File folder) throws IOException, Refusal {
         if (!folder.isAbsolute()) {
             throw new IOException("it is no absolute path");
@@ -149,23 +183,35 @@ final class Parts implements Closeable {
         if (weak != null) {
             throw new IOException("another user could change " + weak);
         }
-        try (FileChannel lock = FileChannel.open(path.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
-            lock.lock();
+        File lockFile = new File(folder, ".lock");
+        try (FileChannel lock = FileChannel.open(lockFile.toPath(), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            if (!lockFile.setExecutable(true) || !lockFile.canExecute()) {
+                throw new IOException("no program may run from there");
+            }
+            boolean hasLock = lock.tryLock() != null;
+            for (int waited = 0; !hasLock && waited < PATIENCE_MILLIS; waited += PAUSE_MILLIS) {
+                LockSupport.parkNanos(PAUSE_MILLIS * 1_000_000L);
+                hasLock = lock.tryLock() != null;
+            }
+            Path draft = hasLock ? path.resolve(".draft") : path.resolve(".draft-" + UUID.randomUUID());
             for (int index = 0; index < NAMES.length; index++) {
-                if (new File(folder, NAMES[index]).length() != entries[index].getSize()) {
-                    unpack(entries[index], path.resolve(NAMES[index]));
+                if (!isSound(folder, index)) {
+                    unpack(entries[index], draft, path.resolve(NAMES[index]));
                 }
             }
         }
         return folder;
     }
 
-    private void unpack(ZipEntry entry, Path file) throws IOException, Refusal {
-        Path draft = file.resolveSibling(".draft");
+    private void unpack(ZipEntry entry, Path draft, Path file) throws IOException, Refusal {
         try (CheckedInputStream bytes = new CheckedInputStream(jar.getInputStream(entry), new CRC32())) {
             Files.copy(bytes, draft, StandardCopyOption.REPLACE_EXISTING);
             if (bytes.getChecksum().getValue() != entry.getCrc()) {
                 throw new ZipException("its checksum is wrong");
+            }
+            // After a loss of power the name must not stand for zeros.
+            try (FileChannel written = FileChannel.open(draft, StandardOpenOption.WRITE)) {
+                written.force(false);
             }
             Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("r-x------"));
             Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);

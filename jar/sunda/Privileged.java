@@ -21,7 +21,7 @@ final class Privileged extends ClassLoader implements Supplier<File> {
         super(null);
         this.library = library;
         byte[] bytes = parts.read(LOADING.replace('.', '/') + ".class");
-        defineClass(LOADING, bytes, 0, bytes.length);
+        defineClass(LOADING, bytes, 0, bytes.length, Privileged.class.getProtectionDomain());
     }
 
     void load(Instrumentation instrumentation) throws ClassNotFoundException {

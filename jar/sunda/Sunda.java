@@ -6,16 +6,16 @@ import java.lang.instrument.Instrumentation;
 /**
  * Starts Sunda from its jar. Whatever goes wrong, the program runs without it, and one line on standard error says why.
  *
- * <p>This class alone is compiled for Java 8, so that an old JDK gets as far as that line. Nothing here uses a lambda or joins strings
+ * <p>Only this class and {@link Main} are compiled for Java 8, so that an old JDK gets as far as that line. Nothing here uses a lambda or joins strings
  * through method handles, which would slow every start.
  */
 public final class Sunda {
     /** The agent reads its options from here while it loads. */
     private static final String OPTIONS = "sunda.jar.options";
     private static final int OLDEST_JDK = 17;
-    private static final int USAGE_ERROR = 2;
 
-    private static boolean hasStarted;
+    /** Null until it has started. */
+    private static String optionsInEffect;
 
     private Sunda() {}
 
@@ -34,22 +34,14 @@ public final class Sunda {
         load(options, null);
     }
 
-    /** Runs one of Sunda's commands, as in {@code java -jar sunda.jar explain report.json}. */
-    public static void main(String[] args) {
-        try {
-            checkJdk();
-            System.exit(Commands.run(args));
-        } catch (Exception failure) {
-            System.err.println("sunda: " + words(failure));
-            System.exit(USAGE_ERROR);
-        }
-    }
-
-    private static synchronized void load(String options, Instrumentation instrumentation) {
-        if (hasStarted) {
+    private static synchronized void load(String given, Instrumentation instrumentation) {
+        String options = given == null ? "" : given;
+        if (optionsInEffect != null) {
+            if (!options.equals(optionsInEffect)) {
+                System.err.println("sunda: this JVM has Sunda already, so the options \"" + options + "\" have no effect");
+            }
             return;
         }
-        hasStarted = true;
         try {
             checkJdk();
             try (Parts parts = new Parts()) {
@@ -57,13 +49,14 @@ public final class Sunda {
                 if (instrumentation == null) {
                     System.load(new File(folder, Parts.AGENT).getPath());
                 }
-                System.setProperty(OPTIONS, options == null ? "" : options);
+                System.setProperty(OPTIONS, options);
                 if (instrumentation == null) {
                     // The JDK gives a library to only one class loader, and tells libraries by their paths.
                     loadForBootLoader(folder + "/./" + Parts.AGENT);
                 } else {
                     new Privileged(parts, new File(folder, Parts.AGENT)).load(instrumentation);
                 }
+                optionsInEffect = options;
             } finally {
                 System.clearProperty(OPTIONS);
             }
@@ -75,14 +68,15 @@ public final class Sunda {
 
     private static native void loadForBootLoader(String path);
 
-    private static void checkJdk() throws Refusal {
+    static void checkJdk() throws Refusal {
         String version = System.getProperty("java.specification.version");
         if (version.startsWith("1.") || Integer.parseInt(version) < OLDEST_JDK) {
             throw new Refusal("this is JDK " + version + ", and Sunda needs " + OLDEST_JDK + " or later");
         }
     }
 
-    private static String words(Throwable failure) {
+    static String words(Throwable thrown) {
+        Throwable failure = thrown instanceof ExceptionInInitializerError ? thrown.getCause() : thrown;
         boolean isOurs = failure instanceof Refusal || failure instanceof UnsatisfiedLinkError;
         return String.valueOf(isOurs ? failure.getMessage() : failure).replace('\n', ' ');
     }

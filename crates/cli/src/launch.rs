@@ -117,9 +117,25 @@ impl Program {
     /// Of a `java`: whether a flag names an archive, or a file that might.
     fn may_write_archive(&self) -> bool {
         const SIGNS: [&str; 8] = ["@", "Archive", "+Dump", "DumpInfo", "AOT", "Xshare", "VMOptionsFile", "-XX:Flags"];
+        self.words().any(|word| SIGNS.iter().any(|sign| word.contains(sign)))
+    }
+
+    /// One with which the command loads Sunda by itself.
+    pub fn flag_for_sunda(&self) -> Option<String> {
+        let loads_sunda = |word: &String| {
+            let flag = word.split('=').next().unwrap_or_default();
+            let file = flag.rsplit(['/', ':']).next().unwrap_or_default();
+            (flag.starts_with("-javaagent:") && file.starts_with("sunda"))
+                || (flag.starts_with("-agentpath:") && file == agent::LIBRARY)
+        };
+        self.words().find(loads_sunda)
+    }
+
+    /// Its arguments, and what each JVM reads from the environment.
+    fn words(&self) -> impl Iterator<Item = String> {
         let variables = [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().filter_map(env::var_os);
-        let mut words = self.args.iter().cloned().chain(variables);
-        words.any(|word| SIGNS.iter().any(|sign| word.to_string_lossy().contains(sign)))
+        let split = |text: OsString| Vec::from_iter(text.to_string_lossy().split_whitespace().map(String::from));
+        self.args.iter().map(|word| word.to_string_lossy().into()).chain(variables.flat_map(split))
     }
 }
 

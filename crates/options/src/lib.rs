@@ -120,8 +120,14 @@ impl Options {
     /// Takes names and values. Their lists replace those that were there before.
     pub fn with(mut self, settings: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<Options, OptionsError> {
         let before = [take(&mut self.include), take(&mut self.exclude)];
+        let mut last = String::new();
         for (name, bytes) in settings {
-            self.set(&Setting { name: &name.to_lowercase(), bytes: &bytes })?;
+            // As in `exclude=com.acme,org.other`.
+            let continues_list = matches!(&*last, "include" | "exclude") && name.contains('.') && bytes.is_empty();
+            if !continues_list {
+                last = name.to_lowercase();
+            }
+            self.set(&Setting { name: &last, bytes: if continues_list { name.as_bytes() } else { &bytes } })?;
         }
         let lists = [&mut self.include, &mut self.exclude].into_iter().zip(before);
         lists.filter(|(list, _)| list.0.is_empty()).for_each(|(list, before)| *list = before);

@@ -66,6 +66,10 @@ impl Setting<'_> {
         let is_part = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$".contains(c));
         let scope = |name: &str| {
             let name = name.trim().trim_end_matches(['*', '.']);
+            // A file stands for its class.
+            let is_class =
+                |name: &&str| name.rsplit('.').next().is_some_and(|last| last.starts_with(char::is_uppercase));
+            let name = name.strip_suffix(".java").or(name.strip_suffix(".class")).filter(is_class).unwrap_or(name);
             let error = || self.error("packages or classes, such as com.acme:org.other.Solver");
             name.split('.').all(is_part).then(|| name.into()).ok_or_else(error)
         };

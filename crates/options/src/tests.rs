@@ -54,3 +54,10 @@ fn errors_name_the_cause_and_the_choices() {
 fn every_name_is_an_option() {
     assert!(NAMES.iter().all(|name| !matches!(Options::parse(name.as_bytes()), Err(OptionsError::Unknown(_)))));
 }
+
+#[test]
+fn classes_are_named_as_in_source_code_or_by_their_files() {
+    let scopes = parse("exclude=a.Outer.Inner,b.Solver.java,org.java,summary").exclude;
+    assert_eq!(scopes.0, ["a.Outer.Inner", "b.Solver", "org.java"]);
+    assert_eq!(["a.Outer$Inner$1", "a.Outer"].map(|class| scopes.holding(class).is_some()), [true, false]);
+}

@@ -94,11 +94,11 @@ pub struct Scopes(pub Vec<String>);
 impl Scopes {
     /// The first that holds a class, whose name has dots.
     pub fn holding(&self, class: &str) -> Option<&str> {
-        let class = class.to_lowercase();
+        // Source code has a dot before a nested class.
+        let plain = |name: &str| name.to_lowercase().replace('$', ".");
+        let class = plain(class);
         let holds = |scope: &&str| {
-            class
-                .strip_prefix(&scope.to_lowercase())
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '$']))
+            class.strip_prefix(&plain(scope)).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         self.0.iter().map(String::as_str).find(holds)
     }

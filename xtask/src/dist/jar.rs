@@ -52,7 +52,7 @@ fn compile(classes: &Path) -> Result<()> {
     };
     run(javac("-source 17 -target 17 --add-exports java.base/jdk.internal.loader=ALL-UNNAMED")
         .args(sources(&["jar/sunda"])?))?;
-    run(javac("--release 8").arg(root().join("jar/sunda/Sunda.java"))).map(drop)
+    run(javac("--release 8").args(sources(&["jar/sunda/Sunda.java", "jar/sunda/Main.java"])?)).map(drop)
 }
 
 fn publish(jar: &Path) -> Result<()> {

@@ -1,4 +1,4 @@
-//! How a run with Sunda differs from one without. A second plain run shows what varies by itself, such as times.
+//! How a run with Sunda differs from one without. Further plain runs show what varies by itself, such as times.
 
 use super::trial::Trial;
 use std::fmt;
@@ -26,18 +26,19 @@ pub enum Difference {
 }
 
 impl Difference {
-    pub fn between(plain: &Trial, ours: &Trial, again: Option<&Trial>) -> Difference {
-        if plain.status != ours.status && again.is_none_or(|again| again.status != ours.status) {
+    pub fn between(plain: &Trial, ours: &Trial, others: &[Trial]) -> Difference {
+        if plain.status != ours.status && others.iter().all(|other| other.status != ours.status) {
             return Difference::Status([plain.status, ours.status]);
         }
         let (mut varying, mut is_unsteady) = (0, plain.status != ours.status);
         for stream in 0..STREAMS.len() {
-            let [plain, ours, again] = [plain, ours, again.unwrap_or(plain)].map(|trial| &trial.streams[stream]);
+            let [plain, ours] = [plain, ours].map(|trial| &trial.streams[stream]);
+            let others = || others.iter().map(|trial| &trial.streams[stream]);
             let differing =
                 Vec::from_iter((0..plain.len().max(ours.len())).filter(|&at| plain.get(at) != ours.get(at)));
-            let is_shuffled = || plain != again && sorted(plain) == sorted(ours);
-            match differing.iter().find(|&&at| plain.get(at) == again.get(at)) {
-                Some(_) if plain.len() != again.len() => is_unsteady = true,
+            let is_shuffled = || others().any(|other| other != plain) && sorted(plain) == sorted(ours);
+            match differing.iter().find(|&&at| others().all(|other| other.get(at) == plain.get(at))) {
+                Some(_) if others().any(|other| other.len() != plain.len()) => is_unsteady = true,
                 Some(&at) if !is_shuffled() => {
                     return Difference::Line {
                         stream,
@@ -106,14 +107,14 @@ mod tests {
     use super::*;
     use std::os::unix::process::ExitStatusExt;
 
-    /// Each letter is a line, and a mark at the end is a failure.
-    fn judge(runs: [&str; 3]) -> Difference {
-        let [plain, ours, again] = runs.map(|text| Trial {
+    /// Each letter is a line, and a mark at the end is a failure. The second run is the one with Sunda.
+    fn judge<const RUNS: usize>(runs: [&str; RUNS]) -> Difference {
+        let trials = runs.map(|text| Trial {
             status: ExitStatus::from_raw(i32::from(text.ends_with('!')) << 8),
             streams: [text.trim_end_matches('!').bytes().map(|letter| vec![letter]).collect(), Vec::new()],
             time: Default::default(),
         });
-        Difference::between(&plain, &ours, Some(&again))
+        Difference::between(&trials[0], &trials[1], &trials[2..])
     }
 
     #[test]
@@ -122,6 +123,7 @@ mod tests {
         assert_eq!(judge(["a1c", "a2c", "a3c"]), Difference::Varying(1));
         assert_eq!(judge(["abc", "cba", "acb"]), Difference::Varying(2));
         assert_eq!(judge(["abc", "xbc", "abcd"]), Difference::Unsteady);
+        assert_eq!(judge(["abc", "xyc", "abc", "xbc", "ayc"]), Difference::Varying(2));
         let texts = ["c", "d"].map(String::from);
         assert_eq!(judge(["a1c", "a2d", "a3c"]), Difference::Line { stream: 0, number: 3, texts });
         for wrong in ["ab", "abcd", "cba", "abc!"] {

@@ -7,7 +7,7 @@ mod trial;
 use crate::flags::Flags;
 use crate::launch::{Program, Words};
 use crate::{Verdict, explain};
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use difference::Difference;
 use std::io::{self, Write};
 use sunda_dump::printable;
@@ -40,6 +40,9 @@ pub struct Compare {
 impl Compare {
     pub fn run(self) -> Result<Verdict> {
         let (mut options, program) = (self.flags.options()?, Program::find(self.words.command)?);
+        if let Some(flag) = program.flag_for_sunda() {
+            bail!("no run would be without Sunda, since {flag:?} loads it; leave that out");
+        }
         let (scratch, input, out) = (tempfile::tempdir()?, Input::new(), &mut io::stdout());
         let place = options.report.get_or_insert(scratch.path().into()).clone();
         options.summary = false;
@@ -50,27 +53,26 @@ impl Compare {
         // Nothing runs if Sunda cannot.
         program.with_sunda(options.clone(), None)?.map_err(|why| anyhow!(why))?;
         let plain = without("without Sunda")?;
-        let mut ours = with_sunda()?;
+        let mut ours = vec![with_sunda()?];
         let mut reports = explain::read(&[place]).unwrap_or_default();
-        let mut times = vec![[plain.time, ours.time]];
-        let mut again = None;
-        let mut difference = Difference::None;
-        for run in 1..=self.runs {
-            if run > 1 {
-                // Each goes first in every other pair, in case the machine is getting faster or slower.
-                let early = (run % 2 == 0).then(with_sunda).transpose()?;
-                let next = without("without Sunda")?;
-                ours = early.map_or_else(with_sunda, Ok)?;
-                times.push([next.time, ours.time]);
-                again = Some(next);
-            }
-            if Difference::between(&plain, &ours, None) != Difference::None && !difference.is_sundas() {
-                if again.is_none() {
-                    again = Some(without("without Sunda again, to see what varies by itself")?);
+        let mut times = vec![[plain.time, ours[0].time]];
+        let mut others = Vec::new();
+        for run in 2..=self.runs {
+            // Each goes first in every other pair, in case the machine is getting faster or slower.
+            let early = (run % 2 == 0).then(with_sunda).transpose()?;
+            let pair = [without("without Sunda")?, early.map_or_else(with_sunda, Ok)?];
+            times.push(pair.each_ref().map(|trial| trial.time));
+            for (kept, trial) in [&mut others, &mut ours].into_iter().zip(pair) {
+                if !kept.iter().any(|known| (known.status, &known.streams) == (trial.status, &trial.streams)) {
+                    kept.push(trial);
                 }
-                difference = Difference::between(&plain, &ours, again.as_ref());
             }
         }
+        if others.is_empty() && Difference::between(&plain, &ours[0], &[]) != Difference::None {
+            others.push(without("without Sunda again, to see what varies by itself")?);
+        }
+        let differences = ours.iter().map(|ours| Difference::between(&plain, ours, &others));
+        let difference = differences.min_by_key(|it| (!it.is_sundas(), *it == Difference::None)).expect("it has run");
 
         if reports.iter().any(|report| !report.is_empty()) {
             reports.retain(|report| !report.is_empty());

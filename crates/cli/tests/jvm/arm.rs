@@ -4,7 +4,7 @@
 //! which runs the real one under the emulator. The emulator's own memory counts against the compiler's limit, so the largest
 //! kernels do not fit.
 
-use crate::harness::{loops, offloaded, root};
+use crate::harness::{loops, offloaded, pipelines, root};
 use crate::user::Home;
 
 /// The jar's folder keeps a file that has the right length.
@@ -63,7 +63,6 @@ fn on_each_jdk_under_the_emulator() {
         "ArrayKinds",
         "FloatCorners",
         "IntegerCorners",
-        "MathBits",
         "NarrowLanes",
         "UnevenLoops",
         "ExceptionKinds",
@@ -76,7 +75,13 @@ fn on_each_jdk_under_the_emulator() {
         "Recursion",
     ];
     let home = unpacked();
-    [17, 21, 25].into_iter().for_each(|jdk| check(&home, jdk, "", &classes));
+    for jdk in [17, 21, 25] {
+        check(&home, jdk, "", &classes);
+        check(&home, jdk, "", &["MathBits"]);
+        assert!(
+            pipelines(&home.report("r.json")).iter().all(|one| !one["reason"].to_string().contains("does not know"))
+        );
+    }
 }
 
 #[test]

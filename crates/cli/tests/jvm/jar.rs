@@ -24,7 +24,7 @@ fn on_each_jdk_it_runs_streams_and_loops_and_prints_nothing() {
     }
     home.run("java -jar sunda.jar explain r.json").has(0, &["Switched.java:11"]);
     home.run("java -jar sunda.jar explain r.json --require Other.java").has(1, &[]);
-    home.run("java -jar sunda.jar doctor").has(0, &["works here"]);
+    home.run("java --limit-modules java.base -jar sunda.jar doctor").has(0, &["works here"]);
 }
 
 #[test]
@@ -38,6 +38,21 @@ fn many_jvms_unpack_it_once_into_a_private_folder() {
     let files = home.run(list).printed;
     assert_eq!(Vec::from_iter(files.lines().map(|line| &line[..3])), ["700", "500", "500", "500", "500", "500"]);
     assert_eq!(home.run(&format!("java -javaagent:sunda.jar Server >/dev/null; {list}")).printed, files);
+
+    // A damaged file is replaced, also while another JVM holds the lock and does not go on.
+    home.write(
+        "Holder.java",
+        "class Holder { public static void main(String[] args) throws Exception {
+            new java.io.RandomAccessFile(args[0], \"rw\").getChannel().lock();
+            System.out.println();
+            System.in.read();
+        } }",
+    );
+    let _holder = home.start("java Holder.java data/sunda/*/.lock");
+    let damage = "library=$(echo data/sunda/*/libsunda.so); chmod u+w $library; \
+                  dd if=/dev/zero of=$library bs=4096 seek=300 count=600 conv=notrunc; chmod a-x data/sunda/*/sunda-compiler";
+    home.run(&format!("{damage}; java -javaagent:sunda.jar=eager,no-loops,cache=off,report=r.json Server")).has(0, &[]);
+    assert_eq!(offloaded(&home.report("r.json"), "cpu"), 1);
 
     // A folder that others can write is passed over.
     home.run(
@@ -71,9 +86,19 @@ fn beside_the_library_or_twice_there_is_one_sunda() {
         "sunda run --eager --no-loops --report r.json -- java -javaagent:sunda.jar Server",
         "java -javaagent:sunda.jar=eager,no-loops,report=r.json -javaagent:sunda.jar Server",
     ] {
-        assert_eq!(home.run(line).has(0, &[]).printed, home.run("java Server").printed);
+        assert_eq!(home.run(line).has(0, &["this JVM has Sunda already"]).printed, home.run("java Server").printed);
         assert_eq!(offloaded(&home.report("r.json"), "cpu"), 1);
     }
+}
+
+#[test]
+fn a_security_manager_need_trust_only_the_jar() {
+    let home = Home::with_jar();
+    home.write("policy", "grant codeBase \"file:${user.dir}/sunda.jar\" { permission java.security.AllPermission; };");
+    let line =
+        "\"$JAVA\" -Djava.security.manager -Djava.security.policy=policy -javaagent:sunda.jar=report=r.json Server";
+    let said = home.run_with(line, &[("JAVA", JDKS[&17].as_ref())]).has(0, &[]);
+    assert!(!said.errors.contains("sunda:") && home.report("r.json")["format"] == 1, "{}", said.errors);
 }
 
 #[test]
@@ -83,6 +108,7 @@ fn a_program_can_start_it() {
         "Late.java",
         "class Late { public static void main(String[] args) throws Exception {
             java.util.stream.IntStream.range(0, 9).parallel().sum();
+            sunda.Sunda.start(\"bogus\");
             sunda.Sunda.start(\"eager,no-loops,report=r.json\");
             Server.main(args);
         } }",

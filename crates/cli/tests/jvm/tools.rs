@@ -18,6 +18,8 @@ fn compare_takes_turns_and_gives_the_spread() {
     home.run("sunda compare --runs 3 -- sh -c 'echo -n ${JAVA_TOOL_OPTIONS:+S}. >>turns'")
         .has(0, &["Without Sunda: ", "at the median of 3 runs, from", "with 95% confidence"]);
     assert_eq!(home.run("cat turns").printed, ".S.S...S.");
+    home.run("sunda compare -- java -javaagent:lib/sunda-0.1.0.jar=summary Server")
+        .has(2, &["no run would be without Sunda"]);
     home.run("sunda compare --runs 0 -- true").has(2, &["from 1 to 1000"]);
 }
 

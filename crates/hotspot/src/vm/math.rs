@@ -56,7 +56,7 @@ impl MathRoutines {
         let find = |function: MathFn| {
             let Some((class, name)) = function.method() else { return Some(Routine::Plain(remainder)) };
             let routine = if class == "java/lang/Math" {
-                let names = [format!("libm{name}"), format!("d{name}")];
+                let names = [format!("libm{name}"), format!("libmd{name}"), format!("d{name}")];
                 // Some JVMs put words around the name, as in `dexp_stub (stub gen)`.
                 let is_named = |word: &str| names.iter().any(|name| name == word.trim_end_matches("_stub"));
                 let address = stubs.iter().find(|(stub, _)| stub.split(' ').any(is_named))?.1;
