@@ -34,6 +34,8 @@ pub struct Model {
 /// What a device does exactly as Java does, or what a kernel needs of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Abilities {
+    /// Items that have taken different ways keep their own values where those meet.
+    pub joins: bool,
     /// With denormals, and with no product fused into a sum.
     pub floats: bool,
     /// And their square roots.
@@ -46,6 +48,7 @@ impl Abilities {
     /// In words for a report.
     pub fn first_lacking(self, needs: Abilities) -> Option<&'static str> {
         let each = [
+            (self.joins, needs.joins, "branches round loops"),
             (self.floats, needs.floats, "arithmetic on floats"),
             (self.division_of_floats, needs.division_of_floats, "division and square roots of floats"),
             (self.doubles, needs.doubles, "arithmetic on doubles"),

@@ -1,7 +1,7 @@
 //! OpenCL, on PoCL. `OCL_ICD_VENDORS` names the folder of another runtime.
 
 use crate::gpus::{PROGRAMS, assert_stayed, assert_that_data_stays};
-use crate::harness::{CLASSES, EAGER_WITH_LOOPS, Setup, newest, pipelines, total};
+use crate::harness::{CLASSES, EAGER_WITH_LOOPS, Setup, is_matrix, newest, pipelines, total};
 use crate::user::Home;
 use std::time::{Duration, Instant};
 
@@ -14,10 +14,18 @@ fn setup() -> Setup<'static> {
 /// The runtime takes about half a second for each kernel.
 #[test]
 fn runs_the_programs() {
-    if std::env::var_os("SUNDA_TEST_MATRIX").is_some() {
+    if is_matrix() {
         setup().check(&PROGRAMS);
     }
-    setup().check(&["FloatCorners", "IntegerCorners", "ThrowMidway", "GridTiles", "LargeImages", "ExitInLaunch"]);
+    setup().check(&[
+        "EarlyBreaks",
+        "FloatCorners",
+        "IntegerCorners",
+        "ThrowMidway",
+        "GridTiles",
+        "LargeImages",
+        "ExitInLaunch",
+    ]);
     Setup { sunda: &[&OPENCL[..], &["--force-deopt", "2"]].concat(), ..setup() }.check(&["ManyLive"]);
 }
 

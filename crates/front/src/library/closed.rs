@@ -18,7 +18,10 @@ pub(super) const CLOSED: &[Closed] = &[
     ("java/lang/AbstractStringBuilder", |method| Construct::TextBuilding { method }),
     ("java/lang/StringConcatHelper", |method| Construct::TextBuilding { method }),
     ("jdk/internal/util/DecimalDigits", |method| Construct::TextBuilding { method }),
-    ("java/util/stream/Sunda", |method| Construct::NestedParallelStream { method }),
+    // The user knows only the JDK's method that has the hook.
+    ("java/util/stream/Sunda", |_| Construct::NestedParallelStream {
+        method: "java.util.stream.AbstractPipeline.evaluate".into(),
+    }),
     ("java/util/concurrent/ForkJoin", |method| Construct::ForkJoin { method }),
     ("java/util/concurrent/locks/", |method| Construct::Lock { method }),
     ("jdk/internal/misc/Unsafe", |method| Construct::UnsafeAccess { method }),

@@ -4,6 +4,7 @@
 //! rules for aliasing let no access pass another.
 
 mod arithmetic;
+mod joins;
 mod short_loops;
 
 use crate::protocol::{AREAS, Abilities, ENTRY};
@@ -34,7 +35,9 @@ pub(crate) fn kernel(mut program: Program) -> String {
     }
     let areas = AREAS.map(|(name, _)| format!(", global uchar *{name}")).concat();
     text += include_str!("prelude.cl");
-    if has_short_loop {
+    if joins::may_meet_behind_loop(program) {
+        text += "#ifdef WARY\nWARY\n#endif\n";
+    } else if has_short_loop {
         // Each step of such a loop waits for the one before, so a processor has time for a second vector.
         text += "#ifdef TWO_VECTORS\n__attribute__((intel_reqd_sub_group_size(TWO_VECTORS)))\n#endif\n";
     }
@@ -65,6 +68,7 @@ pub(crate) fn needs(program: &Program) -> Abilities {
         _ => false,
     };
     Abilities {
+        joins: true,
         floats: has_kind(Kind::F32),
         division_of_floats: statements(program).any(divides_floats),
         doubles: has_kind(Kind::F64),
@@ -174,10 +178,11 @@ mod tests {
     #[test]
     fn a_function_becomes_the_expected_kernel_and_asks_only_for_what_it_uses() {
         let program = program(include_str!("../../../../tests/lanes/saxpy.ir"));
-        let (needs, only_floats) = (super::needs(&program), Abilities { floats: true, ..Abilities::default() });
+        let (needs, only_floats) =
+            (super::needs(&program), Abilities { joins: true, floats: true, ..Abilities::default() });
         expect_file!["../../../../tests/lanes/opencl/saxpy.cl"].assert_eq(&super::kernel(program));
         assert_eq!(only_floats.first_lacking(needs), None);
-        assert_eq!(Abilities::default().first_lacking(needs), Some("arithmetic on floats"));
+        assert_eq!(Abilities { floats: false, ..only_floats }.first_lacking(needs), Some("arithmetic on floats"));
     }
 
     #[test]
@@ -186,5 +191,19 @@ mod tests {
         expect_file!["../../../../tests/lanes/opencl/two_exits.cl"].assert_eq(&super::kernel(program(text)));
         let reading = text.replace("shr n one", "read i32 16 5 a n");
         assert!(!super::short_loops::join_exits(&mut program(&reading)));
+    }
+
+    #[test]
+    fn a_kernel_is_wary_if_its_items_may_meet_behind_a_loop() {
+        let text = include_str!("../../../../tests/lanes/opencl/two_exits.ir");
+        let old_condition = text
+            .replace("  is_large: bool = lt nine n\n", "")
+            .replace("  jump step first", "  is_large: bool = lt nine first\n  jump step first");
+        let way_round = text.replace(
+            "  jump step first zero",
+            "  is_nine: bool = eq nine first\n  branch is_nine round into\nblock round\n  jump done one\nblock into\n  jump step first zero",
+        );
+        let is_wary = |text: &str| super::kernel(program(text)).contains("WARY");
+        assert_eq!([text, &old_condition, &way_round].map(is_wary), [false, true, true]);
     }
 }

@@ -46,8 +46,12 @@ fn serve_building(mut socket: UnixStream) -> io::Result<()> {
                 send(&if models.is_empty() { Err(Failure::NoRuntime) } else { Ok(models) }, &mut socket)?
             }
             Building::Open(position) => {
-                let opened = Runtime::open(devices[position].0);
-                send(&opened.map(|runtime| probe::abilities(RUNTIME.get_or_init(|| runtime))), &mut socket)?
+                let abilities = Runtime::open(devices[position].0).map(|mut runtime| {
+                    let abilities = probe::abilities(&mut runtime);
+                    RUNTIME.get_or_init(|| runtime);
+                    abilities
+                });
+                send(&abilities, &mut socket)?
             }
             Building::Build(source) => {
                 let number: Answer<u64> = opened().load(&source);

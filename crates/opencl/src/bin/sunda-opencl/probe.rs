@@ -13,11 +13,13 @@ const RESULTS: [&str; 6] =
     ["x * y - z", "x + y", "fma(x, y, z)", "(T)as_long(words[0] * words[1])", "x / y", "sqrt(fabs(x))"];
 const WORDS: usize = 3 + RESULTS.len();
 
-pub fn abilities(runtime: &Runtime) -> Abilities {
+pub fn abilities(runtime: &mut Runtime) -> Abilities {
+    runtime.is_wary = !joins_rightly(runtime);
     let extensions = runtime.device.extensions().unwrap_or_default();
     let has = |name: &str| extensions.split(' ').any(|extension| extension == name);
     let [sums @ .., quotient, root] = exact_results(runtime, Kind::F32).unwrap_or_default();
     Abilities {
+        joins: !runtime.is_wary || joins_rightly(runtime),
         floats: !sums.contains(&false),
         division_of_floats: quotient && root,
         doubles: has("cl_khr_fp64") && exact_results(runtime, Kind::F64).is_ok_and(|all| !all.contains(&false)),
@@ -25,21 +27,32 @@ pub fn abilities(runtime: &Runtime) -> Abilities {
     }
 }
 
+/// Whether items that have taken different ways round a loop keep their own values.
+fn joins_rightly(runtime: &Runtime) -> bool {
+    let mut words = Vec::from_iter(0..=2 * CASES as u32);
+    words[2 * CASES] = 5;
+    run(runtime, include_str!("joins.cl"), bytemuck::cast_slice_mut(&mut words)).is_ok()
+        && (0..CASES).all(|item| words[item] == u32::from(item % 4 == 0))
+}
+
 /// For each of the results, whether it is Java's in all cases.
 fn exact_results(runtime: &Runtime, kind: Kind) -> Answer<[bool; RESULTS.len()]> {
     let mut cases = cases(kind);
-    let kernel = runtime.build(&source(kind))?;
-    let mut buffer = runtime.allocate(size_of_val(&cases[..]))?;
-    let (bytes, queue) = (bytemuck::cast_slice_mut(&mut cases), &runtime.queue);
+    run(runtime, &source(kind), bytemuck::cast_slice_mut(&mut cases))?;
+    Ok(judge(kind, &cases))
+}
+
+/// With an item for each case.
+fn run(runtime: &Runtime, source: &str, bytes: &mut [u8]) -> Answer<()> {
+    let (kernel, mut buffer, queue) = (runtime.build(source)?, runtime.allocate(bytes.len())?, &runtime.queue);
     // SAFETY: the kernel takes one buffer, in which each item has its case. Both copies end before they return.
     unsafe {
         queue.enqueue_write_buffer(&mut buffer, CL_BLOCKING, 0, bytes, &[]).map_err(failed("clEnqueueWriteBuffer"))?;
         kernel.set_arg(0, &buffer.get()).map_err(failed("clSetKernelArg"))?;
         let launched = queue.enqueue_nd_range_kernel(kernel.get(), 1, std::ptr::null(), &CASES, std::ptr::null(), &[]);
         launched.map_err(failed("clEnqueueNDRangeKernel"))?;
-        queue.enqueue_read_buffer(&buffer, CL_BLOCKING, 0, bytes, &[]).map_err(failed("clEnqueueReadBuffer"))?;
+        queue.enqueue_read_buffer(&buffer, CL_BLOCKING, 0, bytes, &[]).map_err(failed("clEnqueueReadBuffer")).map(drop)
     }
-    Ok(judge(kind, &cases))
 }
 
 fn source(kind: Kind) -> String {

@@ -27,6 +27,8 @@ pub struct Runtime {
     pub queue: CommandQueue,
     pub kernels: Mutex<HashMap<u64, Kernel>>,
     loaded: AtomicU64,
+    /// Whether it has failed the probe of joins. Kernels that could meet that fault then run item by item.
+    pub is_wary: bool,
 }
 
 /// Names the call in its error.
@@ -62,7 +64,7 @@ impl Runtime {
     pub fn open(device: Device) -> Answer<Runtime> {
         let context = Context::from_device(&device).map_err(failed("clCreateContext"))?;
         let queue = CommandQueue::create_default(&context, 0).map_err(failed("clCreateCommandQueue"))?;
-        Ok(Runtime { device, context, queue, kernels: Mutex::default(), loaded: 0.into() })
+        Ok(Runtime { device, context, queue, kernels: Mutex::default(), loaded: 0.into(), is_wary: false })
     }
 
     pub fn build(&self, source: &str) -> Answer<Kernel> {
@@ -70,6 +72,8 @@ impl Runtime {
         let can_round = self.device.single_fp_config().is_ok_and(|it| it & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0);
         let mut options = String::from(if can_round { "-w -cl-fp32-correctly-rounded-divide-sqrt" } else { "-w" });
         options.extend(self.items_in_two_vectors().map(|items| format!(" -DTWO_VECTORS={items}")));
+        // A kernel that says it is written with vectors is not vectorized again.
+        options.extend(self.is_wary.then_some(" -DWARY=__attribute__((vec_type_hint(uint4)))"));
         let program =
             Program::create_and_build_from_source(&self.context, source, &options).map_err(|log| Failure::Call {
                 name: "clBuildProgram".into(),
