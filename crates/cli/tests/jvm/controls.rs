@@ -74,7 +74,7 @@ fn the_compiler_waits_for_its_share() {
     let report = home.report("r.json");
     assert!(pipelines(&report)[0]["code"] == "compiler-share" && total(&report, "compilations") == 0, "{report:#}");
     home.run("sunda run --compiler-share 120 -- java Server").has(2, &["compiler-share", "120"]);
-    Watched::start("--eager --compiler-share 10", "Switched").assert_kernels_run_only_for(&["pipelines", "loops"]);
+    Watched::start("--compiler-share 3", "Switched").assert_kernels_run_only_for(&["pipelines", "loops"]);
 }
 
 #[test]
