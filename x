@@ -46,7 +46,11 @@ set_up() {
     if ! has_rust; then
         if ! command -v rustup >/dev/null; then
             install curl ca-certificates
-            curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain none || true
+            mkdir -p target
+            curl -sSf -o target/rustup-init "https://static.rust-lang.org/rustup/dist/$(uname -m)-unknown-linux-gnu/rustup-init" ||
+                fail "please install Rust $RUST or later"
+            chmod +x target/rustup-init
+            target/rustup-init -y --no-modify-path --default-toolchain none >&2
         fi
         export RUSTUP_TOOLCHAIN=$RUST
         PATH=$HOME/.cargo/bin:$PATH
