@@ -237,7 +237,7 @@ updates)
 matrix)
     export SUNDA_TEST_MATRIX=1
     install "${OPENCL[@]}"
-    from_conda target/gradle 'gradle=9.*'
+    from_conda target/gradle gradle=9
     set_up_shipped 17 21 25
     cargo test --locked --release --workspace --test jvm -- --include-ignored --nocapture
     MORE_TESTS=(programs::with_the_bits_of_math neighbours::from_the_module_path --nocapture)
