@@ -79,10 +79,13 @@ from_conda() {
 
 # The tests look for JDKs in these places. Those that the machine lacks come from conda-forge.
 fetch_jdks() {
-    local version
+    local version store trusted=/etc/ssl/certs/java/cacerts
     for version in 17 21 25; do
         grep -qs "^JAVA_VERSION=\"$version" /usr/lib/jvm/*/release target/jdks/*/lib/jvm/release ||
             from_conda "target/jdks/$version" "openjdk=$version"
+        # Maven runs on them, and must trust what the machine's own JDK does.
+        store=target/jdks/$version/lib/jvm/lib/security/cacerts
+        [[ ! -f $store || ! -f $trusted ]] || ln -sf "$trusted" "$store"
     done
 }
 
