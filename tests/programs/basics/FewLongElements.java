@@ -25,9 +25,18 @@ public class FewLongElements {
         return best;
     }
 
+    static double roots(int part) {
+        return IntStream.range(1000 * part, 1000 * part + 61 + part).mapToDouble(k -> Math.sqrt(Show.mix(k) >>> 20) / (k + 1)).sum();
+    }
+
+    static double density(double[][] points, int i) {
+        return IntStream.range(0, points.length).mapToDouble(j -> Math.exp(-apart(points[i], points[j]))).sum();
+    }
+
     public static void main(String[] args) {
-        Show.digest("sums", (Object) IntStream.range(0, 6).parallel().mapToDouble(part -> IntStream.range(1000 * part, 1000 * part + 61 + part)
-                .mapToDouble(k -> Math.sqrt(Show.mix(k) >>> 20) / (k + 1)).sum()).toArray());
+        // Until the JVM has linked the inner lambdas, elements leave the kernel there, and how many do depends on the threads.
+        System.out.println(roots(0) + density(new double[][] {{1}}, 0));
+        Show.digest("sums", (Object) IntStream.range(0, 6).parallel().mapToDouble(part -> roots(part)).toArray());
         Show.digest("to the last int", (Object) IntStream.range(0, 6).parallel().mapToLong(part -> {
             long hash = 0;
             for (int k = Integer.MAX_VALUE - 125 - part; k < Integer.MAX_VALUE; k++) hash = 31 * hash + Show.mix(Show.mix(k)) / k;
@@ -36,8 +45,7 @@ public class FewLongElements {
 
         double[][] points = new double[300][];
         for (int i = 0; i < points.length; i++) points[i] = new java.util.Random(i).doubles(43).toArray();
-        Show.digest("nested", (Object) IntStream.range(0, 6).parallel().mapToDouble(i -> IntStream.range(0, points.length)
-                .mapToDouble(j -> Math.exp(-apart(points[i], points[j]))).sum()).toArray());
+        Show.digest("nested", (Object) IntStream.range(0, 6).parallel().mapToDouble(i -> density(points, i)).toArray());
 
         Spot[] spots = IntStream.range(0, 900).mapToObj(k -> k == 777 ? null : new Spot(Show.mix(k) >> 54, k % 7)).toArray(Spot[]::new);
         Show.digest("nearest", (Object) IntStream.range(0, 8).parallel().mapToDouble(i -> {

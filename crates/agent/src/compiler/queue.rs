@@ -25,6 +25,9 @@ pub trait Client: Send {
     /// The compiler has had so much more time on a processor.
     fn pay(&self, time: Duration);
 
+    /// Not so if a GPU's driver loads the kernel, which may take long or hang.
+    fn receives_at_once(&self) -> bool;
+
     fn receive(self: Box<Self>, finished: Finished);
 }
 
@@ -84,9 +87,10 @@ fn serve() {
         let (reply, took) = contained(|| fetch(&task, entry, &program, &mut compiler))
             .unwrap_or_else(|fault| (Err(fault), Some(Duration::ZERO)));
         // The client may ask for its next kernel as soon as it has this one, and that needs no further process.
-        QUEUE.lock().idle += 1;
+        let counts_as_idle = task.client.receives_at_once();
+        QUEUE.lock().idle += usize::from(counts_as_idle);
         _ = contained(|| task.client.receive(Finished { origin: task.origin, reply, took, entry }));
-        next = next_task(true);
+        next = next_task(counts_as_idle);
     }
 }
 

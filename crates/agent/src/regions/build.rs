@@ -171,6 +171,10 @@ impl Client for Recipient {
         self.account.upgrade().inspect(|account| account.pay(time));
     }
 
+    fn receives_at_once(&self) -> bool {
+        self.context.start.target() == Target::PROCESSOR
+    }
+
     fn receive(self: Box<Self>, finished: Finished) {
         let Some(account) = self.account.upgrade() else { return };
         let start = self.context.start.clone();

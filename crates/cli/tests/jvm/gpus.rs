@@ -86,10 +86,13 @@ fn a_fault_of_the_driver_leaves_the_heap_to_the_processor() {
 #[test]
 fn a_driver_that_hangs_while_it_compiles_holds_nothing_up() {
     let env = [stand_in(), ("FAKE_CUDA_COMPILER", "hang")];
-    let report =
-        Setup { jdk: newest(), jvm: &[], sunda: &["--device", "cuda"], env: &env }.compare(&CLASSES, "StaysHot");
-    assert_stayed(&report, "");
-    assert_eq!(offloaded(&report, "cuda"), 0);
+    // The second time the kernel comes from the cache, so the driver hangs before the processor's is asked for.
+    for _ in 0..2 {
+        let report =
+            Setup { jdk: newest(), jvm: &[], sunda: &["--device", "cuda"], env: &env }.compare(&CLASSES, "StaysHot");
+        assert_stayed(&report, "");
+        assert_eq!(offloaded(&report, "cuda"), 0);
+    }
 }
 
 /// All that the report has, of both kinds.
