@@ -26,18 +26,16 @@ unsafe extern "system" fn JNI_OnLoad(vm: *mut JavaVM, _: *mut c_void) -> i32 {
         ((**vm).GetEnv)(vm, &mut env, JNI_VERSION_1_8);
         Env::from_raw(env.cast())
     };
+    let refuse = |why: &str| env.error("java/lang/UnsatisfiedLinkError", why);
     let start = || {
         let Some(options) = env.text(GET.object(env, args![env.string(OPTIONS_PROPERTY)?])?) else { return Ok(()) };
-        let refuse = |why: &str| env.error("java/lang/UnsatisfiedLinkError", why);
         if Agent::is_installed() || copies() > 1 {
             return Err(refuse("this JVM has Sunda already"));
         }
         // SAFETY: the JVM has passed `vm`.
         unsafe { loading::load(vm, options.as_bytes(), Some(env)) }.map_err(|error| refuse(&error.to_string()))
     };
-    if let Err(thrown) =
-        contained(start).unwrap_or_else(|fault| Err(env.error("java/lang/UnsatisfiedLinkError", &fault.to_string())))
-    {
+    if let Err(thrown) = contained(start).unwrap_or_else(|fault| Err(refuse(&fault.to_string()))) {
         env.throw(thrown);
     }
     JNI_VERSION_1_8

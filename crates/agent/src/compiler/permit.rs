@@ -1,7 +1,7 @@
 //! The options `observe` and `compiler-share`.
 
+use crate::regions::clock;
 use crate::state::agent;
-use rustix::time::{ClockId, clock_gettime};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 use sunda_kernel::Permit;
@@ -20,8 +20,8 @@ pub fn now() -> Permit {
         _ if options.observe => Permit::OnlyForecast,
         None => Permit::Any,
         Some(percent) => {
-            let of_jvm: Duration = clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default();
-            Permit::UpTo((of_jvm * percent / 100).saturating_sub(Duration::from_nanos(SPENT.load(Relaxed))))
+            let share = clock::of_process() * percent / 100;
+            Permit::UpTo(share.saturating_sub(Duration::from_nanos(SPENT.load(Relaxed))))
         }
     }
 }
